@@ -1,0 +1,22 @@
+/* Whole files in, and files out that appear complete or not at all. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* Reads a file or a pipe of at most `limit` bytes. The result ends in an extra NUL; free it. */
+Status file_read(const char *path, size_t limit, char **bytes, size_t *size, Error *error);
+
+/* Write to `stream`, then commit. Without a commit, what was at the path stays as it was.
+ * "-" is standard output; a device or a pipe is written in place. */
+typedef struct {
+    FILE *stream;
+    char *path, *draft_path;
+} OutputFile;
+
+Status output_file_open(const char *path, OutputFile **file, Error *error);
+Status output_file_commit(OutputFile *file, Error *error);
+void output_file_destroy(OutputFile *file);
+DEFINE_AUTO(OutputFile, output_file_destroy)
+
+Status file_write(const char *path, const void *bytes, size_t size, Error *error);

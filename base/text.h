@@ -1,0 +1,34 @@
+/* Strings, and numbers as text. The programs never leave the C locale. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/error.h"
+
+/* A short string returned by value: `printf("%s", number_text(x).text)`. */
+typedef struct {
+    char text[48];
+} ShortText;
+
+/* Both return a string to free. text_copy(NULL) is NULL. */
+char *text_copy(const char *text);
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
+
+/* NULL equals only NULL. */
+static inline bool text_equal(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* The index of `text` among `names`, or NONE. */
+size_t text_find(const char *text, const char *const *names, size_t count);
+
+/* The whole of `text` as a finite decimal number. */
+bool number_parse(const char *text, double *number);
+
+/* The shortest text that reads back as the same number. Empty for NaN. */
+ShortText number_text(double number);
+
+/* For people: `digits` significant digits, with no exponent at everyday sizes. "-" for NaN. */
+ShortText number_rounded(double number, int digits);

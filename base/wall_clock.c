@@ -1,0 +1,85 @@
+#include "base/wall_clock.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+#include "base/memory.h"
+
+/* Only appended to, so readers on other threads need no lock. */
+static struct {
+    Time since;
+    Duration offset;
+} steps[65536];
+static atomic_size_t step_count;
+
+static Time clock_now(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+Time wall_clock_now(void) {
+    return clock_now(CLOCK_REALTIME);
+}
+
+Time boot_clock_now(void) {
+    return clock_now(CLOCK_BOOTTIME);
+}
+
+void wall_clock_add_step(Time since, Duration offset) {
+    const size_t count = step_count;
+    if (count == COUNT_OF(steps) || (count && since <= steps[count - 1].since))
+        return;
+    steps[count].since = since;
+    steps[count].offset = offset;
+    step_count = count + 1;
+}
+
+Time time_to_wall(Time time) {
+    for (size_t i = step_count; i-- > 0;)
+        if (time >= steps[i].since)
+            return time + steps[i].offset;
+    return time;
+}
+
+Time time_from_wall(Time wall) {
+    Time until = NEVER;
+    for (size_t i = step_count; i-- > 0; until = steps[i].since)
+        if (wall - steps[i].offset >= steps[i].since)
+            return MIN(wall - steps[i].offset, until);
+    return MIN(wall, until);
+}
+
+bool zone_exists(const char *name) {
+    AUTO_FREE char *path = text_format("/usr/share/zoneinfo/%s", name);
+    AUTO(FILE) file = strstr(name, "..") ? NULL : fopen(path, "re");
+    char magic[4];
+    return file && fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", sizeof magic) == 0;
+}
+
+Status zone_use(const char *name, Error *error) {
+    /* glibc would take an unknown zone for UTC. */
+    if (name && !zone_exists(name))
+        return refuse(error, "unknown time zone '%.80s': use a name such as Europe/Warsaw or UTC", name);
+    if (name && !text_equal(name, getenv("TZ")))
+        setenv("TZ", name, 1);
+    tzset();
+    return OK;
+}
+
+Duration zone_offset(Time wall) {
+    const time_t seconds = (time_t)(time_floor(wall, SECOND) / SECOND);
+    struct tm fields = {0};
+    localtime_r(&seconds, &fields);
+    return fields.tm_gmtoff * SECOND;
+}
+
+size_t zone_readings(Time local, Time readings[2]) {
+    const Duration before = zone_offset(local - DAY), after = zone_offset(local + DAY);
+    size_t count = 0;
+    if (before == after || zone_offset(local - before) == before)
+        readings[count++] = local - before;
+    if (before != after && zone_offset(local - after) == after)
+        readings[count++] = local - after;
+    return count;
+}

@@ -1,0 +1,6 @@
+add_subdirectory(engine)
+add_subdirectory(store)
+add_subdirectory(service)
+add_subdirectory(web)
+add_subdirectory(publish)
+add_subdirectory(cli)

@@ -1,0 +1,1 @@
+add_layer(publish USES service store drivers)

@@ -1,0 +1,1 @@
+add_layer(service USES store engine PACKAGES libsystemd)

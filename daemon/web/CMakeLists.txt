@@ -1,0 +1,1 @@
+add_layer(web USES service store PACKAGES libmicrohttpd libcrypt)

@@ -1,0 +1,1 @@
+add_layer(drivers USES config base csv Threads::Threads PACKAGES libmodbus libmosquitto)

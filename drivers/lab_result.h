@@ -1,0 +1,39 @@
+/* One entry of the lab's record, whether it was typed, read from a sheet or loaded from the store. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+
+enum { MAX_SPECIMENS = 32 };
+
+/* Stored by number: add only at the end. Entries are never deleted. */
+typedef enum {
+    LAB_ACCEPTED,
+    LAB_HELD,      /* looks like a slip: not learnt from until it is confirmed */
+    LAB_CORRECTED, /* a later entry replaces it */
+    LAB_WITHDRAWN,
+} LabStanding;
+
+/* Holds no pointers, so it is copied by assignment. Empty text means "not given". */
+typedef struct {
+    int64_t id;       /* from 1, unique across monitors; 0 until it is stored */
+    int64_t replaces; /* the entry that this one corrects, or 0 */
+    size_t monitor;   /* an index into Config.monitors */
+    Time sampled;     /* when the sample was cut */
+    Time reported;    /* when the result became known */
+    double value;     /* the mean of the specimens */
+    double specimens[MAX_SPECIMENS];
+    size_t specimen_count;
+    LabStanding standing;
+    char product[64];
+    char sample_id[64]; /* the lab's own */
+    char author[64];
+    char note[256];
+} LabResult;
+
+typedef ARRAY(LabResult) LabResults;
+
+static inline const char *lab_standing_name(LabStanding standing) {
+    static const char *const names[] = {"accepted", "held", "corrected", "withdrawn"};
+    return names[standing];
+}

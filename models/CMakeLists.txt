@@ -1,0 +1,1 @@
+add_layer(models USES base Threads::Threads PACKAGES libxxhash)

@@ -1,0 +1,75 @@
+#include "models/statistics.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+double mean_of(const double *values, size_t count) {
+    double sum = 0, known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            sum += values[i];
+            known++;
+        }
+    return known > 0 ? sum / known : (double)NAN;
+}
+
+double deviation_of(const double *values, size_t count) {
+    const double mean = mean_of(values, count);
+    double squares = 0, known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            squares += (values[i] - mean) * (values[i] - mean);
+            known++;
+        }
+    return known > 1 ? sqrt(squares / (known - 1)) : (double)NAN;
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+void sort_numbers(double *values, size_t count) {
+    if (count > 1)
+        qsort(values, count, sizeof *values, compare_numbers);
+}
+
+double quantile_of(const double *values, size_t count, double fraction) {
+    AUTO_FREE double *sorted = NEW(double, count);
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            sorted[known++] = values[i];
+    if (known == 0)
+        return NAN;
+    sort_numbers(sorted, known);
+    const double place = CLAMP(fraction, 0, 1) * (double)(known - 1);
+    const size_t below = (size_t)place, above = MIN(below + 1, known - 1);
+    return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+}
+
+double median_of(const double *values, size_t count) {
+    return quantile_of(values, count, 0.5);
+}
+
+double robust_deviation_of(const double *values, size_t count) {
+    const double median = median_of(values, count);
+    AUTO_FREE double *distances = NEW(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(values[i] - median);
+    return 1.4826 * median_of(distances, count);
+}
+
+double normal_cdf(double z) {
+    return 0.5 * erfc(-z * M_SQRT1_2);
+}
+
+double normal_quantile(double probability) {
+    double low = -38, high = 38;
+    while (high - low > 1e-12) {
+        const double middle = (low + high) / 2;
+        *(normal_cdf(middle) < probability ? &low : &high) = middle;
+    }
+    return (low + high) / 2;
+}
