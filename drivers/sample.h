@@ -27,6 +27,7 @@ typedef struct {
 /* Samples that share a time: one poll of a link, or one row of a file. A tag appears at most once. */
 typedef struct {
     Time time;
+    Duration spacing; /* of a record's rows; 0 for polled samples, which come at their tags' periods */
     const Sample *samples;
     size_t count;
     const char *const *texts; /* NULL, or beside each sample the text of a text tag and NULL for the others */

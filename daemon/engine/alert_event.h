@@ -1,0 +1,54 @@
+/* One change in an alert's life. The enums are stored by number: add only at their ends. */
+#pragma once
+
+#include "base/json.h"
+#include "config/config.h"
+
+typedef enum {
+    ALERT_LIMIT,
+    ALERT_DRIFT,
+    ALERT_MODEL,
+    ALERT_NOVELTY,
+    ALERT_SENSOR,
+    ALERT_LINK,
+    ALERT_LAB,
+    ALERT_SYSTEM,
+    ALERT_KIND_COUNT
+} AlertKind;
+
+typedef enum { SUBJECT_MONITOR, SUBJECT_TAG, SUBJECT_LINK, SUBJECT_LINE, SUBJECT_SYSTEM } SubjectType;
+
+typedef enum {
+    CHANGE_RAISED,
+    CHANGE_CLEARED, /* recovered */
+    CHANGE_ENDED,   /* closed without recovering, as by a product change */
+    CHANGE_SUSPENDED,
+    CHANGE_RESUMED,
+    CHANGE_ACKNOWLEDGED,
+    CHANGE_SHELVED,
+    CHANGE_UNSHELVED,
+} AlertChange;
+
+/* The texts are borrowed, and never NULL. */
+typedef struct {
+    Time time;
+    Time since; /* when the condition began */
+    AlertKind kind;
+    AlertChange change;
+    SubjectType subject_type;
+    Priority priority; /* never PRIORITY_BY_KIND */
+    bool shelved;      /* recorded, but nobody is to be called */
+    double value, limit;
+    int model;
+    const char *subject, *product, *message, *author;
+} AlertEvent;
+
+const char *alert_kind_name(AlertKind kind);
+const char *alert_change_name(AlertChange change);
+const char *subject_type_name(SubjectType type);
+const char *priority_name(Priority priority);
+
+/* The journal's MESSAGE_ID, 32 hex digits. */
+const char *alert_message_id(AlertKind kind);
+
+json_t *alert_event_to_json(const AlertEvent *event);

@@ -1,0 +1,17 @@
+/* Periods of a tag or a monitor that operators took out of learning. */
+#pragma once
+
+#include "base/json.h"
+#include "config/config.h"
+
+typedef struct Exclusions Exclusions;
+
+Exclusions *exclusions_create(const Config *config, const json_t *saved);
+void exclusions_destroy(Exclusions *exclusions);
+json_t *exclusions_save(const Exclusions *exclusions);
+
+/* "exclude", "include" and "exclusions". */
+Status exclusions_request(Exclusions *exclusions, Time now, const json_t *request, json_t *reply, Error *error);
+
+/* Whether the monitor's frame of that time was made from anything excluded. */
+bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time);

@@ -1,0 +1,67 @@
+/* A frame is all that was measured about one piece of material, with every input read at its own station and delay. */
+#pragma once
+
+#include "config/config.h"
+#include "daemon/engine/archive.h"
+#include "daemon/engine/estimate.h"
+
+enum { MAX_LAGS = 16 };
+
+/* Lag k is an input's mean from edges[k + 1] to edges[k] steps before its current value. A sample holds until the next
+ * one, so in a record with one row a step, the edges {0, 1, 3} give the row before and the two rows before that. */
+typedef struct {
+    Duration step;
+    size_t count;
+    double edges[MAX_LAGS + 1];
+} Lags;
+
+typedef enum { LINE_RUNNING, LINE_SETTLING, LINE_STOPPED, LINE_UNKNOWN } LineState;
+
+typedef struct {
+    Time time;        /* when the material was at the last input's station; NO_TIME if it cannot be traced */
+    LineState line;   /* running only if the line ran, and had settled, all the while that the material was made */
+    Duration spacing; /* of the samples behind it: the slowest input's period, or the record's spacing */
+    double measured;  /* the target, if it is a tag */
+    char product[PRODUCT_SIZE];
+
+    /* First each input's current value, then each input's lag 0, and so on: [(1 + lag) * inputs + input].
+     * NaN where unknown. A current value outlasts a bad sample by a few of its tag's periods. */
+    double *features;
+} Frame;
+
+static inline size_t feature_count(const MonitorConfig *monitor, const Lags *lags) {
+    return monitor->inputs.count * (1 + lags->count);
+}
+
+/* The input's name for a current value, and "glue@1-3" for a lag. Free it. */
+char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t feature);
+
+/* A request for frames of the past. It is filled off the engine's thread and handed back whole. */
+typedef struct {
+    size_t monitor;
+    int purpose; /* for the monitor's own use, as are `keys` */
+    Lags lags;
+    bool at_sampling; /* the times are a lab's, at the station `sampled_at` */
+
+    /* Either `count` times in any order, or, with `every`, a grid from `from` to `to` that filling turns into times.
+     * The grid starts no earlier than the record does, and keeps the first `most` frames of a running line. */
+    size_t count;
+    Time *times;
+    int64_t *keys;
+    Duration every;
+    Time from, to;
+    size_t most;
+
+    Frame *frames; /* one for each time, once filled */
+    double *features;
+    Status status; /* if reading failed there are no frames */
+    Error error;
+} FrameJob;
+
+/* With room for `count` times and keys. */
+FrameJob *frame_job_create(size_t monitor, const Lags *lags, size_t count);
+void frame_job_destroy(FrameJob *job);
+DEFINE_AUTO(FrameJob, frame_job_destroy)
+
+/* Safe on any thread. */
+void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive);

@@ -1,0 +1,91 @@
+/* A monitor is a shared part, which the engine runs, and a policy. A lab target's policy follows the lab; a measured
+ * target's must not follow the measurement, or it would learn a fault as normal. */
+#pragma once
+
+#include "daemon/engine/alerts.h"
+#include "daemon/engine/engine.h"
+#include "daemon/engine/exclusions.h"
+
+typedef struct MonitorPolicy MonitorPolicy;
+
+/* A policy reads all of this, and writes only `lags`. */
+typedef struct {
+    const Config *site;
+    const MonitorConfig *config;
+    size_t index;
+    const EngineOutputs *outputs;
+    AlertBoard *alerts;
+    const Exclusions *exclusions;
+    char *definition; /* cached rows made under another one are void */
+    Time now;
+
+    Lags lags;   /* of the live frames; none at first */
+    Frame frame; /* the latest */
+    Estimate estimate;
+
+    ModelSet *models; /* in use, or NULL */
+    int model;
+    bool pinned;
+    bool training; /* a job is out */
+
+    const MonitorPolicy *policy;
+    void *self;
+} Monitor;
+
+/* Entries marked "optional" may be NULL. */
+struct MonitorPolicy {
+    /* `saved` is what save() last gave, or NULL. If there are models, activated() follows. */
+    void *(*create)(Monitor *monitor, const json_t *saved, const EnginePast *past);
+    void (*destroy)(void *self);
+    json_t *(*save)(const void *self); /* keep it small: it is written twice a minute. Use monitor_keep() for rows */
+
+    /* Runs at every tick. `estimate` comes with its time, product, measured value and model number, and with what the
+     * frame alone says: ok, settling, stopped, degraded (the reason names the missing inputs) or no_data. */
+    void (*tick)(void *self, const Frame *frame, Estimate *estimate);
+
+    void (*frames)(void *self, const FrameJob *job);
+    void (*activated)(void *self);                    /* monitor->models changed; NULL when they were void */
+    void (*reviewed)(void *self, const Round *round); /* a job came back, whatever its verdict; optional */
+    void (*history_changed)(void *self);              /* by an import, an exclusion or an inclusion */
+
+    void (*lab)(void *self, const LabResult *result);          /* optional */
+    char *(*doubt)(const void *self, const LabResult *result); /* optional */
+
+    /* "retrain" and "baseline"; adds to `reply`. Refuses what does not apply. */
+    Status (*request)(void *self, const json_t *request, json_t *reply, Error *error);
+
+    /* Adds to the monitor's object in `status`: at least "influences", [{"input", "effect"}], the largest first. */
+    void (*status)(const void *self, json_t *status);
+
+    /* The estimate for a frame that differs from the live one, with no effect on the monitor. Its state is not ok if
+     * the frame is outside what the models have seen. */
+    void (*what_if)(const void *self, const Frame *frame, Estimate *estimate);
+
+    /* The rest need no monitor. */
+    TrainingOutcome (*train)(const TrainingJob *job);
+    Lags (*lags_of)(const ModelSet *set);
+
+    /* For a frame with the set's lags: {"members": [{"name", "estimate"}], "influences": [{"input", "effect"}]}. */
+    json_t *(*explain)(const MonitorConfig *config, const ModelSet *set, const Frame *frame);
+};
+
+extern const MonitorPolicy lab_policy, baseline_policy;
+
+static inline const MonitorPolicy *policy_for(bool measured_target) {
+    return measured_target ? &baseline_policy : &lab_policy;
+}
+
+/* Size 0 removes the record. The key "state" is taken. */
+void monitor_keep(const Monitor *monitor, const char *key, const void *bytes, size_t size);
+
+/* The filled job comes back through frames(). */
+void monitor_fetch(const Monitor *monitor, FrameJob *job);
+
+/* Takes the rows and the settings. Call only while no job is out. */
+void monitor_train(Monitor *monitor, Dataset *rows, json_t *settings);
+
+/* Records a round that needed no training. */
+void monitor_review(const Monitor *monitor, Round round);
+
+/* Whether a frame of that time is to stay out of learning. */
+bool monitor_excludes(const Monitor *monitor, Time time);

@@ -1,0 +1,37 @@
+/* An engine driven in simulated time, with its jobs done at once and its records held in memory. */
+#pragma once
+
+#include "daemon/engine/engine.h"
+
+typedef struct {
+    void *context;
+    void (*estimated)(void *context, size_t monitor, const Estimate *estimate); /* each may be NULL */
+    void (*alerted)(void *context, const AlertEvent *event);
+    void (*reviewed)(void *context, size_t monitor, const Round *round, ModelSet *set);
+    Time start;        /* what comes before is history: no ticks, and no training until then. 0 for none */
+    Duration remember; /* how far back lab results and baselines can reach; 0 for all the way */
+} PlaybackOptions;
+
+typedef struct Playback Playback;
+
+/* Fails only if the config's model files do not load. */
+Status playback_create(const Config *config, const PlaybackOptions *options, Playback **playback, Error *error);
+void playback_destroy(Playback *playback);
+DEFINE_AUTO(Playback, playback_destroy)
+
+/* Events, in time order. */
+void playback_samples(Playback *playback, const SampleBatch *batch);
+void playback_advance(Playback *playback, Time now);
+Status playback_request(Playback *playback, Time now, const json_t *request, json_t **reply, Error *error);
+
+/* Enters a result at its reported time as `lab add` would: numbered, held if doubtful, replacing what it corrects. */
+LabResult playback_lab(Playback *playback, LabResult result);
+
+/* Withdraws or confirms an earlier result. */
+void playback_lab_standing(Playback *playback, Time now, int64_t id, LabStanding standing);
+
+/* Saves the engine and starts a new one from its records, with the same tags in `config`, which may be the same. */
+Status playback_restart(Playback *playback, const Config *config, Time now, Error *error);
+
+/* For all other events and queries; valid until a restart. NULL before the first event from `start` on. */
+Engine *playback_engine(Playback *playback);

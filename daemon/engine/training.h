@@ -1,0 +1,55 @@
+/* Training, as a pure function of a job: in a child process when live, inline in a replay. */
+#pragma once
+
+#include "daemon/engine/model_set.h"
+
+/* Stored by number: add only at the end. */
+typedef enum {
+    VERDICT_INSTALLED,
+    VERDICT_REFUSED,  /* the gate found the new models clearly worse */
+    VERDICT_GOAL_MET, /* verified, and accurate enough to leave alone */
+    VERDICT_AWAITING, /* needs approval */
+    VERDICT_PINNED,   /* not installed, as the models in use are pinned */
+    VERDICT_FAILED,
+    VERDICT_PRELOADED,
+    VERDICT_APPROVED,
+    VERDICT_ROLLED_BACK,
+    VERDICT_COUNT
+} Verdict;
+
+const char *verdict_name(Verdict verdict);
+
+/* One turn of the verify, add, refit loop, or one activation by hand. */
+typedef struct {
+    Time time;
+    Verdict verdict;
+    int model; /* the number that it was activated as, or 0 */
+    size_t rows;
+    double error_before, error_after; /* RMSE in the target's units, or NaN */
+    char reason[256];
+} Round;
+
+typedef struct {
+    size_t monitor;
+    bool measured_target; /* chooses the policy that trains */
+    Dataset *rows;        /* further outputs may carry what else a row needs, such as its time */
+    json_t *settings;
+    ModelSet *current; /* may be NULL */
+} TrainingJob;
+
+typedef struct {
+    Round round;   /* INSTALLED, REFUSED or FAILED; the engine fills in the time and the number */
+    ModelSet *set; /* NULL unless the verdict is INSTALLED */
+} TrainingOutcome;
+
+void training_job_destroy(TrainingJob *job);
+DEFINE_AUTO(TrainingJob, training_job_destroy)
+
+TrainingOutcome training_run(const TrainingJob *job);
+TrainingOutcome training_failure(const char *reason);
+
+/* For the way to a child process and back. */
+json_t *training_job_to_json(const TrainingJob *job);
+Status training_job_from_json(const json_t *json, TrainingJob **job, Error *error);
+json_t *training_outcome_to_json(const TrainingOutcome *outcome);
+Status training_outcome_from_json(const json_t *json, TrainingOutcome *outcome, Error *error);
