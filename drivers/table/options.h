@@ -1,0 +1,27 @@
+/* What a user can say about a table file. Zeroed, everything is worked out from the file itself. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+
+enum { MAX_MISSING_CODES = 32 };
+
+typedef enum { DATES_UNKNOWN, DATES_DAY_FIRST, DATES_MONTH_FIRST, DATES_YEAR_FIRST } DateOrder;
+typedef enum { LOGGING_UNKNOWN, LOGGING_CYCLIC, LOGGING_ON_CHANGE } Logging;
+
+/* The texts are borrowed, and must outlive the reader. */
+typedef struct {
+    const char *encoding; /* an iconv name; NULL for UTF-8 */
+    char delimiter, decimal_mark;
+    size_t header_line; /* from 1 */
+    DateOrder date_order;
+    const char *date_column, *time_column;
+    const char *tag_column, *value_column, *quality_column; /* of the long form */
+    const char *good_quality;                               /* the quality column's good values, with commas between */
+    Logging logging;
+    Duration spacing; /* at which held values are repeated */
+    bool sort;        /* rows may come in any order */
+    double missing[MAX_MISSING_CODES];
+    size_t missing_count;
+    FILE *notes; /* told what was skipped or looks suspect; may be NULL */
+} TableOptions;

@@ -1,0 +1,34 @@
+/* A delimited text file as rows of text cells, in bounded memory. It finds the delimiter and the header, and passes
+ * over title rows, empty rows and repeats of the header. Messages start with "FILE:LINE: " or "FILE: ". */
+#pragma once
+
+#include "base/error.h"
+#include "drivers/table/options.h"
+
+typedef struct {
+    const char *const *cells; /* one for each column: UTF-8, trimmed, never NULL */
+    size_t count;
+    size_t line; /* from 1 */
+} Row;
+
+typedef struct Rows Rows;
+
+/* `options` may be NULL. A pipe, or "-" for standard input, works too. */
+Status rows_open(const char *path, const TableOptions *options, Rows **rows, Error *error);
+void rows_destroy(Rows *rows);
+DEFINE_AUTO(Rows, rows_destroy)
+
+const char *rows_path(const Rows *rows);
+const Row *rows_header(const Rows *rows);
+
+/* The column with this name, or NONE. See column_find(). */
+size_t rows_find(const Rows *rows, const char *name);
+
+/* The same, or a message that lists the columns. */
+Status rows_require(const Rows *rows, const char *name, size_t *column, Error *error);
+
+/* `*row` is NULL after the last, and valid until the next call. */
+Status rows_next(Rows *rows, const Row **row, Error *error);
+
+/* Goes back to the first row after the header. */
+void rows_rewind(Rows *rows);
