@@ -1,0 +1,43 @@
+/* Which requests read a link's tags. A plan touches no device, and holds no pointer into the Config. */
+#pragma once
+
+#include "base/json.h"
+#include "drivers/modbus/point.h"
+
+/* `count` registers or bits from `address`. */
+typedef struct {
+    uint8_t unit, table; /* a TagSource */
+    uint16_t address, count;
+} Span;
+
+typedef struct {
+    Span span;
+    Duration period;
+    size_t first_point, point_count;
+} Request;
+
+typedef struct {
+    LinkConfig link;     /* a copy, whose `heartbeat` is an index into `points` */
+    ARRAY(Point) points; /* by unit, period, table and address */
+    ARRAY(Request) requests;
+} PollPlan;
+
+PollPlan *poll_plan_create(const Config *config, size_t link);
+void poll_plan_destroy(PollPlan *plan);
+DEFINE_AUTO(PollPlan, poll_plan_destroy)
+
+/* Refuses a plan that needs more time on a serial line than its periods give. The message does not name the file. */
+Status poll_plan_check(const PollPlan *plan, Error *error);
+
+/* A heading, and a line for each request. */
+void poll_plan_print(const PollPlan *plan, FILE *stream);
+
+/* {"address", "period_s", "tags", "bus_load", "requests": [{"unit", "table", "address", "count", "period_s", "tags"}]}
+ */
+json_t *poll_plan_json(const PollPlan *plan);
+
+/* Whether both poll the same tags in the same way. Tag indexes may differ. */
+bool poll_plan_equal(const PollPlan *a, const PollPlan *b);
+
+/* The request that reads a run of neighbouring points. */
+Request poll_plan_request(const PollPlan *plan, size_t first_point, size_t point_count);

@@ -1,0 +1,45 @@
+/* One value in a device's memory, and how its registers turn into a number and back. */
+#pragma once
+
+#include "config/config.h"
+#include "drivers/sample.h"
+
+enum { MAX_READ_REGISTERS = 125, MAX_READ_BITS = 2000, MAX_TEXT_BYTES = 2 * MAX_READ_REGISTERS };
+
+/* What polling needs of a TagConfig. It owns `name` and `invalid`, so it outlives the Config. */
+typedef struct {
+    double scale, offset;
+    Range valid;
+    uint64_t *invalid;
+    char *name;
+    Duration period;
+    uint32_t tag; /* an index into Config.tags */
+    uint16_t invalid_count, address;
+    uint8_t unit, width;
+    uint8_t table, type, order; /* a TagSource, a TagType and a ByteOrder */
+    int8_t bit, byte;
+} Point;
+
+Point point_from_tag(const Config *config, size_t tag);
+void point_release(Point *point);
+
+/* Whether both read the same place in the same way under the same name. Their indexes may differ. */
+bool point_equal(const Point *a, const Point *b);
+
+/* The number in `words`, whatever its quality: scaled, but not checked against the invalid codes or the range. */
+double point_number(const Point *point, const uint16_t *words);
+
+/* A coil or a discrete input is one word, 0 or 1. `text` is written for a text point, and may else be NULL. */
+Sample point_decode(const Point *point, const uint16_t *words, char text[MAX_TEXT_BYTES + 1]);
+
+/* The reverse, for servers. Integers are rounded and saturate; NaN becomes the first invalid code, if there is one.
+ * A bit or a byte leaves the rest of its register as it is. A text point takes `text` and ignores `value`. */
+void point_encode(const Point *point, double value, const char *text, uint16_t *words);
+
+static inline bool table_holds_bits(TagSource table) {
+    return table == SOURCE_COIL || table == SOURCE_DISCRETE;
+}
+
+/* As the config spells them: "holding", "CDAB". */
+const char *table_name(TagSource table);
+const char *order_name(ByteOrder order);
