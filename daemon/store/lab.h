@@ -1,0 +1,41 @@
+/* The lab's record. Entries are never deleted: only their standing changes, and each change is kept. */
+#pragma once
+
+#include "config/config.h"
+#include "daemon/store/store.h"
+#include "drivers/lab_result.h"
+
+/* Gives the result its id. If it `replaces` an entry, that one becomes LAB_CORRECTED, by this author at this reported
+ * time; refuses to replace one that is unknown, another monitor's, or corrected already. */
+Status store_lab_add(Store *store, const Config *config, LabResult *result, Error *error);
+
+/* Refuses an unknown id, and an entry that was corrected. */
+Status store_lab_set_standing(Store *store, int64_t id, LabStanding standing, Time now, const char *author,
+                              Error *error);
+
+/* Whatever is zero selects all. */
+typedef struct {
+    const char *monitor;
+    const char *sample_id;
+    int64_t after_id;
+    Time from, to; /* of sampling */
+    bool current;  /* only the accepted and held ones */
+} LabQuery;
+
+/* Appends to `results` in reported order. `monitor` is NONE in those of a monitor that `config` lacks. */
+Status store_lab_list(Store *store, const Config *config, LabQuery query, LabResults *results, Error *error);
+
+/* Refuses an unknown id. */
+Status store_lab_get(Store *store, const Config *config, int64_t id, LabResult *result, Error *error);
+
+typedef struct {
+    int64_t id; /* of the entry */
+    Time time;
+    LabStanding before, after;
+    char author[64];
+} LabChange;
+
+typedef ARRAY(LabChange) LabChanges;
+
+/* Appends the changes of one entry, or with id 0 of all, oldest first. */
+Status store_lab_changes(Store *store, int64_t id, LabChanges *changes, Error *error);

@@ -1,0 +1,33 @@
+/* The engine's memory, and what a replay needs besides samples: events, configs and the wall clock's steps. */
+#pragma once
+
+#include "daemon/engine/engine.h"
+#include "daemon/store/store.h"
+
+Status store_keep(Store *store, const Record *record, Error *error);
+
+/* An owner's records, in the order in which their keys were first kept. With a NULL owner, everyone's. */
+Status store_recall(Store *store, const char *owner, RecordVisitor *visit, void *context, Error *error);
+
+Status store_event_add(Store *store, Time time, const json_t *event, Error *error);
+
+typedef void EventVisitor(void *context, Time time, json_t *event);
+
+/* In the order in which they were logged. The event is borrowed: take a reference to keep it. */
+Status store_events(Store *store, Time from, Time to, EventVisitor *visit, void *context, Error *error);
+
+/* A start or a reload of the service. */
+typedef struct {
+    Time time;
+    const char *config_path, *config_text;
+} Start;
+
+Status store_start_add(Store *store, const Start *start, Error *error);
+
+typedef void StartVisitor(void *context, const Start *start);
+
+/* All, oldest first. */
+Status store_starts(Store *store, StartVisitor *visit, void *context, Error *error);
+
+/* As wall_clock_add_step(), which the caller also calls. */
+Status store_clock_step_add(Store *store, Time since, Duration offset, Error *error);
