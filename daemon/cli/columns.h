@@ -1,0 +1,19 @@
+/* A table for people, with each column as wide as its widest cell. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+typedef struct Columns Columns;
+
+/* `headings` are separated by '|'. One that starts with '>' is aligned to the right. */
+Columns *columns_create(const char *headings);
+void columns_destroy(Columns *columns);
+DEFINE_AUTO(Columns, columns_destroy)
+
+/* The next cell, row by row. Control characters become spaces, and NULL an empty cell. */
+void columns_text(Columns *columns, const char *text);
+void columns_format(Columns *columns, const char *format, ...) PRINTF_LIKE(2);
+
+/* Leaves out the columns that are empty in every row. */
+void columns_print(const Columns *columns, FILE *stream);

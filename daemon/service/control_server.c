@@ -1,0 +1,177 @@
+#include "daemon/service/control_server.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/wall_clock.h"
+#include "daemon/service/control.h"
+#include "daemon/service/mailbox.h"
+
+enum { MAX_CLIENTS = 64 };
+
+/* For sending a request, and again for taking the reply. */
+#define CLIENT_PATIENCE (10 * SECOND)
+
+typedef enum { SEAT_FREE, SEAT_WAITING, SEAT_SERVED, SEAT_LEFT } SeatState;
+
+/* A client is waited for while it sends its request or takes its reply, and served in between. */
+typedef struct {
+    ControlServer *server;
+    SeatState state;
+    Time since;
+    int socket;
+    pthread_t thread;
+} Seat;
+
+struct ControlServer {
+    RequestHandler *handler;
+    void *context;
+    int folder, listener;
+    pthread_t doorman;
+    pthread_mutex_t lock;
+    Seat seats[MAX_CLIENTS];
+};
+
+static char *account_of(int socket) {
+    struct ucred peer;
+    struct passwd entry, *found = NULL;
+    char texts[4096];
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0)
+        return text_copy("unknown");
+    getpwuid_r(peer.uid, &entry, texts, sizeof texts, &found);
+    return found ? text_copy(found->pw_name) : text_format("uid %u", peer.uid);
+}
+
+static void set_state(Seat *seat, SeatState state) {
+    pthread_mutex_lock(&seat->server->lock);
+    seat->state = state;
+    seat->since = boot_clock_now();
+    if (state == SEAT_LEFT)
+        close(seat->socket);
+    pthread_mutex_unlock(&seat->server->lock);
+}
+
+static Status answer(Seat *seat, json_t **result, Error *error) {
+    AUTO(json_t) request = NULL;
+    if (control_receive(seat->socket, MAX_REQUEST_BYTES, boot_clock_now() + CLIENT_PATIENCE, &request, error) != OK)
+        return error_context(REFUSED, error, "unreadable request");
+    set_state(seat, SEAT_SERVED);
+    AUTO_FREE char *account = account_of(seat->socket);
+    return seat->server->handler(seat->server->context, request, account, result, error);
+}
+
+static void send_reply(int socket, Status status, json_t *result, Error *error, Duration patience) {
+    AUTO(json_t) reply = json_pack("{si so}", "status", (int)status, status == OK ? "result" : "error",
+                                   status == OK ? json_incref(result) : json_from_text(error->message));
+    control_send(socket, reply, boot_clock_now() + patience, error);
+}
+
+static void *serve(void *argument) {
+    Seat *seat = argument;
+    AUTO(json_t) result = NULL;
+    Error error = {""};
+    const Status status = answer(seat, &result, &error);
+    set_state(seat, SEAT_WAITING);
+    send_reply(seat->socket, status, result, &error, CLIENT_PATIENCE);
+    set_state(seat, SEAT_LEFT);
+    return NULL;
+}
+
+/* When all seats are taken, the client that has kept the service waiting longest loses its own. */
+static Seat *find_seat(ControlServer *server) {
+    Seat *free_seat = NULL, *slowest = NULL;
+    pthread_mutex_lock(&server->lock);
+    for (Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
+        if (seat->state == SEAT_LEFT) {
+            pthread_join(seat->thread, NULL);
+            seat->state = SEAT_FREE;
+        }
+        if (seat->state == SEAT_FREE)
+            free_seat = seat;
+        if (seat->state == SEAT_WAITING && (!slowest || seat->since < slowest->since))
+            slowest = seat;
+    }
+    if (!free_seat && slowest && boot_clock_now() - slowest->since > SECOND / 2)
+        shutdown(slowest->socket, SHUT_RDWR);
+    pthread_mutex_unlock(&server->lock);
+    return free_seat;
+}
+
+static void admit(ControlServer *server, int socket) {
+    const Time deadline = boot_clock_now() + SECOND;
+    Seat *seat;
+    while (!(seat = find_seat(server)) && boot_clock_now() < deadline)
+        usleep(MILLISECOND);
+    if (!seat) {
+        Error error;
+        send_reply(socket, fail(&error, "the service is busy with %d other requests", MAX_CLIENTS), NULL, &error, 0);
+        close(socket);
+        return;
+    }
+    pthread_mutex_lock(&server->lock);
+    *seat = (Seat){.server = server, .state = SEAT_WAITING, .since = boot_clock_now(), .socket = socket};
+    seat->thread = thread_start("client", serve, seat);
+    pthread_mutex_unlock(&server->lock);
+}
+
+static void *keep_door(void *argument) {
+    ControlServer *server = argument;
+    for (;;) {
+        const int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (socket >= 0)
+            admit(server, socket);
+        else if (errno == EINVAL)
+            return NULL;
+        else
+            usleep(100 * MILLISECOND); /* out of descriptors, which may pass */
+    }
+}
+
+Status control_server_create(int folder, RequestHandler *handler, void *context, ControlServer **server, Error *error) {
+    const struct sockaddr_un address = control_address(folder);
+    AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    unlink(address.sun_path);
+    if (listener < 0 || bind(listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        chmod(address.sun_path, 0660) != 0 || listen(listener, SOMAXCONN) != 0)
+        return fail(error, "cannot open " CONTROL_SOCKET_NAME ": %m");
+    ControlServer *made = NEW(ControlServer, 1);
+    *made = (ControlServer){.handler = handler, .context = context, .folder = folder, .listener = listener};
+    listener = -1;
+    pthread_mutex_init(&made->lock, NULL);
+    made->doorman = thread_start("control", keep_door, made);
+    *server = made;
+    return OK;
+}
+
+void control_server_close(ControlServer *server) {
+    unlinkat(server->folder, CONTROL_SOCKET_NAME, 0);
+    shutdown(server->listener, SHUT_RD);
+    pthread_join(server->doorman, NULL);
+    close(server->listener);
+    pthread_mutex_lock(&server->lock);
+    for (Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++)
+        if (seat->state == SEAT_WAITING)
+            shutdown(seat->socket, SHUT_RD);
+    pthread_mutex_unlock(&server->lock);
+}
+
+bool control_server_busy(ControlServer *server) {
+    bool busy = false;
+    pthread_mutex_lock(&server->lock);
+    for (const Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++)
+        busy |= seat->state == SEAT_WAITING || seat->state == SEAT_SERVED;
+    pthread_mutex_unlock(&server->lock);
+    return busy;
+}
+
+void control_server_destroy(ControlServer *server) {
+    if (!server)
+        return;
+    for (const Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++)
+        if (seat->state == SEAT_LEFT)
+            pthread_join(seat->thread, NULL);
+    free(server);
+}
