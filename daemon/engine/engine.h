@@ -46,7 +46,7 @@ typedef struct {
     const LabResults *results; /* the accepted and held ones, in reported order */
     const PastModels *models;  /* one for each monitor */
     Archive archive;           /* to refill the recent history */
-    Duration remember;         /* history to hold in memory beyond what the monitors need, for engine_fill() */
+    Duration phase;            /* ticks fall this long after the multiples of their period, to meet a record's rows */
 } EnginePast;
 
 typedef struct Engine Engine;
@@ -61,6 +61,9 @@ void engine_save(Engine *engine);
 
 Time engine_next_tick(const Engine *engine);
 void engine_advance(Engine *engine, Time now);
+
+/* Whether every monitor is without data, so that a long gap can be crossed in one step. */
+bool engine_lacks_data(const Engine *engine);
 
 /* Samples of polled or file tags; the engine works out the derived ones. */
 void engine_samples(Engine *engine, const SampleBatch *batch);
@@ -81,9 +84,6 @@ char *engine_lab_doubt(const Engine *engine, const LabResult *result);
 void engine_frames(Engine *engine, Time now, FrameJob *job);
 void engine_trained(Engine *engine, Time now, size_t monitor, TrainingOutcome outcome);
 
-/* Fills a job from the history that the engine holds in memory. */
-void engine_fill(const Engine *engine, FrameJob *job);
-
 /* Puts a stored set to work under the next number: VERDICT_APPROVED or VERDICT_ROLLED_BACK. */
 Status engine_activate(Engine *engine, Time now, size_t monitor, ModelSet *set, Verdict verdict, const char *reason,
                        Error *error);
@@ -101,3 +101,5 @@ Status engine_request(Engine *engine, Time now, const json_t *request, json_t **
 json_t *engine_status(const Engine *engine, bool with_tags);
 
 const Estimate *engine_estimate(const Engine *engine, size_t monitor);
+
+json_t *estimate_to_json(const Estimate *estimate);

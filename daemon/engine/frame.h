@@ -36,6 +36,9 @@ static inline size_t feature_count(const MonitorConfig *monitor, const Lags *lag
 /* The input's name for a current value, and "glue@1-3" for a lag. Free it. */
 char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t feature);
 
+/* How long before a frame's time anything in it may have been sampled. */
+Duration frame_reach(const Config *config, const MonitorConfig *monitor, const Lags *lags);
+
 /* A request for frames of the past. It is filled off the engine's thread and handed back whole. */
 typedef struct {
     size_t monitor;

@@ -13,7 +13,7 @@ typedef struct {
     ARRAY(Model *) members; /* their inputs are named as feature_name() does */
     Dataset *rows;          /* that they were trained on; may be NULL */
     json_t *notes;          /* all else that the monitor's policy keeps with them; NULL for plain model files */
-    char *definition;       /* what the features meant, from monitor_definition(); NULL for plain model files */
+    char *definition;       /* what the features meant, from monitor_definition(); the engine fills it in */
     uint64_t files;         /* a checksum of the files that it was loaded from, or 0 */
 } ModelSet;
 
@@ -26,6 +26,9 @@ DEFINE_AUTO(ModelSet, model_set_release)
 json_t *model_set_to_json(const ModelSet *set);
 Status model_set_from_json(const json_t *json, ModelSet **set, Error *error);
 Status model_set_save(const ModelSet *set, const char *path, Error *error);
+
+/* A set's file, or a plain model file as a set of one. */
+Status model_set_load(const char *path, ModelSet **set, Error *error);
 
 /* Loads the files under a monitor's `models:` and checks them against its inputs. With no files the set is NULL. */
 Status model_set_preload(const Config *config, size_t monitor, ModelSet **set, Error *error);

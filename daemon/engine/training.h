@@ -29,6 +29,8 @@ typedef struct {
     char reason[256];
 } Round;
 
+Round round_without_training(Verdict verdict, const char *reason);
+
 typedef struct {
     size_t monitor;
     bool measured_target; /* chooses the policy that trains */

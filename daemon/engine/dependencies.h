@@ -1,0 +1,16 @@
+/* Which tags a monitor rests on, and how far back. */
+#pragma once
+
+#include "config/config.h"
+
+/* Flags the tags that the monitor reads itself, and those that its line does. */
+void mark_monitor_tags(const Config *config, const MonitorConfig *monitor, bool *tags);
+
+/* Also flags all that the flagged tags are derived from. */
+void mark_source_tags(const Config *config, bool *tags);
+
+/* The fixed part of the time between the first measurement of a piece of material and its frame. */
+Duration monitor_fixed_delay(const Config *config, const MonitorConfig *monitor);
+
+/* How long before a frame its current values and its line's state may come from. */
+Duration monitor_reach(const Config *config, const MonitorConfig *monitor);

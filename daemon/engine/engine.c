@@ -1,0 +1,247 @@
+#include "daemon/engine/engine_state.h"
+
+/* A monitor without data skips a gap of more periods than this. */
+enum { LONGEST_TICKED_GAP = 1000 };
+
+Monitor *engine_monitor(const Engine *engine, size_t index) {
+    Monitor *monitor = &engine->monitors[index].monitor;
+    monitor->now = engine->now;
+    return monitor;
+}
+
+static void log_event(const Engine *engine, json_t *event) {
+    if (event)
+        engine->outputs.logged(engine->outputs.context, engine->now, event);
+    json_decref(event);
+}
+
+static json_t *monitor_event(const Engine *engine, const char *name, size_t monitor) {
+    return json_pack("{ss ss}", "event", name, "monitor", engine->config->monitors.items[monitor].name);
+}
+
+static void pass_alert(void *context, const AlertEvent *event) {
+    Engine *engine = context;
+    engine->must_save = true;
+    engine->outputs.alerted(engine->outputs.context, event);
+}
+
+static void take_past_batch(void *context, const SampleBatch *batch) {
+    signals_add(context, batch, NULL);
+}
+
+/* A monitor that has yet to choose its lags will want some history too. */
+static Duration history_wanted(const Monitor *monitor) {
+    const Duration period = monitor->config->period, guess = MAX(MIN(12 * HOUR, 10000 * period), 256 * period);
+    return MAX(frame_reach(monitor->site, monitor->config, &monitor->lags), monitor->models ? 0 : guess);
+}
+
+static void recall_history(Engine *engine, const Archive *archive) {
+    Duration reach = 0;
+    for (size_t i = 0; i < engine->config->monitors.count; i++)
+        reach = MAX(reach, history_wanted(&engine->monitors[i].monitor));
+    Error error;
+    if (reach && archive->read)
+        alerts_system(engine->alerts, engine->now, "history",
+                      archive->read(archive->context, signals_sources(engine->signals), engine->now - reach,
+                                    engine->now - 1, take_past_batch, engine->signals, &error) == OK
+                          ? NULL
+                          : error.message);
+}
+
+static void start_monitors(Engine *engine, const EnginePast *past) {
+    for (size_t i = 0; i < engine->config->monitors.count; i++) {
+        MonitorCore *core = &engine->monitors[i];
+        const Duration period = engine->config->monitors.items[i].period;
+        core->monitor = (Monitor){.site = engine->config,
+                                  .index = i,
+                                  .outputs = &engine->outputs,
+                                  .alerts = engine->alerts,
+                                  .exclusions = engine->exclusions,
+                                  .now = engine->now};
+        core->next_tick = time_floor(engine->now - past->phase + period - 1, period) + past->phase;
+        engine->next_tick = MIN(engine->next_tick, core->next_tick);
+        monitor_start(core, past);
+    }
+}
+
+Engine *engine_create(const Config *config, const EngineOutputs *outputs, const EnginePast *past, Time now) {
+    AUTO(json_t) saved = state_recall(past, "");
+    Engine *engine = NEW(Engine, 1);
+    *engine = (Engine){.config = config,
+                       .outputs = *outputs,
+                       .now = now,
+                       .next_tick = NEVER,
+                       .signals = signals_create(config, NONE),
+                       .frozen = NEW(bool, config->tags.count),
+                       .exclusions = exclusions_create(config, json_object_get(saved, "exclusions")),
+                       .monitors = NEW(MonitorCore, config->monitors.count)};
+    log_event(engine, json_pack("{ss}", "event", "start"));
+    engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
+    engine->sensors = sensor_watch_create(config, engine->alerts, json_object_get(saved, "sensors"));
+    start_monitors(engine, past);
+    recall_history(engine, &past->archive);
+    engine_save(engine);
+    return engine;
+}
+
+void engine_destroy(Engine *engine) {
+    if (!engine)
+        return;
+    for (size_t i = 0; i < engine->config->monitors.count; i++)
+        monitor_stop(&engine->monitors[i]);
+    free(engine->monitors);
+    exclusions_destroy(engine->exclusions);
+    free(engine->frozen);
+    sensor_watch_destroy(engine->sensors);
+    alerts_destroy(engine->alerts);
+    signals_destroy(engine->signals);
+    free(engine);
+}
+
+void engine_save(Engine *engine) {
+    engine->must_save = false;
+    state_keep(&engine->outputs, "",
+               json_pack("{so? so? so?}", "alerts", alerts_save(engine->alerts), "sensors",
+                         sensor_watch_save(engine->sensors), "exclusions", exclusions_save(engine->exclusions)),
+               &engine->saved_hash);
+    for (size_t i = 0; i < engine->config->monitors.count; i++)
+        monitor_save(&engine->monitors[i]);
+}
+
+Time engine_next_tick(const Engine *engine) {
+    const Time alert_due = alerts_next_due(engine->alerts);
+    return MIN(engine->next_tick, alert_due);
+}
+
+static void tick_monitors(Engine *engine, Time until) {
+    engine->next_tick = NEVER;
+    for (size_t i = 0; i < engine->config->monitors.count; i++) {
+        MonitorCore *core = &engine->monitors[i];
+        if (core->next_tick <= engine->now) {
+            const Monitor *monitor = engine_monitor(engine, i);
+            const Duration period = monitor->config->period;
+            monitor_tick(core, engine->signals);
+            const int64_t periods_left = (until - core->next_tick) / period;
+            const bool skip = monitor->estimate.state == STATE_NO_DATA && periods_left > LONGEST_TICKED_GAP;
+            core->next_tick += (skip ? periods_left : 1) * period;
+        }
+        engine->next_tick = MIN(engine->next_tick, core->next_tick);
+    }
+}
+
+static void run_through(Engine *engine, Time until) {
+    for (Time due; (due = engine_next_tick(engine)) <= until;) {
+        engine->now = MAX(engine->now, due);
+        tick_monitors(engine, until);
+        alerts_advance(engine->alerts, engine->now);
+    }
+}
+
+void engine_begin_event(Engine *engine, Time now, json_t *event) {
+    run_through(engine, now - 1);
+    engine->now = MAX(engine->now, now);
+    log_event(engine, event);
+}
+
+void engine_end_event(Engine *engine) {
+    if (engine->must_save)
+        engine_save(engine);
+}
+
+void engine_advance(Engine *engine, Time now) {
+    run_through(engine, now);
+    engine->now = MAX(engine->now, now);
+    engine_end_event(engine);
+}
+
+void engine_samples(Engine *engine, const SampleBatch *batch) {
+    engine_begin_event(engine, batch->time, NULL);
+    sensor_watch_observe(engine->sensors, batch, signals_running(engine->signals), engine->frozen);
+    signals_add(engine->signals, batch, engine->frozen);
+    engine_end_event(engine);
+}
+
+void engine_link(Engine *engine, Time now, size_t link, int unit_id, const char *trouble) {
+    engine_begin_event(engine, now,
+                       json_pack("{ss ss si so}", "event", "link", "link", engine->config->links.items[link].name,
+                                 "unit_id", unit_id, "trouble", json_from_text(trouble)));
+    alerts_link(engine->alerts, engine->now, link, unit_id, trouble);
+    engine_end_event(engine);
+}
+
+void engine_system(Engine *engine, Time now, const char *subject, const char *trouble) {
+    engine_begin_event(
+        engine, now,
+        json_pack("{ss ss so}", "event", "system", "subject", subject, "trouble", json_from_text(trouble)));
+    alerts_system(engine->alerts, engine->now, subject, trouble);
+    engine_end_event(engine);
+}
+
+void engine_lab(Engine *engine, Time now, const LabResult *result) {
+    engine_begin_event(
+        engine, now,
+        json_pack("{ss sI si}", "event", "lab", "id", (json_int_t)result->id, "standing", (int)result->standing));
+    const Monitor *monitor = engine_monitor(engine, result->monitor);
+    if (monitor->policy->lab)
+        monitor->policy->lab(monitor->self, result);
+    engine_end_event(engine);
+}
+
+char *engine_lab_doubt(const Engine *engine, const LabResult *result) {
+    const Monitor *monitor = engine_monitor(engine, result->monitor);
+    return monitor->policy->doubt ? monitor->policy->doubt(monitor->self, result) : NULL;
+}
+
+void engine_frames(Engine *engine, Time now, FrameJob *job) {
+    engine_begin_event(engine, now, monitor_event(engine, "frames", job->monitor));
+    const Monitor *monitor = engine_monitor(engine, job->monitor);
+    alerts_system(engine->alerts, engine->now, "history", job->status == OK ? NULL : job->error.message);
+    monitor->policy->frames(monitor->self, job);
+    frame_job_destroy(job);
+    engine_end_event(engine);
+}
+
+static void report_trainer(Engine *engine, size_t monitor, const Round *round) {
+    if (round->verdict == VERDICT_FAILED) {
+        AUTO_FREE char *trouble = text_format("training %s failed, and the models in use stay: %s",
+                                              engine->config->monitors.items[monitor].name, round->reason);
+        alerts_system(engine->alerts, engine->now, "trainer", trouble);
+        return;
+    }
+    for (size_t i = 0; i < engine->config->monitors.count; i++)
+        if (engine->monitors[i].trainer_failed)
+            return;
+    alerts_system(engine->alerts, engine->now, "trainer", NULL);
+}
+
+void engine_trained(Engine *engine, Time now, size_t monitor, TrainingOutcome outcome) {
+    engine_begin_event(engine, now, monitor_event(engine, "trained", monitor));
+    engine_monitor(engine, monitor);
+    monitor_trained(&engine->monitors[monitor], outcome);
+    report_trainer(engine, monitor, &outcome.round);
+    engine_save(engine);
+}
+
+Status engine_activate(Engine *engine, Time now, size_t monitor, ModelSet *set, Verdict verdict, const char *reason,
+                       Error *error) {
+    MonitorCore *core = &engine->monitors[monitor];
+    if (!text_equal(set->definition, core->monitor.definition))
+        return refuse(error, "those models were made before the inputs, delays or units of %s changed",
+                      core->monitor.config->name);
+    engine_begin_event(engine, now, monitor_event(engine, "activated", monitor));
+    engine_monitor(engine, monitor);
+    monitor_activate(core, set, round_without_training(verdict, reason));
+    engine_save(engine);
+    return OK;
+}
+
+const Estimate *engine_estimate(const Engine *engine, size_t monitor) {
+    return &engine->monitors[monitor].monitor.estimate;
+}
+
+bool engine_lacks_data(const Engine *engine) {
+    for (size_t i = 0; i < engine->config->monitors.count; i++)
+        if (engine_estimate(engine, i)->state != STATE_NO_DATA)
+            return false;
+    return true;
+}

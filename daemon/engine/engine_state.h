@@ -1,0 +1,27 @@
+/* The engine's insides, shared by the files that implement engine.h. */
+#pragma once
+
+#include "daemon/engine/monitor_core.h"
+#include "daemon/engine/watch_sensors.h"
+
+struct Engine {
+    const Config *config;
+    EngineOutputs outputs;
+    Time now;
+    Time next_tick; /* the earliest of the monitors' */
+    Signals *signals;
+    AlertBoard *alerts;
+    SensorWatch *sensors;
+    bool *frozen; /* for each tag */
+    Exclusions *exclusions;
+    MonitorCore *monitors;
+    uint64_t saved_hash;
+    bool must_save; /* something happened that a crash may not forget */
+};
+
+/* Every event begins and ends with these. `event` is taken and logged; it is NULL for samples. */
+void engine_begin_event(Engine *engine, Time now, json_t *event);
+void engine_end_event(Engine *engine);
+
+/* The monitor, with its clock set to the engine's. */
+Monitor *engine_monitor(const Engine *engine, size_t index);

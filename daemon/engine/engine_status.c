@@ -1,0 +1,52 @@
+#include "daemon/engine/engine_state.h"
+
+static json_t *text_or_null(const char *text) {
+    return json_from_text(text && *text ? text : NULL);
+}
+
+json_t *estimate_to_json(const Estimate *estimate) {
+    return json_pack("{so so so so ss so so so so so}", "estimate", json_from_number(estimate->value), "low",
+                     json_from_number(estimate->low), "high", json_from_number(estimate->high), "measured",
+                     json_from_number(estimate->measured), "state", monitor_state_name(estimate->state), "reason",
+                     text_or_null(estimate->reason), "product", text_or_null(estimate->product), "model",
+                     estimate->model ? json_integer(estimate->model) : json_null(), "bias",
+                     json_from_number(estimate->bias), "time", json_from_time(estimate->time));
+}
+
+static json_t *tags_status(const Engine *engine) {
+    json_t *tags = json_object();
+    for (size_t i = 0; i < engine->config->tags.count; i++) {
+        const TagConfig *tag = &engine->config->tags.items[i];
+        const Reading reading = signals_reading(engine->signals, i, engine->now);
+        json_object_set_new(tags, tag->name,
+                            json_pack("{so ss so ss?}", "value",
+                                      reading.text ? json_from_text(reading.text) : json_from_number(reading.value),
+                                      "quality", quality_name(reading.quality), "time", json_from_time(reading.time),
+                                      "units", tag->units));
+    }
+    return tags;
+}
+
+static json_t *monitor_status(const Monitor *monitor) {
+    const MonitorConfig *config = monitor->config;
+    const Range limits = config_limits(config, monitor->estimate.product[0] ? monitor->estimate.product : NULL);
+    json_t *status = estimate_to_json(&monitor->estimate);
+    json_object_update_new(
+        status, json_pack("{so ss? ss? ss s{so so} sf sb sb}", "model",
+                          monitor->models ? json_integer(monitor->model) : json_null(), "units", config->units, "line",
+                          config->line == NONE ? NULL : monitor->site->lines.items[config->line].name, "target",
+                          config->target == NONE ? "lab" : "measured", "limits", "low", json_from_number(limits.low),
+                          "high", json_from_number(limits.high), "period_s", duration_seconds(config->period), "pinned",
+                          monitor->pinned, "training", monitor->training));
+    monitor->policy->status(monitor->self, status);
+    return status;
+}
+
+json_t *engine_status(const Engine *engine, bool with_tags) {
+    json_t *monitors = json_object();
+    for (size_t i = 0; i < engine->config->monitors.count; i++)
+        json_object_set_new(monitors, engine->config->monitors.items[i].name,
+                            monitor_status(engine_monitor(engine, i)));
+    return json_pack("{so* so so}", "tags", with_tags ? tags_status(engine) : NULL, "monitors", monitors, "alerts",
+                     alerts_status(engine->alerts));
+}

@@ -1,0 +1,179 @@
+#include "daemon/engine/frame.h"
+
+#include <math.h>
+
+#include "daemon/engine/dependencies.h"
+#include "daemon/engine/tracking.h"
+
+/* A record's rows may be this far apart; the one before a window holds into it. */
+#define WIDEST_SPACING DAY
+
+char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t feature) {
+    const char *input = monitor->inputs.items[feature % monitor->inputs.count].name;
+    const size_t edge = feature / monitor->inputs.count;
+    return edge ? text_format("%s@%g-%g", input, lags->edges[edge - 1], lags->edges[edge]) : text_copy(input);
+}
+
+Duration frame_reach(const Config *config, const MonitorConfig *monitor, const Lags *lags) {
+    enum { MARGIN_PERIODS = 6 };
+    AUTO_FREE bool *used = NEW(bool, config->tags.count);
+    mark_monitor_tags(config, monitor, used);
+    mark_source_tags(config, used);
+    Duration period = MAX(monitor->period, lags->step), rate_window = 0;
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        if (used[i])
+            period = MAX(period, tag->period);
+        if (used[i] && tag->source == SOURCE_RATE)
+            rate_window = MAX(rate_window, tag->rate.over);
+    }
+    const Duration lag = lags->count ? (Duration)(lags->edges[lags->count] * (double)lags->step) : 0;
+    return monitor_reach(config, monitor) + lag + rate_window + MARGIN_PERIODS * period;
+}
+
+FrameJob *frame_job_create(size_t monitor, const Lags *lags, size_t count) {
+    FrameJob *job = NEW(FrameJob, 1);
+    *job = (FrameJob){
+        .monitor = monitor, .lags = *lags, .count = count, .times = NEW(Time, count), .keys = NEW(int64_t, count)};
+    return job;
+}
+
+void frame_job_destroy(FrameJob *job) {
+    if (!job)
+        return;
+    free(job->features);
+    free(job->frames);
+    free(job->keys);
+    free(job->times);
+    free(job);
+}
+
+/* Frames are made as the samples stream past, so a year's job needs no more memory than a day's. */
+typedef struct {
+    FrameJob *job;
+    const Config *config;
+    const MonitorConfig *monitor;
+    Signals *signals;
+    size_t width, room;
+    size_t *order, done; /* for listed times */
+    Time grid;           /* the next time of a grid */
+    Duration wait;       /* from a time until its frame is complete */
+    Duration spacing;    /* of the latest samples */
+} Filler;
+
+/* The next time to make a frame for, or NEVER. */
+static Time next_time(const Filler *filler) {
+    const FrameJob *job = filler->job;
+    if (job->every)
+        return filler->grid <= job->to && (!job->most || job->count < job->most) ? filler->grid : NEVER;
+    return filler->done < job->count ? job->times[filler->order[filler->done]] : NEVER;
+}
+
+static void make_room(Filler *filler, size_t count) {
+    FrameJob *job = filler->job;
+    filler->room = count;
+    RESIZE(job->times, count);
+    RESIZE(job->frames, count);
+    RESIZE(job->features, count * filler->width);
+}
+
+static void make_next_frame(Filler *filler) {
+    FrameJob *job = filler->job;
+    const Time time = next_time(filler);
+    const size_t index = job->every ? job->count : filler->order[filler->done++];
+    if (index == filler->room)
+        make_room(filler, filler->room * 2 + 64);
+    Frame *frame = &job->frames[index];
+    frame->features = job->features + index * filler->width;
+    track_frame(filler->signals, filler->config, filler->monitor, &job->lags,
+                job->at_sampling ? track_sample(filler->signals, filler->config, filler->monitor, time) : time, frame,
+                NULL);
+    filler->grid += job->every;
+    if (job->every && frame->line == LINE_RUNNING && (filler->monitor->target == NONE || !isnan(frame->measured)))
+        job->times[job->count++] = time;
+}
+
+static void make_frames_before(Filler *filler, Time time) {
+    while (next_time(filler) + filler->wait < time)
+        make_next_frame(filler);
+}
+
+static void take_batch(void *context, const SampleBatch *batch) {
+    Filler *filler = context;
+    make_frames_before(filler, batch->time);
+    signals_add(filler->signals, batch, NULL);
+}
+
+static int compare_times(const void *left, const void *right, void *times) {
+    const Time a = ((const Time *)times)[*(const size_t *)left], b = ((const Time *)times)[*(const size_t *)right];
+    return (a > b) - (a < b);
+}
+
+static void note_spacing(void *context, const SampleBatch *batch) {
+    Filler *filler = context;
+    filler->spacing = MAX(filler->spacing, MAX(batch->spacing, 1));
+}
+
+/* Imported history may be far coarser than the tags are polled, and then its last row lies further back. */
+static Status find_lead(Filler *filler, const Archive *archive, Time time, Duration *lead, Error *error) {
+    filler->spacing = 0;
+    for (Duration back = filler->monitor->period; !filler->spacing && back < 16 * WIDEST_SPACING; back *= 16)
+        TRY(archive->read(archive->context, signals_sources(filler->signals), time - back, time, note_spacing, filler,
+                          error));
+    *lead = 3 * filler->spacing;
+    return OK;
+}
+
+/* The end of the stretch to read in one go: as far as the next frames' reaches touch, and a grid by the piece. */
+static Time stretch_end(const Filler *filler, Duration reach) {
+    const FrameJob *job = filler->job;
+    if (job->every)
+        return MIN(job->to, filler->grid + MAX(DAY, 1024 * job->every));
+    Time end = next_time(filler);
+    for (size_t i = filler->done; i < job->count && job->times[filler->order[i]] - reach <= end; i++)
+        end = job->times[filler->order[i]];
+    return end;
+}
+
+static Status stream_history(Filler *filler, const Archive *archive, Error *error) {
+    const Duration reach = frame_reach(filler->config, filler->monitor, &filler->job->lags);
+    for (Time read_to = NO_TIME; next_time(filler) != NEVER;) {
+        Duration lead = 0;
+        if (next_time(filler) - reach > read_to)
+            TRY(find_lead(filler, archive, next_time(filler), &lead, error));
+        const Time from = MAX(read_to + 1, next_time(filler) - reach - lead);
+        read_to = stretch_end(filler, reach + lead) + filler->wait;
+        TRY(archive->read(archive->context, signals_sources(filler->signals), from, read_to, take_batch, filler,
+                          error));
+        make_frames_before(filler, read_to + 1);
+    }
+    return OK;
+}
+
+void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive) {
+    const MonitorConfig *monitor = &config->monitors.items[job->monitor];
+    AUTO(Signals) signals = signals_create(config, job->monitor);
+    AUTO_FREE size_t *order = NEW(size_t, job->count);
+    Filler filler = {.job = job,
+                     .config = config,
+                     .monitor = monitor,
+                     .signals = signals,
+                     .width = feature_count(monitor, &job->lags),
+                     .order = order,
+                     .wait =
+                         job->at_sampling && sampled_upstream(config, monitor) ? monitor_reach(config, monitor) : 0};
+    if (job->every) {
+        const Time first = archive->first(archive->context, signals_sources(signals));
+        filler.grid = time_floor(MAX(job->from, first) + job->every - 1, job->every);
+        job->count = 0;
+    }
+    for (size_t i = 0; i < job->count; i++)
+        order[i] = i;
+    qsort_r(order, job->count, sizeof *order, compare_times, job->times);
+    make_room(&filler, job->count);
+    job->status = stream_history(&filler, archive, &job->error);
+    for (size_t i = 0; i < job->count; i++)
+        job->frames[i].features = job->features + i * filler.width;
+    if (job->status != OK)
+        job->count = 0;
+}

@@ -1,0 +1,209 @@
+#include <math.h>
+#include <xxhash.h>
+
+#include "daemon/engine/monitor_core.h"
+#include "daemon/engine/tracking.h"
+
+static void find_state(void *context, const Record *record) {
+    json_t **state = context;
+    if (!*state && text_equal(record->key, "state"))
+        *state = json_loadb(record->bytes, record->size, 0, NULL);
+}
+
+json_t *state_recall(const EnginePast *past, const char *owner) {
+    json_t *state = NULL;
+    if (past->recall)
+        past->recall(past->context, owner, find_state, &state);
+    return state;
+}
+
+void state_keep(const EngineOutputs *outputs, const char *owner, json_t *state, uint64_t *last_hash) {
+    AUTO_FREE char *text = json_exact_text(state);
+    json_decref(state);
+    const Record record = {owner, "state", text, strlen(text)};
+    const uint64_t hash = XXH3_64bits(text, record.size);
+    if (hash != *last_hash)
+        outputs->keep(outputs->context, &record);
+    *last_hash = hash;
+}
+
+void monitor_keep(const Monitor *monitor, const char *key, const void *bytes, size_t size) {
+    monitor->outputs->keep(monitor->outputs->context, &(Record){monitor->config->name, key, bytes, size});
+}
+
+void monitor_fetch(const Monitor *monitor, FrameJob *job) {
+    job->to = MIN(job->to, monitor->now);
+    monitor->outputs->fetch(monitor->outputs->context, job);
+}
+
+void monitor_train(Monitor *monitor, Dataset *rows, json_t *settings) {
+    TrainingJob *job = NEW(TrainingJob, 1);
+    *job = (TrainingJob){monitor->index, monitor->config->target != NONE, rows, settings,
+                         model_set_share(monitor->models)};
+    monitor->training = true;
+    monitor->outputs->train(monitor->outputs->context, job);
+}
+
+static void record_round(const Monitor *monitor, Round *round, ModelSet *set) {
+    round->time = monitor->now;
+    monitor->outputs->reviewed(monitor->outputs->context, monitor->index, round, set);
+}
+
+void monitor_review(const Monitor *monitor, Round round) {
+    record_round(monitor, &round, NULL);
+}
+
+bool monitor_excludes(const Monitor *monitor, Time time) {
+    return exclusions_cover(monitor->exclusions, monitor->index, time);
+}
+
+void monitor_activate(MonitorCore *core, ModelSet *set, Round round) {
+    Monitor *monitor = &core->monitor;
+    AUTO(ModelSet) retired = monitor->models;
+    monitor->models = model_set_share(set);
+    round.model = ++monitor->model;
+    record_round(monitor, &round, set);
+    monitor->policy->activated(monitor->self);
+}
+
+void monitor_trained(MonitorCore *core, TrainingOutcome outcome) {
+    Monitor *monitor = &core->monitor;
+    AUTO(ModelSet) set = outcome.set;
+    monitor->training = false;
+    core->trainer_failed = outcome.round.verdict == VERDICT_FAILED;
+    if (set && !set->definition)
+        set->definition = text_copy(monitor->definition);
+    if (set && monitor->pinned && monitor->models)
+        outcome.round.verdict = VERDICT_PINNED;
+    else if (set && monitor->config->retrain.needs_approval)
+        outcome.round.verdict = VERDICT_AWAITING;
+    if (set && outcome.round.verdict == VERDICT_INSTALLED)
+        monitor_activate(core, set, outcome.round);
+    else
+        record_round(monitor, &outcome.round, set);
+    if (monitor->policy->reviewed)
+        monitor->policy->reviewed(monitor->self, &outcome.round);
+}
+
+/* The stored set wins, unless a listed file changed. A set made under another definition is void. */
+static void take_up_models(MonitorCore *core, const PastModels *past) {
+    Monitor *monitor = &core->monitor;
+    monitor->model = past->model;
+    if (past->preloaded && (past->preloaded->files != core->files || !past->stored)) {
+        monitor_activate(core, past->preloaded, round_without_training(VERDICT_PRELOADED, "from the config's files"));
+    } else if (past->stored) {
+        if (text_equal(past->stored->definition, monitor->definition))
+            monitor->models = model_set_share(past->stored);
+        monitor->policy->activated(monitor->self);
+    }
+    core->files = past->preloaded ? past->preloaded->files : 0;
+}
+
+static Estimate blank_estimate(const Monitor *monitor) {
+    return (Estimate){.time = monitor->now,
+                      .value = NAN,
+                      .low = NAN,
+                      .high = NAN,
+                      .measured = NAN,
+                      .bias = NAN,
+                      .model = monitor->models ? monitor->model : 0};
+}
+
+void monitor_start(MonitorCore *core, const EnginePast *past) {
+    Monitor *monitor = &core->monitor;
+    monitor->config = &monitor->site->monitors.items[monitor->index];
+    AUTO(json_t) saved = state_recall(past, monitor->config->name);
+    core->files = (uint64_t)json_get_integer(saved, "files", 0);
+    core->held = NEW(bool, monitor->config->inputs.count);
+    monitor->pinned = json_get_flag(saved, "pinned");
+    monitor->definition = monitor_definition(monitor->site, monitor->index);
+    monitor->frame = (Frame){.time = NO_TIME, .line = LINE_UNKNOWN, .measured = NAN};
+    monitor->policy = policy_for(monitor->config->target != NONE);
+    const bool same_policy = json_get_flag(saved, "measured") == (monitor->config->target != NONE);
+    monitor->self = monitor->policy->create(monitor, same_policy ? json_object_get(saved, "policy") : NULL, past);
+    if (past->models)
+        take_up_models(core, &past->models[monitor->index]);
+    monitor->estimate = blank_estimate(monitor);
+    monitor->estimate.state = STATE_NO_DATA;
+    strcpy(monitor->estimate.reason, "just started");
+}
+
+void monitor_stop(MonitorCore *core) {
+    core->monitor.policy->destroy(core->monitor.self);
+    model_set_release(core->monitor.models);
+    free(core->monitor.frame.features);
+    free(core->monitor.definition);
+    free(core->held);
+}
+
+void monitor_save(MonitorCore *core) {
+    const Monitor *monitor = &core->monitor;
+    state_keep(monitor->outputs, monitor->config->name,
+               json_pack("{sb sb sI so?}", "pinned", monitor->pinned, "measured", monitor->config->target != NONE,
+                         "files", (json_int_t)core->files, "policy", monitor->policy->save(monitor->self)),
+               &core->saved_hash);
+}
+
+static void name_missing(Estimate *estimate, const char *name, const char *cause) {
+    const size_t used = strlen(estimate->reason), room = sizeof estimate->reason - used;
+    if (used + strlen(name) + strlen(cause) + sizeof ",  (), ..." <= sizeof estimate->reason)
+        snprintf(estimate->reason + used, room, "%s%s (%s)", used ? ", " : "missing: ", name, cause);
+    else if (used && estimate->reason[used - 1] != '.')
+        snprintf(estimate->reason + used, room, ", ...");
+}
+
+static const char *cause_of_absence(const Signals *signals, size_t tag, Time now) {
+    const Quality quality = tag == NONE ? QUALITY_GOOD : signals_reading(signals, tag, now).quality;
+    return quality == QUALITY_GOOD ? "not known for this material" : quality_name(quality);
+}
+
+static void judge_inputs(const MonitorCore *core, const Signals *signals, Estimate *estimate) {
+    const Monitor *monitor = &core->monitor;
+    const MonitorConfig *config = monitor->config;
+    const bool lacks_target = config->target != NONE && isnan(monitor->frame.measured);
+    size_t missing = 0;
+    if (lacks_target)
+        name_missing(estimate, monitor->site->tags.items[config->target].name,
+                     cause_of_absence(signals, config->target, monitor->now));
+    for (size_t i = 0; i < config->inputs.count; i++)
+        if (core->held[i] || isnan(monitor->frame.features[i])) {
+            const InputConfig *input = &config->inputs.items[i];
+            name_missing(estimate, input->name, cause_of_absence(signals, input->tag, monitor->now));
+            missing++;
+        }
+    if (missing || lacks_target)
+        estimate->state = missing == config->inputs.count ? STATE_NO_DATA : STATE_DEGRADED;
+}
+
+static void judge_line(const Monitor *monitor, Estimate *estimate) {
+    static const struct {
+        MonitorState state;
+        const char *reason;
+    } by_line[] = {[LINE_SETTLING] = {STATE_SETTLING, "is settling after a start or a product change"},
+                   [LINE_STOPPED] = {STATE_STOPPED, "is stopped"},
+                   [LINE_UNKNOWN] = {STATE_NO_DATA, "gives no sign of whether it runs"}};
+    const LineState line = monitor->frame.line;
+    if (line == LINE_RUNNING || (estimate->state == STATE_NO_DATA && line != LINE_STOPPED))
+        return;
+    estimate->state = by_line[line].state;
+    snprintf(estimate->reason, sizeof estimate->reason, "%s %s", monitor->site->lines.items[monitor->config->line].name,
+             by_line[line].reason);
+}
+
+void monitor_tick(MonitorCore *core, const Signals *signals) {
+    Monitor *monitor = &core->monitor;
+    const size_t width = feature_count(monitor->config, &monitor->lags);
+    if (width >= core->feature_room) {
+        core->feature_room = width + 1;
+        RESIZE(monitor->frame.features, core->feature_room);
+    }
+    track_frame(signals, monitor->site, monitor->config, &monitor->lags, monitor->now, &monitor->frame, core->held);
+    Estimate estimate = blank_estimate(monitor);
+    estimate.measured = monitor->frame.measured;
+    memcpy(estimate.product, monitor->frame.product, sizeof estimate.product);
+    judge_inputs(core, signals, &estimate);
+    judge_line(monitor, &estimate);
+    monitor->policy->tick(monitor->self, &monitor->frame, &estimate);
+    monitor->estimate = estimate;
+    monitor->outputs->estimated(monitor->outputs->context, monitor->index, &estimate);
+}

@@ -1,0 +1,106 @@
+#include "daemon/engine/model_set.h"
+
+static void write_placing(FILE *text, const Config *config, const MonitorConfig *monitor, const InputConfig *input) {
+    if (input->station != NONE) {
+        const StationConfig *station = &config->lines.items[monitor->line].stations.items[input->station];
+        fprintf(text, " %s %g-%g m +%g s", input->tag == NONE ? "time in" : "at", station->from_m, station->to_m,
+                duration_seconds(station->plus));
+    }
+    if (input->delay)
+        fprintf(text, " delay %g s", duration_seconds(input->delay));
+    if (input->average)
+        fprintf(text, " average %g s", duration_seconds(input->average));
+}
+
+static void write_meaning(FILE *text, const Config *config, size_t index) {
+    if (index == NONE)
+        return;
+    const TagConfig *tag = &config->tags.items[index];
+    fprintf(text, "; %s [%s]", tag->name, tag->units ? tag->units : "");
+    if (tag->expression.text)
+        fprintf(text, " = %s", tag->expression.text);
+    if (tag->source == SOURCE_RATE)
+        fprintf(text, " per %g s", duration_seconds(tag->rate.per));
+}
+
+/* The first line is what a set brought from elsewhere must share; a replay without a config knows no more. */
+char *monitor_definition(const Config *config, size_t index) {
+    const MonitorConfig *monitor = &config->monitors.items[index];
+    char *definition;
+    size_t size;
+    FILE *text = memory_check(open_memstream(&definition, &size));
+    fputs(monitor->target == NONE ? "lab results from" : "a measured target from", text);
+    for (size_t i = 0; i < monitor->inputs.count; i++) {
+        fprintf(text, "%s %s", i ? "," : "", monitor->inputs.items[i].name);
+        write_placing(text, config, monitor, &monitor->inputs.items[i]);
+    }
+    fprintf(text, "\n[%s]", monitor->units ? monitor->units : "");
+    if (monitor->sampled_at != NONE)
+        fprintf(text, " cut at %g m", config->lines.items[monitor->line].stations.items[monitor->sampled_at].to_m);
+    write_meaning(text, config, monitor->target);
+    for (size_t i = 0; i < monitor->inputs.count; i++)
+        write_meaning(text, config, monitor->inputs.items[i].tag);
+    fclose(text);
+    return definition;
+}
+
+static bool has_input(const MonitorConfig *monitor, const char *name) {
+    for (size_t i = 0; i < monitor->inputs.count; i++)
+        if (text_equal(monitor->inputs.items[i].name, name))
+            return true;
+    return false;
+}
+
+static Status check_model(const MonitorConfig *monitor, const Model *model, Error *error) {
+    if (model_output_count(model) != 1)
+        return refuse(error, "it estimates %zu targets, and a monitor has one", model_output_count(model));
+    for (size_t i = 0; i < model_input_count(model); i++)
+        if (model_reads_input(model, i) && !has_input(monitor, model_input_name(model, i)))
+            return refuse(error, "it reads '%s', which is not among the inputs of monitor %s",
+                          model_input_name(model, i), monitor->name);
+    return OK;
+}
+
+static Status check_set(const Config *config, size_t index, const ModelSet *set, Error *error) {
+    const MonitorConfig *monitor = &config->monitors.items[index];
+    AUTO_FREE char *wanted = monitor_definition(config, index);
+    const char *found = set->definition ? set->definition : "";
+    const size_t wanted_length = strcspn(wanted, "\n"), found_length = strcspn(found, "\n");
+    if (monitor->model_files.count > 1)
+        return refuse(error, "it is a whole set of models, so list it alone");
+    if (wanted_length != found_length || strncmp(wanted, found, found_length) != 0)
+        return refuse(error, "it was made for %.*s, but monitor %s has %.*s", (int)MIN(found_length, 400), found,
+                      monitor->name, (int)MIN(wanted_length, 400), wanted);
+    return OK;
+}
+
+static Status add_file(const Config *config, size_t index, const char *path, ModelSet *set, Error *error) {
+    AUTO(ModelSet) file = NULL;
+    TRY(model_set_load(path, &file, error));
+    if (file->notes)
+        TRY(error_context(check_set(config, index, file, error), error, "%s", path));
+    for (size_t i = 0; i < file->members.count; i++) {
+        const Model *member = file->members.items[i];
+        if (!file->notes)
+            TRY(error_context(check_model(&config->monitors.items[index], member, error), error, "%s", path));
+        PUSH(set->members, model_share(member));
+    }
+    if (file->notes) {
+        set->notes = TAKE(file->notes);
+        set->rows = TAKE(file->rows);
+    }
+    set->files = set->files * 31 + file->files;
+    return OK;
+}
+
+Status model_set_preload(const Config *config, size_t monitor, ModelSet **set, Error *error) {
+    const MonitorConfig *settings = &config->monitors.items[monitor];
+    AUTO(ModelSet) loaded = settings->model_files.count ? model_set_create() : NULL;
+    for (size_t i = 0; i < settings->model_files.count; i++)
+        TRY(error_context(add_file(config, monitor, settings->model_files.items[i], loaded, error), error, "%s:%d",
+                          config->path, settings->source_line));
+    if (loaded)
+        loaded->definition = monitor_definition(config, monitor);
+    *set = TAKE(loaded);
+    return OK;
+}

@@ -1,0 +1,14 @@
+/* An archive in memory. */
+#pragma once
+
+#include "base/memory.h"
+#include "daemon/engine/archive.h"
+
+typedef struct SampleLog SampleLog;
+
+/* Samples more than `remember` before the newest may be forgotten. */
+SampleLog *sample_log_create(Duration remember);
+void sample_log_destroy(SampleLog *log);
+
+void sample_log_add(SampleLog *log, const SampleBatch *batch);
+Archive sample_log_archive(SampleLog *log);

@@ -1,0 +1,45 @@
+/* One signal's past: a step function with gaps, whose mean over any window costs two look-ups. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+
+/* The integral since the trace began. The area has two parts, so that one wild value cannot round away all later ones.
+ */
+typedef struct {
+    double area, area_rest;
+    Duration known;
+} Integral;
+
+typedef struct {
+    Time time;
+    double value; /* NaN starts a gap */
+    Integral before;
+} TracePoint;
+
+/* Zeroed but for the first two fields, it is empty. */
+typedef struct {
+    Duration exact; /* older points are thinned out, so that memory grows only with the logarithm of time */
+    bool category;  /* older points are dropped instead */
+    ARRAY(TracePoint) points;
+    Time expires;
+    Duration period; /* of the latest sample */
+} Trace;
+
+/* `value` holds from `time` until the next one, or until `expires`. */
+void trace_add(Trace *trace, Time time, double value, Time expires, Duration period);
+
+/* NaN in a gap. For a gap's first few periods, the value from before it, with `*held` set. */
+double trace_value(const Trace *trace, Time time, bool *held);
+
+Integral trace_integral(const Trace *trace, Time time);
+
+/* NaN if too little of the window is known. */
+double integral_mean(Integral from, Integral to, Duration window);
+
+/* For a signal that is never negative: when its integral, in units times seconds, differed by `change` from that at
+ * `time`. NO_TIME if that is not on record. */
+Time trace_time_of_change(const Trace *trace, Time time, double change);
+
+/* Whether any known value from `from` to `to` is other than `value`. */
+bool trace_departs_from(const Trace *trace, double value, Time from, Time to);
