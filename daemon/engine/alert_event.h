@@ -44,6 +44,7 @@ typedef struct {
 } AlertEvent;
 
 const char *alert_kind_name(AlertKind kind);
+AlertKind alert_kind_named(const char *name); /* ALERT_KIND_COUNT if there is none */
 const char *alert_change_name(AlertChange change);
 const char *subject_type_name(SubjectType type);
 const char *priority_name(Priority priority);
