@@ -3,12 +3,7 @@
 
 #include "base/json.h"
 #include "drivers/modbus/point.h"
-
-/* `count` registers or bits from `address`. */
-typedef struct {
-    uint8_t unit, table; /* a TagSource */
-    uint16_t address, count;
-} Span;
+#include "drivers/modbus/protocol.h"
 
 typedef struct {
     Span span;

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "config/config.h"
+#include "drivers/modbus/protocol.h"
 #include "drivers/sample.h"
 
-enum { MAX_READ_REGISTERS = 125, MAX_READ_BITS = 2000, MAX_TEXT_BYTES = 2 * MAX_READ_REGISTERS };
+enum { MAX_TEXT_BYTES = 2 * MAX_READ_REGISTERS };
 
 /* What polling needs of a TagConfig. It owns `name` and `invalid`, so it outlives the Config. */
 typedef struct {
@@ -29,16 +30,13 @@ bool point_equal(const Point *a, const Point *b);
 /* The number in `words`, whatever its quality: scaled, but not checked against the invalid codes or the range. */
 double point_number(const Point *point, const uint16_t *words);
 
-/* A coil or a discrete input is one word, 0 or 1. `text` is written for a text point, and may else be NULL. */
-Sample point_decode(const Point *point, const uint16_t *words, char text[MAX_TEXT_BYTES + 1]);
+/* A coil or a discrete input is one word, 0 or 1. For a text point `text` is written, and needs room for two bytes a
+ * register and a NUL. The sample's `tag` is left to the caller. */
+Sample point_decode(const Point *point, const uint16_t *words, char *text);
 
 /* The reverse, for servers. Integers are rounded and saturate; NaN becomes the first invalid code, if there is one.
  * A bit or a byte leaves the rest of its register as it is. A text point takes `text` and ignores `value`. */
 void point_encode(const Point *point, double value, const char *text, uint16_t *words);
-
-static inline bool table_holds_bits(TagSource table) {
-    return table == SOURCE_COIL || table == SOURCE_DISCRETE;
-}
 
 /* As the config spells them: "holding", "CDAB". */
 const char *table_name(TagSource table);

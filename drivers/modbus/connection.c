@@ -1,0 +1,304 @@
+#include "drivers/modbus/connection.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+#include "base/wall_clock.h"
+#include "drivers/modbus/dial.h"
+#include "drivers/modbus/query.h"
+#include "drivers/modbus/serial_port.h"
+
+/* Long enough to hear a master that polls once a second. */
+#define LISTENING_TIME (1100 * MILLISECOND)
+
+/* How long a serial frame that has begun may stall in an adapter. This wait alone cannot be interrupted. */
+#define ADAPTER_DELAY (250 * MILLISECOND)
+
+enum {
+    SHORTEST_FRAME = 4,     /* fewer stray bytes are noise */
+    STRAYS_OF_A_MASTER = 3, /* so many stray frames close together are no accident */
+};
+
+struct Connection {
+    const LinkConfig *link;
+    Interrupt *interrupt;
+    modbus_t *modbus;
+    int descriptor, port_lock;
+    bool unsettled; /* the last request brought no sound reply, so stray input is no surprise */
+    uint16_t transaction;
+    Time quiet_until;    /* nothing is sent before */
+    Time yielding_until; /* another master was heard; 0 if none was */
+    int stray_frames;
+    Time last_stray_frame;
+    bool owes_reply[UNIT_COUNT]; /* an RTU request to this unit went unanswered, and may yet be answered */
+    Error failure;               /* why it is not connected */
+    Traffic traffic;
+};
+
+static bool is_serial(const Connection *connection) {
+    return connection->link->transport == TRANSPORT_SERIAL;
+}
+
+static modbus_t *create_context(const LinkConfig *link) {
+    if (link->transport == TRANSPORT_SERIAL)
+        return serial_port_context(&link->serial);
+    /* These only frame: they are handed a socket, and their own addresses are never used. */
+    return memory_check(link->transport == TRANSPORT_TCP ? modbus_new_tcp(NULL, 0)
+                                                         : modbus_new_rtu("socket", 9600, 'N', 8, 1));
+}
+
+Connection *connection_create(const LinkConfig *link, Interrupt *interrupt) {
+    Connection *connection = NEW(Connection, 1);
+    connection->link = link;
+    connection->interrupt = interrupt;
+    connection->modbus = create_context(link);
+    connection->descriptor = -1;
+    return connection;
+}
+
+static void disconnect(Connection *connection) {
+    if (connection->descriptor < 0)
+        return;
+    interrupt_watch_socket(connection->interrupt, -1);
+    if (is_serial(connection))
+        serial_port_close(connection->modbus, connection->port_lock);
+    else
+        close(connection->descriptor);
+    connection->descriptor = -1;
+    connection->yielding_until = 0;
+}
+
+void connection_destroy(Connection *connection) {
+    if (!connection)
+        return;
+    disconnect(connection);
+    modbus_free(connection->modbus);
+    free(connection);
+}
+
+void connection_hang_up(Connection *connection) {
+    if (!is_serial(connection))
+        disconnect(connection);
+}
+
+static void keep_quiet_for(Connection *connection, Duration duration) {
+    const Time until = boot_clock_now() + duration;
+    connection->quiet_until = MAX(connection->quiet_until, until);
+}
+
+static Duration frame_gap(const Connection *connection) {
+    return is_serial(connection) ? serial_frame_gap(&connection->link->serial) : 0;
+}
+
+/* Reads and drops input until `quiet_until` has passed in silence, or until `give_up`. Returns how many bytes came, and
+ * disconnects if the other end has gone. */
+static size_t discard_input(Connection *connection, Time give_up) {
+    size_t discarded = 0;
+    while (interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, connection->quiet_until)) {
+        uint8_t bytes[4096];
+        const ssize_t size = read(connection->descriptor, bytes, sizeof bytes);
+        if (size == 0 || (size < 0 && errno != EAGAIN)) {
+            disconnect(connection);
+            break;
+        }
+        discarded += (size_t)MAX(size, 0);
+        /* USB adapters and gateways deliver a frame in pieces some milliseconds apart. */
+        keep_quiet_for(connection, frame_gap(connection) + 20 * MILLISECOND);
+        if (boot_clock_now() > give_up)
+            break;
+    }
+    return discarded;
+}
+
+static void yield_to_master(Connection *connection) {
+    connection->yielding_until = boot_clock_now() + MAX(connection->link->max_backoff, LISTENING_TIME);
+    fail(&connection->failure, "another master is using this bus, so nothing is sent: two masters corrupt each other's "
+                               "frames. Read the values from that master, or through a gateway that both can share");
+}
+
+static Status open_port(Connection *connection) {
+    TRY(serial_port_open(&connection->link->serial, connection->modbus, &connection->port_lock, &connection->failure));
+    connection->descriptor = modbus_get_socket(connection->modbus);
+    keep_quiet_for(connection, LISTENING_TIME);
+    if (discard_input(connection, connection->quiet_until) >= SHORTEST_FRAME && connection->descriptor >= 0)
+        yield_to_master(connection);
+    return connection->descriptor < 0 ? fail(&connection->failure, "the port has gone: the adapter was unplugged") : OK;
+}
+
+static Status open_socket(Connection *connection) {
+    const LinkConfig *link = connection->link;
+    TRY(dial(&link->endpoint, link->timeout, connection->interrupt, &connection->descriptor, &connection->failure));
+    modbus_set_socket(connection->modbus, connection->descriptor);
+    interrupt_watch_socket(connection->interrupt, connection->descriptor);
+    return OK;
+}
+
+static Status open_link(Connection *connection) {
+    TRY(is_serial(connection) ? open_port(connection) : open_socket(connection));
+    /* libmodbus would overrun its fd_set. */
+    if (connection->descriptor >= FD_SETSIZE) {
+        disconnect(connection);
+        return fail(&connection->failure, "this process has too many files open");
+    }
+    connection->traffic.connections++;
+    keep_quiet_for(connection, connection->link->pause_after_connect);
+    return OK;
+}
+
+/* Another master's bus is ours only after it has been silent for a long time. */
+static bool still_yielding(Connection *connection) {
+    if (!connection->yielding_until)
+        return false;
+    if (discard_input(connection, 0) >= SHORTEST_FRAME && connection->descriptor >= 0)
+        yield_to_master(connection);
+    if (boot_clock_now() >= connection->yielding_until)
+        connection->yielding_until = 0;
+    return connection->yielding_until || connection->descriptor < 0;
+}
+
+bool connection_is_yielding(const Connection *connection) {
+    return connection->yielding_until != 0;
+}
+
+/* A master may also start after we have. */
+static void note_stray_frame(Connection *connection) {
+    const Time now = boot_clock_now();
+    const Duration close_together = MAX(10 * SECOND, 3 * connection->link->period);
+    connection->stray_frames = now - connection->last_stray_frame < close_together ? connection->stray_frames + 1 : 1;
+    connection->last_stray_frame = now;
+    if (connection->stray_frames >= STRAYS_OF_A_MASTER)
+        yield_to_master(connection);
+}
+
+/* OUTCOME_ANSWERED stands for a clear line. */
+static OutcomeKind await_clear_line(Connection *connection) {
+    if (connection->link->transport == TRANSPORT_TCP) {
+        interrupt_sleep(connection->interrupt, connection->quiet_until);
+        return OUTCOME_ANSWERED;
+    }
+    const Time now = boot_clock_now();
+    const size_t strays = discard_input(connection, MAX(now, connection->quiet_until) + connection->link->timeout);
+    if (connection->descriptor < 0)
+        return OUTCOME_HUNG_UP;
+    if (is_serial(connection) && strays >= SHORTEST_FRAME && !connection->unsettled)
+        note_stray_frame(connection);
+    if (connection->yielding_until)
+        return OUTCOME_NOT_CONNECTED;
+    return strays && boot_clock_now() < connection->quiet_until ? OUTCOME_NOISE : OUTCOME_ANSWERED;
+}
+
+static bool consume_echo(Connection *connection, const Query *query, Time deadline) {
+    uint8_t echo[RTU_REQUEST_BYTES];
+    for (size_t have = 0; have < sizeof echo;) {
+        if (!interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, deadline))
+            return false;
+        const ssize_t size = read(connection->descriptor, echo + have, sizeof echo - have);
+        if (size <= 0)
+            return false;
+        have += (size_t)size;
+    }
+    return memcmp(echo, query->bytes, READ_BODY_BYTES) == 0;
+}
+
+/* The timeout is the device's time to begin its reply: the time on the wire comes on top. */
+static Outcome receive_from_port(Connection *connection, const Query *query, uint16_t *words) {
+    const LinkConfig *link = connection->link;
+    const Time deadline = boot_clock_now() + serial_wire_time(&link->serial, RTU_REQUEST_BYTES + 1) + link->timeout;
+    if (link->serial.echo && !consume_echo(connection, query, deadline))
+        return (Outcome){.kind = OUTCOME_NO_ECHO};
+    if (!interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, deadline))
+        return (Outcome){.kind = OUTCOME_SILENCE};
+    const Duration rest = serial_reply_time(&link->serial, query->span) * 3 / 2 + MIN(link->timeout, ADAPTER_DELAY);
+    return query_receive(query, connection->modbus, rest, words);
+}
+
+static void count_outcome(Traffic *traffic, Outcome outcome) {
+    const Quality quality = outcome_quality(outcome);
+    traffic->requests++;
+    traffic->replies += outcome.round_trip > 0;
+    traffic->exceptions += quality == QUALITY_REFUSED;
+    traffic->timeouts += quality == QUALITY_TIMEOUT;
+    traffic->bad_replies += quality == QUALITY_BAD_REPLY;
+    if (outcome.round_trip > 0) {
+        traffic->round_trip = outcome.round_trip;
+        traffic->max_round_trip = MAX(traffic->max_round_trip, outcome.round_trip);
+    }
+}
+
+static Outcome ask(Connection *connection, Span span, uint16_t *words) {
+    const LinkConfig *link = connection->link;
+    const Query query = query_create(span, link->transport, ++connection->transaction);
+    const Time sent = boot_clock_now();
+    if (!query_send(&query, connection->modbus))
+        return (Outcome){.kind = OUTCOME_HUNG_UP};
+    Outcome outcome = is_serial(connection) ? receive_from_port(connection, &query, words)
+                                            : query_receive(&query, connection->modbus, link->timeout, words);
+    const Time ended = boot_clock_now();
+    if (outcome_is_reply(outcome) || outcome.kind == OUTCOME_GATEWAY_SILENCE)
+        outcome.round_trip = MAX(ended - sent, 1);
+    connection->quiet_until = ended + frame_gap(connection) + link->pause_between_requests;
+    count_outcome(&connection->traffic, outcome);
+    return outcome;
+}
+
+/* Whatever is still on its way must not meet the next request. On TCP a new connection sees to that. On RTU the line
+ * is left alone for a further timeout, except after the expected silence of a unit that is known not to answer. */
+static void recover(Connection *connection, Span span, Outcome outcome) {
+    if (connection->link->transport == TRANSPORT_TCP || outcome.kind == OUTCOME_HUNG_UP) {
+        disconnect(connection);
+        return;
+    }
+    if (outcome.kind != OUTCOME_SILENCE || !connection->owes_reply[span.unit])
+        keep_quiet_for(connection, connection->link->timeout);
+    connection->owes_reply[span.unit] = true;
+}
+
+static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
+    if ((connection->descriptor < 0 && open_link(connection) != OK) || still_yielding(connection))
+        return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
+    const OutcomeKind line = await_clear_line(connection);
+    if (interrupt_raised(connection->interrupt))
+        return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
+    if (line != OUTCOME_ANSWERED)
+        return (Outcome){.kind = line};
+    const Outcome outcome = ask(connection, span, words);
+    connection->unsettled = outcome.round_trip == 0;
+    if (connection->unsettled)
+        recover(connection, span, outcome);
+    return outcome;
+}
+
+/* Devices drop idle connections. That is no fault unless a new one is dropped too. */
+static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t *words) {
+    const bool was_open = connection->descriptor >= 0;
+    const Outcome outcome = exchange(connection, span, words);
+    return outcome.kind == OUTCOME_HUNG_UP && was_open ? exchange(connection, span, words) : outcome;
+}
+
+Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
+    if (interrupt_raised(connection->interrupt))
+        return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
+    const Outcome outcome = exchange_or_reconnect(connection, span, words);
+    if (!connection->owes_reply[span.unit] || !outcome_is_reply(outcome))
+        return outcome;
+    /* An RTU reply does not say what it answers, and this may be the one that was owed, however late. It is dropped,
+     * with any that follow it, and the request is repeated. */
+    connection->owes_reply[span.unit] = false;
+    keep_quiet_for(connection, connection->link->timeout);
+    discard_input(connection, connection->quiet_until + connection->link->timeout);
+    return exchange_or_reconnect(connection, span, words);
+}
+
+Reason connection_reason(const Connection *connection, Outcome outcome) {
+    if (outcome.kind != OUTCOME_NOT_CONNECTED)
+        return outcome_reason(outcome, connection->link, connection->traffic.replies > 0);
+    Reason reason;
+    snprintf(reason.text, sizeof reason.text, "%s", connection->failure.message);
+    return reason;
+}
+
+const Traffic *connection_traffic(const Connection *connection) {
+    return &connection->traffic;
+}
