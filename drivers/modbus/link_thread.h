@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "config/config.h"
 #include "drivers/modbus/health.h"
 #include "drivers/sample.h"
 

@@ -1,9 +1,10 @@
 /* One read on the wire: sending it, and accepting only the reply that belongs to it. */
 #pragma once
 
-#include <modbus.h>
-
 #include "drivers/modbus/outcome.h"
+
+/* Last, as it brings in a MIN and a MAX of its own. */
+#include <modbus.h>
 
 typedef struct {
     Span span;

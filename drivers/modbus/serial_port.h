@@ -1,9 +1,10 @@
 /* Opening a serial port so that nobody else can use it meanwhile. */
 #pragma once
 
-#include <modbus.h>
-
 #include "config/config.h"
+
+/* Last, as it brings in a MIN and a MAX of its own. */
+#include <modbus.h>
 
 /* An RTU context with the port's settings, not yet open. */
 modbus_t *serial_port_context(const SerialConfig *serial);
