@@ -1,11 +1,25 @@
 /* Column names as people write them. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/error.h"
+#include "base/memory.h"
+
+/* The name in lower case, with single plain spaces between its words. Free it. */
+char *column_key(const char *name);
 
 /* True if they differ only in letter case and in stray spaces. */
 bool column_names_match(const char *a, const char *b);
 
-/* The index of the exact name, else of the only one that matches, else NONE. */
+/* The index of the only exact name, else of the only one that matches, else NONE. */
 size_t column_find(const char *name, const char *const *names, size_t count);
+
+/* The same, or a message that lists the columns of the file at `path`. */
+Status column_require(const char *path, const char *name, const char *const *names, size_t count, size_t *column,
+                      Error *error);
+
+/* Whether `text` is one of `words`, which are in lower case and have '|' between them. Spaces, '_' and ':' in the text
+ * do not count. */
+bool is_one_of(const char *text, const char *words);
+
+/* "time", "Timestamp (UTC)", "Datum" and the like. */
+bool is_time_name(const char *name);

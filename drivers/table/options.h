@@ -1,6 +1,7 @@
 /* What a user can say about a table file. Zeroed, everything is worked out from the file itself. */
 #pragma once
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
 
@@ -21,7 +22,18 @@ typedef struct {
     Logging logging;
     Duration spacing; /* at which held values are repeated */
     bool sort;        /* rows may come in any order */
+    bool has_reported_after;
+    Duration reported_after; /* for a lab sheet that does not say when its results were known */
     double missing[MAX_MISSING_CODES];
     size_t missing_count;
     FILE *notes; /* told what was skipped or looks suspect; may be NULL */
 } TableOptions;
+
+void table_note(const TableOptions *options, const char *format, ...) PRINTF_LIKE(2);
+
+static inline bool is_missing_code(const TableOptions *options, double value) {
+    for (size_t i = 0; i < options->missing_count; i++)
+        if (value == options->missing[i])
+            return true;
+    return false;
+}

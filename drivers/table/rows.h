@@ -11,6 +11,15 @@ typedef struct {
     size_t line; /* from 1 */
 } Row;
 
+/* What the first rows hold in a column. */
+typedef enum { LOOKS_EMPTY, LOOKS_TEXT, LOOKS_NUMBER, LOOKS_DATE, LOOKS_CLOCK, LOOKS_DATE_AND_CLOCK, LOOKS_COUNT } Looks;
+
+typedef struct {
+    Looks looks;
+    double low, high; /* of its numbers */
+    bool midnights;   /* none of its dates has a time of day other than 00:00 */
+} ColumnProfile;
+
 typedef struct Rows Rows;
 
 /* `options` may be NULL. A pipe, or "-" for standard input, works too. */
@@ -20,6 +29,10 @@ DEFINE_AUTO(Rows, rows_destroy)
 
 const char *rows_path(const Rows *rows);
 const Row *rows_header(const Rows *rows);
+const ColumnProfile *rows_profile(const Rows *rows, size_t column);
+
+/* The options that it was opened with, and the delimiter that it found. */
+const TableOptions *rows_options(const Rows *rows);
 
 /* The column with this name, or NONE. See column_find(). */
 size_t rows_find(const Rows *rows, const char *name);

@@ -8,6 +8,8 @@
 typedef struct {
     FILE *stream;
     bool in_row;
+    Time hour; /* of the last time written, whose text the next one mostly shares */
+    ShortText hour_text;
 } CsvWriter;
 
 /* Text that a spreadsheet would take for a formula gets an apostrophe in front. NULL is an empty cell. */

@@ -1,0 +1,25 @@
+/* Dates and times of day as files spell them. */
+#pragma once
+
+#include "drivers/table/options.h"
+
+/* A time as it is written: no zone has been applied yet. */
+typedef struct {
+    Time date; /* its midnight */
+    Duration clock;
+    bool has_clock, has_offset;
+    Duration offset;
+} WrittenTime;
+
+/* Reads the date at the start of `text` and returns what follows, or NULL. DATES_UNKNOWN reads only the spellings that
+ * leave no doubt about the order. `insist` also allows an order that is unusual for the spelling, as in 03.14.24. */
+const char *date_read(const char *text, DateOrder order, bool insist, Time *date);
+
+/* The whole of `text` as a time of day, with its offset if it has one. */
+bool clock_read(const char *text, WrittenTime *time);
+
+/* What follows a date: nothing, or a separator and a time of day. */
+bool clock_read_after_date(const char *rest, WrittenTime *time);
+
+/* A spreadsheet's serial number, Unix time in s, ms, µs or ns, or digits as in 20240314 and 20240314061000. */
+bool numeric_time_read(const char *text, WrittenTime *time);

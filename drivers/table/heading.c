@@ -1,0 +1,236 @@
+#include "drivers/table/heading.h"
+
+#include <math.h>
+
+#include "base/json.h"
+#include "drivers/table/cell.h"
+#include "drivers/table/dates.h"
+#include "drivers/table/names.h"
+
+enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4 };
+
+typedef ARRAY(Row) Head;
+
+static void row_release(Row *row) {
+    for (size_t i = 0; i < row->count; i++)
+        free((void *)row->cells[i]);
+    free((void *)row->cells);
+}
+
+static void head_release(Head *head) {
+    for (size_t i = 0; i < head->count; i++)
+        row_release(&head->items[i]);
+    free(head->items);
+}
+
+void heading_release(Heading *heading) {
+    row_release(&heading->header);
+    free(heading->profiles);
+}
+
+static const char *cell_at(const Row *row, size_t column) {
+    return column < row->count ? row->cells[column] : "";
+}
+
+static Row row_copy(const Row *row, size_t count) {
+    const char **cells = NEW(const char *, count);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = text_copy(cell_at(row, i));
+    return (Row){cells, count, row->line};
+}
+
+static Status head_read(Records *records, char delimiter, size_t from_line, Head *head, Error *error) {
+    records_restart(records, delimiter);
+    for (size_t cells = 0; head->count < HEAD_ROWS && cells < HEAD_CELLS;) {
+        Row record;
+        TRY(records_next(records, &record, error));
+        if (!record.count)
+            break;
+        if (record.line >= from_line) {
+            PUSH(*head, row_copy(&record, record.count));
+            cells += record.count;
+        }
+    }
+    return OK;
+}
+
+static Looks looks_of(const char *text, WrittenTime *time) {
+    const Cell cell = cell_read(text);
+    *time = (WrittenTime){0};
+    if (cell.form != CELL_TEXT)
+        return cell_is_number(cell) || cell.form == CELL_FLAG ? LOOKS_NUMBER : LOOKS_EMPTY;
+    if (!strpbrk(text, "0123456789"))
+        return LOOKS_TEXT;
+    for (DateOrder order = DATES_DAY_FIRST; order <= DATES_YEAR_FIRST; order++) {
+        const char *rest = date_read(text, order, true, &time->date);
+        if (rest && clock_read_after_date(rest, time))
+            return time->has_clock ? LOOKS_DATE_AND_CLOCK : LOOKS_DATE;
+    }
+    return clock_read(text, time) ? LOOKS_CLOCK : LOOKS_TEXT;
+}
+
+bool looks_like_value(const char *text) {
+    WrittenTime time;
+    return looks_of(text, &time) >= LOOKS_NUMBER;
+}
+
+static ColumnProfile profile_column(const Row *rows, size_t count, size_t column) {
+    ColumnProfile profile = {LOOKS_EMPTY, INFINITY, -INFINITY, true};
+    size_t seen[LOOKS_COUNT] = {0}, clocks = 0;
+    for (size_t i = 0; i < count; i++) {
+        WrittenTime time;
+        const char *text = cell_at(&rows[i], column);
+        const Looks looks = looks_of(text, &time);
+        seen[looks]++;
+        profile.low = fmin(profile.low, cell_read(text).value);
+        profile.high = fmax(profile.high, cell_read(text).value);
+        profile.midnights &= looks != LOOKS_DATE_AND_CLOCK || time.clock == 0;
+        clocks += clock_read(text, &time); /* 10.10.10 is both a date and a time of day */
+    }
+    const size_t dates = seen[LOOKS_DATE] + seen[LOOKS_DATE_AND_CLOCK];
+    const size_t most = MAX(MAX(dates, clocks), seen[LOOKS_NUMBER]);
+    if (most == 0 || most < seen[LOOKS_TEXT])
+        profile.looks = seen[LOOKS_TEXT] ? LOOKS_TEXT : LOOKS_EMPTY;
+    else if (most == dates)
+        profile.looks = seen[LOOKS_DATE_AND_CLOCK] ? LOOKS_DATE_AND_CLOCK : LOOKS_DATE;
+    else
+        profile.looks = most == clocks ? LOOKS_CLOCK : LOOKS_NUMBER;
+    return profile;
+}
+
+static ColumnProfile *profile_columns(const Row *rows, size_t count, size_t width) {
+    ColumnProfile *profiles = NEW(ColumnProfile, width);
+    for (size_t column = 0; column < width; column++)
+        profiles[column] = profile_column(rows, count, column);
+    return profiles;
+}
+
+/* The right delimiter splits most rows, and into cells that make sense. */
+static double splitting_score(const Head *head) {
+    double score = 0;
+    for (const Row *row = head->items; row < head->items + MIN(head->count, HEAD_ROWS / 2); row++) {
+        size_t sensible = 0;
+        for (size_t i = 0; i < row->count && row->count > 1; i++)
+            sensible += !*row->cells[i] || looks_like_value(row->cells[i]);
+        score += row->count > 1 ? 1 + 2 * (double)sensible / (double)row->count : 0;
+    }
+    return score;
+}
+
+static char find_delimiter(Records *records, size_t from_line) {
+    char best = ',';
+    double best_score = 0;
+    for (const char *delimiter = "\t;,|"; *delimiter; delimiter++) {
+        __attribute__((cleanup(head_release))) Head head = {0};
+        Error ignored; /* a fault of the file shows again when it is read */
+        head_read(records, *delimiter, from_line, &head, &ignored);
+        const double score = splitting_score(&head);
+        if (score > best_score) {
+            best = *delimiter;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+typedef struct {
+    size_t fitting;  /* cells that hold the kind of value that their column does */
+    size_t names;    /* text over a column of values */
+    size_t filled;   /* different cells that are not empty */
+    size_t units;    /* cells such as "kg/h" */
+    bool time_fits, time_named, time_misfits;
+} Traits;
+
+static bool looks_like_unit(const char *text) {
+    return text[0] == '[' || text[0] == '(' || (strlen(text) <= 8 && (strpbrk(text, "/%") || strstr(text, "°"))) ||
+           is_one_of(text, "-|s|min|kg|mm|bar|kw|kwh|mpa|kpa|rpm|hz|degc|unit|units|utc");
+}
+
+static Traits traits_of(const Row *row, const ColumnProfile *profiles) {
+    Traits traits = {0};
+    AUTO(json_t) seen = json_object();
+    for (size_t i = 0; i < row->count; i++) {
+        WrittenTime time;
+        const Looks looks = looks_of(row->cells[i], &time), usual = profiles[i].looks;
+        if (*row->cells[i])
+            json_object_set_new_nocheck(seen, row->cells[i], json_null());
+        traits.units += *row->cells[i] && looks_like_unit(row->cells[i]);
+        if (usual < LOOKS_NUMBER)
+            continue;
+        const bool fits = looks >= LOOKS_NUMBER && (looks == LOOKS_NUMBER) == (usual == LOOKS_NUMBER);
+        traits.fitting += fits;
+        traits.names += looks == LOOKS_TEXT || text_equal(row->cells[i], "-");
+        traits.time_fits |= usual > LOOKS_NUMBER && fits;
+        traits.time_misfits |= usual > LOOKS_NUMBER && looks == LOOKS_TEXT;
+        traits.time_named |= is_time_name(row->cells[i]);
+    }
+    traits.filled = json_object_size(seen);
+    return traits;
+}
+
+static bool is_data(Traits traits) {
+    return traits.time_fits || (!traits.time_misfits && traits.fitting > traits.names);
+}
+
+/* The header is the fullest row that is not data, and no row of data as full comes before it. */
+static size_t find_header(const Head *head, const ColumnProfile *profiles) {
+    size_t best = NONE, best_score = 0, fullest_data = 0;
+    for (size_t i = 0; i < head->count && i < HEAD_ROWS / 2; i++) {
+        const Traits traits = traits_of(&head->items[i], profiles);
+        if (is_data(traits)) {
+            fullest_data = MAX(fullest_data, MAX(traits.filled, traits.fitting));
+            continue;
+        }
+        const bool of_units = best != NONE && traits.units * 3 >= traits.filled;
+        const size_t score = 4 * traits.filled + 2 * (traits.names > 0) + traits.time_named;
+        if (traits.filled > fullest_data && score > best_score + (of_units ? 8 : 0)) {
+            best = i;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static size_t widest(const Row *rows, size_t count, bool filled_only) {
+    size_t width = 0;
+    for (const Row *row = rows; row < rows + count; row++)
+        for (size_t i = width; i < row->count; i++)
+            if (!filled_only || *row->cells[i])
+                width = i + 1;
+    return width;
+}
+
+static void take_header(const Head *head, size_t at, const ColumnProfile *profiles, Heading *heading) {
+    const Row *header = &head->items[at];
+    size_t body = at + 1;
+    for (; body + 1 < head->count && body <= at + MAX_UNIT_ROWS; body++) {
+        const Traits traits = traits_of(&head->items[body], profiles);
+        if (traits.fitting > 0 || traits.names == 0)
+            break;
+    }
+    heading->last_line = head->items[body - 1].line;
+    heading->header = row_copy(header, MIN(header->count, widest(header, head->count - at, true)));
+    heading->profiles = profile_columns(head->items + body, head->count - body, heading->header.count);
+    char *first = (char *)heading->header.cells[0];
+    if (strncmp(first, "# ", 2) == 0)
+        memmove(first, first + 2, strlen(first) - 1);
+}
+
+Status heading_find(Records *records, const char *path, const TableOptions *options, Heading *heading, Error *error) {
+    __attribute__((cleanup(head_release))) Head head = {0};
+    heading->delimiter = options->delimiter ? options->delimiter : find_delimiter(records, options->header_line);
+    TRY(head_read(records, heading->delimiter, options->header_line, &head, error));
+    if (options->header_line && (head.count == 0 || head.items[0].line != options->header_line))
+        return refuse(error, "%s:%zu: --header-line names a line that is empty", path, options->header_line);
+    if (head.count == 0)
+        return refuse(error, "%s: the file is empty", path);
+    const size_t middle = (head.count + 1) / 2;
+    AUTO_FREE ColumnProfile *profiles =
+        profile_columns(head.items + middle, head.count - middle, widest(head.items, head.count, false));
+    const size_t at = options->header_line ? 0 : find_header(&head, profiles);
+    if (at == NONE)
+        return refuse(error, "%s: no row of column names comes before the data: add one, or name it with --header-line",
+                      path);
+    take_header(&head, at, profiles, heading);
+    return OK;
+}

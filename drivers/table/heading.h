@@ -1,0 +1,17 @@
+/* Finds how a table begins: its delimiter, its header among title rows, and what its columns hold. */
+#pragma once
+
+#include "drivers/table/records.h"
+
+typedef struct {
+    char delimiter;
+    Row header;
+    ColumnProfile *profiles;
+    size_t last_line; /* of the header, or of the rows of units and descriptions below it */
+} Heading;
+
+Status heading_find(Records *records, const char *path, const TableOptions *options, Heading *heading, Error *error);
+void heading_release(Heading *heading);
+
+/* Whether the text is a number, a date or a time of day. */
+bool looks_like_value(const char *text);

@@ -1,0 +1,21 @@
+/* Every line of a delimited file that is not empty, split into trimmed cells by libcsv. */
+#pragma once
+
+#include "drivers/table/rows.h"
+
+enum { MAX_COLUMNS = 16384 };
+
+typedef struct Records Records;
+
+/* Both texts are borrowed. */
+Status records_open(const char *path, const char *encoding, Records **records, Error *error);
+void records_destroy(Records *records);
+
+/* Goes to the start of the file. Call it before the first record. */
+void records_restart(Records *records, char delimiter);
+
+/* The record is valid until the next call, and has no cells after the last. */
+Status records_next(Records *records, Row *record, Error *error);
+
+/* Whether any cell so far held a line break. */
+bool records_span_lines(const Records *records);

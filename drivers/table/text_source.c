@@ -1,0 +1,129 @@
+#include "drivers/table/text_source.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { PIECE = 32768 };
+
+struct TextSource {
+    FILE *file;
+    const char *encoding;
+    iconv_t decoder;
+    off_t offset;
+    off_t size; /* when it was opened, so that a file that grows reads the same each time */
+    char bytes[PIECE], text[PIECE];
+};
+
+Status temporary_file_open(FILE **file, Error *error) {
+    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+    AUTO_FREE char *path = text_format("%s/millwatch-XXXXXX", folder);
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(error, "cannot make a temporary file in %s (TMPDIR names another folder): %m", folder);
+    unlink(path);
+    *file = memory_check(fdopen(descriptor, "w+"));
+    return OK;
+}
+
+static Status keep_copy_of_pipe(TextSource *source, const char *path, Error *error) {
+    AUTO(FILE) pipe = TAKE(source->file);
+    TRY(temporary_file_open(&source->file, error));
+    for (size_t size; !ferror(source->file) && (size = fread(source->bytes, 1, PIECE, pipe)) > 0;) {
+        fwrite(source->bytes, 1, size, source->file);
+        source->size += (off_t)size;
+        if (!source->encoding && memchr(source->bytes, '\0', size))
+            break;
+    }
+    if (ferror(pipe))
+        return refuse(error, "%s: %m", path);
+    return fflush(source->file) == 0 && !ferror(source->file) ? OK : fail(error, "cannot keep a copy of %s: %m", path);
+}
+
+static Status open_file(TextSource *source, const char *path, Error *error) {
+    struct stat about;
+    source->file = text_equal(path, "-") ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    if (!source->file || fstat(fileno(source->file), &about) != 0)
+        return refuse(error, "%s: %m", path);
+    if (!S_ISREG(about.st_mode))
+        return keep_copy_of_pipe(source, path, error);
+    source->size = about.st_size;
+    return OK;
+}
+
+Status text_source_open(const char *path, const char *encoding, TextSource **source, Error *error) {
+    iconv_t decoder = iconv_open("UTF-8", encoding ? encoding : "UTF-8");
+    if (decoder == (iconv_t)-1)
+        return refuse(error, "unknown encoding '%.80s': 'iconv --list' names the known ones", encoding);
+    TextSource *opened = NEW(TextSource, 1);
+    opened->decoder = decoder;
+    opened->encoding = encoding;
+    const Status status = open_file(opened, path, error);
+    if (status == OK)
+        *source = opened;
+    else
+        text_source_destroy(opened);
+    return status;
+}
+
+void text_source_destroy(TextSource *source) {
+    if (!source)
+        return;
+    if (source->file)
+        fclose(source->file);
+    iconv_close(source->decoder);
+    free(source);
+}
+
+void text_source_rewind(TextSource *source) {
+    source->offset = 0;
+    /* Resetting a decoder does not make it look for a byte-order mark again. */
+    iconv_close(source->decoder);
+    source->decoder = iconv_open("UTF-8", source->encoding ? source->encoding : "UTF-8");
+}
+
+static Status refuse_bytes(const TextSource *source, Error *error) {
+    if (source->encoding)
+        return refuse(error, "this is not %s text: check --encoding", source->encoding);
+    return refuse(error, "this is not UTF-8 text: name the file's encoding, as in --encoding windows-1252, windows-1250, "
+                         "GBK or UTF-16");
+}
+
+static bool is_ascii_piece(const char bytes[PIECE]) {
+    char all = 0;
+    for (size_t i = 0; i < PIECE; i++)
+        all |= bytes[i];
+    return isascii(all);
+}
+
+Status text_source_read(TextSource *source, const char **text, size_t *size, Error *error) {
+    const bool at_start = source->offset == 0;
+    const ssize_t got =
+        pread(fileno(source->file), source->bytes, (size_t)MIN(PIECE, source->size - source->offset), source->offset);
+    if (got < 0)
+        return fail(error, "%m");
+    if (at_start && got >= 4 && (!memcmp(source->bytes, "PK\3\4", 4) || !memcmp(source->bytes, "\xd0\xcf\x11\xe0", 4)))
+        return refuse(error, "this is a workbook or an archive: save the sheet as CSV");
+    char *start = source->bytes;
+    size_t length = (size_t)got, left = 0;
+    if (source->encoding || !is_ascii_piece(source->bytes)) {
+        char *in = source->bytes, *out = start = source->text;
+        size_t room = PIECE;
+        left = length;
+        iconv(source->decoder, &in, &left, &out, &room);
+        length = PIECE - room;
+    }
+    if (got > 0 && left == (size_t)got)
+        return refuse_bytes(source, error);
+    if (memchr(start, '\0', length))
+        return refuse(error, "a zero byte follows: this is not a text file, or it needs --encoding, as in UTF-16LE");
+    source->offset += got - (off_t)left;
+    const size_t mark = at_start && length >= 3 && memcmp(start, "\ufeff", 3) == 0 ? 3 : 0;
+    *text = start + mark;
+    *size = length - mark;
+    return OK;
+}
