@@ -182,7 +182,7 @@ static size_t find_header(const Head *head, const ColumnProfile *profiles) {
             continue;
         }
         const bool of_units = best != NONE && traits.units * 3 >= traits.filled;
-        const size_t score = 4 * traits.filled + 2 * (traits.names > 0) + traits.time_named;
+        const size_t score = 4 * traits.filled + (traits.names ? 2U : 0U) + traits.time_named;
         if (traits.filled > fullest_data && score > best_score + (of_units ? 8 : 0)) {
             best = i;
             best_score = score;
