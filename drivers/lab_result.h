@@ -33,7 +33,7 @@ typedef struct {
 
 typedef ARRAY(LabResult) LabResults;
 
-static inline const char *lab_standing_name(LabStanding standing) {
-    static const char *const names[] = {"accepted", "held", "corrected", "withdrawn"};
-    return names[standing];
-}
+const char *lab_standing_name(LabStanding standing);
+
+/* Into reported order; those reported together keep theirs. */
+void lab_results_sort(LabResults *results);

@@ -10,7 +10,7 @@ Monitor *engine_monitor(const Engine *engine, size_t index) {
 }
 
 static void log_event(const Engine *engine, json_t *event) {
-    if (event)
+    if (event && engine->outputs.logged)
         engine->outputs.logged(engine->outputs.context, engine->now, event);
     json_decref(event);
 }
@@ -64,6 +64,13 @@ static void start_monitors(Engine *engine, const EnginePast *past) {
     }
 }
 
+static int64_t last_result_id(const LabResults *results) {
+    int64_t last = 0;
+    for (size_t i = 0; results && i < results->count; i++)
+        last = MAX(last, results->items[i].id);
+    return last;
+}
+
 Engine *engine_create(const Config *config, const EngineOutputs *outputs, const EnginePast *past, Time now) {
     AUTO(json_t) saved = state_recall(past, "");
     Engine *engine = NEW(Engine, 1);
@@ -75,7 +82,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
                        .frozen = NEW(bool, config->tags.count),
                        .exclusions = exclusions_create(config, json_object_get(saved, "exclusions")),
                        .monitors = NEW(MonitorCore, config->monitors.count)};
-    log_event(engine, json_pack("{ss}", "event", "start"));
+    log_event(engine, json_pack("{ss sI}", "event", "start", "last_result", (json_int_t)last_result_id(past->results)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
     engine->sensors = sensor_watch_create(config, engine->alerts, json_object_get(saved, "sensors"));
     start_monitors(engine, past);
@@ -99,6 +106,7 @@ void engine_destroy(Engine *engine) {
 }
 
 void engine_save(Engine *engine) {
+    alerts_advance(engine->alerts, engine->now);
     engine->must_save = false;
     state_keep(&engine->outputs, "",
                json_pack("{so? so? so?}", "alerts", alerts_save(engine->alerts), "sensors",
@@ -157,7 +165,9 @@ void engine_advance(Engine *engine, Time now) {
 void engine_samples(Engine *engine, const SampleBatch *batch) {
     engine_begin_event(engine, batch->time, NULL);
     sensor_watch_observe(engine->sensors, batch, signals_running(engine->signals), engine->frozen);
-    signals_add(engine->signals, batch, engine->frozen);
+    const SampleBatch derived = signals_add(engine->signals, batch, engine->frozen);
+    if (derived.count)
+        sensor_watch_observe(engine->sensors, &derived, signals_running(engine->signals), engine->frozen);
     engine_end_event(engine);
 }
 

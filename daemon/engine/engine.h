@@ -28,7 +28,7 @@ typedef struct {
     void (*alerted)(void *context, const AlertEvent *event);
     void (*reviewed)(void *context, size_t monitor, const Round *round, ModelSet *set); /* the set may be NULL */
     void (*keep)(void *context, const Record *record);
-    void (*logged)(void *context, Time time, json_t *event); /* all but samples, for a replay as recorded */
+    void (*logged)(void *context, Time time, json_t *event); /* all but samples, for a replay; may be NULL */
     void (*fetch)(void *context, FrameJob *job);             /* answer each monitor's in order */
     void (*train)(void *context, TrainingJob *job);          /* a monitor has at most one out */
 } EngineOutputs;

@@ -19,6 +19,7 @@ struct Playback {
     PlaybackOptions options;
     Engine *engine;
     Time now;
+    Duration phase;
     SampleLog *log; /* NULL when the options bring an archive */
     Archive archive;
     RecordShelf records;
@@ -65,10 +66,6 @@ static void on_record(void *context, const Record *record) {
     record_shelf_keep(&((Playback *)context)->records, record);
 }
 
-static void on_event(void *context, Time time, json_t *event) {
-    (void)context, (void)time, (void)event;
-}
-
 static void on_fetch(void *context, FrameJob *job) {
     PUSH(((Playback *)context)->jobs, (Job){.frames = job});
 }
@@ -81,43 +78,19 @@ static void recall(void *context, const char *owner, RecordVisitor *visit, void 
     record_shelf_recall(&((Playback *)context)->records, owner, visit, visit_context);
 }
 
-static Job take_job(Playback *playback, size_t index) {
-    const Job job = playback->jobs.items[index];
-    memmove(playback->jobs.items + index, playback->jobs.items + index + 1,
-            (--playback->jobs.count - index) * sizeof job);
-    return job;
-}
-
-static void deliver_frames(Playback *playback, FrameJob *job) {
-    frame_job_fill(job, playback->config, &playback->archive);
-    engine_frames(playback->engine, playback->now, job);
-}
-
 static void run_jobs(Playback *playback) {
-    while (playback->jobs.count && !playback->options.jobs_by_hand) {
-        const Job job = take_job(playback, 0);
-        if (job.frames)
-            deliver_frames(playback, job.frames);
-        else
-            engine_trained(playback->engine, playback->now, job.training->monitor, training_run(job.training));
-        training_job_destroy(job.training);
-    }
-}
-
-void playback_deliver(Playback *playback, Time now, size_t monitor, const TrainingOutcome *outcome) {
-    playback->now = now;
-    engine_advance(playback->engine, now - 1);
+    /* Answering one job may add another. */
     for (size_t i = 0; i < playback->jobs.count; i++) {
-        const Job *job = &playback->jobs.items[i];
-        if (!outcome && job->frames && job->frames->monitor == monitor) {
-            deliver_frames(playback, take_job(playback, i).frames);
-            return;
+        const Job job = playback->jobs.items[i];
+        if (job.frames) {
+            frame_job_fill(job.frames, playback->config, &playback->archive);
+            engine_frames(playback->engine, playback->now, job.frames);
+        } else {
+            engine_trained(playback->engine, playback->now, job.training->monitor, training_run(job.training));
+            training_job_destroy(job.training);
         }
-        if (outcome && job->training && job->training->monitor == monitor)
-            training_job_destroy(take_job(playback, i).training);
     }
-    if (outcome)
-        engine_trained(playback->engine, now, monitor, *outcome);
+    playback->jobs.count = 0;
 }
 
 static void start_engine(Playback *playback, Time now) {
@@ -132,8 +105,8 @@ static void start_engine(Playback *playback, Time now) {
         playback->models[i].stored = activated->set;
         playback->models[i].model = activated->model;
     }
-    const EngineOutputs outputs = {playback, on_estimate, on_alert, on_round, on_record, on_event, on_fetch, on_train};
-    const EnginePast past = {playback, recall, &standing, playback->models, playback->archive, playback->options.phase};
+    const EngineOutputs outputs = {playback, on_estimate, on_alert, on_round, on_record, NULL, on_fetch, on_train};
+    const EnginePast past = {playback, recall, &standing, playback->models, playback->archive, playback->phase};
     playback->now = now;
     playback->engine = engine_create(playback->config, &outputs, &past, now);
     free(standing.items);
@@ -142,11 +115,11 @@ static void start_engine(Playback *playback, Time now) {
 
 static void stop_engine(Playback *playback) {
     engine_destroy(TAKE(playback->engine));
-    while (playback->jobs.count) {
-        const Job job = take_job(playback, 0);
-        frame_job_destroy(job.frames);
-        training_job_destroy(job.training);
+    for (size_t i = 0; i < playback->jobs.count; i++) {
+        frame_job_destroy(playback->jobs.items[i].frames);
+        training_job_destroy(playback->jobs.items[i].training);
     }
+    playback->jobs.count = 0;
     for (size_t i = 0; playback->models && i < playback->config->monitors.count; i++)
         model_set_release(playback->models[i].preloaded);
     free(TAKE(playback->models));
@@ -213,6 +186,8 @@ static bool reach(Playback *playback, Time now) {
 }
 
 void playback_samples(Playback *playback, const SampleBatch *batch) {
+    if (playback->options.follow_rows && !playback->engine)
+        playback->phase = batch->time;
     const bool running = reach(playback, batch->time);
     if (playback->log)
         sample_log_add(playback->log, batch);
@@ -249,7 +224,7 @@ void playback_lab_standing(Playback *playback, Time now, int64_t id, LabStanding
 }
 
 LabResult playback_lab(Playback *playback, LabResult result) {
-    if (reach(playback, result.reported) && result.standing == LAB_ACCEPTED && !playback->options.jobs_by_hand) {
+    if (reach(playback, result.reported) && result.standing == LAB_ACCEPTED) {
         AUTO_FREE char *doubt = engine_lab_doubt(playback->engine, &result);
         result.standing = doubt ? LAB_HELD : LAB_ACCEPTED;
     }
@@ -267,4 +242,8 @@ Engine *playback_engine(Playback *playback) {
 
 ModelSet *playback_models(Playback *playback, size_t monitor) {
     return activated_for(playback, monitor)->set;
+}
+
+const Archive *playback_archive(const Playback *playback) {
+    return &playback->archive;
 }

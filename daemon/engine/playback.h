@@ -10,9 +10,8 @@ typedef struct {
     void (*reviewed)(void *context, size_t monitor, const Round *round, ModelSet *set);
     Time start;             /* what comes before is history: no ticks, and no training until then. 0 for none */
     Duration remember;      /* how far back lab results and baselines can reach; 0 for all the way */
-    Duration phase;         /* as in EnginePast */
+    bool follow_rows;       /* ticks fall on the record's rows rather than on multiples of the period */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
-    bool jobs_by_hand;      /* to repeat a recorded run: jobs wait for playback_deliver(), and no result is doubted */
 } PlaybackOptions;
 
 typedef struct Playback Playback;
@@ -42,5 +41,5 @@ Engine *playback_engine(Playback *playback);
 /* The models last put to work, or NULL. */
 ModelSet *playback_models(Playback *playback, size_t monitor);
 
-/* Answers the monitor's training job with `outcome`, whose set it takes, or with NULL its oldest job for frames. */
-void playback_deliver(Playback *playback, Time now, size_t monitor, const TrainingOutcome *outcome);
+/* All the samples so far. */
+const Archive *playback_archive(const Playback *playback);

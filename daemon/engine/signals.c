@@ -43,6 +43,7 @@ struct Signals {
     double *values;
     bool *sources;
     ARRAY(Derived) derived;
+    ARRAY(Sample) newly_derived;
     ARRAY(WatchedLine) watched_lines;
     LineTraces *lines;
     bool *running;
@@ -139,6 +140,7 @@ void signals_destroy(Signals *signals) {
     free(signals->running);
     free(signals->lines);
     free(signals->watched_lines.items);
+    free(signals->newly_derived.items);
     free(signals->derived.items);
     free(signals->sources);
     free(signals->values);
@@ -193,9 +195,13 @@ static void derive(Signals *signals, Derived *derived, Time now) {
         value = derived->expression ? expression_evaluate(derived->expression, signals->values)
                                     : counter_rate_update(&derived->rate, &tag->rate, now,
                                                           signals->values[tag->rate.counter], own.expires);
-    if (freshness.quality == QUALITY_GOOD)
+    const bool from_good = freshness.quality == QUALITY_GOOD;
+    if (from_good)
         freshness.quality = derived_quality(signals, derived, value);
     set_tag(signals, derived->tag, value, freshness);
+    if (from_good)
+        PUSH(signals->newly_derived,
+             (Sample){signals->values[derived->tag], (uint32_t)derived->tag, (uint8_t)freshness.quality});
 }
 
 static void follow_line(Signals *signals, const WatchedLine *watched, Time now) {
@@ -235,7 +241,7 @@ static void remember_text(Signals *signals, double code, const char *text) {
     PUSH(signals->texts, (CodeText){code, text_copy(text)});
 }
 
-void signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen) {
+SampleBatch signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen) {
     for (size_t i = 0; i < batch->count; i++) {
         const Sample *sample = &batch->samples[i];
         const Tag *tag = &signals->tags[sample->tag];
@@ -249,10 +255,12 @@ void signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen)
     for (size_t i = 0; batch->texts && i < batch->count; i++)
         if (batch->texts[i])
             remember_text(signals, batch->samples[i].value, batch->texts[i]);
+    signals->newly_derived.count = 0;
     for (size_t i = 0; i < signals->derived.count; i++)
         derive(signals, &signals->derived.items[i], batch->time);
     for (size_t i = 0; i < signals->watched_lines.count; i++)
         follow_line(signals, &signals->watched_lines.items[i], batch->time);
+    return (SampleBatch){batch->time, batch->spacing, signals->newly_derived.items, signals->newly_derived.count, NULL};
 }
 
 Reading signals_reading(const Signals *signals, size_t tag, Time now) {

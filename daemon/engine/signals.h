@@ -15,8 +15,9 @@ DEFINE_AUTO(Signals, signals_destroy)
 /* For each tag, whether that past is made from it. */
 const bool *signals_sources(const Signals *signals);
 
-/* `frozen` has a flag for each tag, or is NULL. */
-void signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen);
+/* `frozen` has a flag for each tag, or is NULL. Returns the samples derived from good ones, valid until the next call.
+ */
+SampleBatch signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen);
 
 typedef struct {
     double value;
