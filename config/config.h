@@ -18,6 +18,7 @@ typedef struct {
 
 typedef enum { TRANSPORT_TCP, TRANSPORT_RTU_OVER_TCP, TRANSPORT_SERIAL } Transport;
 typedef enum { PARITY_NONE, PARITY_EVEN, PARITY_ODD } Parity;
+typedef enum { ORDER_ABCD, ORDER_CDAB, ORDER_BADC, ORDER_DCBA } ByteOrder;
 
 typedef struct {
     char *host;
@@ -45,6 +46,8 @@ typedef struct {
     bool close_after_poll;
     size_t heartbeat; /* a tag that must keep changing */
     Duration heartbeat_timeout;
+    int unit_id; /* this and the order are already copied into its tags */
+    ByteOrder order;
 } LinkConfig;
 
 typedef enum {
@@ -69,8 +72,6 @@ typedef enum {
     TYPE_TEXT,
 } TagType;
 
-typedef enum { ORDER_ABCD, ORDER_CDAB, ORDER_BADC, ORDER_DCBA } ByteOrder;
-
 /* Arithmetic and logic on tags; see config/expression.h. `text` is NULL where there is none. */
 typedef struct {
     char *text;
@@ -82,7 +83,7 @@ typedef struct {
     size_t counter; /* a tag */
     Duration per;   /* the rate is the counter's rise in this time */
     Duration over;  /* measured across this window */
-    double wraps_at;
+    double wraps_at; /* the counter's span, in its scaled units */
 } RateConfig;
 
 typedef struct {
@@ -101,7 +102,7 @@ typedef struct {
     double scale, offset;
     ARRAY(uint64_t) invalid; /* raw bits, after the byte order is undone, zero-extended */
     Range valid;             /* infinite where not set */
-    Duration period;         /* of polling; for a file's tag, the rows' usual spacing, or 0 if unknown */
+    Duration period;         /* of polling, of the slowest source, or of a file's rows (0 if unknown) */
     bool steady;             /* normally stands still, so it is never called frozen */
     Formula expression, when;
     RateConfig rate;
@@ -130,6 +131,8 @@ typedef struct {
     size_t product;    /* a tag */
     size_t product_at; /* a station */
     ARRAY(ProductConfig) products;
+    size_t link; /* these three are already applied to its tags */
+    int unit_id, address_offset;
 } LineConfig;
 
 typedef enum { EFFECT_UNKNOWN, EFFECT_UP, EFFECT_DOWN } Effect;
@@ -258,6 +261,8 @@ typedef struct {
     WebConfig web;
     MqttConfig mqtt;
     HmiConfig hmi;
+    struct Arena *memory; /* holds everything above */
+    struct NameIndex *tag_index, *line_index, *monitor_index;
 } Config;
 
 /* On failure `*mistakes` is a text to free, with a line "FILE:LINE: what is wrong" for each. */
@@ -279,6 +284,9 @@ size_t config_find_monitor(const Config *config, const char *name);
 
 /* The limits that apply to a product, which may be NULL. */
 Range config_limits(const MonitorConfig *monitor, const char *product);
+
+/* "HOST:PORT" or "[IPV6]:PORT". The port may be left out unless `usual_port` is 0. Free the host. */
+Status endpoint_parse(const char *text, int usual_port, Endpoint *endpoint, Error *error);
 
 /* The number that stands for a category's text: the number itself if it is one, else a hash. */
 double text_code(const char *text);

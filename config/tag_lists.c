@@ -1,0 +1,171 @@
+/* Tags from CSV files: a column `name`, and a column for each key. */
+#include "config/loader.h"
+#include "drivers/table/names.h"
+#include "drivers/table/rows.h"
+
+/* Columns that are not simply a key's value. */
+static const char *const special_columns[] = {"name", "valid_low", "valid_high", "comment", "description"};
+enum { COLUMN_NAME, COLUMN_LOW, COLUMN_HIGH };
+
+typedef struct {
+    Loader *loader;
+    const Node *defaults;
+    unsigned file;
+    const char **keys; /* for each column; NULL where it is not a key */
+    size_t special[COUNT_OF(special_columns)];
+} TagList;
+
+static bool is_ignored(Loader *loader, const Node *ignore, const char *column) {
+    size_t count;
+    const Node *names = read_list(loader, ignore, "ignore", MAX_LIST_ITEMS, &count);
+    for (size_t i = 0; i < count; i++)
+        if (read_text(loader, &names[i], "ignore") && column_names_match(names[i].text, column))
+            return true;
+    return !column[0];
+}
+
+static void read_column(TagList *list, const Row *header, size_t column) {
+    const char *name = header->cells[column];
+    const Place place = place_at(list->file, header->line);
+    Alternatives known = {.written = name};
+    for (size_t i = 0; i < column; i++)
+        if (column_names_match(header->cells[i], name))
+            mistakes_add(list->loader->mistakes, place, "the column '%.80s' is repeated", name);
+    for (size_t i = 0; i < COUNT_OF(special_columns); i++) {
+        if (column_names_match(special_columns[i], name)) {
+            list->special[i] = column;
+            return;
+        }
+        alternatives_offer(&known, special_columns[i]);
+    }
+    for (const Key *key = tag_keys; key->name; key++) {
+        if (key->type == KEY_RANGE || key->type == KEY_SECTION)
+            continue;
+        if (column_names_match(key->name, name)) {
+            list->keys[column] = key->name;
+            return;
+        }
+        alternatives_offer(&known, key->name);
+    }
+    mistakes_add(list->loader->mistakes, place, "the column '%.80s' is unknown, and not under ignore; %s", name,
+                 alternatives_text(&known, "columns"));
+}
+
+/* 0,1 and 2,25 can only be decimals. 1,234 may not be, so it stays, and is refused as a number. */
+static void accept_decimal_comma(char *text) {
+    const char *digits = text + (text[0] == '-' || text[0] == '+');
+    char *comma = strchr(text, ',');
+    if (comma && (digits[0] == '0' || comma - digits > 3 || strspn(comma + 1, "0123456789") != 3))
+        *comma = '.';
+}
+
+static Node cell_node(const TagList *list, const Row *row, const char *cell, bool numeric) {
+    char *text = arena_text(list->loader->scratch, cell);
+    if (numeric)
+        accept_decimal_comma(text);
+    return (Node){.place = place_at(list->file, row->line), .kind = text[0] ? NODE_TEXT : NODE_EMPTY, .text = text};
+}
+
+/* Several codes in one cell have spaces between them. */
+static Node codes_node(const TagList *list, const Row *row, const char *cell) {
+    AUTO_FREE char *words = text_copy(cell);
+    Node *items = arena_allocate(list->loader->scratch, strlen(cell) / 2 + 1, sizeof(Node));
+    Node codes = {.place = place_at(list->file, row->line), .kind = NODE_LIST, .items = items};
+    char *rest = NULL;
+    for (const char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        items[codes.count++] = cell_node(list, row, word, true);
+    return codes;
+}
+
+static Node range_node(const TagList *list, const Row *row) {
+    Node *ends = arena_allocate(list->loader->scratch, 2, sizeof(Node));
+    for (size_t i = 0; i < 2; i++) {
+        const size_t column = list->special[COLUMN_LOW + i];
+        ends[i] = cell_node(list, row, column == NONE ? "" : row->cells[column], true);
+    }
+    return (Node){.place = ends[0].place, .kind = NODE_LIST, .count = 2, .items = ends};
+}
+
+static bool has_cell(const Row *row, size_t column) {
+    return column != NONE && row->cells[column][0];
+}
+
+static void declare_row(const TagList *list, const Row *row) {
+    Arena *scratch = list->loader->scratch;
+    const Place place = place_at(list->file, row->line);
+    const bool ranged = has_cell(row, list->special[COLUMN_LOW]) || has_cell(row, list->special[COLUMN_HIGH]);
+    size_t pairs = ranged;
+    for (size_t i = 0; i < row->count; i++)
+        pairs += list->keys[i] && has_cell(row, i);
+    Node *map = arena_allocate(scratch, 1 + 2 * pairs, sizeof(Node)), *next = map + 1;
+    *map = (Node){.place = place, .kind = NODE_MAP, .count = (uint32_t)pairs, .items = next};
+    for (size_t i = 0; i < row->count; i++) {
+        const char *key = list->keys[i];
+        if (!key || !has_cell(row, i))
+            continue;
+        *next++ = (Node){.place = place, .kind = NODE_TEXT, .text = key};
+        *next++ = text_equal(key, "invalid")
+                      ? codes_node(list, row, row->cells[i])
+                      : cell_node(list, row, row->cells[i], keys_find(tag_keys, key)->type == KEY_NUMBER);
+    }
+    if (ranged) {
+        next[0] = (Node){.place = place, .kind = NODE_TEXT, .text = "valid"};
+        next[1] = range_node(list, row);
+    }
+    const Node name = cell_node(list, row, row->cells[list->special[COLUMN_NAME]], false);
+    declare_tag(list->loader, &name, node_merge(map, list->defaults, scratch), NONE);
+}
+
+static Status check_row_size(Loader *loader, const Rows *rows, const Row *row, Error *error) {
+    for (size_t i = 0; i < row->count; i++) {
+        const size_t length = strlen(row->cells[i]);
+        if (length > MAX_VALUE_BYTES)
+            return refuse(error, "%s:%zu: a cell may have at most %d bytes", rows_path(rows), row->line, MAX_VALUE_BYTES);
+        loader->weight += length ? 1 + length / 32 : 0;
+    }
+    if (loader->weight > MAX_CONFIG_VALUES || loader->drafts.count == MAX_TAGS)
+        return refuse(error, "%s:%zu: past the limit of %d tags or %d values", rows_path(rows), row->line, MAX_TAGS,
+                      MAX_CONFIG_VALUES);
+    return OK;
+}
+
+static Status declare_file(Loader *loader, const char *path, const Node *node, Error *error) {
+    const TableOptions options = {.encoding = read_text(loader, node_get(node, "encoding"), "encoding")};
+    AUTO(Rows) rows = NULL;
+    TRY(rows_open(path, &options, &rows, error));
+    const Row *header = rows_header(rows), *row;
+    AUTO_FREE const char **keys = NEW(const char *, header->count);
+    TagList list = {loader, node_get(node, "defaults"), mistakes_add_file(loader->mistakes, path), keys, {0}};
+    for (size_t i = 0; i < COUNT_OF(special_columns); i++)
+        list.special[i] = NONE;
+    size_t name_column;
+    TRY(rows_require(rows, "name", &name_column, error));
+    for (size_t i = 0; i < header->count; i++)
+        if (!is_ignored(loader, node_get(node, "ignore"), header->cells[i]))
+            read_column(&list, header, i);
+    list.special[COLUMN_NAME] = name_column;
+    for (;;) {
+        TRY(rows_next(rows, &row, error));
+        if (!row)
+            return OK;
+        TRY(check_row_size(loader, rows, row, error));
+        declare_row(&list, row);
+    }
+}
+
+void declare_tag_lists(Loader *loader, const Node *lists) {
+    size_t count;
+    const Node *items = read_list(loader, lists, "tag_lists", MAX_FILES - 1, &count);
+    for (size_t i = 0; i < count; i++) {
+        const Node *node = &items[i];
+        if (node->kind != NODE_TEXT && !read_section(loader, node, "a tag list", tag_list_keys, loader->config))
+            continue;
+        if (!read_section(loader, node_get(node, "defaults"), "a tag", tag_keys, &(TagConfig){0}))
+            continue;
+        const Node *file = node->kind == NODE_TEXT ? node : require_key(loader, node, "file", "name the CSV file");
+        const char *path = read_path(loader, file, "file");
+        Error error;
+        if (path && declare_file(loader, path, node, &error) != OK)
+            COMPLAIN(loader, file, "%s", error.message);
+    }
+}
