@@ -66,7 +66,8 @@ static void check_part(Loader *loader, const Node *node, const char *key, int pa
 static void read_layout(Loader *loader, const Node *node, TagConfig *tag) {
     static const int widths[] = {1, 1, 2, 2, 4, 4, 2, 4};
     if (tag->source == SOURCE_COIL || tag->source == SOURCE_DISCRETE) {
-        forbid_keys(loader, node, NAMES("type", "registers", "bit", "byte", "invalid"), "to a coil or a discrete input");
+        forbid_keys(loader, node, NAMES("type", "registers", "bit", "byte", "invalid"),
+                    "to a coil or a discrete input");
         tag->type = TYPE_UINT16;
         tag->width = 1;
         tag->steady = true;
@@ -138,8 +139,8 @@ static void fit_to_link(Loader *loader, const Node *node, const LinkConfig *link
     if (tag->period < 0)
         tag->period = link->period;
     else if (tag->period % link->period)
-        COMPLAIN(loader, node_get(node, "period"), "period must be a multiple of that of link '%s', which is %s", link->name,
-                 duration_text(link->period).text);
+        COMPLAIN(loader, node_get(node, "period"), "period must be a multiple of that of link '%s', which is %s",
+                 link->name, duration_text(link->period).text);
 }
 
 void read_address(Loader *loader, const Node *node, TagConfig *tag) {

@@ -80,9 +80,9 @@ typedef struct {
 } Formula;
 
 typedef struct {
-    size_t counter; /* a tag */
-    Duration per;   /* the rate is the counter's rise in this time */
-    Duration over;  /* measured across this window */
+    size_t counter;  /* a tag */
+    Duration per;    /* the rate is the counter's rise in this time */
+    Duration over;   /* measured across this window */
     double wraps_at; /* the counter's span, in its scaled units */
 } RateConfig;
 

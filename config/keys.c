@@ -3,13 +3,18 @@
 #include "config/config.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define KEY(key, kind, field, ...) {.name = key, .type = KEY_##kind, .offset = offsetof(STRUCT, field), __VA_ARGS__}
+#define KEY(key, kind, field, ...)                                                                                     \
+    { .name = key, .type = KEY_##kind, .offset = offsetof(STRUCT, field), __VA_ARGS__ }
 #define PLAIN(key, kind, field) KEY(key, kind, field, .fallback = NULL)
-#define RANGED(key, kind, field, usual, least, most) KEY(key, kind, field, .fallback = usual, .low = least, .high = most)
+#define RANGED(key, kind, field, usual, least, most)                                                                   \
+    KEY(key, kind, field, .fallback = usual, .low = least, .high = most)
 #define SECTION(key, field, table) KEY(key, SECTION, field, .keys = table)
-#define GROUP(key, table) {.name = key, .type = KEY_SECTION, .keys = table} /* its fields are in the same struct */
-#define OTHER(key, table) {.name = key, .type = KEY_OTHER, .keys = table}
-#define END {.name = NULL}
+#define GROUP(key, table)                                                                                              \
+    { .name = key, .type = KEY_SECTION, .keys = table } /* its fields are in the same struct */
+#define OTHER(key, table)                                                                                              \
+    { .name = key, .type = KEY_OTHER, .keys = table }
+#define END                                                                                                            \
+    { .name = NULL }
 
 #define ORDERS WORDS("ABCD", "CDAB", "BADC", "DCBA")
 #define HOURS(count) ((count)*3600.0)

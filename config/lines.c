@@ -88,7 +88,8 @@ static void read_stations(Loader *loader, const Node *node, size_t index) {
     LineConfig *line = &loader->config->lines.items[index];
     const Node *speed = node_get(node, "speed"), *stations = node_get(node, "stations");
     if (speed && speed->kind != NODE_TEXT && speed->kind != NODE_LIST) {
-        line->speed = refer_to_number(loader, require_key(loader, speed, "tag", "name the speed's tag"), "speed", index);
+        line->speed =
+            refer_to_number(loader, require_key(loader, speed, "tag", "name the speed's tag"), "speed", index);
         require_key(loader, speed, "to_m_per_s", "give the factor from the tag's units to m/s (0.001 for mm/s)");
     }
     const size_t count = read_map(loader, stations, "stations", MAX_STATIONS);

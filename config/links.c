@@ -13,7 +13,8 @@ static void check_port(Loader *loader, const Node *node, const LinkConfig *link)
         return;
     for (size_t i = 0; i < loader->config->links.count; i++)
         if (same_port(link, &loader->config->links.items[i])) {
-            COMPLAIN(loader, node, "link '%s' has this port already; use one link, and give tags their own unit_id or period",
+            COMPLAIN(loader, node,
+                     "link '%s' has this port already; use one link, and give tags their own unit_id or period",
                      loader->config->links.items[i].name);
             return;
         }

@@ -1,5 +1,6 @@
 /* Tags from CSV files: a column `name`, and a column for each key. */
 #include "config/loader.h"
+#include "drivers/table/cell.h"
 #include "drivers/table/names.h"
 #include "drivers/table/rows.h"
 
@@ -51,18 +52,11 @@ static void read_column(TagList *list, const Row *header, size_t column) {
                  alternatives_text(&known, "columns"));
 }
 
-/* 0,1 and 2,25 can only be decimals. 1,234 may not be, so it stays, and is refused as a number. */
-static void accept_decimal_comma(char *text) {
-    const char *digits = text + (text[0] == '-' || text[0] == '+');
-    char *comma = strchr(text, ',');
-    if (comma && (digits[0] == '0' || comma - digits > 3 || strspn(comma + 1, "0123456789") != 3))
-        *comma = '.';
-}
-
+/* A number such as 0,1 is respelt. One such as 1,234 is ambiguous, so it stays, and is refused later. */
 static Node cell_node(const TagList *list, const Row *row, const char *cell, bool numeric) {
-    char *text = arena_text(list->loader->scratch, cell);
-    if (numeric)
-        accept_decimal_comma(text);
+    const Cell number = numeric ? cell_read(cell) : (Cell){0};
+    const char *text =
+        arena_text(list->loader->scratch, number.form == CELL_COMMA ? number_text(number.value).text : cell);
     return (Node){.place = place_at(list->file, row->line), .kind = text[0] ? NODE_TEXT : NODE_EMPTY, .text = text};
 }
 
@@ -120,7 +114,8 @@ static Status check_row_size(Loader *loader, const Rows *rows, const Row *row, E
     for (size_t i = 0; i < row->count; i++) {
         const size_t length = strlen(row->cells[i]);
         if (length > MAX_VALUE_BYTES)
-            return refuse(error, "%s:%zu: a cell may have at most %d bytes", rows_path(rows), row->line, MAX_VALUE_BYTES);
+            return refuse(error, "%s:%zu: a cell may have at most %d bytes", rows_path(rows), row->line,
+                          MAX_VALUE_BYTES);
         loader->weight += length ? 1 + length / 32 : 0;
     }
     if (loader->weight > MAX_CONFIG_VALUES || loader->drafts.count == MAX_TAGS)

@@ -93,7 +93,8 @@ static Duration read_tag(Loader *loader, const Node *node, TagConfig *tag) {
     if (tag_is_derived(tag)) {
         read_derived(loader, node, tag, &pace);
     } else if (tag->source == SOURCE_FILE) {
-        forbid_keys(loader, node, NAMES(DEVICE_KEYS), "without an address: give holding, input, coil, discrete or modicon");
+        forbid_keys(loader, node, NAMES(DEVICE_KEYS),
+                    "without an address: give holding, input, coil, discrete or modicon");
         pace = MAX(tag->period, 0);
     } else {
         read_address(loader, node, tag);

@@ -227,7 +227,8 @@ static void read_size(Loader *loader, const Node *node, const Key *key, int64_t 
                 *bytes = (int64_t)(amount * units[i].bytes);
             return;
         }
-    COMPLAIN(loader, node, "%s: '%.80s' is not a size: write a number and kB, MB, GB or TB, as in 2GB", key->name, text);
+    COMPLAIN(loader, node, "%s: '%.80s' is not a size: write a number and kB, MB, GB or TB, as in 2GB", key->name,
+             text);
 }
 
 /* The zone belongs to the whole process, and a config that is being loaded may yet be refused. */
@@ -270,7 +271,9 @@ static char *read_kept_text(Loader *loader, const Node *node, const Key *key) {
     if (key->type == KEY_PATH || key->type == KEY_PATHS)
         return read_path(loader, node, key->name);
     const size_t choice = key->choices ? read_choice(loader, node, key) : NONE;
-    const char *text = !key->choices ? read_text(loader, node, key->name) : choice == NONE ? NULL : key->choices[choice];
+    const char *text = !key->choices    ? read_text(loader, node, key->name)
+                       : choice == NONE ? NULL
+                                        : key->choices[choice];
     return text ? arena_text(loader->config->memory, text) : NULL;
 }
 

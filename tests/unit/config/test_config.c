@@ -31,7 +31,8 @@ TEST(an_empty_file_gives_the_defaults) {
 }
 
 TEST(the_simple_form) {
-    AUTO(Config) config = parsed(
+    AUTO(Config)
+    config = parsed(
         "\xEF\xBB\xBFstate_dir: state\r\n"
         "links:\r\n"
         "  plc: {tcp: \"[::1]:1502\", period: 1s, timeout: 500ms, order: DCBA}\r\n"
@@ -67,7 +68,8 @@ TEST(the_simple_form) {
 }
 
 TEST(a_line_with_stations_and_products) {
-    AUTO(Config) config = parsed(
+    AUTO(Config)
+    config = parsed(
         "tags: {speed: , run: , recipe: , glue: , resin: {expr: 2 * glue}, platen: }\n"
         "lines:\n"
         "  press1:\n"
@@ -99,16 +101,16 @@ TEST(a_line_with_stations_and_products) {
 }
 
 TEST(templates_resolve_names_in_the_line_first) {
-    AUTO(Config) config = parsed(
-        LINK "tags: {ambient: {holding: 0}, speed: {holding: 1}}\n"
-             "lines:\n"
-             "  cv01: {template: belt, unit_id: 7}\n"
-             "  cv02: {template: belt, address_offset: 20, tags: {ambient: {input: 5}}}\n"
-             "templates:\n"
-             "  belt:\n"
-             "    tags: {speed: {holding: 100}, power: {holding: 113, units: kW}}\n"
-             "    running: speed > 0.2\n"
-             "    monitors: {power: {target: {tag: power}, inputs: [speed, ambient]}}\n");
+    AUTO(Config)
+    config = parsed(LINK "tags: {ambient: {holding: 0}, speed: {holding: 1}}\n"
+                         "lines:\n"
+                         "  cv01: {template: belt, unit_id: 7}\n"
+                         "  cv02: {template: belt, address_offset: 20, tags: {ambient: {input: 5}}}\n"
+                         "templates:\n"
+                         "  belt:\n"
+                         "    tags: {speed: {holding: 100}, power: {holding: 113, units: kW}}\n"
+                         "    running: speed > 0.2\n"
+                         "    monitors: {power: {target: {tag: power}, inputs: [speed, ambient]}}\n");
     assert_int_equal(tag_named(config, "cv01.power")->unit_id, 7);
     assert_int_equal(tag_named(config, "cv02.power")->address, 133);
     assert_int_equal(config->lines.items[1].running.tags.items[0], config_find_tag(config, "cv02.speed"));
@@ -121,8 +123,9 @@ TEST(templates_resolve_names_in_the_line_first) {
 }
 
 TEST(own_keys_beat_merged_ones_and_earlier_merges_beat_later) {
-    AUTO(Config) config = parsed(LINK "anchors: [&float {type: float32, scale: 2}, &wide {type: int64, offset: 3}]\n"
-                                      "tags: {a: {<<: [*float, *wide], holding: 0, scale: 5, invalid: -9999}}\n");
+    AUTO(Config)
+    config = parsed(LINK "anchors: [&float {type: float32, scale: 2}, &wide {type: int64, offset: 3}]\n"
+                         "tags: {a: {<<: [*float, *wide], holding: 0, scale: 5, invalid: -9999}}\n");
     const TagConfig *tag = tag_named(config, "a");
     assert_true(tag->type == TYPE_FLOAT32 && tag->scale == 5 && tag->offset == 3);
     assert_int_equal(tag->invalid.items[0], 0xC61C3C00);
@@ -143,8 +146,9 @@ TEST(a_rate_knows_where_its_counter_wraps) {
 
 TEST(times_are_in_the_configs_zone_and_the_processes_stays) {
     assert_ok(zone_use("UTC", &error));
-    AUTO(Config) config = parsed("timezone: Asia/Tokyo\ntags: {a: }\nmonitors:\n"
-                                 "  m: {target: {tag: a}, baseline: {from: 2026-01-02, to: 2026-02-01}}\n");
+    AUTO(Config)
+    config = parsed("timezone: Asia/Tokyo\ntags: {a: }\nmonitors:\n"
+                    "  m: {target: {tag: a}, baseline: {from: 2026-01-02, to: 2026-02-01}}\n");
     assert_string_equal(time_iso(config->monitors.items[0].baseline.from).text, "2026-01-01T15:00:00Z");
     assert_int_equal(zone_offset(0), 0);
 }
