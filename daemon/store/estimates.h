@@ -19,7 +19,7 @@ typedef struct {
     Time time; /* of the first estimate in it */
     double value, low, high, measured;
     double min, max;    /* of the value */
-    MonitorState state; /* the last */
+    MonitorState state; /* of the last estimate with a value, or else of the last */
 } TrendPoint;
 
 /* From `time` on, this product was made and this model was in use. */

@@ -20,6 +20,6 @@ DEFINE_AUTO(StoreImport, store_import_destroy)
 
 /* A SampleSink whose context is the StoreImport. It is fast while times rise, and commits as it goes, so do not call it
  * within store_begin(). After a failure it does nothing, and store_import_finish() gives the cause. */
-void store_import_batch(void *import, const SampleBatch *batch);
+void store_import_batch(void *context, const SampleBatch *batch);
 
 Status store_import_finish(StoreImport *import, ImportCounts *counts, Error *error);

@@ -53,7 +53,7 @@ Status store_writer_flush(StoreWriter *writer, Error *error);
 
 typedef struct {
     uint64_t written, waiting, dropped; /* samples */
-    uint64_t dropped_estimates;         /* only after days without a disk */
+    uint64_t dropped_estimates;         /* only after a day or more without a disk */
 } WriterCounts;
 
 WriterCounts store_writer_counts(StoreWriter *writer);

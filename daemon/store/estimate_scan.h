@@ -1,0 +1,16 @@
+/* Walks one monitor's stored estimates in time order. Use it within a transaction. */
+#pragma once
+
+#include "daemon/store/estimate_rows.h"
+#include "daemon/store/store.h"
+
+typedef struct {
+    int64_t monitor; /* its id */
+    Time from, to;
+    Time exact_from; /* before it, summaries come in place of estimates */
+    bool skip_damaged;
+    void (*visit)(void *context, const EstimateRow *row);
+    void *context;
+} EstimateScan;
+
+Status estimate_scan(Store *store, EstimateScan scan, Error *error);

@@ -1,0 +1,116 @@
+#include "daemon/store/estimates.h"
+
+#include "daemon/store/estimate_scan.h"
+#include "daemon/store/raw.h"
+#include "daemon/store/sql.h"
+
+static Status find_and_scan(Store *store, const char *monitor, Mark exact_from, EstimateScan scan, Error *error) {
+    TRY(SELECT_INTEGER(store, &scan.monitor, error, "SELECT id FROM monitors WHERE name = ?", TEXT(monitor)));
+    TRY(mark_get(store, exact_from, &scan.exact_from, error));
+    return scan.monitor ? estimate_scan(store, scan, error) : OK;
+}
+
+static Status scan_snapshot(Store *store, const char *monitor, Mark exact_from, EstimateScan scan, Error *error) {
+    TRY(sql_begin_reading(store, error));
+    return store_end(store, find_and_scan(store, monitor, exact_from, scan, error), error);
+}
+
+typedef struct {
+    EstimateVisitor *visit;
+    void *context;
+} Recipient;
+
+static void pass_on(void *context, const EstimateRow *row) {
+    const Recipient *recipient = context;
+    const Estimate estimate = estimate_from_row(row);
+    recipient->visit(recipient->context, &estimate);
+}
+
+Status store_estimates(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit, void *context,
+                       Error *error) {
+    Recipient recipient = {visit, context};
+    const EstimateScan scan = {.from = from, .to = to, .visit = pass_on, .context = &recipient};
+    return scan_snapshot(store, monitor, MARK_RAW, scan, error);
+}
+
+static void keep_latest(void *latest, const Estimate *estimate) {
+    *(Estimate *)latest = *estimate;
+}
+
+Status store_estimate_at(Store *store, const char *monitor, Time time, Duration within, Estimate *estimate,
+                         Error *error) {
+    Time raw_from;
+    TRY(mark_get(store, MARK_RAW, &raw_from, error));
+    /* A summary bears the time of its first estimate. */
+    const Time from = time - within < raw_from ? time_floor(time - within, MINUTE) : time - within;
+    Estimate latest = {.time = NO_TIME};
+    TRY(store_estimates(store, monitor, from, time, keep_latest, &latest, error));
+    *estimate = latest;
+    return OK;
+}
+
+typedef struct {
+    Trend *trend;
+    Summary stretch;
+    Time stretch_end;
+} TrendDraft;
+
+static void end_stretch(TrendDraft *draft) {
+    if (summary_is_empty(&draft->stretch))
+        return;
+    const EstimateRow row = summary_take(&draft->stretch);
+    PUSH(draft->trend->points, (TrendPoint){.time = row.time,
+                                            .value = row.numbers[FIELD_VALUE],
+                                            .low = row.numbers[FIELD_LOW],
+                                            .high = row.numbers[FIELD_HIGH],
+                                            .measured = row.numbers[FIELD_MEASURED],
+                                            .min = row.numbers[FIELD_MIN],
+                                            .max = row.numbers[FIELD_MAX],
+                                            .state = row.state});
+}
+
+static void add_to_trend(void *context, const EstimateRow *row) {
+    TrendDraft *draft = context;
+    Trend *trend = draft->trend;
+    if (row->time >= draft->stretch_end) {
+        end_stretch(draft);
+        draft->stretch_end = time_floor(row->time, trend->step) + trend->step;
+    }
+    summary_add(&draft->stretch, row);
+    const TrendChange *last = trend->changes.count ? &trend->changes.items[trend->changes.count - 1] : NULL;
+    if (last && last->model == row->model && text_equal(last->product, row->product))
+        return;
+    TrendChange change = {.time = row->time, .model = row->model};
+    snprintf(change.product, sizeof change.product, "%s", row->product);
+    PUSH(trend->changes, change);
+}
+
+/* Whole minutes where it can, so that summaries fall in one stretch each. */
+static Duration trend_step(Duration span, size_t points) {
+    const Duration least = MAX(span, 0) / (Duration)MAX(points, 1);
+    const Duration unit = least > MINUTE / 2 ? MINUTE : least > SECOND / 2 ? SECOND : 10 * MILLISECOND;
+    return MAX(time_floor(least + unit - 1, unit), unit);
+}
+
+Status store_trend(Store *store, const char *monitor, Time from, Time to, size_t points, Trend **trend, Error *error) {
+    AUTO(Trend) made = NEW(Trend, 1);
+    made->step = trend_step(to - from, points);
+    Time raw_from;
+    TRY(mark_get(store, MARK_RAW, &raw_from, error));
+    if (from < raw_from)
+        made->step = MAX(made->step, MINUTE);
+    TrendDraft draft = {.trend = made, .stretch_end = NO_TIME};
+    const EstimateScan scan = {.from = from, .to = to, .visit = add_to_trend, .context = &draft};
+    TRY(scan_snapshot(store, monitor, made->step >= MINUTE ? MARK_SUMMARIES : MARK_RAW, scan, error));
+    end_stretch(&draft);
+    *trend = TAKE(made);
+    return OK;
+}
+
+void trend_destroy(Trend *trend) {
+    if (!trend)
+        return;
+    free(trend->points.items);
+    free(trend->changes.items);
+    free(trend);
+}

@@ -1,0 +1,131 @@
+#include "daemon/store/schema.h"
+
+#include <inttypes.h>
+
+#include "daemon/store/sql.h"
+
+enum { APPLICATION_ID = 0x4d494c4c }; /* "MILL" */
+
+/* Entry n turns format n into format n + 1. Never change one: add the next, and a fixture to tests/unit/store.
+ * The tables of blocks have no index, as their id is a time: a commit then writes fewer pages. */
+static const char *const migrations[] = {
+    "CREATE TABLE tags(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, stepwise INTEGER NOT NULL, first INTEGER);"
+    "CREATE TABLE monitors(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);"
+
+    "CREATE TABLE raw(id INTEGER PRIMARY KEY, first INTEGER NOT NULL, last INTEGER NOT NULL,"
+    " bytes_before INTEGER NOT NULL, estimates BLOB NOT NULL, samples BLOB NOT NULL);"
+    "CREATE TABLE means(id INTEGER PRIMARY KEY, first INTEGER NOT NULL, samples BLOB NOT NULL);"
+    "CREATE TABLE imported(id INTEGER PRIMARY KEY, first INTEGER NOT NULL, samples BLOB NOT NULL);"
+    "CREATE TABLE summaries(monitor INTEGER NOT NULL, last INTEGER NOT NULL, first INTEGER NOT NULL,"
+    " estimates BLOB NOT NULL);"
+    "CREATE INDEX summaries_by_time ON summaries(monitor, last);"
+    "CREATE TABLE marks(name TEXT PRIMARY KEY, time INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE pauses(until INTEGER PRIMARY KEY, length INTEGER NOT NULL);"
+
+    "CREATE TABLE lab(id INTEGER PRIMARY KEY, monitor TEXT NOT NULL, replaces INTEGER NOT NULL,"
+    " sampled INTEGER NOT NULL, reported INTEGER NOT NULL, value REAL, specimens BLOB, standing INTEGER NOT NULL,"
+    " product TEXT NOT NULL, sample_id TEXT NOT NULL, author TEXT NOT NULL, note TEXT NOT NULL);"
+    "CREATE INDEX lab_by_time ON lab(sampled);"
+    "CREATE INDEX lab_by_sample ON lab(sample_id);"
+    "CREATE TABLE lab_changes(entry INTEGER NOT NULL, time INTEGER NOT NULL, old_standing INTEGER NOT NULL,"
+    " new_standing INTEGER NOT NULL, author TEXT NOT NULL);"
+
+    "CREATE TABLE alerts(id INTEGER PRIMARY KEY, time INTEGER NOT NULL, since INTEGER NOT NULL, kind INTEGER NOT NULL,"
+    " change INTEGER NOT NULL, subject_type INTEGER NOT NULL, priority INTEGER NOT NULL, shelved INTEGER NOT NULL,"
+    " value REAL, limit_value REAL, model INTEGER NOT NULL, subject TEXT, product TEXT, message TEXT, author TEXT);"
+    "CREATE INDEX alerts_by_time ON alerts(time);"
+
+    "CREATE TABLE rounds(id INTEGER PRIMARY KEY, monitor TEXT NOT NULL, time INTEGER NOT NULL,"
+    " verdict INTEGER NOT NULL, model INTEGER NOT NULL, row_count INTEGER NOT NULL, error_before REAL,"
+    " error_after REAL, reason TEXT NOT NULL, model_set INTEGER);"
+    "CREATE INDEX rounds_by_time ON rounds(monitor, time);"
+    "CREATE TABLE model_sets(id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, json BLOB NOT NULL);"
+
+    "CREATE TABLE records(owner TEXT NOT NULL, key TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE(owner, key));"
+    "CREATE TABLE events(time INTEGER NOT NULL, json BLOB NOT NULL);"
+    "CREATE INDEX events_by_time ON events(time);"
+    "CREATE TABLE starts(time INTEGER NOT NULL, config_path TEXT, config_text BLOB NOT NULL);"
+    "CREATE TABLE clock_steps(since INTEGER PRIMARY KEY, wall_offset INTEGER NOT NULL);",
+};
+
+enum { FORMAT = COUNT_OF(migrations) };
+
+static Status read_format(Store *store, int64_t *format, Error *error) {
+    return SELECT_INTEGER(store, format, error, "PRAGMA user_version");
+}
+
+Status schema_check_pages(Store *store, const char *table, Error *error) {
+    int64_t present = !table;
+    TRY(SELECT_INTEGER(store, &present, error, "SELECT 1 FROM sqlite_schema WHERE name = ?", TEXT(table)));
+    if (!present)
+        return OK;
+    AUTO_FREE char *sql = text_format("PRAGMA quick_check(%s)", table ? table : "1");
+    AUTO(Query) query = QUERY(store, sql);
+    if (query_next(query) && !text_equal(query_text(query, 0), "ok")) {
+        const char *finding = query_text(query, 0), *last_line = strrchr(finding, '\n');
+        query_damaged(query, last_line ? last_line + 1 : finding);
+    }
+    return query_status(query, error);
+}
+
+/* Reading a large store whole would take minutes, so only the two ends of each table are visited. */
+static Status check_ends(Store *store, Error *error) {
+    AUTO(Query) tables = QUERY(store, "SELECT name FROM pragma_table_list WHERE type = 'table' AND NOT wr");
+    while (query_next(tables)) {
+        char *sql =
+            memory_check(sqlite3_mprintf("SELECT min(rowid) FROM \"%w\" UNION ALL SELECT max(rowid) FROM \"%w\"",
+                                         query_text(tables, 0), query_text(tables, 0)));
+        const Status status = sql_script(store, sql, error);
+        sqlite3_free(sql);
+        TRY(status);
+    }
+    return query_status(tables, error);
+}
+
+static Status check(Store *store, Error *error) {
+    int64_t application = 0, format = 0, tables = 0;
+    TRY(SELECT_INTEGER(store, &application, error, "PRAGMA application_id"));
+    TRY(read_format(store, &format, error));
+    if (application == APPLICATION_ID && format > FORMAT)
+        return refuse(error, "%s has format %" PRId64 ", from a newer millwatch; this one reads formats up to %d",
+                      store->path, format, FORMAT);
+    TRY(SELECT_INTEGER(store, &tables, error, "SELECT count(*) FROM sqlite_schema"));
+    const bool empty = !application && !format && !tables;
+    if (!empty && (application != APPLICATION_ID || format < 1))
+        return refuse(error, "%s is not a millwatch store", store->path);
+    return check_ends(store, error);
+}
+
+Status schema_check(Store *store, Error *error) {
+    TRY(sql_begin_reading(store, error));
+    return store_end(store, check(store, error), error);
+}
+
+Status schema_require_current(Store *store, Error *error) {
+    int64_t format = 0;
+    TRY(read_format(store, &format, error));
+    if (format == 0)
+        return fail(error, "%s is empty: start the service or import history first", store->path);
+    if (format < FORMAT)
+        return fail(error, "%s has the older format %" PRId64 ": start the service, which migrates it", store->path,
+                    format);
+    return OK;
+}
+
+static Status migrate(Store *store, Error *error) {
+    int64_t format = 0;
+    TRY(read_format(store, &format, error));
+    for (; format < FORMAT; format++)
+        TRY(sql_script(store, migrations[format], error));
+    AUTO_FREE char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, FORMAT);
+    return sql_script(store, stamp, error);
+}
+
+Status schema_migrate(Store *store, Error *error) {
+    int64_t format = 0;
+    TRY(read_format(store, &format, error));
+    if (format == FORMAT)
+        return OK;
+    TRY(store_begin(store, error));
+    return store_end(store, migrate(store, error), error);
+}
