@@ -17,8 +17,8 @@ const Signal conveyor_signals[CONVEYOR_SIGNAL_COUNT] = {
 };
 
 const BeltRange belt_ranges[BELT_SETTING_COUNT] = {
-    {"speed", "m/s", {1.8, 4}},
-    {"feed", "t/h", {400, 1000}},
+    {"speed", "m/s", {1.4, 3.6}},
+    {"feed", "t/h", {350, 750}},
     {"tension", "kN", {20, 80}},
     {"idler_spacing", "m", {0.8, 2}},
 };
