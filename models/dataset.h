@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 
-enum { DATASET_MAX_ROWS = 1000000, DATASET_MAX_INPUTS = 4096, DATASET_MAX_OUTPUTS = 64 };
+enum { DATASET_MAX_ROWS = 1000000, DATASET_MAX_INPUTS = 2048, DATASET_MAX_OUTPUTS = 64 };
 
 /* A plain struct. One that borrows its arrays, as from dataset_slice, is not destroyed. */
 typedef struct {

@@ -16,4 +16,4 @@ typedef struct {
 } FishSwarm;
 
 /* Writes the best point that it met, and returns its cost. */
-double fish_swarm_minimize(const FishSwarm *swarm, double *best);
+double fish_swarm_minimize(const FishSwarm *task, double *best);

@@ -12,7 +12,7 @@ typedef enum { EVOLVE_OFF, EVOLVE_WEIGHTS, EVOLVE_SPLIT, EVOLVE_BOTH } Evolve;
  * inputs and targets. */
 typedef enum { SCALE_RANGE, SCALE_STANDARD } ScaleRule;
 
-enum { TRAIN_MIN_ROWS = 10, FIT_MIN_ROWS = 2, MAX_CANDIDATES = 64, MAX_HIDDEN = 64 };
+enum { TRAIN_MIN_ROWS = 10, FIT_MIN_ROWS = 2, MAX_CANDIDATES = 64 };
 
 /* The values that a search may choose from. With none, it uses its own, which suit the scaling. */
 typedef struct {

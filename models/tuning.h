@@ -5,6 +5,8 @@
 
 typedef enum { METHOD_SVR, METHOD_NN, METHOD_RIDGE, METHOD_AUTO } Method;
 
+enum { MAX_HIDDEN = 64 };
+
 /* All apply to scaled inputs and targets. A method reads only its own. */
 typedef struct {
     Method method;            /* never METHOD_AUTO */

@@ -1,0 +1,25 @@
+/* All the loops, for the instruction set that the including file is compiled for. */
+#pragma once
+
+#include "models/kernels/dense_loops.h"
+#include "models/kernels/network_loops.h"
+#include "models/kernels/svr_loops.h"
+
+#define DEFINE_KERNELS(set)                                                                                            \
+    const Kernels kernels_##set = {.name = #set,                                                                       \
+                                   .dot = dot,                                                                         \
+                                   .add_scaled = add_scaled,                                                           \
+                                   .exp = exp_in_place,                                                                \
+                                   .squared_distances = squared_distances,                                             \
+                                   .panel_product = panel_product,                                                     \
+                                   .scale_rows = scale_rows,                                                           \
+                                   .kernel_row = kernel_row,                                                           \
+                                   .kernel_sum = kernel_sum,                                                           \
+                                   .add_scaled_floats = add_scaled_floats,                                             \
+                                   .smo_step = smo_step,                                                               \
+                                   .smo_partner = smo_partner,                                                         \
+                                   .network_add = network_add,                                                         \
+                                   .network_error = network_error,                                                     \
+                                   .add_decay = add_decay,                                                             \
+                                   .lbfgs_direction = lbfgs_direction,                                                 \
+                                   .lbfgs_remember = lbfgs_remember}

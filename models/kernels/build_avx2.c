@@ -1,0 +1,5 @@
+#ifdef __x86_64__
+#include "models/kernels/build.h"
+
+DEFINE_KERNELS(avx2);
+#endif

@@ -1,0 +1,3 @@
+#include "models/kernels/build.h"
+
+DEFINE_KERNELS(baseline);

@@ -1,0 +1,160 @@
+/* Loops in double, for linear algebra and for scaling. */
+#pragma once
+
+#include <string.h>
+
+#include "models/kernels/vectors.h"
+
+static double dot(const double *a, const double *b, size_t count) {
+    Doubles sums[4] = {{0}};
+    size_t i = 0;
+    for (; i + 4 * DOUBLE_LANES <= count; i += 4 * DOUBLE_LANES) {
+        UNROLLED(k, 4) {
+            sums[k] += DOUBLES(a + i + k * DOUBLE_LANES) * DOUBLES(b + i + k * DOUBLE_LANES);
+        }
+    }
+    for (; i + DOUBLE_LANES <= count; i += DOUBLE_LANES)
+        sums[0] += DOUBLES(a + i) * DOUBLES(b + i);
+    double rest = 0;
+    for (; i < count; i++)
+        rest += a[i] * b[i];
+    return sum_of_double_lanes((sums[0] + sums[1]) + (sums[2] + sums[3])) + rest;
+}
+
+static void add_scaled(double *sum, double factor, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sum[i] += factor * values[i];
+}
+
+/* exp(x) = 2^n exp(r) with |r| <= ln(2)/2, and exp(r) by its Taylor series. */
+TEMPLATE Doubles exp_of(Doubles x) {
+    const double round_to_whole = 0x1.8p52, ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
+    static const double factorials[] = {39916800, 3628800, 362880, 40320, 5040, 720, 120, 24, 6, 2, 1, 1};
+    x = clamped_doubles(x, 700);
+    const Doubles shifted = x * M_LOG2E + round_to_whole, n = shifted - round_to_whole;
+    const Doubles r = x - n * ln2_high - n * ln2_low;
+    Doubles series = all_doubles(1.0 / 479001600);
+    UNROLLED(term, COUNT_OF(factorials)) {
+        series = series * r + 1 / factorials[term];
+    }
+    return (Doubles)((DoubleBits)series + ((DoubleBits)shifted << 52));
+}
+
+static void exp_in_place(double *values, size_t count) {
+    size_t i = 0;
+    for (; i + DOUBLE_LANES <= count; i += DOUBLE_LANES)
+        DOUBLES(values + i) = exp_of(DOUBLES(values + i));
+    if (i == count)
+        return;
+    Doubles rest = {0};
+    memcpy(&rest, values + i, (count - i) * sizeof(double));
+    rest = exp_of(rest);
+    memcpy(values + i, &rest, (count - i) * sizeof(double));
+}
+
+static void squared_distances(const double *points, size_t count, size_t dimensions, const double *point, double *row) {
+    for (size_t i = 0; i < count; i++, points += dimensions) {
+        Doubles sums = {0};
+        size_t k = 0;
+        for (; k + DOUBLE_LANES <= dimensions; k += DOUBLE_LANES) {
+            const Doubles apart = DOUBLES(points + k) - DOUBLES(point + k);
+            sums += apart * apart;
+        }
+        double rest = 0;
+        for (; k < dimensions; k++)
+            rest += (points[k] - point[k]) * (points[k] - point[k]);
+        row[i] = sum_of_double_lanes(sums) + rest;
+    }
+}
+
+enum { TILE_ROWS = 4 * REGISTER_SCALE, TILE_VECTORS = 3 };
+
+TEMPLATE void product_tile(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
+                           double *product) {
+    Doubles sums[TILE_ROWS][TILE_VECTORS] = {{{0}}};
+    for (size_t k = 0; k < depth; k++) {
+        UNROLLED(row, rows) {
+            UNROLLED(v, TILE_VECTORS) {
+                sums[row][v] += a[row * stride + k] * DOUBLES(panel + k * PANEL + v * DOUBLE_LANES);
+            }
+        }
+    }
+    UNROLLED(row, rows) {
+        UNROLLED(v, TILE_VECTORS) {
+            DOUBLES(product + row * PANEL + v * DOUBLE_LANES) = sums[row][v];
+        }
+    }
+}
+
+static void panel_product(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
+                          double *product) {
+    size_t row = 0;
+    for (; row + TILE_ROWS <= rows; row += TILE_ROWS)
+        for (size_t column = 0; column < PANEL; column += TILE_VECTORS * DOUBLE_LANES)
+            product_tile(a + row * stride, stride, TILE_ROWS, depth, panel + column, product + row * PANEL + column);
+    for (; row < rows; row++)
+        for (size_t column = 0; column < PANEL; column += TILE_VECTORS * DOUBLE_LANES)
+            product_tile(a + row * stride, stride, 1, depth, panel + column, product + row * PANEL + column);
+}
+
+/* Reads a square of a row-major matrix as columns: interleaving the two halves log2(size) times transposes it. */
+TEMPLATE void read_square(const double *corner, size_t width, Doubles columns[DOUBLE_LANES]) {
+    Doubles square[DOUBLE_LANES], zipped[DOUBLE_LANES];
+    UNROLLED(row, DOUBLE_LANES) {
+        square[row] = DOUBLES(corner + row * width);
+    }
+    UNROLLED(round, (size_t)__builtin_ctz(DOUBLE_LANES)) {
+        UNROLLED(i, DOUBLE_LANES / 2) {
+            zipped[2 * i] = __builtin_shufflevector(square[i], square[i + DOUBLE_LANES / 2], ZIP_LOW);
+            zipped[2 * i + 1] = __builtin_shufflevector(square[i], square[i + DOUBLE_LANES / 2], ZIP_HIGH);
+        }
+        UNROLLED(i, DOUBLE_LANES) {
+            square[i] = zipped[i];
+        }
+    }
+    UNROLLED(i, DOUBLE_LANES) {
+        columns[i] = square[i];
+    }
+}
+
+/* Scales the columns whose sources lie in one square's width, and returns how many those are. */
+TEMPLATE size_t scale_band(const double *raw, size_t width, size_t rows, const ColumnScale *scales, size_t count,
+                           float *scaled, size_t stride, double *poison) {
+    const size_t first = scales[0].source;
+    size_t within = 1;
+    while (within < count && scales[within].source < first + DOUBLE_LANES)
+        within++;
+    for (size_t row = 0; row < rows; row += DOUBLE_LANES) {
+        Doubles columns[DOUBLE_LANES], unknown = DOUBLES(poison + row);
+        read_square(raw + row * width + first, width, columns);
+        for (size_t k = 0; k < within; k++) {
+            const Doubles values = columns[scales[k].source - first];
+            const Doubles narrow = clamped_doubles((values - scales[k].offset) * scales[k].factor, SCALED_LIMIT);
+            unknown += values * 0;
+            *(HalfFloats *)(scaled + k * stride + row) = __builtin_convertvector(narrow, HalfFloats);
+        }
+        DOUBLES(poison + row) = unknown;
+    }
+    return within;
+}
+
+static void scale_rows(const double *raw, size_t width, const ColumnScale *scales, const Columns *scaled,
+                       double *poison) {
+    /* A square may reach past the end of its rows, but not past the end of the last. */
+    const size_t reach = scales[scaled->count - 1].source + DOUBLE_LANES;
+    const size_t spare = scaled->rows < DOUBLE_LANES ? 0 : (reach - 1) / width;
+    const size_t squares = (scaled->rows - MIN(spare, scaled->rows)) / DOUBLE_LANES * DOUBLE_LANES;
+    for (size_t k = 0; squares && k < scaled->count;)
+        k += scale_band(raw, width, squares, scales + k, scaled->count - k, column_at(scaled, k), scaled->stride,
+                        poison);
+    for (size_t row = squares; row < scaled->rows; row++) {
+        bool known = true;
+        for (size_t k = 0; k < scaled->count; k++) {
+            const double value = raw[row * width + scales[k].source];
+            known &= isfinite(value) != 0;
+            column_at(scaled, k)[row] =
+                (float)CLAMP((value - scales[k].offset) * scales[k].factor, -SCALED_LIMIT, SCALED_LIMIT);
+        }
+        poison[row] = known ? poison[row] : NAN;
+    }
+}

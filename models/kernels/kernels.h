@@ -1,0 +1,120 @@
+/* The inner loops, built once for each instruction set. Private to models/. */
+#pragma once
+
+#include "base/memory.h"
+
+enum {
+    PADDING = 16,        /* floats in the widest vector: arrays of floats are padded to a multiple of it */
+    PANEL = 24,          /* columns that panel_product makes at once */
+    NETWORK_CHUNK = 384, /* rows that an epoch takes at once, to stay in the first-level cache */
+    LBFGS_MEMORY = 8,
+};
+
+static inline size_t padded(size_t count) {
+    return (count + PADDING - 1) / PADDING * PADDING;
+}
+
+/* Aligned for the widest vector and padded; free them. */
+float *floats_zeroed(size_t count);
+float *floats_unset(size_t count);
+
+/* Rows stored by column, so that a vector holds one variable of consecutive rows. */
+typedef struct {
+    float *values;
+    size_t rows, count; /* `count` columns */
+    size_t stride;      /* from one column to the next */
+} Columns;
+
+/* Zeroed and padded; free its `values`. */
+Columns columns_create(size_t rows, size_t count);
+
+static inline float *column_at(const Columns *columns, size_t column) {
+    return columns->values + column * columns->stride;
+}
+
+/* How one raw column becomes a scaled one: (value - offset) * factor. Where `knee` is above 0, the value is first
+ * replaced by log(1 + (value - origin) / knee); scaling.c does that part. */
+typedef struct {
+    size_t source;
+    double offset, factor;
+    double origin, knee;
+} ColumnScale;
+
+/* Scaled values are held within this, so that no later step overflows. */
+#define SCALED_LIMIT 1e9
+
+/* The SVR solver's arrays. A row may rise while residual + rise is above another's residual + fall. */
+typedef struct {
+    size_t size; /* padded */
+    float *residual, *rise, *fall;
+} SmoArrays;
+
+/* Weights are hidden by (inputs + 1), then outputs by (hidden + 1); each row ends in its threshold. */
+typedef struct {
+    size_t inputs, hidden, outputs;
+} NetworkShape;
+
+static inline size_t network_weight_count(NetworkShape shape) {
+    return shape.hidden * (shape.inputs + 1) + shape.outputs * (shape.hidden + 1);
+}
+
+/* The last steps and gradient changes of L-BFGS, in a ring. */
+typedef struct {
+    size_t size; /* of each vector, padded */
+    size_t count, next;
+    float *steps, *changes;
+    float inverse_curvature[LBFGS_MEMORY], scale;
+} LbfgsMemory;
+
+typedef struct {
+    const char *name;
+
+    double (*dot)(const double *a, const double *b, size_t count);
+    void (*add_scaled)(double *sum, double factor, const double *values, size_t count);
+    void (*exp)(double *values, size_t count);
+    void (*squared_distances)(const double *points, size_t count, size_t dimensions, const double *point, double *row);
+    /* product (rows by PANEL) = a (rows by depth) times panel (depth by PANEL) */
+    void (*panel_product)(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
+                          double *product);
+
+    /* Scales row-major `raw` into `scaled`; `scales` ascend by source. Adds NaN to `poison` for a row with a value
+     * that is not finite. */
+    void (*scale_rows)(const double *raw, size_t width, const ColumnScale *scales, const Columns *scaled,
+                       double *poison);
+
+    /* The Gaussian kernel between every point and one whose coordinates are `step` apart: as a row, or summed. */
+    void (*kernel_row)(const Columns *points, const float *point, size_t step, float gamma, float *row);
+    float (*kernel_sum)(const Columns *points, const float *point, size_t step, float gamma, const float *weights);
+    void (*add_scaled_floats)(float *sum, float factor, const float *values, size_t size);
+
+    /* Moves the residuals by a step between two rows, and returns the row that gains most by rising. `level` is near
+     * the bias. */
+    size_t (*smo_step)(const SmoArrays *arrays, const float *rising, const float *falling, float step, float level);
+    /* The best row to fall as that one rises, by second-order gain; and how far the pair is from optimal. */
+    size_t (*smo_partner)(const SmoArrays *arrays, const float *rising, float top, float *gap);
+
+    /* Adds one network's outputs to `outputs`. */
+    void (*network_add)(NetworkShape shape, const float *weights, const Columns *inputs, const Columns *outputs);
+    /* Half the sum of squared errors and, unless NULL, its gradient. The column after the inputs is 1 for a row and 0
+     * for padding. `scratch` holds hidden + outputs + 1 chunks. */
+    double (*network_error)(NetworkShape shape, const float *weights, const Columns *inputs, const Columns *targets,
+                            float *scratch, float *gradient);
+
+    /* Adds decay * weights to the gradient, and returns half the sum of decay * weights^2. */
+    float (*add_decay)(const float *weights, const float *decay, float *gradient, size_t size);
+    /* Writes the next direction, and returns its slope. */
+    float (*lbfgs_direction)(const LbfgsMemory *memory, const float *gradient, float *direction);
+    void (*lbfgs_remember)(LbfgsMemory *memory, const float *from, const float *to, const float *gradient_from,
+                           const float *gradient_to);
+} Kernels;
+
+extern const Kernels kernels_baseline, kernels_avx2, kernels_avx512;
+
+/* The widest that the processor runs, or narrower if MILLWATCH_KERNELS names one. */
+const Kernels *kernels(void);
+
+/* Those that the processor runs, from the baseline up; NULL after the last. */
+const Kernels *kernels_supported(size_t index);
+
+/* For comparing them: sets the choice for the whole process. */
+void kernels_use(const Kernels *chosen);

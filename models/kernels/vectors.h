@@ -1,0 +1,119 @@
+/* Vectors as wide as the instruction set that this file is built for, and the few operations that C lacks. */
+#pragma once
+
+#include <math.h>
+
+#include "models/kernels/kernels.h"
+
+/* ZIP_LOW and ZIP_HIGH interleave two vectors of doubles. */
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define X86(operation) _mm512_##operation
+#define ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
+#define ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define X86(operation) _mm256_##operation
+#define ZIP_LOW 0, 4, 1, 5
+#define ZIP_HIGH 2, 6, 3, 7
+#else
+#define VECTOR_BYTES 16
+#define X86(operation) _mm_##operation
+#define ZIP_LOW 0, 2
+#define ZIP_HIGH 1, 3
+#endif
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#define NATIVE(x86, arm) X86(x86)
+#else
+#include <arm_neon.h>
+#define NATIVE(x86, arm) arm
+#endif
+
+enum {
+    LANES = VECTOR_BYTES / sizeof(float),
+    DOUBLE_LANES = VECTOR_BYTES / sizeof(double),
+    /* AVX-512 has twice the registers, so it keeps twice the sums in them. */
+    REGISTER_SCALE = VECTOR_BYTES == 64 ? 2 : 1,
+};
+
+typedef float Floats __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
+typedef float HalfFloats __attribute__((vector_size(VECTOR_BYTES / 2), aligned(4), may_alias));
+typedef float FourFloats __attribute__((vector_size(16)));
+typedef double Doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
+typedef uint32_t Bits __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
+typedef uint64_t DoubleBits __attribute__((vector_size(VECTOR_BYTES)));
+
+#define FLOATS(pointer) (*(Floats *)(pointer))
+#define DOUBLES(pointer) (*(Doubles *)(pointer))
+
+/* For functions whose sizes are constants at each call, so that their loops unroll into registers. */
+#define TEMPLATE static inline __attribute__((always_inline))
+#define UNROLLED(index, count) _Pragma("GCC unroll 16") for (size_t index = 0; index < (count); index++)
+
+TEMPLATE Floats all_floats(float value) {
+    return value - (Floats){0};
+}
+
+TEMPLATE Doubles all_doubles(double value) {
+    return value - (Doubles){0};
+}
+
+TEMPLATE Floats larger(Floats a, Floats b) {
+    return NATIVE(max_ps, vmaxq_f32)(a, b);
+}
+
+TEMPLATE Floats clamped(Floats values, float limit) {
+    return NATIVE(min_ps, vminq_f32)(larger(values, all_floats(-limit)), all_floats(limit));
+}
+
+/* NaN becomes -limit. */
+TEMPLATE Doubles clamped_doubles(Doubles values, double limit) {
+    return NATIVE(min_pd, vminnmq_f64)(NATIVE(max_pd, vmaxnmq_f64)(values, all_doubles(-limit)), all_doubles(limit));
+}
+
+TEMPLATE Bits lane_numbers(void) {
+    static const uint32_t numbers[PADDING] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return *(const Bits *)numbers;
+}
+
+TEMPLATE FourFloats add_four(FourFloats a, FourFloats b) {
+    return a + b;
+}
+
+TEMPLATE FourFloats larger_four(FourFloats a, FourFloats b) {
+#ifdef __x86_64__
+    return _mm_max_ps(a, b);
+#else
+    return vmaxq_f32(a, b);
+#endif
+}
+
+TEMPLATE float fold_lanes(Floats values, FourFloats (*join)(FourFloats, FourFloats)) {
+    FourFloats four = __builtin_shufflevector(values, values, 0, 1, 2, 3);
+#if VECTOR_BYTES >= 32
+    four = join(four, __builtin_shufflevector(values, values, 4, 5, 6, 7));
+#endif
+#if VECTOR_BYTES == 64
+    four = join(four, join(__builtin_shufflevector(values, values, 8, 9, 10, 11),
+                           __builtin_shufflevector(values, values, 12, 13, 14, 15)));
+#endif
+    four = join(four, __builtin_shufflevector(four, four, 2, 3, 0, 1));
+    return join(four, __builtin_shufflevector(four, four, 1, 0, 3, 2))[0];
+}
+
+TEMPLATE float sum_of_lanes(Floats values) {
+    return fold_lanes(values, add_four);
+}
+
+TEMPLATE float largest_lane(Floats values) {
+    return fold_lanes(values, larger_four);
+}
+
+TEMPLATE double sum_of_double_lanes(Doubles values) {
+    double sum = 0;
+    UNROLLED(lane, DOUBLE_LANES / 2)
+    sum += values[lane] + values[lane + DOUBLE_LANES / 2];
+    return sum;
+}
