@@ -1,6 +1,8 @@
 /* Waiting that another thread can cut short. All deadlines are on boot_clock_now(). */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/memory.h"
 #include "base/timestamp.h"
 
@@ -20,3 +22,6 @@ void interrupt_sleep(const Interrupt *interrupt, Time deadline);
 
 /* libmodbus waits by itself, so raising also shuts this socket down. Set -1 before closing it. */
 void interrupt_watch_socket(Interrupt *interrupt, int socket);
+
+/* A thread that blocks all signals: libmodbus raises SIGPIPE when it sends RTU over a closed socket. */
+pthread_t start_polling_thread(void *(*run)(void *), void *argument);

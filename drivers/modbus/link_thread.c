@@ -1,7 +1,6 @@
 #include "drivers/modbus/link_thread.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "base/wall_clock.h"
 #include "drivers/modbus/poller.h"
@@ -100,14 +99,7 @@ LinkThread *link_thread_start(const Config *config, size_t link, Duration clock_
     thread->faults = poller_faults(thread->poller);
     take_tag_indexes(thread, thread->plan);
     pthread_mutex_init(&thread->lock, NULL);
-
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    /* With default attributes it can fail only for want of memory. */
-    memory_check(pthread_create(&thread->thread, NULL, run, thread) == 0 ? thread : NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_setname_np(thread->thread, "link");
+    thread->thread = start_polling_thread(run, thread);
     return thread;
 }
 

@@ -384,14 +384,15 @@ static int compare_point_to_block(const void *point, const void *block) {
     return compare_point_to_request(*(const size_t *)point, &((const Block *)block)->whole);
 }
 
-Reading poller_reading(const Poller *poller, size_t point) {
+PointReading poller_reading(const Poller *poller, size_t point) {
     const Block *block =
         bsearch(&point, poller->blocks, poller->plan->requests.count, sizeof *block, compare_point_to_block);
     const Piece *piece = block->pieces.items;
     while (compare_point_to_request(point, &piece->request) != 0)
         piece++;
     const bool answered = piece->outcome.kind == OUTCOME_ANSWERED;
-    return (Reading){answered ? block_words(block, poller->plan->points.items[point].address) : NULL, piece->outcome};
+    return (PointReading){answered ? block_words(block, poller->plan->points.items[point].address) : NULL,
+                          piece->outcome};
 }
 
 Connection *poller_connection(const Poller *poller) {

@@ -34,9 +34,9 @@ void poller_finish_cycle(Poller *poller);
 typedef struct {
     const uint16_t *words;
     Outcome outcome;
-} Reading;
+} PointReading;
 
-Reading poller_reading(const Poller *poller, size_t point);
+PointReading poller_reading(const Poller *poller, size_t point);
 
 Connection *poller_connection(const Poller *poller);
 

@@ -1,0 +1,209 @@
+#include "drivers/modbus/probe.h"
+
+#include <math.h>
+#include <pthread.h>
+
+#include "base/wall_clock.h"
+#include "drivers/modbus/poller.h"
+
+typedef struct {
+    Probe *probe;
+    pthread_t thread;
+    PollPlan *plan;
+    Interrupt *interrupt;
+    Poller *poller;
+    json_t *waiting; /* cycles not yet taken */
+} ProbedLink;
+
+struct Probe {
+    const Config *config;
+    size_t cycles;
+    bool survey;
+    ProbedLink *links;
+    size_t link_count;
+    pthread_mutex_t lock;
+    pthread_cond_t cycle_done;
+};
+
+static json_t *words_json(const uint16_t *words, size_t count) {
+    json_t *array = words ? json_array() : json_null();
+    for (size_t i = 0; words && i < count; i++)
+        json_array_append_new(array, json_integer(words[i]));
+    return array;
+}
+
+static json_t *explain_value(const Point *point, Quality quality, const uint16_t *words) {
+    if (quality == QUALITY_STALE)
+        return json_string("the link's heartbeat stands still");
+    if (point->type == TYPE_TEXT)
+        return json_string(quality == QUALITY_MISSING ? "the text is empty"
+                                                      : "these bytes are not text: check the address");
+    const double number = point_number(point, words);
+    if (quality == QUALITY_OUT_OF_RANGE)
+        return json_sprintf(
+            "%.7g is outside the valid range: check the sensor, then the address, type, order and scale", number);
+    return json_string(isfinite(number)
+                           ? "this is one of its invalid codes: the device has no value"
+                           : "not a number: the device has no value, or the address or the order is wrong");
+}
+
+static json_t *outcome_json(const ProbedLink *link, Outcome outcome) {
+    return outcome.kind == OUTCOME_ANSWERED
+               ? json_null()
+               : json_from_text(connection_reason(poller_connection(link->poller), outcome).text);
+}
+
+static json_t *values_by_order(Point point, const uint16_t *words) {
+    json_t *values = json_object();
+    point.invalid_count = 0;
+    for (ByteOrder order = ORDER_ABCD; order <= ORDER_DCBA; order++) {
+        char text[MAX_TEXT_BYTES + 1];
+        point.order = (uint8_t)order;
+        if (point.type == TYPE_TEXT)
+            json_object_set_new(
+                values, order_name(order),
+                json_from_text(point_decode(&point, words, text).quality == QUALITY_GOOD ? text : NULL));
+        else if (order == ORDER_ABCD || !table_holds_bits(point.table))
+            json_object_set_new(values, order_name(order), json_from_number(point_number(&point, words)));
+    }
+    return values;
+}
+
+/* Being one address off and having the wrong order are the two commonest mistakes in a map. */
+static json_t *survey_point(const ProbedLink *link, const Point *point) {
+    json_t *around = json_array();
+    const int last = MIN(point->address + 1, UINT16_MAX + 1 - point->width);
+    for (int address = MAX(point->address - 1, 0); address <= last; address++) {
+        uint16_t words[MAX_READ_REGISTERS];
+        const Span span = {point->unit, point->table, (uint16_t)address, point->width};
+        const Outcome outcome = connection_read(poller_connection(link->poller), span, words);
+        const bool answered = outcome.kind == OUTCOME_ANSWERED;
+        json_array_append_new(around, json_pack("{si so so so}", "address", address, "words",
+                                                words_json(answered ? words : NULL, point->width), "reason",
+                                                outcome_json(link, outcome), "values",
+                                                answered ? values_by_order(*point, words) : json_null()));
+    }
+    return around;
+}
+
+static json_t *sample_json(const ProbedLink *link, const Sample *sample, const char *text, Time time) {
+    const Point *point = &link->plan->points.items[sample->tag];
+    const PointReading reading = poller_reading(link->poller, sample->tag);
+    const Duration round_trip = reading.outcome.round_trip;
+    json_t *reason = reading.words && sample->quality != QUALITY_GOOD
+                         ? explain_value(point, sample->quality, reading.words)
+                         : outcome_json(link, reading.outcome);
+    return json_pack("{so ss so so so si ss si so so so}", "value",
+                     text ? json_from_text(text) : json_from_number(sample->value), "quality",
+                     quality_name(sample->quality), "time", json_from_time(time), "units",
+                     json_from_text(link->probe->config->tags.items[point->tag].units), "link",
+                     json_from_text(link->plan->link.name), "unit_id", point->unit, "table", table_name(point->table),
+                     "address", point->address, "words", words_json(reading.words, point->width), "round_trip_ms",
+                     json_from_number(round_trip ? (double)round_trip / MILLISECOND : (double)NAN), "reason", reason);
+}
+
+static json_t *poll_once(const ProbedLink *link, Time tick, bool survey) {
+    const Cycle *cycle = poller_poll(link->poller, tick);
+    const Time time = time_floor(wall_clock_now(), MILLISECOND);
+    json_t *tags = json_object();
+    for (size_t i = 0; i < cycle->count; i++) {
+        const Sample *sample = &cycle->samples[i];
+        const Point *point = &link->plan->points.items[sample->tag];
+        json_t *entry = sample_json(link, sample, cycle->texts ? cycle->texts[i] : NULL, time);
+        if (survey && outcome_is_reply(poller_reading(link->poller, sample->tag).outcome))
+            json_object_set_new(entry, "around", survey_point(link, point));
+        json_object_set_new(tags, point->name, entry);
+    }
+    return json_pack("{so s{so}}", "tags", tags, "links", link->plan->link.name, poller_faults(link->poller));
+}
+
+static void *run(void *argument) {
+    ProbedLink *link = argument;
+    Probe *probe = link->probe;
+    const Time start = boot_clock_now();
+    const Duration period = link->plan->link.period;
+    Time tick = 0;
+    for (size_t left = probe->cycles; left-- > 0 && !interrupt_raised(link->interrupt);) {
+        json_t *cycle = poll_once(link, tick, probe->survey && left == 0);
+        pthread_mutex_lock(&probe->lock);
+        json_array_append_new(link->waiting, cycle);
+        pthread_cond_signal(&probe->cycle_done);
+        pthread_mutex_unlock(&probe->lock);
+        if (left == 0)
+            break;
+        poller_finish_cycle(link->poller);
+        const Time current = time_floor(boot_clock_now() - start, period);
+        tick = MAX(tick + period, current);
+        interrupt_sleep(link->interrupt, start + tick);
+    }
+    return NULL;
+}
+
+static PollPlan *plan_chosen_tags(const Config *config, size_t link, const bool *chosen) {
+    AUTO_FREE TagConfig *tags = COPY(config->tags.items, config->tags.count);
+    for (size_t i = 0; i < config->tags.count; i++)
+        tags[i].link = chosen[i] ? tags[i].link : NONE;
+    Config narrowed = *config;
+    narrowed.tags.items = tags;
+    return poll_plan_create(&narrowed, link);
+}
+
+Probe *probe_start(const Config *config, const bool *chosen, size_t cycles, bool survey) {
+    Probe *probe = NEW(Probe, 1);
+    *probe =
+        (Probe){.config = config, .cycles = cycles, .survey = survey, .links = NEW(ProbedLink, config->links.count)};
+    pthread_mutex_init(&probe->lock, NULL);
+    pthread_cond_init(&probe->cycle_done, NULL);
+    for (size_t i = 0; i < config->links.count; i++) {
+        AUTO(PollPlan) plan = plan_chosen_tags(config, i, chosen);
+        if (!plan->points.count)
+            continue;
+        ProbedLink *link = &probe->links[probe->link_count++];
+        *link =
+            (ProbedLink){.probe = probe, .plan = TAKE(plan), .interrupt = interrupt_create(), .waiting = json_array()};
+        link->poller = poller_create(link->plan, POLL_EVERYTHING, link->interrupt);
+        link->thread = start_polling_thread(run, link);
+    }
+    return probe;
+}
+
+void probe_destroy(Probe *probe) {
+    if (!probe)
+        return;
+    for (ProbedLink *link = probe->links; link < probe->links + probe->link_count; link++) {
+        interrupt_raise(link->interrupt);
+        pthread_join(link->thread, NULL);
+        poller_destroy(link->poller);
+        interrupt_destroy(link->interrupt);
+        poll_plan_destroy(link->plan);
+        json_decref(link->waiting);
+    }
+    pthread_cond_destroy(&probe->cycle_done);
+    pthread_mutex_destroy(&probe->lock);
+    free(probe->links);
+    free(probe);
+}
+
+static json_t *in_config_order(const Config *config, const json_t *tags) {
+    json_t *ordered = json_object();
+    for (size_t i = 0; i < config->tags.count; i++) {
+        json_t *entry = json_object_get(tags, config->tags.items[i].name);
+        if (entry)
+            json_object_set(ordered, config->tags.items[i].name, entry);
+    }
+    return ordered;
+}
+
+json_t *probe_next_cycle(Probe *probe) {
+    json_t *cycle = json_pack("{s{} s{}}", "tags", "links");
+    pthread_mutex_lock(&probe->lock);
+    for (ProbedLink *link = probe->links; link < probe->links + probe->link_count; link++) {
+        while (!json_array_size(link->waiting))
+            pthread_cond_wait(&probe->cycle_done, &probe->lock);
+        json_object_update_recursive(cycle, json_array_get(link->waiting, 0));
+        json_array_remove(link->waiting, 0);
+    }
+    pthread_mutex_unlock(&probe->lock);
+    json_object_set_new(cycle, "tags", in_config_order(probe->config, json_object_get(cycle, "tags")));
+    return cycle;
+}
