@@ -7,7 +7,7 @@
 
 #include "base/wall_clock.h"
 #include "drivers/modbus/dial.h"
-#include "drivers/modbus/query.h"
+#include "drivers/modbus/inquiry.h"
 #include "drivers/modbus/serial_port.h"
 
 /* Long enough to hear a master that polls once a second. */
@@ -189,7 +189,7 @@ static OutcomeKind await_clear_line(Connection *connection) {
     return strays && boot_clock_now() < connection->quiet_until ? OUTCOME_NOISE : OUTCOME_ANSWERED;
 }
 
-static bool consume_echo(Connection *connection, const Query *query, Time deadline) {
+static bool consume_echo(Connection *connection, const Inquiry *inquiry, Time deadline) {
     uint8_t echo[RTU_REQUEST_BYTES];
     for (size_t have = 0; have < sizeof echo;) {
         if (!interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, deadline))
@@ -199,19 +199,19 @@ static bool consume_echo(Connection *connection, const Query *query, Time deadli
             return false;
         have += (size_t)size;
     }
-    return memcmp(echo, query->bytes, READ_BODY_BYTES) == 0;
+    return memcmp(echo, inquiry->bytes, READ_BODY_BYTES) == 0;
 }
 
 /* The timeout is the device's time to begin its reply: the time on the wire comes on top. */
-static Outcome receive_from_port(Connection *connection, const Query *query, uint16_t *words) {
+static Outcome receive_from_port(Connection *connection, const Inquiry *inquiry, uint16_t *words) {
     const LinkConfig *link = connection->link;
     const Time deadline = boot_clock_now() + serial_wire_time(&link->serial, RTU_REQUEST_BYTES + 1) + link->timeout;
-    if (link->serial.echo && !consume_echo(connection, query, deadline))
+    if (link->serial.echo && !consume_echo(connection, inquiry, deadline))
         return (Outcome){.kind = OUTCOME_NO_ECHO};
     if (!interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, deadline))
         return (Outcome){.kind = OUTCOME_SILENCE};
-    const Duration rest = serial_reply_time(&link->serial, query->span) * 3 / 2 + MIN(link->timeout, ADAPTER_DELAY);
-    return query_receive(query, connection->modbus, rest, words);
+    const Duration rest = serial_reply_time(&link->serial, inquiry->span) * 3 / 2 + MIN(link->timeout, ADAPTER_DELAY);
+    return inquiry_receive(inquiry, connection->modbus, rest, words);
 }
 
 static void count_outcome(Traffic *traffic, Outcome outcome) {
@@ -229,12 +229,12 @@ static void count_outcome(Traffic *traffic, Outcome outcome) {
 
 static Outcome ask(Connection *connection, Span span, uint16_t *words) {
     const LinkConfig *link = connection->link;
-    const Query query = query_create(span, link->transport, ++connection->transaction);
+    const Inquiry inquiry = inquiry_create(span, link->transport, ++connection->transaction);
     const Time sent = boot_clock_now();
-    if (!query_send(&query, connection->modbus))
+    if (!inquiry_send(&inquiry, connection->modbus))
         return (Outcome){.kind = OUTCOME_HUNG_UP};
-    Outcome outcome = is_serial(connection) ? receive_from_port(connection, &query, words)
-                                            : query_receive(&query, connection->modbus, link->timeout, words);
+    Outcome outcome = is_serial(connection) ? receive_from_port(connection, &inquiry, words)
+                                            : inquiry_receive(&inquiry, connection->modbus, link->timeout, words);
     const Time ended = boot_clock_now();
     if (outcome_is_reply(outcome) || outcome.kind == OUTCOME_GATEWAY_SILENCE)
         outcome.round_trip = MAX(ended - sent, 1);

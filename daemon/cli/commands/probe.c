@@ -79,14 +79,14 @@ static void print_reasons(json_t *tags) {
     AUTO(json_t) by_reason = json_object();
     const char *key;
     json_t *entry;
-    json_object_foreach(tags, key, entry) {
+    json_object_foreach (tags, key, entry) {
         const char *reason = json_get_text(entry, "reason");
         if (reason && !json_object_get(by_reason, reason))
             json_object_set_new(by_reason, reason, json_array());
         if (reason)
             json_array_append_new(json_object_get(by_reason, reason), json_from_text(key));
     }
-    json_object_foreach(by_reason, key, entry) {
+    json_object_foreach (by_reason, key, entry) {
         printf("\n%s", json_string_value(json_array_get(entry, 0)));
         if (json_array_size(entry) > 1)
             printf(" and %zu more", json_array_size(entry) - 1);
@@ -120,12 +120,12 @@ static void print_cycle(json_t *tags) {
     AUTO(Columns) columns = columns_create("Tag|Link|>Unit|Wire address|Raw words|>Value|Units|Quality|>Round trip");
     const char *name;
     json_t *tag;
-    json_object_foreach(tags, name, tag) {
+    json_object_foreach (tags, name, tag) {
         put_tag(columns, name, tag);
     }
     columns_print(columns, stdout);
     print_reasons(tags);
-    json_object_foreach(tags, name, tag) {
+    json_object_foreach (tags, name, tag) {
         if (json_object_get(tag, "around"))
             print_survey(tag);
     }
@@ -135,7 +135,7 @@ static size_t count_bad(json_t *tags) {
     size_t count = 0;
     const char *name;
     json_t *tag;
-    json_object_foreach(tags, name, tag) {
+    json_object_foreach (tags, name, tag) {
         count += !text_equal(json_get_text(tag, "quality"), quality_name(QUALITY_GOOD));
     }
     return count;

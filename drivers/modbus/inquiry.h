@@ -10,10 +10,10 @@ typedef struct {
     Span span;
     size_t prefix_size; /* 0 for RTU */
     uint8_t bytes[TCP_PREFIX_BYTES + READ_BODY_BYTES];
-} Query;
+} Inquiry;
 
-Query query_create(Span span, Transport transport, uint16_t transaction);
-bool query_send(const Query *query, modbus_t *modbus);
+Inquiry inquiry_create(Span span, Transport transport, uint16_t transaction);
+bool inquiry_send(const Inquiry *inquiry, modbus_t *modbus);
 
 /* Takes one frame within `timeout`. `words` is written only if the outcome is OUTCOME_ANSWERED. */
-Outcome query_receive(const Query *query, modbus_t *modbus, Duration timeout, uint16_t *words);
+Outcome inquiry_receive(const Inquiry *inquiry, modbus_t *modbus, Duration timeout, uint16_t *words);
