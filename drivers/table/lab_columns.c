@@ -1,0 +1,64 @@
+#include "drivers/table/lab_columns.h"
+
+static Status require_one_or_two(const Rows *rows, const TextList *names, size_t columns[2], Error *error) {
+    if (names->count > 2)
+        return refuse(error, "%s: a time takes one column, or a date's and a time's, not %zu", rows_path(rows),
+                      names->count);
+    for (size_t i = 0; i < names->count; i++)
+        TRY(rows_require(rows, names->items[i], &columns[i], error));
+    return OK;
+}
+
+static Status find_sampled(Rows *rows, const LabConfig *mapping, const size_t reported[2], TimeReader *reader,
+                           Error *error) {
+    size_t named[2] = {rows_find(rows, "time"), NONE};
+    TRY(require_one_or_two(rows, &mapping->time_columns, named, error));
+    if (named[0] != NONE && (mapping->time_columns.count || rows_profile(rows, named[0])->looks != LOOKS_CLOCK))
+        return time_reader_start(rows, named[0], named[1], reader, error);
+    AUTO_FREE bool *taken = NEW(bool, rows_header(rows)->count);
+    for (size_t i = 0; i < 2; i++)
+        if (reported[i] != NONE)
+            taken[reported[i]] = true;
+    return time_reader_find(rows, taken, reader, error);
+}
+
+static Status find_times(Rows *rows, const LabConfig *mapping, LabColumns *columns, Error *error) {
+    const TableOptions *options = rows_options(rows);
+    size_t reported[2] = {rows_find(rows, "reported"), NONE};
+    TRY(require_one_or_two(rows, &mapping->reported_columns, reported, error));
+    TRY(find_sampled(rows, mapping, reported, &columns->sampled, error));
+    columns->reported_after = options->has_reported_after ? options->reported_after : mapping->reported_after;
+    if (reported[0] == NONE && columns->reported_after < 0)
+        return refuse(error,
+                      "%s: no column 'reported' says when each result was known: add one, or give the lab's usual delay "
+                      "with --reported-after or the monitor's lab: reported_after",
+                      rows_path(rows));
+    if (reported[0] == NONE)
+        return OK;
+    if (reported[1] == NONE && rows_profile(rows, reported[0])->looks == LOOKS_CLOCK)
+        reported[1] = columns->sampled.date;
+    TRY(time_reader_start(rows, reported[0], reported[1], &columns->reported, error));
+    /* One sheet has one order of day and month, whichever column shows it. */
+    if (columns->reported.order == DATES_UNKNOWN)
+        columns->reported.order = columns->sampled.order;
+    if (columns->sampled.order == DATES_UNKNOWN)
+        columns->sampled.order = columns->reported.order;
+    return OK;
+}
+
+static Status find_optional(const Rows *rows, const char *name, const char *usual_name, size_t *column, Error *error) {
+    *column = rows_find(rows, usual_name);
+    return name ? rows_require(rows, name, column, error) : OK;
+}
+
+Status lab_columns_find(Rows *rows, const LabConfig *mapping, LabColumns *columns, Error *error) {
+    const TextList *values = &mapping->value_columns;
+    if (values->count > MAX_SPECIMENS)
+        return refuse(error, "%s: more than the limit of %d specimens", rows_path(rows), MAX_SPECIMENS);
+    *columns = (LabColumns){.value_count = MAX(values->count, 1)};
+    for (size_t i = 0; i < columns->value_count; i++)
+        TRY(rows_require(rows, values->count ? values->items[i] : "value", &columns->values[i], error));
+    TRY(find_optional(rows, mapping->product_column, "product", &columns->product, error));
+    TRY(find_optional(rows, mapping->id_column, "sample_id", &columns->id, error));
+    return find_times(rows, mapping, columns, error);
+}
