@@ -41,6 +41,10 @@ Tuning model_tuning(const Model *model);
 /* From cross-validation, or NULL for a model from fit_model. */
 const Scores *model_scores(const Model *model, size_t output);
 
+/* The cross-validated predictions behind those scores, and the rows that they are for. Only straight from
+ * train_model; else NULL. */
+const double *model_out_of_fold(const Model *model, const double **measured, size_t *rows);
+
 /* Of all that decides its predictions, so it is the same with or without the training rows. */
 uint64_t model_checksum(const Model *model);
 

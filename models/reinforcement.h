@@ -25,4 +25,5 @@ typedef struct {
 
 /* Each prediction must have been made before its measurement was known. A row with no measurement is left out. One with
  * no prediction is a new row, but the goal is met only by `enough` predicted ones. */
-Verification reinforcement_verify(ReinforcementRule rule, const double *predicted, const double *measured, size_t count);
+Verification reinforcement_verify(ReinforcementRule rule, const double *predicted, const double *measured,
+                                  size_t count);

@@ -35,6 +35,7 @@ typedef struct {
     size_t epochs;   /* the most for one network */
     size_t patience; /* timely termination after so many epochs without gain; 0 trains on all rows to the end */
     size_t population, generations; /* of the genetic algorithm; of the outer one where they are nested */
+    size_t stall;                   /* it ends early after so many generations without gain */
 
     /* Optional, one for each input, borrowed. */
     const double *input_weights; /* multiplies the scaled input; 0 leaves it out */
@@ -54,6 +55,9 @@ Status train_set_word(TrainSettings *settings, const char *key, const char *word
 
 /* For the keys "c", "gamma", "epsilon", "hidden", "decay" and "penalty". An empty list leaves it as it is. */
 Status train_set_list(TrainSettings *settings, const char *key, const double *values, size_t count, Error *error);
+
+/* Sets the method, and leaves its search one candidate. */
+Status train_set_tuning(TrainSettings *settings, const Tuning *tuning, Error *error);
 
 /* Screens, searches, cross-validates, then fits on all rows, of which the model keeps a copy. Constant inputs are not
  * read. Too few rows, a number that is not finite, a constant target or no varying input are refused. */

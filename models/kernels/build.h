@@ -13,6 +13,7 @@
                                    .squared_distances = squared_distances,                                             \
                                    .panel_product = panel_product,                                                     \
                                    .scale_rows = scale_rows,                                                           \
+                                   .add_unscaled = add_unscaled,                                                       \
                                    .kernel_row = kernel_row,                                                           \
                                    .kernel_sum = kernel_sum,                                                           \
                                    .add_scaled_floats = add_scaled_floats,                                             \

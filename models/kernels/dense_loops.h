@@ -138,7 +138,7 @@ TEMPLATE size_t scale_band(const double *raw, size_t width, size_t rows, const C
     return within;
 }
 
-static void scale_rows(const double *raw, size_t width, const ColumnScale *scales, const Columns *scaled,
+static void scale_rows(const double *raw, size_t width, const ColumnScale *scales, const FloatColumns *scaled,
                        double *poison) {
     /* A square may reach past the end of its rows, but not past the end of the last. */
     const size_t reach = scales[scaled->count - 1].source + DOUBLE_LANES;
@@ -157,4 +157,10 @@ static void scale_rows(const double *raw, size_t width, const ColumnScale *scale
         }
         poison[row] = known ? poison[row] : NAN;
     }
+}
+
+static void add_unscaled(const float *scaled, const double *poison, size_t rows, double factor, double offset,
+                         double *results, size_t step) {
+    for (size_t row = 0; row < rows; row++)
+        results[row * step] += (scaled[row] * factor + offset) + poison[row];
 }

@@ -41,8 +41,8 @@ float *floats_zeroed(size_t count) {
     return memset(floats_unset(count), 0, padded(count) * sizeof(float));
 }
 
-Columns columns_create(size_t rows, size_t count) {
+FloatColumns float_columns_create(size_t rows, size_t count) {
     /* An odd number of cache lines keeps the columns from all falling into one set of the cache. */
     const size_t stride = padded(rows) | PADDING;
-    return (Columns){.values = floats_zeroed(stride * count), .rows = rows, .count = count, .stride = stride};
+    return (FloatColumns){.values = floats_zeroed(stride * count), .rows = rows, .count = count, .stride = stride};
 }

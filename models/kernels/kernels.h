@@ -23,12 +23,12 @@ typedef struct {
     float *values;
     size_t rows, count; /* `count` columns */
     size_t stride;      /* from one column to the next */
-} Columns;
+} FloatColumns;
 
 /* Zeroed and padded; free its `values`. */
-Columns columns_create(size_t rows, size_t count);
+FloatColumns float_columns_create(size_t rows, size_t count);
 
-static inline float *column_at(const Columns *columns, size_t column) {
+static inline float *column_at(const FloatColumns *columns, size_t column) {
     return columns->values + column * columns->stride;
 }
 
@@ -79,12 +79,15 @@ typedef struct {
 
     /* Scales row-major `raw` into `scaled`; `scales` ascend by source. Adds NaN to `poison` for a row with a value
      * that is not finite. */
-    void (*scale_rows)(const double *raw, size_t width, const ColumnScale *scales, const Columns *scaled,
+    void (*scale_rows)(const double *raw, size_t width, const ColumnScale *scales, const FloatColumns *scaled,
                        double *poison);
+    /* The way back: adds scaled * factor + offset + poison to results that are `step` apart. */
+    void (*add_unscaled)(const float *scaled, const double *poison, size_t rows, double factor, double offset,
+                         double *results, size_t step);
 
     /* The Gaussian kernel between every point and one whose coordinates are `step` apart: as a row, or summed. */
-    void (*kernel_row)(const Columns *points, const float *point, size_t step, float gamma, float *row);
-    float (*kernel_sum)(const Columns *points, const float *point, size_t step, float gamma, const float *weights);
+    void (*kernel_row)(const FloatColumns *points, const float *point, size_t step, float gamma, float *row);
+    float (*kernel_sum)(const FloatColumns *points, const float *point, size_t step, float gamma, const float *weights);
     void (*add_scaled_floats)(float *sum, float factor, const float *values, size_t size);
 
     /* Moves the residuals by a step between two rows, and returns the row that gains most by rising. `level` is near
@@ -94,11 +97,12 @@ typedef struct {
     size_t (*smo_partner)(const SmoArrays *arrays, const float *rising, float top, float *gap);
 
     /* Adds one network's outputs to `outputs`. */
-    void (*network_add)(NetworkShape shape, const float *weights, const Columns *inputs, const Columns *outputs);
+    void (*network_add)(NetworkShape shape, const float *weights, const FloatColumns *inputs,
+                        const FloatColumns *outputs);
     /* Half the sum of squared errors and, unless NULL, its gradient. The column after the inputs is 1 for a row and 0
      * for padding. `scratch` holds hidden + outputs + 1 chunks. */
-    double (*network_error)(NetworkShape shape, const float *weights, const Columns *inputs, const Columns *targets,
-                            float *scratch, float *gradient);
+    double (*network_error)(NetworkShape shape, const float *weights, const FloatColumns *inputs,
+                            const FloatColumns *targets, float *scratch, float *gradient);
 
     /* Adds decay * weights to the gradient, and returns half the sum of decay * weights^2. */
     float (*add_decay)(const float *weights, const float *decay, float *gradient, size_t size);

@@ -18,7 +18,7 @@ enum { TILE_NEURONS = 4, TILE_WIDTH = 2 * REGISTER_SCALE };
 /* A layer's neurons either store their activations, or add their plain sums to what is there. */
 typedef enum { ACTIVATE, ADD } LayerKind;
 
-TEMPLATE void layer_tile(LayerKind kind, const float *weights, size_t neurons, Columns from, size_t first,
+TEMPLATE void layer_tile(LayerKind kind, const float *weights, size_t neurons, FloatColumns from, size_t first,
                          size_t vectors, float *to, size_t to_stride) {
     const size_t width = from.count + 1;
     Floats sums[TILE_NEURONS][TILE_WIDTH];
@@ -46,7 +46,7 @@ TEMPLATE void layer_tile(LayerKind kind, const float *weights, size_t neurons, C
     }
 }
 
-TEMPLATE void layer_band(LayerKind kind, const float *weights, size_t neurons, Columns from, float *to,
+TEMPLATE void layer_band(LayerKind kind, const float *weights, size_t neurons, FloatColumns from, float *to,
                          size_t to_stride) {
     size_t row = 0;
     for (; row + TILE_WIDTH * LANES <= from.rows; row += TILE_WIDTH * LANES)
@@ -55,7 +55,7 @@ TEMPLATE void layer_band(LayerKind kind, const float *weights, size_t neurons, C
         layer_tile(kind, weights, neurons, from, row, 1, to, to_stride);
 }
 
-TEMPLATE void layer(LayerKind kind, const float *weights, Columns from, Columns to) {
+TEMPLATE void layer(LayerKind kind, const float *weights, FloatColumns from, FloatColumns to) {
     size_t n = 0;
     for (; n + TILE_NEURONS <= to.count; n += TILE_NEURONS)
         layer_band(kind, weights + n * (from.count + 1), TILE_NEURONS, from, column_at(&to, n), to.stride);
@@ -63,23 +63,25 @@ TEMPLATE void layer(LayerKind kind, const float *weights, Columns from, Columns 
         layer_band(kind, weights + n * (from.count + 1), 1, from, column_at(&to, n), to.stride);
 }
 
-static void forward(const float *weights, const Columns *inputs, const Columns *hidden, const Columns *outputs) {
+static void forward(const float *weights, const FloatColumns *inputs, const FloatColumns *hidden,
+                    const FloatColumns *outputs) {
     layer(ACTIVATE, weights, *inputs, *hidden);
     layer(ADD, weights + hidden->count * (inputs->count + 1), *hidden, *outputs);
 }
 
-static void network_add(NetworkShape shape, const float *weights, const Columns *inputs, const Columns *outputs) {
+static void network_add(NetworkShape shape, const float *weights, const FloatColumns *inputs,
+                        const FloatColumns *outputs) {
     enum { ROWS = 64 };
     _Alignas(VECTOR_BYTES) float activations[MAX_HIDDEN * ROWS];
     for (size_t first = 0; first < inputs->rows; first += ROWS) {
         const size_t rows = MIN(padded(inputs->rows - first), ROWS);
-        forward(weights, &(Columns){inputs->values + first, rows, shape.inputs, inputs->stride},
-                &(Columns){activations, rows, shape.hidden, ROWS},
-                &(Columns){outputs->values + first, rows, shape.outputs, outputs->stride});
+        forward(weights, &(FloatColumns){inputs->values + first, rows, shape.inputs, inputs->stride},
+                &(FloatColumns){activations, rows, shape.hidden, ROWS},
+                &(FloatColumns){outputs->values + first, rows, shape.outputs, outputs->stride});
     }
 }
 
-TEMPLATE void gradient_tile(const float *errors, size_t neurons, Columns from, size_t first, size_t columns,
+TEMPLATE void gradient_tile(const float *errors, size_t neurons, FloatColumns from, size_t first, size_t columns,
                             float *gradient) {
     Floats sums[TILE_NEURONS][TILE_WIDTH] = {{{0}}};
     for (size_t row = 0; row < from.rows; row += LANES) {
@@ -96,7 +98,7 @@ TEMPLATE void gradient_tile(const float *errors, size_t neurons, Columns from, s
     }
 }
 
-TEMPLATE void gradient_band(const float *errors, size_t neurons, Columns from, float *gradient) {
+TEMPLATE void gradient_band(const float *errors, size_t neurons, FloatColumns from, float *gradient) {
     size_t k = 0;
     for (; k + TILE_WIDTH <= from.count; k += TILE_WIDTH)
         gradient_tile(errors, neurons, from, k, TILE_WIDTH, gradient);
@@ -107,7 +109,7 @@ TEMPLATE void gradient_band(const float *errors, size_t neurons, Columns from, f
 }
 
 /* `from` includes the column of ones that stands for the thresholds. */
-static void add_layer_gradient(const Columns *errors, const Columns *from, float *gradient) {
+static void add_layer_gradient(const FloatColumns *errors, const FloatColumns *from, float *gradient) {
     size_t n = 0;
     for (; n + TILE_NEURONS <= errors->count; n += TILE_NEURONS)
         gradient_band(column_at(errors, n), TILE_NEURONS, *from, gradient + n * from->count);
@@ -116,7 +118,7 @@ static void add_layer_gradient(const Columns *errors, const Columns *from, float
 }
 
 /* Replaces each hidden neuron's activation by its share of the errors. */
-TEMPLATE void propagate_back(const float *output_weights, Columns errors, size_t outputs, Columns hidden) {
+TEMPLATE void propagate_back(const float *output_weights, FloatColumns errors, size_t outputs, FloatColumns hidden) {
     for (size_t n = 0; n < hidden.count; n++) {
         const float first_weight = output_weights[n];
         for (size_t row = 0; row < hidden.rows; row += LANES) {
@@ -129,9 +131,10 @@ TEMPLATE void propagate_back(const float *output_weights, Columns errors, size_t
     }
 }
 
-static void backward(const float *weights, Columns inputs, Columns hidden, Columns errors, float *gradient) {
+static void backward(const float *weights, FloatColumns inputs, FloatColumns hidden, FloatColumns errors,
+                     float *gradient) {
     const size_t first_output_weight = hidden.count * (inputs.count + 1);
-    Columns hidden_and_ones = hidden;
+    FloatColumns hidden_and_ones = hidden;
     hidden_and_ones.count++;
     add_layer_gradient(&errors, &hidden_and_ones, gradient + first_output_weight);
     if (errors.count == 1)
@@ -142,16 +145,16 @@ static void backward(const float *weights, Columns inputs, Columns hidden, Colum
     add_layer_gradient(&hidden, &inputs, gradient);
 }
 
-static double network_error(NetworkShape shape, const float *weights, const Columns *inputs, const Columns *targets,
-                            float *scratch, float *gradient) {
+static double network_error(NetworkShape shape, const float *weights, const FloatColumns *inputs,
+                            const FloatColumns *targets, float *scratch, float *gradient) {
     double total = 0;
     if (gradient)
         memset(gradient, 0, network_weight_count(shape) * sizeof(float));
     for (size_t first = 0; first < inputs->rows; first += NETWORK_CHUNK) {
         const size_t rows = MIN(padded(inputs->rows - first), NETWORK_CHUNK);
-        const Columns chunk = {inputs->values + first, rows, shape.inputs, inputs->stride};
-        const Columns hidden = {scratch, rows, shape.hidden, NETWORK_CHUNK};
-        const Columns errors = {column_at(&hidden, shape.hidden + 1), rows, shape.outputs, NETWORK_CHUNK};
+        const FloatColumns chunk = {inputs->values + first, rows, shape.inputs, inputs->stride};
+        const FloatColumns hidden = {scratch, rows, shape.hidden, NETWORK_CHUNK};
+        const FloatColumns errors = {column_at(&hidden, shape.hidden + 1), rows, shape.outputs, NETWORK_CHUNK};
         const float *present = column_at(&chunk, shape.inputs);
         for (size_t o = 0; o < shape.outputs; o++) {
             const float *target = column_at(targets, o) + first;

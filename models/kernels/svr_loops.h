@@ -15,7 +15,7 @@ TEMPLATE Floats power_of_two(Floats x) {
 
 enum { KERNEL_VECTORS = 4 };
 
-TEMPLATE void kernel_values(const Columns *points, size_t first, size_t vectors, const float *point, size_t step,
+TEMPLATE void kernel_values(const FloatColumns *points, size_t first, size_t vectors, const float *point, size_t step,
                             float gamma, Floats *values) {
     Floats distances[KERNEL_VECTORS] = {{0}};
     const float *column = points->values + first;
@@ -30,8 +30,8 @@ TEMPLATE void kernel_values(const Columns *points, size_t first, size_t vectors,
     }
 }
 
-static void kernel_row(const Columns *points, const float *point, size_t step, float gamma, float *row) {
-    const Columns all = *points;
+static void kernel_row(const FloatColumns *points, const float *point, size_t step, float gamma, float *row) {
+    const FloatColumns all = *points;
     const size_t size = padded(all.rows);
     size_t i = 0;
     for (; i + KERNEL_VECTORS * LANES <= size; i += KERNEL_VECTORS * LANES)
@@ -40,7 +40,8 @@ static void kernel_row(const Columns *points, const float *point, size_t step, f
         kernel_values(&all, i, 1, point, step, gamma, &FLOATS(row + i));
 }
 
-static float kernel_sum(const Columns *points, const float *point, size_t step, float gamma, const float *weights) {
+static float kernel_sum(const FloatColumns *points, const float *point, size_t step, float gamma,
+                        const float *weights) {
     const size_t size = padded(points->rows);
     Floats sums[KERNEL_VECTORS] = {{0}}, values[KERNEL_VECTORS];
     size_t i = 0;

@@ -1,0 +1,13 @@
+/* Whether rows can be trained on. */
+#pragma once
+
+#include "models/train.h"
+
+/* Refuses rows that no model could be fitted to, naming the cause. */
+Status check_training_rows(const Dataset *rows, size_t least_rows, Error *error);
+
+/* Marks the inputs that vary and have a weight, and refuses if there is none. Free the marks either way. */
+Status usable_inputs(const Dataset *rows, const TrainSettings *settings, bool **usable, Error *error);
+
+/* A copy of at most `most` rows, spread over all of them and in their order. */
+Dataset *spread_rows(const Dataset *rows, size_t most);

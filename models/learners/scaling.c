@@ -1,0 +1,120 @@
+#include "models/learners/scaling.h"
+
+#include <math.h>
+
+#include "models/statistics.h"
+
+typedef struct {
+    double low, high;
+} Extent;
+
+static Extent extent_of(const double *values, size_t count) {
+    Extent extent = {values[0], values[0]};
+    for (size_t i = 1; i < count; i++)
+        extent = (Extent){MIN(extent.low, values[i]), MAX(extent.high, values[i])};
+    return extent;
+}
+
+bool values_vary(const double *values, size_t count) {
+    const Extent extent = extent_of(values, count);
+    return extent.high - extent.low > fmax(1e-14 * fabs(extent.high), 1e-100);
+}
+
+/* Mirrored below the origin, so that a value under all those seen in training still has a logarithm. */
+static double straightened(double value, double origin, double knee) {
+    const double distance = (value - origin) / knee;
+    return copysign(log1p(fabs(distance)), distance);
+}
+
+static double skewness_of(const double *values, size_t count) {
+    const double mean = mean_of(values, count), deviation = deviation_of(values, count);
+    double cubes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double z = (values[i] - mean) / deviation;
+        cubes += z * z * z;
+    }
+    return cubes / (double)count;
+}
+
+double straightening_knee(const double *values, size_t count) {
+    double least = skewness_of(values, count), best_knee = 0;
+    if (!(least > 1))
+        return 0;
+    const Extent extent = extent_of(values, count);
+    AUTO_FREE double *bent = NEW(double, count);
+    for (int halvings = 2; halvings <= 12; halvings++) {
+        const double knee = ldexp(extent.high - extent.low, -halvings);
+        for (size_t i = 0; i < count; i++)
+            bent[i] = straightened(values[i], extent.low, knee);
+        const double skewness = fabs(skewness_of(bent, count));
+        if (skewness > least - 0.05)
+            break;
+        least = skewness;
+        best_knee = knee;
+    }
+    return best_knee;
+}
+
+ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span span, bool straighten) {
+    if (!values_vary(values, count))
+        return (ColumnScale){.source = source, .offset = values[0], .factor = 1};
+    ColumnScale scale = {.source = source, .knee = straighten ? straightening_knee(values, count) : 0};
+    if (scale.knee > 0) {
+        scale.origin = extent_of(values, count).low;
+        for (size_t i = 0; i < count; i++)
+            values[i] = straightened(values[i], scale.origin, scale.knee);
+    }
+    if (span == SPAN_STANDARD) {
+        scale.offset = mean_of(values, count);
+        scale.factor = 1 / deviation_of(values, count);
+        return scale;
+    }
+    const Extent extent = extent_of(values, count);
+    scale.offset = span == SPAN_ZERO_TO_ONE ? extent.low : (extent.low + extent.high) / 2;
+    scale.factor = (span == SPAN_ZERO_TO_ONE ? 1 : 2) / (extent.high - extent.low);
+    return scale;
+}
+
+void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled,
+                   double *poison) {
+    kernels()->scale_rows(raw, width, scaling->columns, scaled, poison);
+    for (size_t k = 0; k < scaling->count; k++) {
+        const ColumnScale *scale = &scaling->columns[k];
+        for (size_t row = 0; scale->knee > 0 && row < scaled->rows; row++) {
+            const double value = straightened(raw[row * width + scale->source], scale->origin, scale->knee);
+            column_at(scaled, k)[row] =
+                (float)CLAMP((value - scale->offset) * scale->factor, -SCALED_LIMIT, SCALED_LIMIT);
+        }
+    }
+}
+
+json_t *scaling_to_json(const Scaling *scaling) {
+    json_t *list = json_array();
+    for (size_t k = 0; k < scaling->count; k++) {
+        const ColumnScale *scale = &scaling->columns[k];
+        json_t *entry = json_pack("{sI sf sf}", "column", (json_int_t)scale->source, "offset", scale->offset, "factor",
+                                  scale->factor);
+        if (scale->knee > 0)
+            json_object_set_new(entry, "log", json_pack("{sf sf}", "origin", scale->origin, "knee", scale->knee));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+bool scaling_from_json(const json_t *json, size_t width, Scaling *scaling) {
+    scaling->count = json_array_size(json);
+    scaling->columns = NEW(ColumnScale, scaling->count);
+    for (size_t k = 0; k < scaling->count; k++) {
+        const json_t *entry = json_array_get(json, k), *logarithm = json_object_get(entry, "log");
+        const ColumnScale scale = {.source = (size_t)json_get_integer(entry, "column", -1),
+                                   .offset = json_get_number(entry, "offset"),
+                                   .factor = json_get_number(entry, "factor"),
+                                   .origin = logarithm ? json_get_number(logarithm, "origin") : 0,
+                                   .knee = logarithm ? json_get_number(logarithm, "knee") : 0};
+        if (scale.source >= width || (k > 0 && scale.source <= scaling->columns[k - 1].source) || isnan(scale.offset) ||
+            !(scale.factor > 0) || isnan(scale.origin) || !(scale.knee >= 0))
+            return false;
+        scaling->columns[k] = scale;
+    }
+    return scaling->count > 0;
+}

@@ -1,0 +1,36 @@
+/* From the user's units to the floats that the learners see. All arithmetic is in double before narrowing, so a
+ * column's unit and zero do not matter. */
+#pragma once
+
+#include "base/json.h"
+#include "models/kernels/kernels.h"
+
+typedef enum { SPAN_ZERO_TO_ONE, SPAN_AROUND_ZERO, SPAN_STANDARD } Span;
+
+/* FloatColumns that it does not list are not read. Free its `columns`. */
+typedef struct {
+    size_t count;
+    ColumnScale *columns; /* ascending by source */
+} Scaling;
+
+/* Whether the values differ by more than rounding could explain. */
+bool values_vary(const double *values, size_t count);
+
+/* The knee of the logarithm that makes a right-skewed column most nearly symmetric, or 0 if it is not skewed. */
+double straightening_knee(const double *values, size_t count);
+
+/* `values` are overwritten. A constant column scales to 0. */
+ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span span, bool straighten);
+
+/* Scales `scaled->rows` rows of row-major `raw`. `poison` gets NaN added for each row that holds no finite value in a
+ * column that is read. */
+void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, double *poison);
+
+static inline double unscaled(const ColumnScale *scale, double value) {
+    return value / scale->factor + scale->offset;
+}
+
+json_t *scaling_to_json(const Scaling *scaling);
+
+/* False unless it is sound for a matrix of `width` columns. Free the columns either way. */
+bool scaling_from_json(const json_t *json, size_t width, Scaling *scaling);

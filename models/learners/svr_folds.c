@@ -1,0 +1,142 @@
+#include "models/learners/svr_folds.h"
+
+#include <math.h>
+
+#include "models/learners/smo.h"
+#include "models/learners/svr.h"
+#include "models/parallel.h"
+
+typedef struct {
+    Tuning tuning;
+    double error;
+    bool exact;
+} Trial;
+
+struct SvrFolds {
+    const Problem *problem;
+    KernelRows *kernel;
+    Smo **solutions; /* one for each fold */
+    double tolerance, least_error;
+    ARRAY(Trial) trials;
+};
+
+SvrFolds *svr_folds_create(const Problem *problem) {
+    SvrFolds *folds = NEW(SvrFolds, 1);
+    *folds = (SvrFolds){.problem = problem,
+                        .kernel = kernel_rows_create(&problem->x, NAN, KERNEL_BUDGET_BYTES),
+                        .solutions = NEW(Smo *, problem->folds),
+                        .tolerance = svr_tolerance(problem),
+                        .least_error = total_variance(&problem->y)};
+    for (size_t fold = 0; fold < problem->folds; fold++) {
+        Smo *smo = folds->solutions[fold] = smo_create(problem->x.rows);
+        smo->held_from = fold_start(problem, fold);
+        smo->held_to = fold_start(problem, fold + 1);
+    }
+    return folds;
+}
+
+void svr_folds_destroy(SvrFolds *folds) {
+    if (!folds)
+        return;
+    for (size_t fold = 0; fold < folds->problem->folds; fold++)
+        smo_destroy(folds->solutions[fold]);
+    kernel_rows_destroy(folds->kernel);
+    free(folds->solutions);
+    free(folds->trials.items);
+    free(folds);
+}
+
+/* Settings that each fold solves in turn. */
+typedef struct {
+    SvrFolds *folds;
+    const Tuning *settings;
+    size_t count;
+    bool exact, afresh;
+    double *squares; /* folds by settings */
+} Path;
+
+static double held_out_squares(const Smo *smo) {
+    double squares = 0;
+    for (size_t row = smo->held_from; row < smo->held_to; row++)
+        squares += (smo->arrays.residual[row] - smo->bias) * (smo->arrays.residual[row] - smo->bias);
+    return squares;
+}
+
+static void walk_path(void *context, size_t fold) {
+    const Path *path = context;
+    const SvrFolds *folds = path->folds;
+    const float *targets = folds->problem->y.values;
+    Smo *smo = folds->solutions[fold];
+    if (path->afresh)
+        smo_reset(smo, targets);
+    const double tolerance = path->exact ? folds->tolerance : fmax(folds->tolerance, 0.3 * sqrt(folds->least_error));
+    for (size_t i = 0; i < path->count; i++) {
+        const Tuning *setting = &path->settings[i];
+        if (setting->c < smo->c / 8)
+            smo_reset(smo, targets);
+        smo_retune(smo, targets, setting->c, setting->epsilon);
+        const bool solved = smo_solve(smo, folds->kernel, tolerance, svr_step_limit(folds->problem));
+        path->squares[fold * path->count + i] = solved ? held_out_squares(smo) : INFINITY;
+    }
+}
+
+static void validate(SvrFolds *folds, const Tuning *settings, size_t count, bool exact, double *errors) {
+    const Problem *problem = folds->problem;
+    const bool new_gamma = (float)settings->gamma != folds->kernel->gamma;
+    if (new_gamma)
+        kernel_rows_fill(folds->kernel, (float)settings->gamma, problem->settings->threads);
+    AUTO_FREE double *squares = NEW(double, (problem->folds * count));
+    Path path = {folds, settings, count, exact, .afresh = new_gamma || exact, .squares = squares};
+    run_in_parallel(problem->settings->threads, problem->folds, walk_path, &path);
+    for (size_t i = 0; i < count; i++) {
+        errors[i] = 0;
+        for (size_t fold = 0; fold < problem->folds; fold++)
+            errors[i] += squares[fold * count + i] / (double)problem->x.rows;
+        folds->least_error = fmin(folds->least_error, errors[i]);
+    }
+}
+
+void svr_folds_estimate(SvrFolds *folds, const Tuning *settings, size_t count, double *errors) {
+    validate(folds, settings, count, false, errors);
+    for (size_t i = 0; i < count; i++)
+        PUSH(folds->trials, (Trial){.tuning = settings[i], .error = errors[i]});
+}
+
+void svr_folds_nominate(SvrFolds *folds, const Tuning *setting) {
+    PUSH(folds->trials, (Trial){.tuning = *setting});
+}
+
+static Trial *most_promising(const SvrFolds *folds, double below) {
+    Trial *best = NULL;
+    for (size_t i = 0; i < folds->trials.count; i++) {
+        Trial *trial = &folds->trials.items[i];
+        if (!trial->exact && trial->error < (best ? best->error : below))
+            best = trial;
+    }
+    return best;
+}
+
+static void keep_predictions(const SvrFolds *folds, float *predictions) {
+    const float *targets = folds->problem->y.values;
+    for (size_t fold = 0; fold < folds->problem->folds; fold++) {
+        const Smo *smo = folds->solutions[fold];
+        for (size_t row = smo->held_from; row < smo->held_to; row++)
+            predictions[row] = (float)(targets[row] - smo->arrays.residual[row] + smo->bias);
+    }
+}
+
+Status svr_folds_choose(SvrFolds *folds, Choice *choice, Error *error) {
+    double least = INFINITY;
+    for (Trial *trial; (trial = most_promising(folds, least * 1.01));) {
+        validate(folds, &trial->tuning, 1, true, &trial->error);
+        trial->exact = true;
+        if (trial->error >= least)
+            continue;
+        least = trial->error;
+        choice->tuning = trial->tuning;
+        keep_predictions(folds, choice->out_of_fold.values);
+    }
+    for (size_t i = 0; i < folds->trials.count; i++)
+        PUSH(choice->errors, folds->trials.items[i].error);
+    return isfinite(least) ? OK : svr_not_converged(error);
+}
