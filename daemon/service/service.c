@@ -1,0 +1,179 @@
+#include "daemon/service/service.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include "base/wall_clock.h"
+#include "daemon/service/jobs.h"
+#include "daemon/service/links.h"
+#include "daemon/store/past.h"
+
+Time service_stamp(Service *service) {
+    return live_clock_stamp(&service->clock, live_clock_now(&service->clock));
+}
+
+void service_advance(Service *service, Time now) {
+    service->clock.last = MAX(service->clock.last, now);
+    engine_advance(service->engine, service->clock.last);
+}
+
+void service_follow_wall_clock(Service *service) {
+    const Duration step = live_clock_wall_step(&service->clock);
+    if (!step)
+        return;
+    const Time since = service_stamp(service);
+    const Duration offset = time_to_wall(since) - since + step;
+    wall_clock_add_step(since, offset);
+    store_writer_clock_step(service->writer, since, offset);
+    journal_note(service->journal, LOG_NOTICE, "the wall clock stepped %s by %s; delays and history are not affected",
+                 step > 0 ? "forward" : "back", duration_text(llabs(step)).text);
+}
+
+static void on_estimate(void *context, size_t monitor, const Estimate *estimate) {
+    store_writer_estimate(((Service *)context)->writer, monitor, estimate);
+}
+
+static void on_alert(void *context, const AlertEvent *event) {
+    Service *service = context;
+    journal_alert(service->journal, event);
+    store_writer_alert(service->writer, event);
+    service->summary_stale = true;
+}
+
+static void on_round(void *context, size_t monitor, const Round *round, ModelSet *set) {
+    Service *service = context;
+    journal_round(service->journal, service->site->config->monitors.items[monitor].name, round);
+    store_writer_round(service->writer, monitor, round, set);
+}
+
+static void on_record(void *context, const Record *record) {
+    store_writer_keep(((Service *)context)->writer, record);
+}
+
+static void on_event(void *context, Time time, json_t *event) {
+    store_writer_event(((Service *)context)->writer, time, event);
+}
+
+static void on_frame_job(void *context, FrameJob *job) {
+    jobs_fetch(((Service *)context)->jobs, job);
+}
+
+static void on_training_job(void *context, TrainingJob *job) {
+    jobs_train(((Service *)context)->jobs, job);
+}
+
+static void on_store_trouble(void *context, const char *trouble) {
+    Service *service = context;
+    free(service->store_trouble);
+    service->store_trouble = text_copy(trouble);
+    if (service->engine)
+        engine_system(service->engine, service_stamp(service), "store", trouble);
+}
+
+static Status replace_engine(Service *service, Site *site, Time now, Error *error) {
+    AUTO(Store) store = NULL;
+    AUTO(StoredPast) past = NULL;
+    TRY(store_open(service->state_dir, STORE_READ, &store, error));
+    TRY(store_past_load(store, site->config, &past, error));
+    TRY(zone_use(site->config->timezone, error));
+    jobs_drop(service->jobs);
+    engine_destroy(TAKE(service->engine));
+    AUTO(Site) old = service->site;
+    service->site = site_share(site);
+    store_writer_start(service->writer, now, site->config, site->text);
+    service->engine = engine_create(site->config, &service->outputs, store_past(past), now);
+    if (site != old)
+        links_follow_config(service->links, old ? old->config : NULL);
+    return OK;
+}
+
+Status service_restart(Service *service, Site *site, Error *error) {
+    /* Polls go on meanwhile, and keep their own times, as these are later. */
+    const Time now = live_clock_stamp(&service->clock, service->clock.last);
+    if (service->engine) {
+        engine_save(service->engine);
+        TRY(store_writer_flush(service->writer, error));
+    }
+    TRY(replace_engine(service, site, now, error));
+    /* An alert on the store may date from before the start. */
+    engine_system(service->engine, live_clock_stamp(&service->clock, now), "store", service->store_trouble);
+    service->summary_stale = true;
+    malloc_trim(0);
+    return OK;
+}
+
+static Status start_clock(Service *service, Error *error) {
+    AUTO(Store) store = NULL;
+    Time last;
+    TRY(store_open(service->state_dir, STORE_READ, &store, error));
+    TRY(store_last_time(store, &last, error));
+    service->clock = live_clock_start(last);
+    service->started = service_stamp(service);
+    return OK;
+}
+
+Status service_create(Site *site, Journal *journal, Service **service, Error *error) {
+    AUTO(Service) made = NEW(Service, 1);
+    made->config_path = text_copy(site->config->path);
+    made->state_dir = text_copy(site->config->state_dir);
+    made->inbox = mailbox_create();
+    made->journal = journal;
+    pthread_mutex_init(&made->changing, NULL);
+    made->outputs = (EngineOutputs){.context = made,
+                                    .estimated = on_estimate,
+                                    .alerted = on_alert,
+                                    .reviewed = on_round,
+                                    .keep = on_record,
+                                    .logged = on_event,
+                                    .fetch = on_frame_job,
+                                    .train = on_training_job};
+    made->links = links_create(made);
+    made->jobs = jobs_create(made);
+    TRY(store_writer_create(made->state_dir, on_store_trouble, made, &made->writer, error));
+    TRY(start_clock(made, error));
+    service_follow_wall_clock(made);
+    TRY(service_restart(made, site, error));
+    *service = TAKE(made);
+    return OK;
+}
+
+Status service_stop(Service *service, Error *error) {
+    links_stop(service->links);
+    mailbox_work(service->inbox);
+    engine_save(service->engine);
+    return error_context(store_writer_flush(service->writer, error), error, "the latest data could not be stored");
+}
+
+void service_destroy(Service *service) {
+    if (!service)
+        return;
+    links_stop(service->links);
+    jobs_stop(service->jobs);
+    mailbox_destroy(service->inbox);
+    links_destroy(service->links);
+    jobs_destroy(service->jobs);
+    engine_destroy(TAKE(service->engine));
+    store_writer_destroy(service->writer);
+    site_release(service->site);
+    free(service->store_trouble);
+    free(service->config_path);
+    free(service->state_dir);
+    free(service);
+}
+
+json_t *service_status(Service *service, bool with_tags) {
+    service_advance(service, live_clock_now(&service->clock));
+    const WriterCounts counts = store_writer_counts(service->writer);
+    json_t *status = engine_status(service->engine, with_tags);
+    json_object_set_new(status, "time", json_from_time(service->clock.last));
+    json_object_set_new(status, "links", links_status(service->links));
+    json_object_set_new(
+        status, "service",
+        json_pack("{ss si so so sI sI sI sI so so}", "version", MILLWATCH_VERSION, "pid", (int)getpid(), "started",
+                  json_from_time(service->started), "config", json_from_text(service->config_path), "written_samples",
+                  (json_int_t)counts.written, "waiting_samples", (json_int_t)counts.waiting, "dropped_samples",
+                  (json_int_t)(counts.dropped + links_dropped_samples(service->links)), "dropped_estimates",
+                  (json_int_t)counts.dropped_estimates, "store_trouble", json_from_text(service->store_trouble),
+                  "training", json_from_text(jobs_training(service->jobs))));
+    return status;
+}

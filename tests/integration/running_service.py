@@ -1,0 +1,159 @@
+"""A real millwatchd in a folder of its own, and a small Modbus device on loopback for it to poll."""
+import json
+import os
+import socket
+import socketserver
+import struct
+import subprocess
+import threading
+from pathlib import Path
+
+from programs import BIN, eventually, millwatch, millwatch_json, run
+
+
+class Device:
+    """Serves `values`, a dict, as float32 holding registers in the dict's order. While `mute` it answers nothing."""
+
+    def __init__(self, **values):
+        self.values, self.mute, self.connections = values, False, 0
+        device = self
+
+        class Conversation(socketserver.StreamRequestHandler):
+            def handle(self):
+                device.connections += 1
+                try:
+                    while len(request := self.rfile.read(12)) == 12:
+                        if not device.mute:
+                            self.wfile.write(device.answer(request))
+                except OSError:
+                    pass
+
+        self.server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Conversation)
+        self.server.daemon_threads = True
+        self.port = self.server.server_address[1]
+        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def answer(self, request):
+        unit, function, first, count = struct.unpack_from(">BBHH", request, 6)
+        memory = struct.pack(f">{len(self.values)}f", *self.values.values())
+        wanted = memory[2 * first:2 * (first + count)]
+        known = function == 3 and len(wanted) == 2 * count
+        body = bytes([unit, function, len(wanted)]) + wanted if known else bytes([unit, function | 0x80, 2])
+        return request[:4] + struct.pack(">H", len(body)) + body
+
+    def config(self, period="20ms", timeout="1s"):
+        """The sections `links` and `tags` of a config that polls it, as the link "plc"."""
+        tags = "".join(f"  {name}: {{link: plc, unit_id: 1, holding: {2 * k}, type: float32}}\n"
+                       for k, name in enumerate(self.values))
+        return f'links:\n  plc: {{tcp: "127.0.0.1:{self.port}", period: {period}, timeout: {timeout}}}\ntags:\n{tags}'
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
+
+
+class Service:
+    """`with Service(tmp_path, yaml) as service:` starts it, and at the end checks that it stops cleanly.
+
+    `yaml` is the config without `state_dir`. `prefix` is a command to run the service under.
+    """
+
+    def __init__(self, folder, yaml="", environment=None, state="state", prefix=()):
+        self.folder, self.environment, self.prefix = Path(folder), environment or {}, prefix
+        self.config, self.state, self.process = self.folder / "millwatch.yaml", self.folder / state, None
+        self.configure(yaml)
+
+    def configure(self, yaml):
+        self.config.write_text(f"state_dir: {self.state}\n{yaml}")
+
+    def launch(self, **options):
+        with open(self.folder / "log", "a") as log:
+            self.process = subprocess.Popen([*self.prefix, BIN / "millwatchd", "-c", self.config],
+                                            env={**os.environ, **self.environment}, **{"stderr": log, **options})
+
+    def answers(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            return self.request(command="status", tags=False)["status"] == 0
+        except (OSError, ValueError):
+            return False
+
+    def start(self, **options):
+        self.launch(**options)
+        eventually(self.answers)
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0, self.log()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __exit__(self, failure, *_):
+        try:
+            if not failure and self.process.returncode is None:
+                self.stop()
+        finally:
+            self.kill()
+            print(self.log()[-4000:])
+
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
+
+    def run(self, *words):
+        return run("-c", self.config, *words)
+
+    def command(self, *words):
+        return millwatch("-c", self.config, *words)
+
+    def json(self, *words):
+        return millwatch_json("-c", self.config, *words)
+
+    def connect(self):
+        folder = os.open(self.state, os.O_PATH)
+        client = socket.socket(socket.AF_UNIX)
+        try:
+            client.connect(f"/proc/self/fd/{folder}/control.sock")
+        except OSError:
+            client.close()
+            raise
+        finally:
+            os.close(folder)
+        client.settimeout(120)
+        return client
+
+    def request(self, **members):
+        """The whole reply to a request on the control socket."""
+        with self.connect() as client, client.makefile("rb") as reply:
+            client.sendall(json.dumps(members).encode() + b"\n")
+            return json.loads(reply.readline())
+
+    def result(self, **members):
+        reply = self.request(**members)
+        assert reply["status"] == 0, reply
+        return reply["result"]
+
+    def status(self):
+        return self.result(command="status")
+
+    def monitor(self, name):
+        return self.status()["monitors"][name]
+
+    def standing(self, kind):
+        return [alert for alert in self.status()["alerts"] if alert["kind"] == kind]
+
+    def events(self, kind):
+        """What happened to the stored alerts of a kind, such as ["raised", "cleared"]."""
+        return [event["event"] for event in self.json("alerts", "--kind", kind)]
