@@ -1,5 +1,7 @@
 #include "daemon/cli/table_options.h"
 
+#include <unistd.h>
+
 const Option table_option_list[] = {
     {"timezone", "ZONE", "the zone of times without an offset, such as Europe/Warsaw"},
     {"missing", "NUMBER", "a number that means \"no value\", such as -200; may repeat"},
@@ -82,5 +84,30 @@ Status invocation_table_options(const Invocation *invocation, TableOptions *opti
     if (option_given(invocation, "spacing") && read.spacing < MILLISECOND)
         return refuse(error, "--spacing must be at least 1ms");
     *options = read;
+    return OK;
+}
+
+const char *lab_option_split(const char *option, char **name) {
+    const char *equals = access(option, F_OK) == 0 ? NULL : strchr(option, '=');
+    *name = equals ? text_format("%.*s", (int)(equals - option), option) : NULL;
+    return equals ? equals + 1 : option;
+}
+
+Status lab_option_monitor(const Config *config, const char *name, size_t *monitor, Error *error) {
+    size_t found = NONE, candidates = 0;
+    for (size_t i = 0; i < config->monitors.count; i++)
+        if (config->monitors.items[i].target == NONE) {
+            found = i;
+            candidates++;
+        }
+    if (name)
+        TRY(named_monitor(config, name, &found, error));
+    else if (candidates == 0)
+        return refuse(error, "--lab: no monitor has `target: lab`");
+    else if (candidates > 1)
+        return refuse(error, "--lab: %zu monitors have `target: lab`, so write MONITOR=FILE", candidates);
+    if (config->monitors.items[found].target != NONE)
+        return refuse(error, "--lab: the target of %s is a tag", name);
+    *monitor = found;
     return OK;
 }

@@ -9,3 +9,9 @@ extern const Option table_option_list[];
 
 /* The result borrows from the invocation, needs no freeing, and sends its notes to standard error. */
 Status invocation_table_options(const Invocation *invocation, TableOptions *options, Error *error);
+
+/* The file of `--lab [MONITOR=]FILE`. `*name` is NULL where no monitor is named; free it. */
+const char *lab_option_split(const char *option, char **name);
+
+/* The monitor with that name or, for NULL, the only one whose target is the lab. */
+Status lab_option_monitor(const Config *config, const char *name, size_t *monitor, Error *error);

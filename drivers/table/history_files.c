@@ -23,8 +23,8 @@ Status history_files_open(const char *const *paths, size_t count, const TableOpt
                           Error *error) {
     AUTO(HistoryFiles) opened = NEW(HistoryFiles, 1);
     *opened = (HistoryFiles){.options = options ? *options : (TableOptions){0},
-                             .by_name = json_object(),
-                             .by_key = json_object(),
+                             .by_name = name_index_create(),
+                             .by_key = name_index_create(),
                              .span = {NEVER, NO_TIME}};
     TRY(spool_create(RUN_BYTES, &opened->spool, error));
     for (size_t i = 0; i < count; i++)
@@ -42,11 +42,12 @@ void history_files_destroy(HistoryFiles *files) {
         return;
     for (size_t i = 0; i < files->series.count; i++) {
         free(files->series.items[i].shown.name);
+        free(files->series.items[i].key);
         free(files->series.items[i].tags.items);
     }
     spool_destroy(files->spool);
-    json_decref(files->by_name);
-    json_decref(files->by_key);
+    name_index_destroy(files->by_name);
+    name_index_destroy(files->by_key);
     free(files->series.items);
     free(files->feeds.items);
     free(files->spans.items);
@@ -62,7 +63,7 @@ const HistorySeries *history_files_series(const HistoryFiles *files, size_t inde
 }
 
 static size_t find_exactly(const HistoryFiles *files, const char *name) {
-    return name ? (size_t)json_get_integer(files->by_name, name, -1) : NONE;
+    return name ? name_index_find(files->by_name, name) : NONE;
 }
 
 size_t history_files_find(const HistoryFiles *files, const char *name) {
@@ -70,7 +71,7 @@ size_t history_files_find(const HistoryFiles *files, const char *name) {
     if (exact != NONE || !name)
         return exact;
     AUTO_FREE char *key = column_key(name);
-    return (size_t)json_get_integer(files->by_key, key, -1);
+    return name_index_find(files->by_key, key);
 }
 
 Time history_files_first(const HistoryFiles *files) {

@@ -8,6 +8,7 @@ enum { MAX_SERIES = 50000 };
 
 /* A feed of this file, while it is read. */
 typedef struct {
+    char *name;
     size_t column;
     NumberSurvey survey;
     TimeOrder order;
@@ -20,7 +21,7 @@ typedef struct {
     LongForm form;
     size_t first_feed;
     ARRAY(Source) sources;
-    json_t *sources_by_tag;
+    NameIndex *sources_by_name;
     size_t *sizes; /* of a row's cells */
     TimeOrder order;
     Span span;
@@ -29,27 +30,25 @@ typedef struct {
 
 static void loader_release(Loader *loader) {
     rows_destroy(loader->rows);
-    json_decref(loader->sources_by_tag);
+    name_index_destroy(loader->sources_by_name);
+    for (size_t i = 0; i < loader->sources.count; i++)
+        free(loader->sources.items[i].name);
     free(loader->sources.items);
     free(loader->sizes);
-}
-
-static size_t index_under(const json_t *indexes, const char *name) {
-    return (size_t)json_get_integer(indexes, name, -1);
 }
 
 /* Names that differ only in case are one series across files, but two within a file. */
 static size_t series_for(HistoryFiles *files, const char *name) {
     const size_t file = files->spans.count + 1;
     AUTO_FREE char *key = column_key(name);
-    size_t index = index_under(files->by_name, name);
+    size_t index = name_index_find(files->by_name, name);
     if (index == NONE)
-        index = index_under(files->by_key, key);
+        index = name_index_find(files->by_key, key);
     if (index == NONE || files->series.items[index].last_file == file) {
         index = files->series.count;
-        PUSH(files->series, (Series){.shown = {.name = text_copy(name), .kind = COLUMN_EMPTY, .tag = NONE}});
-        json_object_set_new_nocheck(files->by_name, name, json_integer((json_int_t)index));
-        json_object_set_new_nocheck(files->by_key, key, json_integer((json_int_t)index));
+        PUSH(files->series, (Series){.shown = {.name = text_copy(name), .kind = COLUMN_EMPTY, .tag = NONE}, .key = TAKE(key)});
+        name_index_set(files->by_name, files->series.items[index].shown.name, index);
+        name_index_set(files->by_key, files->series.items[index].key, index);
     }
     files->series.items[index].last_file = file;
     return index;
@@ -62,8 +61,9 @@ static Status add_source(Loader *loader, const char *name, size_t column, Error 
     const size_t series = series_for(files, name);
     files->series.items[series].long_form |= loader->form.tag != NONE;
     PUSH(files->feeds, (Feed){.series = (uint32_t)series});
-    json_object_set_new_nocheck(loader->sources_by_tag, name, json_integer((json_int_t)loader->sources.count));
-    PUSH(loader->sources, (Source){.column = column});
+    char *own_name = text_copy(name);
+    name_index_set(loader->sources_by_name, own_name, loader->sources.count);
+    PUSH(loader->sources, (Source){.name = own_name, .column = column});
     return OK;
 }
 
@@ -80,7 +80,7 @@ static Status add_wide_sources(Loader *loader, Error *error) {
                            rows_path(loader->rows), i + 1);
             continue;
         }
-        if (index_under(loader->sources_by_tag, name) != NONE)
+        if (name_index_find(loader->sources_by_name, name) != NONE)
             TRY(rows_require(loader->rows, name, &same, error));
         TRY(add_source(loader, name, i, error));
     }
@@ -144,14 +144,13 @@ static bool is_shutdown(const char *tag) {
 }
 
 static Status add_long_row(Loader *loader, const Row *row, const Stamp *stamp, Error *error) {
-    const char *tag = row->cells[loader->form.tag];
-    size_t source = index_under(loader->sources_by_tag, tag);
+    const char *tag = *row->cells[loader->form.tag] ? row->cells[loader->form.tag] : "(no name)";
+    size_t source = name_index_find(loader->sources_by_name, tag);
     if (source == NONE && is_shutdown(tag))
         return add_entry(loader, row, time_order_choose(&loader->order, stamp, true), 0, 0, ENTRY_SHUTDOWN, error);
     if (source == NONE) {
         source = loader->sources.count;
-        TRY(add_source(loader, *tag ? tag : "(no name)", loader->form.value, error));
-        json_object_set_new_nocheck(loader->sources_by_tag, tag, json_integer((json_int_t)source));
+        TRY(add_source(loader, tag, loader->form.value, error));
     }
     TimeOrder *order = &loader->sources.items[source].order;
     const Time time = choose_long_time(loader, order, stamp);
@@ -232,7 +231,7 @@ static Status load_table(Loader *loader, Error *error) {
 
 Status history_load(HistoryFiles *files, const char *path, Error *error) {
     __attribute__((cleanup(loader_release))) Loader loader = {
-        .files = files, .first_feed = files->feeds.count, .sources_by_tag = json_object(), .span = {NEVER, NO_TIME}};
+        .files = files, .first_feed = files->feeds.count, .sources_by_name = name_index_create(), .span = {NEVER, NO_TIME}};
     const Row *row = NULL;
     TRY(rows_open(path, &files->options, &loader.rows, error));
     TRY(rows_next(loader.rows, &row, error));

@@ -2,7 +2,7 @@
  * often each series was logged, and history_stream.c turns the spool into samples. */
 #pragma once
 
-#include "base/json.h"
+#include "config/name_index.h"
 #include "drivers/table/history_files.h"
 #include "drivers/table/number_survey.h"
 #include "drivers/table/spool.h"
@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     HistorySeries shown;
+    char *key; /* from column_key() */
     IndexList tags;
     size_t last_file; /* that has it, from 1 */
     bool long_form;
@@ -43,7 +44,7 @@ struct HistoryFiles {
     TableOptions options;
     Spool *spool;
     ARRAY(Series) series;
-    json_t *by_name, *by_key; /* to indexes of series */
+    NameIndex *by_name, *by_key; /* of the series */
     ARRAY(Feed) feeds;
     ARRAY(Span) spans; /* one for each file */
     Span span;

@@ -143,23 +143,15 @@ static Status read_rows(Sheet *sheet, size_t monitor, Error *error) {
     return sheet->columns.reported.rows ? time_reader_finish(&sheet->columns.reported, error) : OK;
 }
 
-/* While they are sorted, `id` holds each result's place in the order of entry. */
-static int compare_results(const void *a, const void *b) {
-    const LabResult *first = a, *second = b;
-    if (first->reported != second->reported)
-        return first->reported < second->reported ? -1 : 1;
-    if (first->sampled != second->sampled)
-        return first->sampled < second->sampled ? -1 : 1;
-    return (first->id > second->id) - (first->id < second->id);
-}
-
-static void sort_by_report(LabResults *results, bool newest_first) {
-    for (size_t i = 0; i < results->count; i++)
-        results->items[i].id = newest_first ? -(int64_t)i : (int64_t)i;
-    if (results->count)
-        qsort(results->items, results->count, sizeof(LabResult), compare_results);
-    for (size_t i = 0; i < results->count; i++)
-        results->items[i].id = 0;
+static void put_oldest_first(Sheet *sheet) {
+    LabResult *results = sheet->results.items;
+    const size_t count = sheet->results.count;
+    for (size_t i = 0; i < count / 2 && sheet->order.step < 0; i++) {
+        const LabResult newer = results[i];
+        results[i] = results[count - 1 - i];
+        results[count - 1 - i] = newer;
+    }
+    lab_results_sort(&sheet->results);
 }
 
 bool lab_results_agree(const LabResult *a, const LabResult *b) {
@@ -167,7 +159,8 @@ bool lab_results_agree(const LabResult *a, const LabResult *b) {
            text_equal(a->product, b->product);
 }
 
-char *lab_result_key(const LabResult *result) {
+/* What tells one sample from another. */
+static char *result_key(const LabResult *result) {
     if (result->sample_id[0])
         return text_format("%zu #%s", result->monitor, result->sample_id);
     return text_format("%zu %lld %.12g", result->monitor, (long long)result->sampled, result->value);
@@ -177,12 +170,12 @@ char *lab_result_key(const LabResult *result) {
 static void append_results(Sheet *sheet, LabResults *results) {
     AUTO(json_t) latest = json_object();
     for (size_t i = 0; i < results->count; i++) {
-        AUTO_FREE char *key = lab_result_key(&results->items[i]);
+        AUTO_FREE char *key = result_key(&results->items[i]);
         json_object_set_new_nocheck(latest, key, json_integer((json_int_t)i));
     }
     for (size_t i = 0; i < sheet->results.count; i++) {
         const LabResult *result = &sheet->results.items[i];
-        AUTO_FREE char *key = lab_result_key(result);
+        AUTO_FREE char *key = result_key(result);
         const int64_t earlier = json_get_integer(latest, key, -1);
         if (earlier >= 0 && lab_results_agree(&results->items[earlier], result)) {
             sheet->counts.repeated++;
@@ -259,9 +252,9 @@ Status lab_sheet_read(const char *path, const LabConfig *mapping, size_t monitor
     __attribute__((cleanup(sheet_release))) Sheet sheet = {.mapping = mapping ? mapping : &unmapped};
     TRY(rows_open(path, options, &sheet.rows, error));
     TRY(read_sheet(&sheet, monitor, error));
-    sort_by_report(&sheet.results, sheet.order.step < 0 && !sheet.order.broken);
+    put_oldest_first(&sheet);
     append_results(&sheet, results);
-    sort_by_report(results, false);
+    lab_results_sort(results);
     if (counts)
         *counts = sheet.counts;
     return OK;

@@ -18,8 +18,5 @@ typedef struct {
 Status lab_sheet_read(const char *path, const LabConfig *mapping, size_t monitor, const TableOptions *options,
                       LabResults *results, LabSheetCounts *counts, Error *error);
 
-/* What tells one sample from another: the lab's id, or else the time and the value. Free it. */
-char *lab_result_key(const LabResult *result);
-
 /* Whether a second entry for a sample says nothing new. */
 bool lab_results_agree(const LabResult *a, const LabResult *b);

@@ -1,0 +1,255 @@
+#include <math.h>
+
+#include "base/file.h"
+#include "daemon/cli/ask.h"
+#include "daemon/service/control.h"
+#include "daemon/store/alerts.h"
+#include "daemon/store/estimates.h"
+#include "daemon/store/lab.h"
+#include "daemon/store/samples.h"
+#include "drivers/table/writer.h"
+
+enum { ESTIMATE_DIGITS = 8 };
+
+typedef struct {
+    const Invocation *invocation;
+    Store *store;
+    Time from, to;
+    TextList names;  /* of the tags, monitors or subjects to write */
+    Config stand_in; /* has only those names, so that what left the real config can be exported too */
+    CsvWriter writer;
+    size_t rows;
+    const char *monitor; /* being written */
+    size_t *places;      /* of each tag in the batch being written */
+} Export;
+
+static void free_names(TextList *names) {
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+}
+
+static void export_release(Export *export) {
+    store_close(export->store);
+    free_names(&export->names);
+    free(export->stand_in.tags.items);
+    free(export->stand_in.monitors.items);
+    free(export->places);
+}
+
+static bool is_listed(const TextList *names, const char *name) {
+    return text_find(name, (const char *const *)names->items, names->count) != NONE;
+}
+
+typedef Status NameLister(Store *store, TextList *names, Error *error);
+
+/* Those that the user named, or else all that are stored. */
+static Status choose_names(Export *export, NameLister *list, const char *kind, Error *error) {
+    const Invocation *invocation = export->invocation;
+    if (invocation->operands.count == 1)
+        return list ? list(export->store, &export->names, error) : OK;
+    __attribute__((cleanup(free_names))) TextList stored = {0};
+    if (list)
+        TRY(list(export->store, &stored, error));
+    for (size_t i = 1; i < invocation->operands.count; i++) {
+        const char *name = invocation->operands.items[i];
+        if (list && !is_listed(&stored, name))
+            return refuse(error, "the store has no %s called '%s'", kind, name);
+        if (!is_listed(&export->names, name))
+            PUSH(export->names, text_copy(name));
+    }
+    return OK;
+}
+
+static void end_row(Export *export) {
+    writer_end_row(&export->writer);
+    export->rows++;
+}
+
+static void write_sample(Export *export, const SampleBatch *batch, size_t place) {
+    if (place != NONE && batch->texts && batch->texts[place])
+        writer_text(&export->writer, batch->texts[place]);
+    else
+        writer_number(&export->writer, place == NONE ? NAN : batch->samples[place].value);
+}
+
+static void write_wide(void *context, const SampleBatch *batch) {
+    Export *export = context;
+    for (size_t tag = 0; tag < export->names.count; tag++)
+        export->places[tag] = NONE;
+    for (size_t i = 0; i < batch->count; i++)
+        export->places[batch->samples[i].tag] = i;
+    writer_time(&export->writer, batch->time);
+    for (size_t tag = 0; tag < export->names.count; tag++)
+        write_sample(export, batch, export->places[tag]);
+    end_row(export);
+}
+
+static void write_long(void *context, const SampleBatch *batch) {
+    Export *export = context;
+    for (size_t i = 0; i < batch->count; i++) {
+        writer_time(&export->writer, batch->time);
+        writer_text(&export->writer, export->names.items[batch->samples[i].tag]);
+        write_sample(export, batch, i);
+        writer_text(&export->writer, quality_name(batch->samples[i].quality));
+        end_row(export);
+    }
+}
+
+static Status export_samples(Export *export, Error *error) {
+    TRY(choose_names(export, store_tag_names, "tag (derived tags are not stored)", error));
+    for (size_t i = 0; i < export->names.count; i++)
+        PUSH(export->stand_in.tags, (TagConfig){.name = export->names.items[i]});
+    export->places = NEW(size_t, export->names.count);
+    const bool long_form = option_given(export->invocation, "long");
+    writer_text(&export->writer, "time");
+    if (long_form)
+        writer_row(&export->writer, (const char *[]){"tag", "value", "quality"}, 3);
+    else
+        writer_row(&export->writer, (const char *const *)export->names.items, export->names.count);
+    AUTO(StoreArchive) stored = store_archive_create(export->store, &export->stand_in);
+    const Archive archive = store_archive(stored);
+    return archive.read(archive.context, NULL, export->from, export->to, long_form ? write_long : write_wide, export,
+                        error);
+}
+
+static void write_estimate(void *context, const Estimate *estimate) {
+    Export *export = context;
+    writer_time(&export->writer, estimate->time);
+    writer_text(&export->writer, export->monitor);
+    const double numbers[] = {estimate->value, estimate->low, estimate->high, estimate->measured};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        writer_rounded(&export->writer, numbers[i], ESTIMATE_DIGITS);
+    writer_text(&export->writer, monitor_state_name(estimate->state));
+    writer_text(&export->writer, estimate->product);
+    writer_number(&export->writer, estimate->model ? (double)estimate->model : NAN);
+    writer_text(&export->writer, estimate->reason);
+    end_row(export);
+}
+
+static Status export_estimates(Export *export, Error *error) {
+    static const char *const header[] = {"time",     "monitor", "estimate", "low",   "high",
+                                         "measured", "state",   "product",  "model", "reason"};
+    TRY(choose_names(export, store_monitor_names, "monitor", error));
+    writer_row(&export->writer, header, COUNT_OF(header));
+    for (size_t i = 0; i < export->names.count; i++) {
+        export->monitor = export->names.items[i];
+        TRY(store_estimates(export->store, export->monitor, export->from, export->to, write_estimate, export, error));
+    }
+    return OK;
+}
+
+static void write_result(Export *export, const LabResult *result) {
+    CsvWriter *writer = &export->writer;
+    char specimens[MAX_SPECIMENS * sizeof(ShortText)] = "", *end = specimens;
+    for (size_t i = 0; i < result->specimen_count; i++)
+        end = stpcpy(stpcpy(end, i ? " / " : ""), number_text(result->specimens[i]).text);
+    writer_time(writer, result->sampled);
+    writer_time(writer, result->reported);
+    writer_number(writer, result->value);
+    const char *texts[] = {export->monitor, result->product, result->sample_id, lab_standing_name(result->standing),
+                           specimens,       result->author,  result->note};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        writer_text(writer, texts[i]);
+    writer_number(writer, (double)result->id);
+    writer_number(writer, result->replaces ? (double)result->replaces : NAN);
+    end_row(export);
+}
+
+static Status export_lab(Export *export, Error *error) {
+    static const char *const header[] = {"time",     "reported",  "value",  "monitor", "product", "sample_id",
+                                         "standing", "specimens", "author", "note",    "entry",   "replaces"};
+    TRY(choose_names(export, store_monitor_names, "monitor", error));
+    for (size_t i = 0; i < export->names.count; i++)
+        PUSH(export->stand_in.monitors, (MonitorConfig){.name = export->names.items[i]});
+    const LabQuery query = {.from = export->from, .to = export->to, .current = !option_given(export->invocation, "all")};
+    LabResults results = {0};
+    const Status status = store_lab_list(export->store, &export->stand_in, query, &results, error);
+    writer_row(&export->writer, header, COUNT_OF(header));
+    for (size_t i = 0; status == OK && i < results.count; i++)
+        if (results.items[i].monitor != NONE) {
+            export->monitor = export->names.items[results.items[i].monitor];
+            write_result(export, &results.items[i]);
+        }
+    free(results.items);
+    return status;
+}
+
+static void write_alert(void *context, int64_t id __attribute__((unused)), const AlertEvent *event) {
+    Export *export = context;
+    CsvWriter *writer = &export->writer;
+    if (export->names.count && !is_listed(&export->names, event->subject))
+        return;
+    writer_time(writer, event->time);
+    const char *texts[] = {alert_kind_name(event->kind), event->subject, alert_change_name(event->change),
+                           priority_name(event->priority), event->product, event->message, event->author};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        writer_text(writer, texts[i]);
+    writer_time(writer, event->since);
+    writer_rounded(writer, event->value, ESTIMATE_DIGITS);
+    writer_rounded(writer, event->limit, ESTIMATE_DIGITS);
+    end_row(export);
+}
+
+static Status export_alerts(Export *export, Error *error) {
+    static const char *const header[] = {"time",    "kind",   "subject", "event", "priority", "product",
+                                         "message", "author", "since",   "value", "limit"};
+    TRY(choose_names(export, NULL, "subject", error));
+    writer_row(&export->writer, header, COUNT_OF(header));
+    return store_alerts(export->store, (AlertQuery){.from = export->from, .to = export->to}, write_alert, export, error);
+}
+
+static Status open_store(Export *export, Error *error) {
+    AUTO(Config) config = NULL;
+    TRY(invocation_essentials(export->invocation, &config, error));
+    if (control_service_runs(config->state_dir)) {
+        AUTO(json_t) request = json_pack("{ss}", "command", "flush");
+        AUTO(json_t) result = NULL;
+        if (control_call(config->state_dir, request, CONTROL_PATIENCE, &result, error) != OK)
+            fprintf(stderr, "note: the latest moments may be missing: %s\n", error->message);
+    }
+    TRY(store_open(config->state_dir, STORE_READ, &export->store, error));
+    TRY(option_time(export->invocation, "from", &export->from, error));
+    TRY(option_time(export->invocation, "to", &export->to, error));
+    return export->from <= export->to ? OK : refuse(error, "--from is later than --to");
+}
+
+static Status run_export(const Invocation *invocation, Error *error) {
+    static const char *const kinds[] = {"samples", "estimates", "lab", "alerts"};
+    static Status (*const exporters[])(Export *, Error *) = {export_samples, export_estimates, export_lab, export_alerts};
+    const size_t kind = text_find(invocation->operands.items[0], kinds, COUNT_OF(kinds));
+    const char *path = option_given(invocation, "out") ? option_text(invocation, "out") : "-";
+    if (kind == NONE)
+        return refuse(error, "export writes samples, estimates, lab or alerts, not '%s'", invocation->operands.items[0]);
+    if (invocation->json && text_equal(path, "-"))
+        return refuse(error, "export writes CSV; --json reports on it, and needs --out FILE");
+    __attribute__((cleanup(export_release))) Export export = {.invocation = invocation, .from = NO_TIME, .to = NEVER};
+    AUTO(OutputFile) file = NULL;
+    TRY(open_store(&export, error));
+    TRY(output_file_open(path, &file, error));
+    export.writer.stream = file->stream;
+    TRY(exporters[kind](&export, error));
+    TRY(output_file_commit(file, error));
+    AUTO(json_t) report = json_pack("{sI}", "rows", (json_int_t)export.rows);
+    if (invocation->json)
+        json_print(report, stdout);
+    else if (!text_equal(path, "-"))
+        fprintf(stderr, "Wrote %zu row%s to %s.\n", export.rows, export.rows == 1 ? "" : "s", path);
+    return OK;
+}
+
+const Command command_export = {
+    .name = "export",
+    .summary = "write samples, estimates, lab results or alerts as CSV",
+    .usage = "samples [TAG...]\nestimates [MONITOR...]\nlab [MONITOR...]\nalerts [SUBJECT...]",
+    .description = "Writes what the store holds as CSV, with times in UTC, whether or not the service runs.",
+    .options = (const Option[]){{"from", "TIME", "the first time, such as 2027-01-04 or -8h (default: the oldest)"},
+                                {"to", "TIME", "the last time (default: the newest)"},
+                                {"out", "FILE", "write to this file instead of standard output"},
+                                {"long", NULL, "samples: a row for each tag and time, with its quality"},
+                                {"all", NULL, "lab: also the entries that were corrected or withdrawn"},
+                                {0}},
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run_export,
+};

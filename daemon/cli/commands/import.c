@@ -1,0 +1,235 @@
+#include "base/plain_text.h"
+#include "base/wall_clock.h"
+#include "daemon/cli/lab_import.h"
+#include "daemon/cli/table_options.h"
+#include "daemon/service/control.h"
+#include "daemon/store/import.h"
+#include "drivers/table/history_files.h"
+#include "drivers/table/lab_sheet.h"
+
+typedef struct {
+    const Invocation *invocation;
+    Config *config;
+    TableOptions table;
+    Store *store; /* NULL in a dry run */
+    HistoryFiles *history;
+    LabResults results;
+    json_t *report;
+} Import;
+
+static void import_release(Import *import) {
+    history_files_destroy(import->history);
+    store_close(import->store);
+    config_destroy(import->config);
+    free(import->results.items);
+    json_decref(import->report);
+}
+
+/* The report's section of that name, made on first use. */
+static json_t *section(const Import *import, const char *name) {
+    if (!json_object_get(import->report, name))
+        json_object_set_new(import->report, name, json_object());
+    return json_object_get(import->report, name);
+}
+
+static void add_count(json_t *counts, const char *key, size_t count) {
+    json_object_set_new(counts, key, json_integer(json_get_integer(counts, key, 0) + (json_int_t)count));
+}
+
+static Status read_sheet(Import *import, const char *option, Error *error) {
+    AUTO_FREE char *name = NULL;
+    const char *path = lab_option_split(option, &name);
+    size_t monitor = NONE;
+    LabSheetCounts counts;
+    TRY(lab_option_monitor(import->config, name, &monitor, error));
+    TRY(lab_sheet_read(path, &import->config->monitors.items[monitor].lab, monitor, &import->table, &import->results,
+                       &counts, error));
+    json_t *rows = section(import, "lab_rows");
+    add_count(rows, "read", counts.read);
+    add_count(rows, "used", counts.used);
+    add_count(rows, "filtered", counts.filtered);
+    add_count(rows, "without_time", counts.without_time);
+    add_count(rows, "without_value", counts.without_value);
+    add_count(rows, "without_report", counts.without_report);
+    add_count(rows, "reported_before_sampling", counts.reported_early);
+    add_count(rows, "repeated", counts.repeated);
+    return OK;
+}
+
+static Status open_history(Import *import, Error *error) {
+    const Invocation *invocation = import->invocation;
+    TRY(history_files_open(invocation->operands.items, invocation->operands.count, &import->table, &import->history,
+                           error));
+    if (history_files_bind(import->history, import->config) == 0) {
+        AUTO_FREE char *columns = history_files_unmatched(import->history);
+        return refuse(error, "no column has the name of a tag, or its `history:` name; the columns are %.700s",
+                      columns ? text_make_plain(columns) : "only times");
+    }
+    if (history_files_last(import->history) > time_from_wall(wall_clock_now()) + 10 * MINUTE)
+        table_note(&import->table, "the history runs into the future, to %s: is --timezone right?",
+                   time_local(history_files_last(import->history)).text);
+    return OK;
+}
+
+static void report_series(Import *import) {
+    json_t *unmatched = json_array(), *cells = section(import, "cells");
+    for (size_t i = 0; i < history_files_series_count(import->history); i++) {
+        const HistorySeries *series = history_files_series(import->history, i);
+        if (series->tag == NONE)
+            json_array_append_new(unmatched, json_from_text(series->name));
+        else if (series->good == 0)
+            table_note(&import->table, "'%.80s' has no usable value", series->name);
+        add_count(cells, "good", series->good);
+        add_count(cells, "empty", series->empty);
+        add_count(cells, "not_numbers", series->not_numbers);
+        add_count(cells, "missing_codes", series->missing_codes);
+        add_count(cells, "bad_quality", series->bad_quality);
+    }
+    json_object_set_new(import->report, "unmatched_columns", unmatched);
+}
+
+static void report_history(Import *import) {
+    const HistoryCounts counts = history_files_counts(import->history);
+    json_object_set_new(import->report, "from", json_from_time(history_files_first(import->history)));
+    json_object_set_new(import->report, "to", json_from_time(history_files_last(import->history)));
+    json_t *rows = section(import, "rows");
+    add_count(rows, "read", counts.read);
+    add_count(rows, "used", counts.used);
+    add_count(rows, "without_time", counts.without_time);
+    add_count(rows, "repeated", counts.repeated);
+    add_count(rows, "unmatched", counts.unmatched);
+    report_series(import);
+}
+
+static void discard_batch(void *context __attribute__((unused)), const SampleBatch *batch __attribute__((unused))) {
+}
+
+static Status store_history(Import *import, Error *error) {
+    AUTO(StoreImport) writer = import->store ? store_import_create(import->store, import->config) : NULL;
+    TRY(history_files_stream(import->history, writer ? store_import_batch : discard_batch, writer, error));
+    report_history(import);
+    if (!writer)
+        return OK;
+    ImportCounts counts;
+    TRY(store_import_finish(writer, &counts, error));
+    json_t *samples = section(import, "samples");
+    add_count(samples, "added", counts.added);
+    add_count(samples, "changed", counts.changed);
+    add_count(samples, "known", counts.repeated);
+    add_count(samples, "recorded_by_the_service", counts.recorded);
+    return OK;
+}
+
+static Status store_results(Import *import, Error *error) {
+    LabImportCounts counts;
+    TRY(lab_import(import->store, import->config, &import->results, time_from_wall(wall_clock_now()), &counts, error));
+    json_t *results = section(import, "lab_results");
+    add_count(results, "added", counts.added);
+    add_count(results, "corrected", counts.corrected);
+    add_count(results, "held", counts.held);
+    add_count(results, "known", counts.known);
+    add_count(results, "corrected_or_withdrawn_since", counts.superseded);
+    add_count(results, "in_the_future", counts.in_future);
+    if (counts.held)
+        table_note(&import->table, "what looks like a slip is held out of learning: see 'millwatch lab list'");
+    if (counts.beside)
+        table_note(&import->table,
+                   "%zu new results have the time of a stored one. Without ids, a changed row does not correct the old "
+                   "one: withdraw that with 'millwatch lab withdraw'",
+                   counts.beside);
+    return OK;
+}
+
+static void print_counts(const json_t *report, const char *key, const char *title) {
+    const char *name;
+    json_t *counts = json_object_get(report, key), *count;
+    size_t printed = 0;
+    json_object_foreach (counts, name, count) {
+        if (printed && json_integer_value(count) == 0)
+            continue;
+        if (printed++ == 0)
+            printf("%-13s", title);
+        printf("%s%lld ", printed > 1 ? ", " : "", json_integer_value(count));
+        for (; *name; name++)
+            putchar(*name == '_' ? ' ' : *name);
+    }
+    if (printed)
+        putchar('\n');
+}
+
+static void print_report(const Import *import) {
+    if (import->history)
+        printf("%-13s%s to %s\n", "History", time_local(history_files_first(import->history)).text,
+               time_local(history_files_last(import->history)).text);
+    print_counts(import->report, "rows", "Rows");
+    print_counts(import->report, "cells", "Cells");
+    print_counts(import->report, "samples", "Samples");
+    AUTO_FREE char *unmatched = import->history ? history_files_unmatched(import->history) : NULL;
+    if (unmatched)
+        printf("%-13s%s\n", "Unmatched", text_make_plain(unmatched));
+    print_counts(import->report, "lab_rows", "Lab rows");
+    print_counts(import->report, "lab_results", "Lab results");
+    if (!import->store)
+        puts("This was a dry run: nothing was stored.");
+    else if (json_get_flag(import->report, "service_told"))
+        puts("The service has taken it up.");
+    else
+        puts("The service will take it up when it starts.");
+}
+
+static Status refresh_service(Import *import, Error *error) {
+    AUTO(json_t) request = json_pack("{ss}", "command", "refresh");
+    AUTO(json_t) result = NULL;
+    const bool runs = control_service_runs(import->config->state_dir);
+    json_object_set_new(import->report, "service_told", json_boolean(runs));
+    if (!runs)
+        return OK;
+    return error_context(control_call(import->config->state_dir, request, CONTROL_PATIENCE, &result, error), error,
+                         "all is stored, but the service has not taken it up, so restart it");
+}
+
+/* Every file is read before anything is stored, so that a refusal leaves the store as it was. */
+static Status read_files(Import *import, Error *error) {
+    const Invocation *invocation = import->invocation;
+    if (invocation->operands.count == 0 && !option_given(invocation, "lab"))
+        return refuse(error, "import needs a history file or --lab: see 'millwatch import --help'");
+    TRY(invocation_table_options(invocation, &import->table, error));
+    TRY(invocation_config(invocation, &import->config, error));
+    const char *option;
+    for (size_t i = 0; (option = option_repeat(invocation, "lab", i)); i++)
+        TRY(read_sheet(import, option, error));
+    return invocation->operands.count ? open_history(import, error) : OK;
+}
+
+static Status run_import(const Invocation *invocation, Error *error) {
+    __attribute__((cleanup(import_release))) Import import = {.invocation = invocation, .report = json_object()};
+    TRY(read_files(&import, error));
+    if (!option_given(invocation, "dry-run"))
+        TRY(store_open(import.config->state_dir, STORE_WRITE, &import.store, error));
+    if (import.history)
+        TRY(store_history(&import, error));
+    if (import.store && option_given(invocation, "lab"))
+        TRY(store_results(&import, error));
+    if (import.store)
+        TRY(refresh_service(&import, error));
+    if (invocation->json)
+        json_print(import.report, stdout);
+    else
+        print_report(&import);
+    return OK;
+}
+
+const Command command_import = {
+    .name = "import",
+    .summary = "load history and lab results from files into the store",
+    .usage = "[HISTORY...] [--lab [MONITOR=]FILE]...",
+    .description = "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
+                   "Columns are matched by a tag's name or its `history:` name, and hold engineering units.\n"
+                   "Importing a file twice changes nothing. A changed lab row with a known id is a correction.",
+    .options = (const Option[]){{"lab", "[MONITOR=]FILE", "a lab sheet, read by the monitor's `lab:`; may repeat"},
+                                {"dry-run", NULL, "read the files and report on them, but store nothing"},
+                                {0}},
+    .shared_options = table_option_list,
+    .max_operands = SIZE_MAX,
+    .run = run_import,
+};

@@ -1,0 +1,135 @@
+#include "daemon/cli/lab_import.h"
+
+#include <math.h>
+
+#include "base/json.h"
+#include "drivers/table/lab_sheet.h"
+
+/* A row that differs by more than this, and in its value too, is another sample under an id that came round again. */
+#define FURTHEST_TIME_CORRECTION (7 * DAY)
+
+typedef struct {
+    Store *store;
+    const Config *config;
+    LabResults entries;
+    json_t *places; /* lists of places in `entries`, by sample id and by sampling time */
+    size_t stored_before;
+    LabImportCounts counts;
+} LabRecord;
+
+static void record_release(LabRecord *record) {
+    free(record->entries.items);
+    json_decref(record->places);
+}
+
+static json_t *places_under(LabRecord *record, const LabResult *result, bool by_id) {
+    AUTO_FREE char *key = by_id ? text_format("#%s", result->sample_id) : text_format("%lld", (long long)result->sampled);
+    if (!json_object_get(record->places, key))
+        json_object_set_new_nocheck(record->places, key, json_array());
+    return json_object_get(record->places, key);
+}
+
+static void index_entry(LabRecord *record, size_t place) {
+    const LabResult *entry = &record->entries.items[place];
+    json_array_append_new(places_under(record, entry, false), json_integer((json_int_t)place));
+    if (entry->sample_id[0])
+        json_array_append_new(places_under(record, entry, true), json_integer((json_int_t)place));
+}
+
+typedef struct {
+    const LabResult *same; /* the latest entry that says what the row says */
+    LabResult *current;    /* the entry that the row would correct */
+    bool beside;
+} Match;
+
+static void match_by_id(LabRecord *record, const LabResult *row, Match *match) {
+    const json_t *places = places_under(record, row, true);
+    for (size_t i = 0; i < json_array_size(places); i++) {
+        LabResult *entry = &record->entries.items[json_integer_value(json_array_get(places, i))];
+        if (lab_results_agree(entry, row) && (!match->same || match->same->standing == LAB_CORRECTED))
+            match->same = entry;
+        const bool near = llabs(entry->sampled - row->sampled) <= FURTHEST_TIME_CORRECTION;
+        if (entry->standing != LAB_CORRECTED && (near || entry->value == row->value))
+            match->current = entry;
+    }
+}
+
+/* A result that was typed in as well may lack the sheet's id and product. */
+static void match_by_time(LabRecord *record, const LabResult *row, Match *match) {
+    const json_t *places = places_under(record, row, false);
+    for (size_t i = 0; i < json_array_size(places); i++) {
+        const size_t place = (size_t)json_integer_value(json_array_get(places, i));
+        const LabResult *entry = &record->entries.items[place];
+        if (entry->sample_id[0] && row->sample_id[0])
+            continue;
+        LabResult as_entered = *row;
+        memcpy(as_entered.product, entry->product, sizeof entry->product);
+        if (lab_results_agree(entry, &as_entered) && (!match->same || match->same->standing == LAB_CORRECTED))
+            match->same = entry;
+        match->beside |= place < record->stored_before && entry->standing <= LAB_HELD;
+    }
+}
+
+static Status add_entry(LabRecord *record, LabResult row, Match match, Time now, Error *error) {
+    row.reported = MIN(row.reported, now);
+    strcpy(row.author, "import");
+    if (match.current) {
+        row.replaces = match.current->id;
+        row.reported = MAX(row.reported, match.current->reported);
+        match.current->standing = LAB_CORRECTED;
+    }
+    TRY(store_lab_add(record->store, record->config, &row, error));
+    ++*(match.current ? &record->counts.corrected : &record->counts.added);
+    record->counts.beside += !match.current && match.beside;
+    record->counts.held += row.standing == LAB_HELD;
+    PUSH(record->entries, row);
+    index_entry(record, record->entries.count - 1);
+    return OK;
+}
+
+static Status import_row(LabRecord *record, const LabResult *row, Time now, Error *error) {
+    if (row->sampled > now) {
+        record->counts.in_future++;
+        return OK;
+    }
+    Match match = {0};
+    if (row->sample_id[0])
+        match_by_id(record, row, &match);
+    if (!match.same && !match.current)
+        match_by_time(record, row, &match);
+    /* An old copy of a sheet must not undo a correction, but a row that was reported after it does. */
+    const bool changed_back = match.same && match.same->standing == LAB_CORRECTED && match.current &&
+                              row->reported > match.current->reported && row->reported <= now &&
+                              text_equal(match.current->author, "import");
+    if (!match.same || changed_back)
+        return add_entry(record, *row, match, now, error);
+    ++*(match.same->standing <= LAB_HELD ? &record->counts.known : &record->counts.superseded);
+    return OK;
+}
+
+static Status import_monitor(Store *store, const Config *config, size_t monitor, const LabResults *results, Time now,
+                             LabImportCounts *counts, Error *error) {
+    __attribute__((cleanup(record_release))) LabRecord record = {store, config, .places = json_object(), .counts = *counts};
+    TRY(store_lab_list(store, config, (LabQuery){.monitor = config->monitors.items[monitor].name}, &record.entries, error));
+    record.stored_before = record.entries.count;
+    for (size_t i = 0; i < record.entries.count; i++)
+        index_entry(&record, i);
+    for (size_t i = 0; i < results->count; i++)
+        if (results->items[i].monitor == monitor)
+            TRY(import_row(&record, &results->items[i], now, error));
+    *counts = record.counts;
+    return OK;
+}
+
+Status lab_import(Store *store, const Config *config, const LabResults *results, Time now, LabImportCounts *counts,
+                  Error *error) {
+    LabImportCounts total = {0};
+    Status status = OK;
+    TRY(store_begin(store, error));
+    for (size_t monitor = 0; status == OK && monitor < config->monitors.count; monitor++)
+        if (config->monitors.items[monitor].target == NONE)
+            status = import_monitor(store, config, monitor, results, now, &total, error);
+    TRY(store_end(store, status, error));
+    *counts = total;
+    return OK;
+}
