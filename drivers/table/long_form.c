@@ -83,7 +83,7 @@ static Status study_rows(TimeReader times, bool read_far, Study *study, Error *e
             continue;
         const Time time = time_order_choose(&order, &stamp, true);
         const bool ties = order.count && time == order.last;
-        study->even_steps += order.count && time - order.last == order.step;
+        study->even_steps += order.count && !ties && time - order.last == order.step;
         const bool restarts = !time_order_add(&order, time) || ties;
         study->rows++;
         for (Behaviour *column = study->columns; column < study->columns + study->count; column++) {
@@ -143,7 +143,7 @@ static size_t find_tag(const Study *study, const LongForm *form) {
     const bool take_turns = busiest->changes * 2 >= study->rows &&
                             json_object_size(busiest->distinct) * 2 <= study->rows &&
                             (form->value != NONE || study->even_steps * 2 < study->rows);
-    return take_turns || busiest->restarts * 2 >= busiest->changes ? busiest->column : NONE;
+    return take_turns || busiest->restarts * 3 >= busiest->changes ? busiest->column : NONE;
 }
 
 static Status take_named_columns(const Rows *rows, LongForm *form, Error *error) {

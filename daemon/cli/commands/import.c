@@ -150,8 +150,8 @@ static void print_counts(const json_t *report, const char *key, const char *titl
         if (printed++ == 0)
             printf("%-13s", title);
         printf("%s%lld ", printed > 1 ? ", " : "", json_integer_value(count));
-        for (; *name; name++)
-            putchar(*name == '_' ? ' ' : *name);
+        for (const char *letter = name; *letter; letter++)
+            putchar(*letter == '_' ? ' ' : *letter);
     }
     if (printed)
         putchar('\n');
