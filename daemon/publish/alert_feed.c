@@ -4,6 +4,7 @@
 
 #include "daemon/publish/state_file.h"
 #include "daemon/store/alerts.h"
+#include "daemon/store/state_dir.h"
 
 #define CURSOR_FILE "mqtt-cursor.json"
 
@@ -28,7 +29,7 @@ static void take_mark(void *context, int64_t id, const AlertEvent *event) {
 
 /* Leaves no store open while there is none, and opens it anew when its file has been replaced. */
 static Status follow_store(AlertFeed *feed, Error *error) {
-    AUTO_FREE char *path = text_format("%s/" STORE_FILE, feed->state_dir);
+    AUTO_FREE char *path = state_dir_store_path(feed->state_dir);
     struct stat file;
     const bool exists = stat(path, &file) == 0;
     if (feed->store && (!exists || file.st_ino != feed->store_inode))

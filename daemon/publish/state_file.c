@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
+#include "daemon/store/state_dir.h"
 
 static char *state_path(const char *state_dir, const char *name) {
     return text_format("%s/publish/%s", state_dir, name);
@@ -13,8 +13,8 @@ static char *state_path(const char *state_dir, const char *name) {
 
 Status state_folder_lock(const char *state_dir, int *lock, Error *error) {
     AUTO_FREE char *path = state_path(state_dir, "");
-    if ((mkdir(state_dir, 0750) != 0 && errno != EEXIST) || (mkdir(path, 0750) != 0 && errno != EEXIST))
-        return fail(error, "cannot make %s: %m", path);
+    TRY(state_dir_make(state_dir, error));
+    TRY(state_dir_make(path, error));
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return fail(error, "cannot open %s: %m", path);
