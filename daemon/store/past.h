@@ -12,5 +12,5 @@ Status store_past_load(Store *store, const Config *config, StoredPast **past, Er
 void store_past_destroy(StoredPast *past);
 DEFINE_AUTO(StoredPast, store_past_destroy)
 
-/* For engine_create(). The caller may change it first, for instance to set `remember`. */
+/* For engine_create(). The caller may change it first. */
 EnginePast *store_past(StoredPast *past);

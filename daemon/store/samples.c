@@ -1,25 +1,26 @@
 #include "daemon/store/samples.h"
 
+#include "config/name_index.h"
 #include "daemon/store/cursor.h"
 #include "daemon/store/sql.h"
 
 struct StoreArchive {
     Store *store;
     const Config *config;
-    json_t *indexes; /* of the config's tags, by name */
+    NameIndex *tags;
 };
 
 StoreArchive *store_archive_create(Store *store, const Config *config) {
     StoreArchive *archive = NEW(StoreArchive, 1);
-    *archive = (StoreArchive){store, config, json_object()};
+    *archive = (StoreArchive){store, config, name_index_create()};
     for (size_t i = 0; i < config->tags.count; i++)
-        json_object_set_new_nocheck(archive->indexes, config->tags.items[i].name, json_integer((json_int_t)i));
+        name_index_set(archive->tags, config->tags.items[i].name, i);
     return archive;
 }
 
 void store_archive_destroy(StoreArchive *archive) {
     if (archive)
-        json_decref(archive->indexes);
+        name_index_destroy(archive->tags);
     free(archive);
 }
 
@@ -28,9 +29,9 @@ static Status map_tags(const StoreArchive *archive, const bool *wanted, TagMap *
     AUTO(Query) query = QUERY(archive->store, "SELECT id, name, first FROM tags WHERE first IS NOT NULL ORDER BY id");
     *first = NEVER;
     while (query_next(query)) {
-        const int64_t index = json_get_integer(archive->indexes, query_text(query, 1), -1);
+        const size_t index = name_index_find(archive->tags, query_text(query, 1));
         /* A tag that has become a derived one is worked out anew. */
-        if (index < 0 || (wanted && !wanted[index]) || tag_is_derived(&archive->config->tags.items[index]))
+        if (index == NONE || (wanted && !wanted[index]) || tag_is_derived(&archive->config->tags.items[index]))
             continue;
         while ((int64_t)map->count < query_integer(query, 0))
             PUSH(*map, UNWANTED);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 Status sql_damaged(const Store *store, const char *what, Error *error) {
-    return fail(error, "%s is damaged (%s); `millwatch backup --restore FILE` puts a backup in its place", store->path,
-                what);
+    return refuse(error, "%s is damaged (%s); `millwatch backup --restore FILE` puts a backup in its place",
+                  store->path, what);
 }
 
 Status sql_failure(const Store *store, Error *error) {

@@ -24,16 +24,19 @@ Status state_dir_make(const char *state_dir, Error *error) {
     return OK;
 }
 
+Status state_dir_adopt(const char *state_dir, int file, Error *error) {
+    struct stat folder;
+    if (fchmod(file, 0660) != 0 || stat(state_dir, &folder) != 0 ||
+        (geteuid() == 0 && fchown(file, folder.st_uid, folder.st_gid) != 0))
+        return fail(error, "cannot give the store to the owner of %s: %m", state_dir);
+    return OK;
+}
+
 Status state_dir_make_file(const char *state_dir, const char *path, Error *error) {
     AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0660);
-    if (file < 0 && errno == EEXIST)
-        return OK;
-    /* If root imports before the service's first start, the service must still be able to write. */
-    struct stat folder;
-    if (file < 0 || fchmod(file, 0660) != 0 || stat(state_dir, &folder) != 0 ||
-        (geteuid() == 0 && fchown(file, folder.st_uid, folder.st_gid) != 0))
-        return fail(error, "cannot make %s: %m", path);
-    return OK;
+    if (file < 0)
+        return errno == EEXIST ? OK : fail(error, "cannot make %s: %m", path);
+    return state_dir_adopt(state_dir, file, error);
 }
 
 Status state_dir_lock(const char *state_dir, int *descriptor, Error *error) {
@@ -44,6 +47,6 @@ Status state_dir_lock(const char *state_dir, int *descriptor, Error *error) {
         return OK;
     }
     if (errno == EWOULDBLOCK)
-        return fail(error, "another millwatchd is already running on the state directory %s", state_dir);
+        return fail(error, "a millwatchd is already running on the state directory %s", state_dir);
     return fail(error, "cannot use the state directory %s: %m", state_dir);
 }
