@@ -16,6 +16,7 @@ struct Records {
     struct csv_parser parser;
     bool ended, span_lines;
     bool quoted; /* the file has a quote so far, so a cell may hold a line break */
+    bool hard_spaces; /* it has a no-break space so far */
 
     /* What came of the last piece of text. The last cells may belong to a record that is not complete yet. */
     ARRAY(char) text;
@@ -69,7 +70,7 @@ bool records_span_lines(const Records *records) {
 /* The length of the space, visible or not, that the text starts or ends with. */
 static size_t space_at_edge(const char *text, size_t length, bool at_end) {
     static const char *const spaces[] = {" ",      "\t",     "\r",     "\n",     "\x1a",
-                                         "\u00a0", "\u200b", "\u202f", "\u3000", "\ufeff"};
+                                         "\u200b", "\u202f", "\u3000", "\ufeff"};
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
         const size_t size = strlen(spaces[i]);
         if (size <= length && memcmp(at_end ? text + length - size : text, spaces[i], size) == 0)
@@ -90,6 +91,17 @@ static void trim(const char **text, size_t *length) {
     }
 }
 
+/* Makes no-break spaces plain, and returns the new length. */
+static size_t soften_spaces(char *text, size_t length) {
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++) {
+        const bool hard = i + 1 < length && memcmp(text + i, "\u00a0", 2) == 0;
+        text[kept++] = hard ? ' ' : text[i];
+        i += hard;
+    }
+    return kept;
+}
+
 static bool is_plain(char letter) {
     return (signed char)letter > '\'';
 }
@@ -97,6 +109,8 @@ static bool is_plain(char letter) {
 static void add_cell(void *bytes, size_t length, void *context) {
     Records *records = context;
     const char *text = bytes;
+    if (records->hard_spaces)
+        length = soften_spaces(bytes, length);
     for (size_t i = 0; records->quoted && i < length; i++)
         records->breaks_in_cells += text[i] == '\r' || (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'));
     if (length && !(is_plain(text[0]) && is_plain(text[length - 1])))
@@ -147,6 +161,7 @@ static Status parse_piece(Records *records, Error *error) {
     TRY(text_source_read(records->source, &text, &size, error));
     records->ended = size == 0;
     records->quoted |= memchr(text, '"', size) != NULL;
+    records->hard_spaces |= memchr(text, "\u00a0"[1], size) != NULL;
     if (csv_parse(&records->parser, text, size, add_cell, end_record, records) != size)
         return fail(error, "%s", csv_strerror(csv_error(&records->parser)));
     if (records->ended && csv_fini(&records->parser, add_cell, end_record, records) != 0)

@@ -119,9 +119,11 @@ Status text_source_read(TextSource *source, const char **text, size_t *size, Err
     }
     if (got > 0 && left == (size_t)got)
         return refuse_bytes(source, error);
-    if (memchr(start, '\0', length))
-        return refuse(error, "a zero byte follows: this is not a text file, or it needs --encoding, as in UTF-16LE");
-    source->offset += got - (off_t)left;
+    const size_t before_zero = strnlen(start, length);
+    if (before_zero < length && (before_zero == 0 || source->encoding))
+        return refuse(error, "a zero byte: the file is damaged or not text, or it needs --encoding, as in UTF-16LE");
+    source->offset += before_zero < length ? (off_t)before_zero : got - (off_t)left;
+    length = before_zero;
     const size_t mark = at_start && length >= 3 && memcmp(start, "\ufeff", 3) == 0 ? 3 : 0;
     *text = start + mark;
     *size = length - mark;
