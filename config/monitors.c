@@ -40,9 +40,6 @@ static void check_input(Loader *loader, const Node *node, const MonitorConfig *m
     const StationConfig *station = &line->stations.items[input->station];
     if (node_get(node, "time_in") && station->from_m == station->to_m)
         COMPLAIN(loader, node, "time_in needs a station with from_m and to_m, and '%s' is a point", station->name);
-    if (monitor->sampled_at != NONE && station->to_m > line->stations.items[monitor->sampled_at].to_m)
-        COMPLAIN(loader, node, "station '%s' comes after '%s', where the sample is cut", station->name,
-                 line->stations.items[monitor->sampled_at].name);
 }
 
 /* The name stays NULL if the input is too wrong to have one. */

@@ -17,13 +17,11 @@ const Signal conveyor_signals[CONVEYOR_SIGNAL_COUNT] = {
 };
 
 const BeltRange belt_ranges[BELT_SETTING_COUNT] = {
-    {"speed", "m/s", {1.4, 3.6}},
-    {"feed", "t/h", {350, 750}},
-    {"tension", "kN", {20, 80}},
-    {"idler_spacing", "m", {0.8, 2}},
+    {"speed", "m/s", {1.4, 3.6}, 3},
+    {"feed", "t/h", {350, 750}, 600},
+    {"tension", "kN", {20, 80}, 45},
+    {"idler_spacing", "m", {0.8, 2}, 1.2},
 };
-
-static const double usual_settings[BELT_SETTING_COUNT] = {3, 600, 45, 1.2};
 
 /* In kW at the drive's terminals. Close idlers add bearings, far ones let the belt sag; tension cures sag, and loads
  * the pulleys. */
@@ -92,11 +90,11 @@ static void step(Conveyor *conveyor) {
     if (running) {
         const double share = CLAMP(1 + conveyor->demand.value + conveyor->surge.value, 0.1, 1.7);
         double settings[BELT_SETTING_COUNT];
-        memcpy(settings, usual_settings, sizeof settings);
+        for (size_t i = 0; i < BELT_SETTING_COUNT; i++)
+            settings[i] = belt_ranges[i].usual;
+        const double drag = fault_level(conveyor->settings.wear, now) * drive_power(settings, MILD) / settings[BELT_SPEED];
         settings[BELT_FEED] = truth[CONVEYOR_LOAD] = (conveyor->fast ? 600 : 420) * share;
         settings[BELT_SPEED] = truth[CONVEYOR_SPEED] = (conveyor->fast ? 3 : 2.2) * (1.01 - 0.01 * share);
-        const double drag =
-            fault_level(conveyor->settings.wear, now) * drive_power(usual_settings, MILD) / usual_settings[BELT_SPEED];
         truth[CONVEYOR_MODE] = 1 + conveyor->fast;
         truth[CONVEYOR_POWER] =
             drive_power(settings, ambient) * (1 + conveyor->dampness.value + 0.06 * conveyor->chill) +

@@ -46,6 +46,7 @@ typedef enum { BELT_SPEED, BELT_FEED, BELT_TENSION, BELT_IDLER_SPACING, BELT_SET
 typedef struct {
     const char *name, *units;
     Range range;
+    double usual;
 } BeltRange;
 
 extern const BeltRange belt_ranges[BELT_SETTING_COUNT];
