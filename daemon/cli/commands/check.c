@@ -2,10 +2,6 @@
 #include "daemon/engine/model_set.h"
 #include "drivers/modbus/plan.h"
 
-static void tell_mistake(const Invocation *invocation, int line, const Error *error) {
-    fprintf(stderr, "%s:%d: %s\n", invocation->config_path, line, error->message);
-}
-
 static bool check_link(const Invocation *invocation, const Config *config, size_t index, json_t *report) {
     const LinkConfig *link = &config->links.items[index];
     AUTO(PollPlan) plan = poll_plan_create(config, index);
@@ -16,7 +12,7 @@ static bool check_link(const Invocation *invocation, const Config *config, size_
     Error error;
     const bool fits = poll_plan_check(plan, &error) == OK;
     if (!fits)
-        tell_mistake(invocation, link->source_line, &error);
+        fprintf(stderr, "%s:%d: %s\n", invocation->config_path, link->source_line, error.message);
     return fits;
 }
 
@@ -25,7 +21,7 @@ static bool check_monitor(const Invocation *invocation, const Config *config, si
     AUTO(ModelSet) set = NULL;
     Error error;
     if (model_set_preload(config, index, &set, &error) != OK) {
-        tell_mistake(invocation, monitor->source_line, &error);
+        fprintf(stderr, "%s\n", error.message);
         return false;
     }
     const size_t models = set ? set->members.count : 0;

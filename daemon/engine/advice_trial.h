@@ -1,0 +1,36 @@
+/* Trying settings on a monitor's models, and finding out where they can be believed. */
+#pragma once
+
+#include "daemon/engine/monitor.h"
+
+typedef struct {
+    const Monitor *monitor;
+    Frame frame; /* the live one, but for what is being tried */
+} Trial;
+
+typedef struct {
+    Estimate estimate;
+    double risk;
+    bool familiar; /* the models have seen the like */
+} Prospect;
+
+Trial *trial_create(const Monitor *monitor);
+void trial_destroy(Trial *trial);
+DEFINE_AUTO(Trial, trial_destroy)
+
+/* Holds an input at a value, as if it had been there for long; NaN puts back what is live. */
+void trial_set(Trial *trial, size_t input, double value);
+Prospect trial_run(const Trial *trial);
+
+/* What the models know of one input, with the others as they are now. */
+typedef struct {
+    size_t input;
+    double now;
+    Range seen;     /* in the training rows, their extremes left out */
+    Range trusted;  /* the part of that, and of `adjust.range`, where the estimate moves the way it should */
+    double effect;  /* on the estimate, of going from the lowest seen to the highest */
+    char doubt[256]; /* why it gets no advice, or empty */
+} Lever;
+
+/* `allowed` limits `trusted`. */
+Lever lever_examine(Trial *trial, size_t input, Range allowed);
