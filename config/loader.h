@@ -18,6 +18,11 @@ typedef struct {
 } TagDraft;
 
 typedef struct {
+    Duration pace; /* the period of the slowest link or file behind a tag */
+    int steps;     /* of derivation from there */
+} Ancestry;
+
+typedef struct {
     Config *config;
     Mistakes *mistakes;
     Arena *scratch; /* for what ends with the loading */
@@ -27,7 +32,7 @@ typedef struct {
     ARRAY(TagDraft) drafts;
     NameIndex *draft_index, *link_index;
     const Node **line_nodes; /* each with its template worked in */
-    Duration *paces;         /* for each tag, the period of its slowest link or file */
+    Ancestry *ancestries; /* one for each tag */
     TagConfig usual_tag;
 } Loader;
 
@@ -80,6 +85,7 @@ size_t refer_to_number(Loader *loader, const Node *node, const char *what, size_
 size_t refer_to_link(Loader *loader, const Node *node);
 size_t refer_to_line(Loader *loader, const Node *node);
 size_t refer_to_station(Loader *loader, const Node *node, const char *what, size_t line);
+void tell_too_deep(Loader *loader, const Node *node);
 void read_formula(Loader *loader, const Node *node, const char *what, size_t line, Formula *formula);
 
 /* The sections, in the order in which they are read. */

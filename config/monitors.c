@@ -153,7 +153,7 @@ static void use_tag(Loader *loader, size_t tag, const MonitorConfig *monitor, Du
     if (tag == NONE)
         return;
     claim_tag(loader->config, tag, monitor->line);
-    *period = MAX(*period, loader->paces[tag]);
+    *period = MAX(*period, loader->ancestries[tag].pace);
 }
 
 static void read_monitor(Loader *loader, const Node *name, const Node *node, size_t line) {

@@ -34,17 +34,20 @@ static void tell_unknown_tag(Loader *loader, const Node *node, const char *what,
     COMPLAIN(loader, node, "%s: no tag is called '%.80s'; %s", what, name, alternatives_text(&tags, "tags"));
 }
 
+void tell_too_deep(Loader *loader, const Node *node) {
+    COMPLAIN(loader, node, "tags are derived from each other past the limit of %d steps", MAX_DERIVATION_DEPTH);
+}
+
 static size_t find_tag(Loader *loader, const Node *node, const char *what, const char *name, size_t line) {
     const size_t draft = find_draft(loader, name, line);
     if (draft == NONE)
         tell_unknown_tag(loader, node, what, name, line);
     else if (loader->drafts.items[draft].reading)
         COMPLAIN(loader, node, "%s: '%.80s' would be derived from itself", what, name);
-    else if (loader->depth > MAX_DERIVATION_DEPTH)
-        COMPLAIN(loader, node, "%s: tags are derived from each other past the limit of %d steps", what,
-                 MAX_DERIVATION_DEPTH);
-    else
+    else if (loader->depth <= MAX_DERIVATION_DEPTH)
         return tag_of_draft(loader, draft);
+    else
+        tell_too_deep(loader, node);
     return NONE;
 }
 

@@ -53,25 +53,27 @@ static void read_rate(Loader *loader, const Node *node, TagConfig *tag) {
                  duration_text(counter->period).text);
 }
 
-static void follow_source(const Loader *loader, size_t source, TagConfig *tag, Duration *pace) {
+static void follow_source(const Loader *loader, size_t source, TagConfig *tag, Ancestry *ancestry) {
     tag->period = MAX(tag->period, loader->config->tags.items[source].period);
-    *pace = MAX(*pace, loader->paces[source]);
+    ancestry->pace = MAX(ancestry->pace, loader->ancestries[source].pace);
+    ancestry->steps = MAX(ancestry->steps, loader->ancestries[source].steps + 1);
 }
 
-static void read_derived(Loader *loader, const Node *node, TagConfig *tag, Duration *pace) {
+static void read_derived(Loader *loader, const Node *node, TagConfig *tag, Ancestry *ancestry) {
     forbid_keys(loader, node, NAMES(DEVICE_KEYS, "type", "period"), "to a derived tag");
     if (tag->source == SOURCE_RATE)
         read_rate(loader, node_get(node, "rate"), tag);
     read_formula(loader, node_get(node, "expr"), "expr", tag->line, &tag->expression);
     read_formula(loader, node_get(node, "when"), "when", tag->line, &tag->when);
     if (tag->rate.counter != NONE)
-        follow_source(loader, tag->rate.counter, tag, pace);
+        follow_source(loader, tag->rate.counter, tag, ancestry);
     for (size_t i = 0; i < tag->expression.tags.count; i++)
-        follow_source(loader, tag->expression.tags.items[i], tag, pace);
+        follow_source(loader, tag->expression.tags.items[i], tag, ancestry);
+    if (ancestry->steps == MAX_DERIVATION_DEPTH + 1)
+        tell_too_deep(loader, node);
 }
 
-/* Returns the period of its slowest link or file. */
-static Duration read_tag(Loader *loader, const Node *node, TagConfig *tag) {
+static Ancestry read_tag(Loader *loader, const Node *node, TagConfig *tag) {
     static const TagSource sources[] = {SOURCE_HOLDING, SOURCE_INPUT,      SOURCE_COIL, SOURCE_DISCRETE,
                                         SOURCE_HOLDING, SOURCE_EXPRESSION, SOURCE_RATE};
     const size_t before = MISTAKE_COUNT(loader);
@@ -79,10 +81,10 @@ static Duration read_tag(Loader *loader, const Node *node, TagConfig *tag) {
     const size_t given =
         read_one_of(loader, node, NAMES("holding", "input", "coil", "discrete", "modicon", "expr", "rate"));
     tag->source = given == NONE ? SOURCE_FILE : sources[given];
-    Duration pace = 0;
+    Ancestry ancestry = {0};
     if (MISTAKE_COUNT(loader) > before) {
         tag->link = refer_to_link(loader, node_get(node, "link"));
-        return pace;
+        return ancestry;
     }
     if (!tag_is_derived(tag))
         forbid_keys(loader, node, NAMES("when"), "without expr or rate");
@@ -91,16 +93,16 @@ static Duration read_tag(Loader *loader, const Node *node, TagConfig *tag) {
         tag->steady = true;
     }
     if (tag_is_derived(tag)) {
-        read_derived(loader, node, tag, &pace);
+        read_derived(loader, node, tag, &ancestry);
     } else if (tag->source == SOURCE_FILE) {
         forbid_keys(loader, node, NAMES(DEVICE_KEYS),
                     "without an address: give holding, input, coil, discrete or modicon");
-        pace = MAX(tag->period, 0);
+        ancestry.pace = MAX(tag->period, 0);
     } else {
         read_address(loader, node, tag);
-        pace = tag->link == NONE ? 0 : loader->config->links.items[tag->link].period;
+        ancestry.pace = tag->link == NONE ? 0 : loader->config->links.items[tag->link].period;
     }
-    return pace;
+    return ancestry;
 }
 
 size_t tag_of_draft(Loader *loader, size_t index) {
@@ -113,12 +115,12 @@ size_t tag_of_draft(Loader *loader, size_t index) {
     tag.line = draft->line;
     draft->reading = true;
     loader->depth++;
-    const Duration pace = read_tag(loader, draft->node, &tag);
+    const Ancestry ancestry = read_tag(loader, draft->node, &tag);
     loader->depth--;
     draft->reading = false;
     tag.period = MAX(tag.period, 0);
     draft->tag = loader->config->tags.count;
-    loader->paces[draft->tag] = pace;
+    loader->ancestries[draft->tag] = ancestry;
     name_index_set(loader->config->tag_index, tag.name, draft->tag);
     PUSH(loader->config->tags, tag);
     return draft->tag;
@@ -128,7 +130,7 @@ void read_tags(Loader *loader) {
     loader->usual_tag = (TagConfig){.link = NONE, .rate.counter = NONE};
     read_defaults(loader, tag_keys, &loader->usual_tag);
     ARENA_RESERVE(loader->config->memory, loader->config->tags, loader->drafts.count);
-    loader->paces = arena_allocate(loader->scratch, loader->drafts.count, sizeof(Duration));
+    loader->ancestries = arena_allocate(loader->scratch, loader->drafts.count, sizeof(Ancestry));
     for (size_t i = 0; i < loader->drafts.count; i++)
         tag_of_draft(loader, i);
 }

@@ -1,0 +1,682 @@
+millwatch.yaml(5)
+
+# NAME
+
+millwatch.yaml - the config of millwatchd and millwatch
+
+# DESCRIPTION
+
+One YAML file, by default _/etc/millwatch/millwatch.yaml_, says which devices to
+poll, what their registers mean, and what to estimate and watch. Any section may
+be left out. *millwatch check* lists every mistake as _FILE:LINE: what is wrong_.
+
+```
+links:
+  plc: {tcp: "127.0.0.1:1502", unit_id: 1, period: 1s}
+tags:
+  glue:  {holding: 100, type: float32, order: CDAB, units: L/min}
+  chips: {modicon: 40017, scale: 0.1}
+  resin: {expr: "84.5 * glue / chips", when: "chips > 20"}
+monitors:
+  internal_bond:
+    target: lab
+    inputs: [chips, {tag: resin, delay: 4min, average: 30s}]
+    limits: {low: 0.35}
+```
+
+# VALUES
+
+A value's type comes from its key, so _no_ and _0012_ stay texts where a text is
+wanted. Unknown and repeated keys are mistakes. The file is UTF-8.
+
+[[ *Type*
+:[ *Written as*
+|  Number
+:  With a decimal point. A whole one may be hexadecimal. No leading zeros.
+|  Duration
+:  500ms, 30s, 4min, 1h30min, 14d, 2w, 5y, or 0.
+|  Size
+:  A number and kB, MB, GB, TB, or KiB to TiB.
+|  Time
+:  ISO 8601. Without an offset it is in the config's timezone.
+|  Flag
+:  true or false; also yes, no, on and off.
+|  Range
+:  [LOW, HIGH]; null leaves an end open.
+|  Address
+:  HOST:PORT, or "[IPV6]:PORT".
+|  Path
+:  A relative one starts at the config file's folder.
+|  List
+:  [a, b]; a single value is a list of one.
+|  Name
+:  Any printable text, in quotes where YAML needs them.
+
+Anchors, aliases and *<<* merges work. A map's own keys beat merged ones, and an
+earlier merge beats a later one.
+
+## Formulas
+
+A formula names tags, and has + - \* / ^, the comparisons < <= > >= == !=, the
+logic && || ! and the choice ?:. The functions are abs, min, max, avg, sum, sqrt,
+exp, ln, log10, sin, cos, tan, asin, acos, atan, rint and sign. A name with other
+characters than letters, digits, underscores and dots goes between backquotes.
+If any tag in a formula has no good value, neither has the formula.
+
+# KEYS
+
+## The top level
+
+*state_dir*
+	The folder of the store and the control socket. Default: /var/lib/millwatch.
+
+*timezone*
+	The zone, such as Europe/Warsaw, of every time that is typed or read without
+	an offset. Without it, the system's.
+
+*anchors*
+	Anything. It is a place to define anchors, and is not read otherwise.
+
+*links*, *tags*, *lines*, *templates*, *monitors*
+	Each a map from names to what the sections below describe.
+
+*tag_lists*
+	A list of CSV files that hold more tags.
+
+*alerts*, *store*, *trainer*, *web*, *mqtt*, *hmi*
+	See their sections.
+
+## links
+
+A link is one connection or one serial bus, with any number of units on it. It
+has one of *tcp*, *rtu_over_tcp* and *serial*. Two links cannot share a port.
+
+*tcp*
+	The address of a Modbus TCP device or gateway. The port may be left out if it
+	is 502.
+
+*rtu_over_tcp*
+	The address of a gateway that passes raw RTU frames.
+
+*serial*
+	A serial port; see the next section.
+
+*period*
+	How often to poll, from 10ms to 1d. Default: 1s.
+
+*timeout*
+	How long to wait for a reply. Default: 1s.
+
+*unit_id*
+	For the tags that give none.
+
+*order*
+	For the tags that give none: ABCD, CDAB, BADC or DCBA. Default: ABCD.
+
+*max_registers*
+	The most that the device gives in one request. Default: 125.
+
+*max_gap*
+	How many unused registers a request may span to save another request. Some
+	devices refuse those. Default: 0.
+
+*pause_after_connect*
+	For a device that ignores the first request after connecting. Default: 0.
+
+*pause_between_requests*
+	Extra silence before each request. Default: 0.
+
+*max_backoff*
+	The longest wait between tries at a dead link or unit. Default: 10s.
+
+*close_after_poll*
+	Frees the device's one connection for others between polls. Default: false.
+
+*heartbeat*
+	A tag of this link that must keep changing. When it stands still, as on a
+	stopped PLC that still answers, all the link's tags are stale.
+
+*heartbeat_timeout*
+	How long it may stand still. Without it, 10s or three of the tag's periods,
+	whichever is longer.
+
+## serial
+
+*device*
+	The port's path. Required.
+
+*baud*
+	300, 600, 1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200, 230400, 460800
+	or 921600. Default: 19200.
+
+*parity*
+	none, even or odd. Default: even.
+
+*stop_bits*
+	1 or 2. Default: 1.
+
+*rs485*
+	The kernel drives the transceiver. Default: false.
+
+*echo*
+	The adapter repeats each request. Default: false.
+
+## tags
+
+A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
+*rate*. With none of them it is known only from files, to *millwatch replay* and
+*millwatch import*.
+
+*holding*, *input*, *coil*, *discrete*
+	The address as it goes on the wire, from 0 to 65535.
+
+*modicon*
+	The address as five or six digits that count from 1: 00001 is coil 0, 10001
+	discrete input 0, 30001 input register 0, and 40001 or 400001 holding
+	register 0.
+
+*link*
+	Without it, the line's link, or the only one that there is.
+
+*unit_id*
+	From 0 to 255 on TCP, and from 1 to 247 on a serial bus. Required here, on the
+	line or on the link: a guess could read another device.
+
+*type*
+	uint16, int16, uint32, int32, uint64, int64, float32, float64 or text.
+	Default: uint16.
+
+*order*
+	The bytes as they come, where A is the most significant: ABCD, CDAB, BADC or
+	DCBA. Without it, the link's.
+
+*registers*
+	The length of a text, at two letters a register, up to 31. Required for one.
+
+*bit*, *byte*
+	One part of an integer, counted from the least significant, from 0.
+
+*scale*
+	The value is the raw number times *scale*, plus *offset*. Default: 1.
+
+*offset*
+	Default: 0.
+
+*invalid*
+	A list of codes that mean "no value": numbers before scaling, or raw bits in
+	hexadecimal, as in [0x8000, -9999].
+
+*valid*
+	A range, after scaling. A value outside it is not used.
+
+*period*
+	A multiple of the link's period, for a tag that may be polled less often. For
+	a tag from files, the usual spacing of their rows.
+
+*units*
+	A label. A change of it makes the monitors that use the tag retrain.
+
+*history*
+	The tag's name in history files, if it differs.
+
+*steady*
+	It normally stands still, so it is never called frozen. Bits, coils, discrete
+	inputs, texts and a line's product tag always are. Default: false.
+
+*expr*
+	A formula. A tag cannot be derived from itself, at any remove.
+
+*rate*
+	The rate of a counter; see the next section.
+
+*when*
+	A formula. While it is false, a derived tag has no value.
+
+## rate
+
+*of*
+	The counter's tag. Required.
+
+*per*
+	The rate is the rise in this time: 1h turns tonnes into t/h. Required.
+
+*over*
+	The window across which it is measured; the counter's period if that is longer.
+	Default: 1min.
+
+*wraps_at*
+	The scaled value at which the counter starts again from 0. Without it, the
+	span of an integer counter's type.
+
+## tag_lists
+
+Each item is a path, or a map with the keys below. The file has a column _name_,
+and a column for each key of a tag that it uses, but for *rate*. *valid* is the
+two columns _valid_low_ and _valid_high_; the codes of *invalid* have spaces
+between them. An empty cell is a key left out. The columns _comment_ and
+_description_ are passed over. Semicolons, tabs, decimal commas and title rows
+are read as in any other table.
+
+```
+tag_lists:
+  - {file: press-tags.csv, defaults: {link: plc, type: float32}}
+```
+
+*file*
+	Its path. Required.
+
+*encoding*
+	An iconv name such as CP1252, if it is not UTF-8.
+
+*ignore*
+	A list of further columns to pass over.
+
+*defaults*
+	Keys of a tag, for the rows that leave them out.
+
+## lines
+
+A line is a press line or a belt. A tag or a monitor that is written inside line
+_cv01_ is called _cv01.NAME_. Inside the line, and in its monitors, a name means
+the line's own tag if there is one, and else the global one.
+
+An entry of *templates* has the same keys, but for *template*. A line's own keys
+beat its template's; its tags and monitors are added to the template's, and
+replace those of the same name.
+
+```
+lines:
+  cv01: {template: belt, link: bus, unit_id: 1}
+  cv02: {template: belt, link: bus, unit_id: 2}
+templates:
+  belt:
+    tags:
+      speed: {holding: 100, scale: 0.01}
+      power: {holding: 113, scale: 0.1}
+    running: "speed > 0.2"
+    monitors:
+      power: {target: {tag: power}, inputs: [speed, ambient]}
+```
+
+*template*
+	The name of a template.
+
+*link*, *unit_id*
+	For the line's tags that give none.
+
+*address_offset*
+	Added to the addresses of the line's tags, for belts that are blocks in one
+	PLC. Neither it nor *unit_id* applies to a tag on another link than the
+	line's. Default: 0.
+
+*running*
+	A formula. Without it the line always runs. Only what is made while the line
+	runs, and has settled, is learnt from.
+
+*speed*, *settle*, *stations*, *product*, *products*
+	See their sections.
+
+*tags*, *monitors*
+	As at the top level.
+
+## speed
+
+*tag*
+	The line's speed. Required.
+
+*to_m_per_s*
+	The factor from its units to m/s: 0.001 for mm/s, 0.016667 for m/min. Required.
+
+## settle
+
+*start*
+	How long the line is settling after a start. Default: 5min.
+
+*change*
+	The same after a product change. Default: 2min.
+
+## stations
+
+A map from names to places along the line. Stations need the line's *speed*.
+
+*at_m*
+	A point, in metres from any origin, rising downstream.
+
+*from_m*, *to_m*
+	A stretch. An input there is averaged over the material's passage.
+
+*plus*
+	A fixed time, such as a bin's, that material takes from the station to that
+	place. Default: 0.
+
+## product
+
+*tag*
+	The product's code. It is a category, never a number. Required.
+
+*at*
+	The station whose material the code describes. From there it travels with the
+	material.
+
+## products
+
+A map from products' names to their codes. A code that is not listed is a product
+of its own.
+
+*codes*
+	A list of numbers or texts. Without it, the name is the code.
+
+## monitors
+
+*target*
+	_lab_, or a map for a measured value. Required. A lab target's models follow
+	the lab; a measured target's stay with a healthy baseline.
+
+*inputs*
+	A list of tags' names, or of the maps described below. A lab target needs at
+	least one.
+
+*units*
+	A label. Without it, a measured target's own.
+
+*line*
+	The line that says when it runs, and has its stations and products.
+
+*sampled_at*
+	The station that the times of lab results refer to. Without it, the last
+	input's, to which the live estimate refers too.
+
+*period*
+	How often it answers, from 10ms. Without it, 5s, or the period of its slowest
+	link or file if that is longer.
+
+*models*
+	A list of model files to start from. They are never written. Without them it
+	records until it can train.
+
+*hmi_slot*
+	Its place among the HMI's registers, from 0 to 999.
+
+*limits*, *alerts*, *lab*, *retrain*, *baseline*
+	See their sections. What *alerts* leaves out comes from the top level.
+
+## target
+
+*tag*
+	The measured value.
+
+## inputs
+
+An input has *tag* or *time_in*. With no *delay*, *average* or *at*, it is the
+tag's current value.
+
+*tag*
+	A tag's name.
+
+*time_in*
+	A station that is a stretch. The input is the seconds that the material spent
+	there, and is called time_in_STATION.
+
+*name*
+	Lets one tag serve twice. Models match inputs by name.
+
+*at*
+	The station where the tag is measured.
+
+*delay*
+	A fixed delay, added to the station's. Default: 0.
+
+*average*
+	The time over which it is averaged. Default: 0.
+
+*pinned*
+	Screening always keeps it. Default: false.
+
+*adjust*
+	Lets *millwatch advise* suggest a value for it.
+
+## adjust
+
+*range*
+	What advice may suggest. Required.
+
+*effect*
+	Which way the target moves when the input is raised: up, down or unknown. There
+	is no advice on an input if the models have learnt otherwise. Default: unknown.
+
+*cost*
+	Of one unit of the input. It is negative where more is cheaper, as for a speed.
+	Default: 1.
+
+## limits
+
+*low*, *high*
+	In the target's units.
+
+*products*
+	A map from products' names to their own *low* and *high*. One that is left out
+	is the general one.
+
+*risk*
+	The limit alert is raised when the chance of being past a limit is over this.
+	Default: 0.5.
+
+*deadband*
+	How far back inside the limit the value must be to clear the alert. Without it,
+	it is derived from the noise.
+
+## alerts
+
+*on_delay*
+	How long a condition must last before it is raised. Default: 30s.
+
+*off_delay*
+	How long it must be gone before it is cleared. Default: 2min.
+
+*false_per_month*
+	The false drift alerts that are tolerated. It is the one setting of sensitivity.
+	Default: 0.5.
+
+*priority*
+	low, medium, high, critical, or by_kind for each kind's own. Default: by_kind.
+
+*action*
+	The site's own advice to the operator, added to each message.
+
+## lab
+
+How the site's lab sheet reads, and what is expected of the lab.
+
+*columns*
+	See the next section.
+
+*only*
+	A map from columns to values. Only rows that have them all are read.
+
+*reported_after*
+	How long a result takes, for a sheet with no column for that. It is never
+	assumed to be zero.
+
+*overdue_after*
+	When a result is overdue; 0 derives it from the usual gap. Default: 0.
+
+*valid*
+	A range. A result outside it is held until it is confirmed.
+
+## columns
+
+*time*
+	When the sample was cut: one column, or the date's and the time's. Without it,
+	the column _time_.
+
+*reported*
+	When the result became known, in the same way.
+
+*value*
+	A list of columns, one for each specimen. Without it, the column _value_.
+
+*product*
+	The product's column.
+
+*id*
+	The sample's own id. A changed row with the same id is a correction.
+
+## retrain
+
+*every*
+	How often to check the models and refit them; 0 goes by the number of new
+	results alone. Without it, 0 for a lab target and 6h for a measured one.
+
+*accuracy_goal*
+	An RMSE in the target's units. Models that meet it are left alone.
+
+*needs_approval*
+	New models wait to be approved by hand. Default: false.
+
+*max_rows*
+	The most training rows, from 50 to 5000. Default: 1000.
+
+*seed*
+	Default: 1.
+
+*folds*
+	Of cross-validation. Default: 5.
+
+*method*
+	auto, svr, nn or ridge. This key and those below are as in *millwatch train*.
+	Without them, millwatch chooses.
+
+*search*
+	grid, fast or fish.
+
+*screen*
+	gra, gra-mean or off.
+
+*evolve*
+	off, weights, split or both.
+
+*c*, *gamma*, *epsilon*, *hidden*
+	Lists of values to try.
+
+## baseline
+
+*learn*
+	How much running, from the first, is taken for healthy. Default: 14d.
+
+*from*, *to*
+	A period that is known to have been healthy, to use instead.
+
+## store
+
+*keep_raw*
+	How long raw samples are kept. Default: 30d.
+
+*max_raw_size*
+	The most room that they may take. Default: 2GB.
+
+*keep_means*
+	How long one-minute means are kept. Default: 5y.
+
+## trainer
+
+*timeout*
+	After this a training process is ended, and the old models stay. Default: 30min.
+
+*max_memory*
+	Its memory limit. Default: 1GB.
+
+## web
+
+For *millwatch web*.
+
+*listen*
+	Default: 127.0.0.1:8620.
+
+*host_names*
+	A list of further names by which browsers reach it.
+
+*users_file*
+	Who may log in.
+
+*certificate_file*, *key_file*
+	For HTTPS, in PEM form. Each needs the other.
+
+## mqtt
+
+For *millwatch publish*.
+
+*broker*
+	Its address. The port may be left out if it is 1883. Required.
+
+*topic*, *client_id*
+	The start of every topic, and the client's name. Without them, they are made
+	from the host's name.
+
+*user*, *password_file*
+	The login. The password is in a file of its own, so the config holds no secret.
+
+*ca_file*
+	Turns TLS on, and holds the authority that signed the broker's certificate.
+
+*certificate_file*, *key_file*
+	The client's own, if the broker asks for them.
+
+## hmi
+
+For *millwatch publish*, which can serve the estimates as Modbus registers.
+
+*listen*
+	The address to serve on. Without it there is no such server.
+
+*order*
+	Of the floats: ABCD, CDAB, BADC or DCBA. Default: ABCD.
+
+# LIMITS
+
+A config that is past any of these is refused.
+
+[[ *What*
+:] *Most*
+|  Size of the file
+:  32 MiB
+|  Values, with aliases and templates written out
+:  4000000
+|  Levels of nesting
+:  32
+|  Bytes in a value
+:  4096
+|  Bytes in a name
+:  200
+|  Bytes in a product's name
+:  63
+|  Links
+:  256
+|  Tags
+:  250000
+|  Tag lists
+:  63
+|  Formulas
+:  20000
+|  Steps from a derived tag to its sources
+:  100
+|  Lines, and templates
+:  1000
+|  Stations of a line
+:  100
+|  Products of a line
+:  2000
+|  Monitors
+:  2000
+|  Inputs of a monitor
+:  2000
+|  Items in any other list
+:  100
+
+# FILES
+
+_/usr/share/doc/millwatch/examples/_ has a commented press line and conveyors,
+which run against *millwatch simulate*.
+
+# SEE ALSO
+
+*millwatch*(1), *millwatchd*(8)
