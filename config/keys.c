@@ -175,15 +175,15 @@ static const Key retrain_keys[] = {
     KEY("needs_approval", FLAG, needs_approval, .fallback = "false"),
     RANGED("max_rows", INTEGER, max_rows, "1000", 50, 5000),
     RANGED("seed", INTEGER, seed, "1", 0, 2147483647),
-    RANGED("folds", INTEGER, folds, "5", 2, 20),
+    RANGED("folds", INTEGER, folds, "5", 2, 100),
     KEY("method", WORD, method, .choices = WORDS("auto", "svr", "nn", "ridge")),
     KEY("search", WORD, search, .choices = WORDS("grid", "fast", "fish")),
     KEY("screen", WORD, screen, .choices = WORDS("gra", "gra-mean", "off")),
     KEY("evolve", WORD, evolve, .choices = WORDS("off", "weights", "split", "both")),
-    RANGED("c", NUMBERS, c, NULL, 1e-9, 1e9),
-    RANGED("gamma", NUMBERS, gamma, NULL, 1e-9, 1e9),
-    RANGED("epsilon", NUMBERS, epsilon, NULL, 0, 1),
-    RANGED("hidden", NUMBERS, hidden, NULL, 1, 256),
+    RANGED("c", NUMBERS, c, NULL, 1e-6, 1e6),
+    RANGED("gamma", NUMBERS, gamma, NULL, 1e-12, 1e12),
+    RANGED("epsilon", NUMBERS, epsilon, NULL, 0, 100),
+    RANGED("hidden", NUMBERS, hidden, NULL, 1, 64),
     END};
 #undef STRUCT
 

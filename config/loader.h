@@ -32,7 +32,7 @@ typedef struct {
     ARRAY(TagDraft) drafts;
     NameIndex *draft_index, *link_index;
     const Node **line_nodes; /* each with its template worked in */
-    Ancestry *ancestries; /* one for each tag */
+    Ancestry *ancestries;    /* one for each tag */
     TagConfig usual_tag;
 } Loader;
 

@@ -17,5 +17,5 @@ enum {
     MAX_PRODUCTS = 2000,
     MAX_MONITORS = 2000,
     MAX_INPUTS = 2000,
-    MAX_LIST_ITEMS = 100,
+    MAX_LIST_ITEMS = 64,
 };

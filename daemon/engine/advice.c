@@ -228,7 +228,7 @@ static Status what_if(Question *question, json_t *settings, const Prospect *now,
     Candidate tried = {0};
     const char *name;
     json_t *value;
-    json_object_foreach(settings, name, value)
+    json_object_foreach (settings, name, value)
         TRY(add_setting(question, name, value, &tried, error));
     evaluate(question, &tried);
     if (!tried.prospect.familiar)

@@ -26,9 +26,9 @@ Prospect trial_run(const Trial *trial);
 typedef struct {
     size_t input;
     double now;
-    Range seen;     /* in the training rows, their extremes left out */
-    Range trusted;  /* the part of that, and of `adjust.range`, where the estimate moves the way it should */
-    double effect;  /* on the estimate, of going from the lowest seen to the highest */
+    Range seen;      /* in the training rows, their extremes left out */
+    Range trusted;   /* the part of that, and of `adjust.range`, where the estimate moves the way it should */
+    double effect;   /* on the estimate, of going from the lowest seen to the highest */
     char doubt[256]; /* why it gets no advice, or empty */
 } Lever;
 

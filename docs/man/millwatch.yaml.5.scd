@@ -670,7 +670,7 @@ A config that is past any of these is refused.
 |  Inputs of a monitor
 :  2000
 |  Items in any other list
-:  100
+:  64
 
 # FILES
 

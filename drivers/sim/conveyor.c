@@ -92,7 +92,8 @@ static void step(Conveyor *conveyor) {
         double settings[BELT_SETTING_COUNT];
         for (size_t i = 0; i < BELT_SETTING_COUNT; i++)
             settings[i] = belt_ranges[i].usual;
-        const double drag = fault_level(conveyor->settings.wear, now) * drive_power(settings, MILD) / settings[BELT_SPEED];
+        const double drag =
+            fault_level(conveyor->settings.wear, now) * drive_power(settings, MILD) / settings[BELT_SPEED];
         settings[BELT_FEED] = truth[CONVEYOR_LOAD] = (conveyor->fast ? 600 : 420) * share;
         settings[BELT_SPEED] = truth[CONVEYOR_SPEED] = (conveyor->fast ? 3 : 2.2) * (1.01 - 0.01 * share);
         truth[CONVEYOR_MODE] = 1 + conveyor->fast;

@@ -78,7 +78,8 @@ const Command command_check = {
     .name = "check",
     .summary = "Check the config and its model files, and print the poll plan",
     .usage = "",
-    .description = "Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It touches no device,\n"
-                   "and needs no running service.",
+    .description =
+        "Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It touches no device,\n"
+        "and needs no running service.",
     .run = run,
 };

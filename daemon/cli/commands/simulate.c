@@ -150,8 +150,8 @@ static Status serve(const Invocation *invocation, Error *error) {
     sigprocmask(SIG_BLOCK, &stops, NULL);
     AUTO(PlantServer) server = NULL;
     TRY(plant_server_start(plant, &listen, &server, error));
-    fprintf(stderr, "A simulated plant answers on %s port %d: the press line is unit %d, the belts are %d to %d\n", host,
-            listen.port, PRESS_UNIT, FIRST_BELT_UNIT, FIRST_BELT_UNIT + PLANT_BELTS - 1);
+    fprintf(stderr, "A simulated plant answers on %s port %d: the press line is unit %d, the belts are %d to %d\n",
+            host, listen.port, PRESS_UNIT, FIRST_BELT_UNIT, FIRST_BELT_UNIT + PLANT_BELTS - 1);
     const Time end = boot_clock_now() + length;
     while (boot_clock_now() < end && sigtimedwait(&stops, NULL, &(struct timespec){.tv_nsec = 100000000}) < 0)
         for (LabResult result; plant_server_lab_result(server, &result);)
@@ -170,10 +170,11 @@ const Command command_simulate = {
     .name = "simulate",
     .summary = "Run a simulated press line and conveyors, as a Modbus server or into files",
     .usage = "[--listen HOST:PORT] [OPTION...]\n--out DIR [OPTION...]\nenergy [NAME=VALUE...]",
-    .description = "The example configs press.yaml and conveyor.yaml map the simulated plant. While it serves, it\n"
-                   "prints each lab result as the words that would enter it.\n\n"
-                   "`energy` prints a belt's Wh per tonne, to try `millwatch optimize` on. Its settings are\n"
-                   "speed (1.4 to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler_spacing (0.8 to 2 m).",
+    .description =
+        "The example configs press.yaml and conveyor.yaml map the simulated plant. While it serves, it\n"
+        "prints each lab result as the words that would enter it.\n\n"
+        "`energy` prints a belt's Wh per tonne, to try `millwatch optimize` on. Its settings are\n"
+        "speed (1.4 to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler_spacing (0.8 to 2 m).",
     .options = (const Option[]){{"listen", "HOST:PORT", "where to serve (default " USUAL_ADDRESS ")"},
                                 {"speedup", "N", "serve a plant whose clock runs N times as fast"},
                                 {"out", "DIR", "write history.csv, lab.csv and truth.csv instead of serving"},

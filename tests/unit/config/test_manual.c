@@ -50,8 +50,8 @@ static void check_section(const char *manual, const char *title, const Key *keys
         }
     }
     for (const Key *key = keys; key->name; key++, count++) {
-        const bool described_elsewhere = key->keys == product_limit_keys || text_equal(key->name, "templates") ||
-                                         text_equal(key->name, "defaults");
+        const bool described_elsewhere =
+            key->keys == product_limit_keys || text_equal(key->name, "templates") || text_equal(key->name, "defaults");
         if (key->keys && !described_elsewhere)
             check_section(manual, key->name, key->keys);
     }
