@@ -1,0 +1,14 @@
+/* The `limit` alert: on the risk of an estimate, or on a measured target itself. */
+#pragma once
+
+#include "daemon/engine/monitor.h"
+
+typedef struct {
+    Alert *alert;
+    char product[PRODUCT_SIZE];
+    double last, jitter; /* of a measured target: its last value, and its usual change from one tick to the next */
+} LimitWatch;
+
+LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved);
+json_t *limit_watch_save(const LimitWatch *watch);
+void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate);

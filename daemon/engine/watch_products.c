@@ -1,0 +1,213 @@
+#include "daemon/engine/watch_products.h"
+
+#include <math.h>
+
+#include "daemon/engine/watch_words.h"
+#include "models/detectors/risk.h"
+#include "models/detectors/slow_noise.h"
+
+/* Estimates are averaged over a step. All durations here are of running. */
+static const Duration SHORTEST_STEP = 5 * MINUTE;
+
+/* A product's normal is the mean of its recent past, and is trusted after a while. */
+static const Duration NORMAL_MEMORY = 7 * DAY, NORMAL_TRUSTED = 6 * HOUR, NOISE_MEMORY = 60 * DAY;
+
+/* A level that has stood this long is how the product is now made. */
+static const Duration ACCEPTED_AFTER = 14 * DAY;
+
+enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_CALIBRATIONS = 48, MOST_PRODUCTS = 500 };
+
+/* Of the tolerated false alerts; the rest is for `model` and `novelty`. */
+static const double BUDGET_SHARE = 0.33;
+
+/* A shift is worth no alert under this share of the interval's deviation, or of the normal itself. */
+static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
+
+typedef struct {
+    char name[PRODUCT_SIZE];
+    double normal, steps;
+} Product;
+
+struct ProductWatch {
+    const Monitor *monitor;
+    Alert *alert;
+    Duration step;
+    ARRAY(Product) products;
+    size_t current; /* the product of the step in hand, or NONE */
+    double sum;
+    int64_t ticks, steps;
+    Duration standing;
+    SlowNoise noise;
+    CusumLimits limits; /* all zero until there is enough noise to go by */
+    Cusum cusum;
+};
+
+static size_t find_product(ProductWatch *watch, const char *name) {
+    size_t rarest = 0;
+    for (size_t i = 0; i < watch->products.count; i++) {
+        if (text_equal(watch->products.items[i].name, name))
+            return i;
+        rarest = watch->products.items[i].steps < watch->products.items[rarest].steps ? i : rarest;
+    }
+    if (watch->products.count < MOST_PRODUCTS) {
+        rarest = watch->products.count;
+        PUSH(watch->products, (Product){0});
+    }
+    watch->products.items[rarest] = (Product){0};
+    snprintf(watch->products.items[rarest].name, PRODUCT_SIZE, "%s", name);
+    return rarest;
+}
+
+static void restore(ProductWatch *watch, const json_t *saved) {
+    const char *name = NULL, *current = json_get_text(saved, "current");
+    json_t *entry = NULL;
+    json_object_foreach(json_object_get(saved, "products"), name, entry) {
+        const size_t index = find_product(watch, name);
+        watch->products.items[index].normal = json_get_number(entry, "normal");
+        watch->products.items[index].steps = json_get_number(entry, "steps");
+    }
+    watch->current = current ? find_product(watch, current) : NONE;
+    watch->sum = json_get_number(saved, "sum");
+    watch->ticks = json_get_integer(saved, "ticks", 0);
+    watch->steps = json_get_integer(saved, "steps", 0);
+    watch->standing = json_get_integer(saved, "standing", 0);
+    watch->cusum = cusum_from_json(json_object_get(saved, "cusum"));
+    watch->noise = slow_noise_from_json(json_object_get(saved, "noise"));
+    double limits[3];
+    if (json_to_numbers(json_object_get(saved, "limits"), limits, COUNT_OF(limits)))
+        watch->limits = (CusumLimits){limits[0], limits[1], limits[2]};
+}
+
+ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) {
+    const Duration period = monitor->config->period;
+    ProductWatch *watch = NEW(ProductWatch, 1);
+    *watch = (ProductWatch){.monitor = monitor,
+                            .alert = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
+                            .step = time_floor(SHORTEST_STEP + period - 1, period), .current = NONE};
+    if (text_equal(json_get_text(saved, "units"), monitor->config->units ? monitor->config->units : ""))
+        restore(watch, saved);
+    else
+        alert_end(watch->alert, monitor->now, "the monitor's target changed");
+    return watch;
+}
+
+void product_watch_destroy(ProductWatch *watch) {
+    if (watch)
+        free(watch->products.items);
+    free(watch);
+}
+
+json_t *product_watch_save(const ProductWatch *watch) {
+    json_t *products = json_object();
+    for (size_t i = 0; i < watch->products.count; i++) {
+        const Product *product = &watch->products.items[i];
+        json_object_set_new(products, product->name,
+                            json_pack("{so sf}", "normal", json_from_number(product->normal), "steps", product->steps));
+    }
+    const char *units = watch->monitor->config->units;
+    const double limits[] = {watch->limits.allowance, watch->limits.threshold, watch->limits.clip};
+    return json_pack("{so so so so sI sI sI so so so}", "units", json_from_text(units ? units : ""), "products", products,
+                     "current", json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name),
+                     "sum", json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps",
+                     (json_int_t)watch->steps, "standing", (json_int_t)watch->standing, "cusum",
+                     cusum_to_json(&watch->cusum), "noise", slow_noise_to_json(&watch->noise), "limits",
+                     json_from_numbers(limits, COUNT_OF(limits)));
+}
+
+static char *outlook_text(const Monitor *monitor, Departure departure, double level, double limit) {
+    const ShortText lasted = duration_text(monitor->now - departure.since);
+    const char *course = departure.slope == 0 ? "" : departure.slope > 0 ? " rising" : " falling";
+    if (!isfinite(limit))
+        return text_format(",%s for %s", course, lasted.text);
+    const double left = (limit - level) / departure.slope;
+    if ((limit - level) * departure.size <= 0)
+        return text_format(",%s for %s; already past the limit of %s", course, lasted.text, number_text(limit).text);
+    if (departure.slope == 0 || left > duration_seconds(365 * DAY))
+        return text_format(",%s for %s; not now heading for the limit of %s", course, lasted.text, number_text(limit).text);
+    return text_format(",%s for %s; at this rate it reaches the limit of %s in %s", course, lasted.text,
+                       number_text(limit).text, duration_text(duration_from_seconds(left)).text);
+}
+
+static void describe(const ProductWatch *watch, const Product *product, const Estimate *estimate) {
+    const Monitor *monitor = watch->monitor;
+    const Departure departure = cusum_departure(&watch->cusum, &watch->limits);
+    const Range limits = config_limits(monitor->config, *product->name ? product->name : NULL);
+    const double limit = watch->cusum.tripped > 0 ? limits.high : limits.low;
+    AUTO_FREE char *interval = isnan(estimate->low) ? text_copy("no interval yet")
+                                                    : text_format("90%% interval %s to %s", number_rounded(estimate->low, 3).text,
+                                                                  number_rounded(estimate->high, 3).text);
+    AUTO_FREE char *outlook = outlook_text(monitor, departure, product->normal + departure.size, limit);
+    AUTO_FREE char *blame = blame_text(monitor, watch->cusum.tripped);
+    AUTO_FREE char *text = text_format("estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text,
+                                       interval, number_rounded(fabs(departure.size), 2).text,
+                                       departure.size > 0 ? "above" : "below", number_rounded(product->normal, 3).text,
+                                       *product->name ? " of this product" : "", outlook, blame);
+    alert_describe(watch->alert, monitor->now,
+                   &(AlertDetails){text, product->name, estimate->value, isfinite(limit) ? limit : (double)NAN,
+                                   estimate->model, departure.since});
+}
+
+static void calibrate(ProductWatch *watch, const Product *product, const Estimate *estimate) {
+    slow_noise_fade(&watch->noise, exp(-(double)(STEPS_BETWEEN_CALIBRATIONS * watch->step) / (double)NOISE_MEMORY));
+    const double least = fmax(LEAST_DEVIATIONS * interval_deviation(estimate->low, estimate->high),
+                              fmax(LEAST_FRACTION * fabs(product->normal), 1e-12));
+    watch->limits = slow_noise_limits(&watch->noise, watch->step,
+                                      BUDGET_SHARE * watch->monitor->config->alerts.false_per_month, least);
+}
+
+static void accept_level(ProductWatch *watch) {
+    alert_end(watch->alert, watch->monitor->now, "this level has stood so long that it is learnt as the new normal");
+    for (size_t i = 0; i < watch->products.count; i++)
+        watch->products.items[i].steps = 0;
+    watch->cusum = (Cusum){0};
+    watch->standing = 0;
+}
+
+static void judge(ProductWatch *watch, const Product *product, double deviation, const Estimate *estimate) {
+    const Time now = watch->monitor->now;
+    cusum_add(&watch->cusum, &watch->limits, deviation, duration_seconds(watch->step), now);
+    watch->standing = watch->cusum.tripped ? watch->standing + watch->step : 0;
+    if (watch->cusum.tripped)
+        describe(watch, product, estimate);
+    alert_report(watch->alert, now, watch->cusum.tripped ? CONDITION_PRESENT : CONDITION_ABSENT, estimate->value);
+    if (watch->standing >= MAX(ACCEPTED_AFTER, FEWEST_NOISE_STEPS * watch->step))
+        accept_level(watch);
+}
+
+/* Neither the normal nor the noise learns from a drift that has been found. */
+static void finish_step(ProductWatch *watch, Product *product, double mean, const Estimate *estimate) {
+    const bool trusted = product->steps >= (double)MAX(NORMAL_TRUSTED / watch->step, FEWEST_NORMAL_STEPS);
+    if (trusted && watch->limits.threshold > 0)
+        judge(watch, product, mean - product->normal, estimate);
+    else
+        alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
+    if (watch->cusum.tripped)
+        return;
+    const bool suspect = watch->limits.threshold > 0 && cusum_evidence(&watch->cusum, &watch->limits) > 0;
+    if (trusted) {
+        slow_noise_add(&watch->noise, mean - product->normal);
+        watch->steps++;
+        const bool postponed = suspect && watch->steps % (4 * STEPS_BETWEEN_CALIBRATIONS) != 0;
+        if (watch->steps % STEPS_BETWEEN_CALIBRATIONS == 0 && watch->steps >= FEWEST_NOISE_STEPS && !postponed)
+            calibrate(watch, product, estimate);
+    }
+    product->steps = fmin(product->steps + 1, (double)MAX(NORMAL_MEMORY / watch->step, FEWEST_NOISE_STEPS));
+    product->normal += (mean - product->normal) / product->steps;
+}
+
+void product_watch_tick(ProductWatch *watch, const Estimate *estimate, bool judged) {
+    if (!judged) {
+        alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
+        return;
+    }
+    if (watch->current == NONE || !text_equal(watch->products.items[watch->current].name, estimate->product)) {
+        watch->current = find_product(watch, estimate->product);
+        watch->ticks = 0;
+    }
+    watch->sum = estimate->value + (watch->ticks ? watch->sum : 0);
+    if (++watch->ticks * watch->monitor->config->period < watch->step)
+        return;
+    const double mean = watch->sum / (double)watch->ticks;
+    watch->ticks = 0;
+    finish_step(watch, &watch->products.items[watch->current], mean, estimate);
+}

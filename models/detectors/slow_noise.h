@@ -1,0 +1,37 @@
+/* How far the mean of healthy residuals wanders over 1, 2, 4, ... steps, and the CUSUM that stays clear of it.
+ *
+ * A CUSUM trips when the sum over some recent window passes threshold + allowance * length. So it is quiet if that line
+ * lies above what the noise reaches at every length, which needs no model of the noise's correlation. */
+#pragma once
+
+#include "models/detectors/cusum.h"
+
+enum { NOISE_OCTAVES = 16 };
+
+typedef struct {
+    double count, squares, worst; /* of the means of whole windows */
+    double half;                  /* the first half of the next window up, if `has_half` */
+    bool has_half;
+} NoiseOctave;
+
+/* Ready when zeroed. */
+typedef struct {
+    NoiseOctave octaves[NOISE_OCTAVES];
+} SlowNoise;
+
+/* Residuals come at even steps, and are centred on zero. */
+void slow_noise_add(SlowNoise *noise, double residual);
+
+/* Multiplies the weight of all that it has seen. */
+void slow_noise_fade(SlowNoise *noise, double factor);
+
+static inline double slow_noise_steps(const SlowNoise *noise) {
+    return noise->octaves[0].count;
+}
+
+/* Limits that trip about `per_month` times in 30 days of such noise, or less. The allowance is at least
+ * `least_allowance`, which must be positive. Few steps give wide limits. */
+CusumLimits slow_noise_limits(const SlowNoise *noise, Duration step, double per_month, double least_allowance);
+
+json_t *slow_noise_to_json(const SlowNoise *noise);
+SlowNoise slow_noise_from_json(const json_t *json);
