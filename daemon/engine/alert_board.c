@@ -58,8 +58,10 @@ static void restore_alert(AlertBoard *board, const json_t *saved, Duration away)
     Alert *alert = alert_for(board, (AlertKind)saved_choice(saved, "kind", ALERT_KIND_COUNT - 1),
                              (SubjectType)saved_choice(saved, "type", SUBJECT_SYSTEM), saved_text(saved, "subject"));
     alert_describe(alert, NO_TIME,
-                   &(AlertDetails){.text = saved_text(saved, "text"), .product = saved_text(saved, "product"),
-                                   .value = json_get_number(saved, "value"), .limit = json_get_number(saved, "limit"),
+                   &(AlertDetails){.text = saved_text(saved, "text"),
+                                   .product = saved_text(saved, "product"),
+                                   .value = json_get_number(saved, "value"),
+                                   .limit = json_get_number(saved, "limit"),
                                    .model = saved_choice(saved, "model", INT32_MAX)});
     alert->phase = (AlertPhase)saved_choice(saved, "phase", PHASE_SUSPENDED);
     alert->condition = (Condition)saved_choice(saved, "condition", CONDITION_SUSPENDED);
@@ -85,20 +87,24 @@ static void restore_shelf(AlertBoard *board, const json_t *saved) {
 
 AlertBoard *alerts_create(const Config *config, const json_t *saved, Time now, AlertSink *sink, void *sink_context) {
     AlertBoard *board = NEW(AlertBoard, 1);
-    *board = (AlertBoard){.config = config, .sink = sink, .sink_context = sink_context, .now = now, .next_due = NEVER,
+    *board = (AlertBoard){.config = config,
+                          .sink = sink,
+                          .sink_context = sink_context,
+                          .now = now,
+                          .next_due = NEVER,
                           .link_troubles = json_object()};
     size_t index = 0;
     const char *name = NULL;
     json_t *item = NULL;
-    json_object_foreach(json_object_get(saved, "links"), name, item) {
+    json_object_foreach (json_object_get(saved, "links"), name, item) {
         if (link_of_subject(config, name) != NONE)
             json_object_set_new(board->link_troubles, name, json_deep_copy(item));
     }
     board->inherited = json_copy(board->link_troubles);
-    json_array_foreach(json_object_get(saved, "shelves"), index, item) {
+    json_array_foreach (json_object_get(saved, "shelves"), index, item) {
         restore_shelf(board, item);
     }
-    json_array_foreach(json_object_get(saved, "alerts"), index, item) {
+    json_array_foreach (json_object_get(saved, "alerts"), index, item) {
         restore_alert(board, item, now - json_get_integer(saved, "now", now));
     }
     for (size_t i = 0; i < board->alerts.count; i++)

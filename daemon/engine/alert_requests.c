@@ -8,7 +8,8 @@ static const Duration LONGEST_SHELF = 366 * DAY;
 /* A line stands for its monitors and tags, and a link for its units. */
 static bool selects(const char *subject, AlertKind kind, const Alert *alert) {
     return (kind == ALERT_KIND_COUNT || kind == alert->kind) &&
-           (text_equal(subject, alert->subject) || text_equal(subject, alert->line) || text_equal(subject, alert->link));
+           (text_equal(subject, alert->subject) || text_equal(subject, alert->line) ||
+            text_equal(subject, alert->link));
 }
 
 const Shelf *shelf_over(const Alert *alert) {
@@ -55,11 +56,19 @@ static ShortText kinds_text(AlertKind kind) {
 static void announce_shelf(const AlertBoard *board, const Shelf *shelf, Time now, AlertChange change,
                            const char *author, const char *remark) {
     AUTO_FREE char *message = text_format("%s: %s %s", shelf->subject, kinds_text(shelf->kind).text, remark);
-    const AlertEvent event = {.time = now, .since = shelf->from,
-                              .kind = shelf->kind == ALERT_KIND_COUNT ? ALERT_SYSTEM : shelf->kind, .change = change,
-                              .subject_type = type_of(board->config, shelf->subject), .priority = PRIORITY_LOW,
-                              .shelved = true, .value = NAN, .limit = NAN, .subject = shelf->subject, .product = "",
-                              .message = message, .author = author};
+    const AlertEvent event = {.time = now,
+                              .since = shelf->from,
+                              .kind = shelf->kind == ALERT_KIND_COUNT ? ALERT_SYSTEM : shelf->kind,
+                              .change = change,
+                              .subject_type = type_of(board->config, shelf->subject),
+                              .priority = PRIORITY_LOW,
+                              .shelved = true,
+                              .value = NAN,
+                              .limit = NAN,
+                              .subject = shelf->subject,
+                              .product = "",
+                              .message = message,
+                              .author = author};
     board->sink(board->sink_context, &event);
 }
 
@@ -135,11 +144,13 @@ static Status shelve(AlertBoard *board, Time now, Selection chosen, const json_t
     if (until <= now || until > now + LONGEST_SHELF)
         return refuse(error, "a shelf must expire in the future, and within a year");
     for (size_t i = board->shelves.count; i-- > 0;)
-        if (text_equal(board->shelves.items[i].subject, chosen.subject) && board->shelves.items[i].kind == chosen.kind) {
+        if (text_equal(board->shelves.items[i].subject, chosen.subject) &&
+            board->shelves.items[i].kind == chosen.kind) {
             Shelf replaced = take_shelf(board, i);
             shelf_free(&replaced);
         }
-    const Shelf shelf = {text_copy(chosen.subject), text_copy(reason), text_copy(chosen.author), chosen.kind, now, until};
+    const Shelf shelf = {
+        text_copy(chosen.subject), text_copy(reason), text_copy(chosen.author), chosen.kind, now, until};
     PUSH(board->shelves, shelf);
     board_schedule(board);
 
@@ -160,7 +171,8 @@ static Status unshelve(AlertBoard *board, Time now, Selection chosen, json_t *re
     size_t lifted = 0;
     for (size_t i = board->shelves.count; i-- > 0;) {
         const Shelf *shelf = &board->shelves.items[i];
-        if (text_equal(shelf->subject, chosen.subject) && (chosen.kind == ALERT_KIND_COUNT || chosen.kind == shelf->kind)) {
+        if (text_equal(shelf->subject, chosen.subject) &&
+            (chosen.kind == ALERT_KIND_COUNT || chosen.kind == shelf->kind)) {
             lift_shelf(board, i, now, chosen.author);
             lifted++;
         }
@@ -179,8 +191,10 @@ Status alerts_request(AlertBoard *board, Time now, const json_t *request, json_t
     if (!chosen.subject)
         return refuse(error, "name a monitor, tag, link or line");
     if (kind && chosen.kind == ALERT_KIND_COUNT)
-        return refuse(error, "'%s' is no kind of alert; the kinds are limit, drift, model, novelty, sensor, link, lab "
-                             "and system", kind);
+        return refuse(error,
+                      "'%s' is no kind of alert; the kinds are limit, drift, model, novelty, sensor, link, lab "
+                      "and system",
+                      kind);
     alerts_advance(board, now);
     if (text_equal(command, "unshelve"))
         return unshelve(board, now, chosen, reply, error);

@@ -45,9 +45,19 @@ Alert *alert_for(AlertBoard *board, AlertKind kind, SubjectType type, const char
             return alert;
     }
     Alert *alert = NEW(Alert, 1);
-    *alert = (Alert){.board = board, .kind = kind, .subject_type = type, .subject = text_copy(subject),
-                     .reported = board->now, .due = NEVER, .since = NO_TIME, .closed = NO_TIME,
-                     .text = text_copy(""), .product = text_copy(""), .value = NAN, .limit = NAN, .described = NO_TIME};
+    *alert = (Alert){.board = board,
+                     .kind = kind,
+                     .subject_type = type,
+                     .subject = text_copy(subject),
+                     .reported = board->now,
+                     .due = NEVER,
+                     .since = NO_TIME,
+                     .closed = NO_TIME,
+                     .text = text_copy(""),
+                     .product = text_copy(""),
+                     .value = NAN,
+                     .limit = NAN,
+                     .described = NO_TIME};
     locate(alert);
     PUSH(board->alerts, alert);
     return alert;
@@ -56,7 +66,8 @@ Alert *alert_for(AlertBoard *board, AlertKind kind, SubjectType type, const char
 /* "press1, internal_bond, product P2-18". A subject such as cv01.power already names its line. */
 static char *place_of(const Alert *alert) {
     const size_t length = alert->line ? strlen(alert->line) : 0;
-    const bool with_line = length && !(strncmp(alert->subject, alert->line, length) == 0 && alert->subject[length] == '.');
+    const bool with_line =
+        length && !(strncmp(alert->subject, alert->line, length) == 0 && alert->subject[length] == '.');
     return text_format("%s%s%s%s%s", with_line ? alert->line : "", with_line ? ", " : "", alert->subject,
                        *alert->product ? ", product " : "", alert->product);
 }
@@ -70,11 +81,19 @@ char *alert_message(const Alert *alert) {
 
 AlertEvent alert_as_event(const Alert *alert, Time now, AlertChange change) {
     const Priority chosen = alert->settings->priority;
-    return (AlertEvent){.time = now, .since = alert->since, .kind = alert->kind, .change = change,
+    return (AlertEvent){.time = now,
+                        .since = alert->since,
+                        .kind = alert->kind,
+                        .change = change,
                         .subject_type = alert->subject_type,
                         .priority = chosen == PRIORITY_BY_KIND ? HABITS[alert->kind].priority : chosen,
-                        .shelved = shelf_over(alert) != NULL, .value = alert->value, .limit = alert->limit,
-                        .model = alert->model, .subject = alert->subject, .product = alert->product, .message = "",
+                        .shelved = shelf_over(alert) != NULL,
+                        .value = alert->value,
+                        .limit = alert->limit,
+                        .model = alert->model,
+                        .subject = alert->subject,
+                        .product = alert->product,
+                        .message = "",
                         .author = ""};
 }
 
@@ -134,7 +153,7 @@ void alert_schedule(Alert *alert) {
     const Time before = alert->due;
     alert->due = NEVER;
     if (is_rising(alert) || is_falling(alert))
-        alert->due = alert->reported + MAX((is_rising(alert) ? on_delay : off_delay)(alert) - alert->progress, 0);
+        alert->due = alert->reported + MAX((is_rising(alert) ? on_delay : off_delay)(alert)-alert->progress, 0);
     if (alert->due != before)
         board_schedule(alert->board);
 }

@@ -15,7 +15,8 @@ static const Duration RETRY_READING = MINUTE, RETRY_TRAINING = HOUR, LONGEST_WIN
 typedef enum { FETCH_LEARN, FETCH_REINFORCE, FETCH_EXTEND, FETCH_BEFORE, FETCH_KINDS } Purpose;
 
 double comparison_percent(Comparison comparison) {
-    return comparison.expected == 0 ? (double)NAN : 100 * (comparison.measured - comparison.expected) / fabs(comparison.expected);
+    return comparison.expected == 0 ? (double)NAN
+                                    : 100 * (comparison.measured - comparison.expected) / fabs(comparison.expected);
 }
 
 static Duration step_for(const Course *course, Duration length) {
@@ -78,7 +79,8 @@ static Span span_from_json(const json_t *json, Span fallback) {
 }
 
 json_t *course_save(const Course *course) {
-    const double sums[] = {course->before.measured, course->before.expected, course->after.measured, course->after.expected};
+    const double sums[] = {course->before.measured, course->before.expected, course->after.measured,
+                           course->after.expected};
     return json_pack("{so so sb sb si sI so sI sI so}", "declared", span_to_json(course->declared), "span",
                      span_to_json(course->span), "learning", course->learning, "chosen", course->chosen, "awaiting",
                      course->awaiting, "exclusions", (json_int_t)course->exclusions, "sums",
@@ -90,21 +92,28 @@ void course_start(Course *course, Monitor *monitor, const json_t *saved) {
     double sums[4] = {0};
     json_to_numbers(json_object_get(saved, "sums"), sums, COUNT_OF(sums));
     const BaselineConfig *config = &monitor->config->baseline;
-    *course = (Course){.monitor = monitor, .declared = {config->from, config->to},
+    *course = (Course){.monitor = monitor,
+                       .declared = {config->from, config->to},
                        .span = span_from_json(json_object_get(saved, "span"), (Span){NO_TIME, NEVER}),
-                       .learning = !saved || json_get_flag(saved, "learning"), .chosen = json_get_flag(saved, "chosen"),
+                       .learning = !saved || json_get_flag(saved, "learning"),
+                       .chosen = json_get_flag(saved, "chosen"),
                        .awaiting = (int)json_get_integer(saved, "awaiting", -1),
-                       .exclusions = json_get_integer(saved, "exclusions", 0), .before = {sums[0], sums[1]},
-                       .after = {sums[2], sums[3]}, .gathering_since = json_get_integer(saved, "gathering_since", monitor->now),
+                       .exclusions = json_get_integer(saved, "exclusions", 0),
+                       .before = {sums[0], sums[1]},
+                       .after = {sums[2], sums[3]},
+                       .gathering_since = json_get_integer(saved, "gathering_since", monitor->now),
                        .gathered = json_get_integer(saved, "gathered", 0),
-                       .probation = span_from_json(json_object_get(saved, "probation"), (Span){0}), .training_generation = -1};
+                       .probation = span_from_json(json_object_get(saved, "probation"), (Span){0}),
+                       .training_generation = -1};
     read_afresh(course);
     const Span known = span_from_json(json_object_get(saved, "declared"), (Span){NO_TIME, NO_TIME});
     if ((config->from == NO_TIME && config->to == NO_TIME) || (config->from == known.from && config->to == known.to))
         return;
     course->before = course->after = (Comparison){0};
-    learn_from(course, (Span){config->from == NO_TIME ? config->to - config->learn : config->from,
-                              config->to == NO_TIME ? NEVER : config->to}, true);
+    learn_from(course,
+               (Span){config->from == NO_TIME ? config->to - config->learn : config->from,
+                      config->to == NO_TIME ? NEVER : config->to},
+               true);
 }
 
 void course_stop(Course *course) {
@@ -152,7 +161,8 @@ static int64_t fingerprint_exclusions(const Course *course) {
     const Span span = course->span;
     int64_t fingerprint = 0;
     for (int64_t probe = 0; probe <= EXCLUSION_PROBES && span.to < NEVER; probe++)
-        fingerprint += (1 + probe) * monitor_excludes(course->monitor, span.from + (span.to - span.from) / EXCLUSION_PROBES * probe);
+        fingerprint += (1 + probe) *
+                       monitor_excludes(course->monitor, span.from + (span.to - span.from) / EXCLUSION_PROBES * probe);
     return fingerprint;
 }
 
@@ -203,7 +213,8 @@ void course_begin(Course *course, Span span, Comparison recent) {
     course->after = (Comparison){0};
     learn_from(course, span, true);
     if (course->baseline && span.from < now)
-        fetch_span(course, FETCH_BEFORE, (Span){span.from - MIN(course->monitor->config->baseline.learn / 14, DAY), span.from - 1});
+        fetch_span(course, FETCH_BEFORE,
+                   (Span){span.from - MIN(course->monitor->config->baseline.learn / 14, DAY), span.from - 1});
 }
 
 static void consider_learning(Course *course, CourseTick tick) {
@@ -298,8 +309,8 @@ static void train(Course *course, const char *task, Dataset *rows, size_t core, 
         json_array_append_new(pinned, json_boolean(config->inputs.items[i].pinned));
     drop_rows(course);
     monitor_train(course->monitor, rows,
-                  json_pack("{ss sI sI so so}", "task", task, "core", (json_int_t)core, "step", (json_int_t)step, "retrain",
-                            retrain_keys_to_json(&config->retrain), "pinned", pinned));
+                  json_pack("{ss sI sI so so}", "task", task, "core", (json_int_t)core, "step", (json_int_t)step,
+                            "retrain", retrain_keys_to_json(&config->retrain), "pinned", pinned));
 }
 
 static Comparison compare_gathered(const Course *course, size_t first) {
@@ -339,7 +350,8 @@ static void lack_history(Course *course) {
     }
     if (is_calibrated(course)) {
         course->learning = false;
-        monitor_review(course->monitor, round_without_training(VERDICT_REFUSED, "too little is left of the history of the "
+        monitor_review(course->monitor,
+                       round_without_training(VERDICT_REFUSED, "too little is left of the history of the "
                                                                "baseline's period; `baseline start` learns a new one"));
     } else {
         learn_from(course, (Span){course->span.to + 1, NEVER}, false);
@@ -350,7 +362,8 @@ static void take_frames_to_learn(Course *course, const FrameJob *job) {
     gather_rows(course, job);
     if (course->chosen)
         course->after = compare_gathered(course, 0);
-    const size_t gathered = rows_gathered(course), wanted = course->span.to < NEVER ? BASELINE_FEWEST_ROWS : rows_wanted(course);
+    const size_t gathered = rows_gathered(course),
+                 wanted = course->span.to < NEVER ? BASELINE_FEWEST_ROWS : rows_wanted(course);
     const bool more_is_there = job->count >= job->most;
     course->cursor = (more_is_there ? job->times[job->count - 1] : job->to) + 1;
     if (gathered >= wanted)

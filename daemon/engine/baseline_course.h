@@ -23,9 +23,9 @@ typedef struct {
     Span declared; /* as the config had it last */
     Span span;     /* that the baseline is, or is to be, learnt from */
     bool learning;
-    bool chosen;        /* by a person, so the baseline in use is out of date until this one replaces it */
-    int awaiting;       /* the model that stays in use until the new baseline is approved, or -1 */
-    int64_t exclusions; /* a fingerprint of those that touched the baseline */
+    bool chosen;              /* by a person, so the baseline in use is out of date until this one replaces it */
+    int awaiting;             /* the model that stays in use until the new baseline is approved, or -1 */
+    int64_t exclusions;       /* a fingerprint of those that touched the baseline */
     Comparison before, after; /* with the previous baseline, on each side of a new one's start */
 
     /* Reinforcement: new conditions gather in one window while the one before it is on probation. */
@@ -38,8 +38,8 @@ typedef struct {
     bool fetching;
     int training_generation; /* of a job that learns the baseline, or -1 */
     Time cursor, not_before;
-    Duration wait;   /* usable running until history is worth another look */
-    NumberList rows; /* gathered so far: the inputs and then the outputs of each */
+    Duration wait;        /* usable running until history is worth another look */
+    NumberList rows;      /* gathered so far: the inputs and then the outputs of each */
     const char *obstacle; /* why learning cannot finish, or NULL */
 } Course;
 

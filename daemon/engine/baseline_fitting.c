@@ -50,7 +50,8 @@ static Status tune_member(const Dataset *wide, const FitRules *rules, Method met
     return OK;
 }
 
-static Status fit_member(const Dataset *wide, const FitRules *rules, const Member *member, Model **model, Error *error) {
+static Status fit_member(const Dataset *wide, const FitRules *rules, const Member *member, Model **model,
+                         Error *error) {
     TrainSettings settings = rules->settings;
     settings.method = member->tuning.method;
     settings.input_weights = member->input_weights;
@@ -88,8 +89,10 @@ static void trial_free(Trial *trial) {
 }
 
 /* A member that cannot be fitted without this part, as when only the part varies, says the mean. */
-static void predict_part(Trial *trial, const Dataset *others, const Dataset *part, size_t first, const FitRules *rules) {
-    AUTO(Experience) experience = experience_create(others->x, others->rows, others->inputs, others->inputs, others->rows);
+static void predict_part(Trial *trial, const Dataset *others, const Dataset *part, size_t first,
+                         const FitRules *rules) {
+    AUTO(Experience) experience =
+        experience_create(others->x, others->rows, others->inputs, others->inputs, others->rows);
     const double mean = mean_of(others->y, others->rows);
     for (size_t r = 0; r < part->rows; r++) {
         trial->constant[first + r] = mean;
@@ -152,11 +155,13 @@ Status baseline_fit_new(const Dataset *rows, const Dataset *series, const FitRul
     AUTO_FREE double *input_weights = weigh_inputs(wide, notes->core_rows);
     const bool both = rules->settings.method == METHOD_AUTO;
     const Method methods[] = {both ? METHOD_SVR : rules->settings.method, METHOD_NN};
-    __attribute__((cleanup(trial_free))) Trial trial = {.count = has_something_to_learn(wide, input_weights) ? 1U + both : 0,
-                                                        .constant = NEW(double, series->rows),
-                                                        .novel = NEW(bool, series->rows)};
+    __attribute__((cleanup(trial_free)))
+    Trial trial = {.count = has_something_to_learn(wide, input_weights) ? 1U + both : 0,
+                   .constant = NEW(double, series->rows),
+                   .novel = NEW(bool, series->rows)};
     for (size_t m = 0; m < trial.count; m++) {
-        trial.members[m] = (Member){.input_weights = COPY(input_weights, wide->inputs), .held_out = NEW(double, series->rows)};
+        trial.members[m] =
+            (Member){.input_weights = COPY(input_weights, wide->inputs), .held_out = NEW(double, series->rows)};
         TRY(tune_member(wide, rules, methods[m], &trial.members[m], error));
     }
     run_trial(&trial, rows, series, wide_series, rules, notes);

@@ -18,21 +18,25 @@ json_t *baseline_notes_to_json(const BaselineNotes *notes) {
     const double ends[] = {scatter->from, scatter->to, scatter->at_from, scatter->at_to};
     return json_pack("{so so so sI sI sI sI sI so so so so}", "level", json_from_number(notes->level), "weights",
                      json_from_numbers(notes->weights, BASELINE_MOST_MEMBERS), "products",
-                     json_from_numbers(notes->products, notes->product_count), "core_rows", (json_int_t)notes->core_rows,
-                     "from", (json_int_t)notes->from, "to", (json_int_t)notes->to, "step", (json_int_t)notes->step,
-                     "running", (json_int_t)notes->running, "scatter", json_from_numbers(ends, COUNT_OF(ends)), "low",
-                     json_from_number(notes->low), "high", json_from_number(notes->high), "noise",
-                     slow_noise_to_json(&notes->noise));
+                     json_from_numbers(notes->products, notes->product_count), "core_rows",
+                     (json_int_t)notes->core_rows, "from", (json_int_t)notes->from, "to", (json_int_t)notes->to, "step",
+                     (json_int_t)notes->step, "running", (json_int_t)notes->running, "scatter",
+                     json_from_numbers(ends, COUNT_OF(ends)), "low", json_from_number(notes->low), "high",
+                     json_from_number(notes->high), "noise", slow_noise_to_json(&notes->noise));
 }
 
 static bool read_notes(const json_t *json, BaselineNotes *notes) {
     const json_t *products = json_object_get(json, "products");
     double ends[4];
-    BaselineNotes read = {.level = json_get_number(json, "level"), .product_count = json_array_size(products),
+    BaselineNotes read = {.level = json_get_number(json, "level"),
+                          .product_count = json_array_size(products),
                           .core_rows = (size_t)json_get_integer(json, "core_rows", 0),
-                          .from = json_get_integer(json, "from", NO_TIME), .to = json_get_integer(json, "to", NO_TIME),
-                          .step = json_get_integer(json, "step", 0), .running = json_get_integer(json, "running", 0),
-                          .low = json_get_number(json, "low"), .high = json_get_number(json, "high"),
+                          .from = json_get_integer(json, "from", NO_TIME),
+                          .to = json_get_integer(json, "to", NO_TIME),
+                          .step = json_get_integer(json, "step", 0),
+                          .running = json_get_integer(json, "running", 0),
+                          .low = json_get_number(json, "low"),
+                          .high = json_get_number(json, "high"),
                           .noise = slow_noise_from_json(json_object_get(json, "noise"))};
     if (read.step <= 0 || read.product_count > BASELINE_MOST_PRODUCTS ||
         !json_to_numbers(products, read.products, read.product_count) ||
@@ -94,7 +98,8 @@ static Dataset *rows_of_files(const ModelSet *set, const Dataset *columns) {
         found = model_rows(set->members.items[m]);
     if (!found)
         return NULL;
-    Dataset *rows = dataset_create(found->rows, columns->inputs, (const char *const *)columns->input_names, ROW_OUTPUTS, ROW_NAMES);
+    Dataset *rows =
+        dataset_create(found->rows, columns->inputs, (const char *const *)columns->input_names, ROW_OUTPUTS, ROW_NAMES);
     for (size_t i = 0; i < columns->inputs; i++) {
         const size_t source = find_column(found, columns->input_names[i]);
         for (size_t r = 0; r < rows->rows; r++)
@@ -112,8 +117,11 @@ static BaselineNotes notes_of_files(const ModelSet *set, const Dataset *rows) {
     for (size_t m = 0; m < set->members.count; m++)
         if (model_scores(set->members.items[m], 0))
             error = fmax(error, model_scores(set->members.items[m], 0)->rmse);
-    return (BaselineNotes){.core_rows = rows ? rows->rows : 0, .from = NO_TIME, .to = NO_TIME,
-                           .scatter = {.at_from = error > 0 ? error : (double)NAN}, .low = normal_quantile(0.05),
+    return (BaselineNotes){.core_rows = rows ? rows->rows : 0,
+                           .from = NO_TIME,
+                           .to = NO_TIME,
+                           .scatter = {.at_from = error > 0 ? error : (double)NAN},
+                           .low = normal_quantile(0.05),
                            .high = normal_quantile(0.95)};
 }
 
@@ -141,7 +149,8 @@ Baseline *baseline_create(ModelSet *set, const Dataset *columns) {
     const Dataset none = dataset_slice(columns, 0, 0);
     AUTO(Dataset) wide = baseline_widen(baseline->rows ? baseline->rows : &none, &baseline->notes);
     connect_members(baseline, wide);
-    baseline->experience = experience_create(wide->x, wide->rows, wide->inputs, wide->inputs, baseline->notes.core_rows);
+    baseline->experience =
+        experience_create(wide->x, wide->rows, wide->inputs, wide->inputs, baseline->notes.core_rows);
     return baseline;
 }
 
@@ -178,7 +187,8 @@ double baseline_expect(const Baseline *baseline, const double *inputs, double pr
     widen_row(&baseline->notes, inputs, baseline->inputs, product, baseline->wide);
     double expected = baseline->notes.level;
     for (size_t m = 0; m < members; m++)
-        expected += baseline_member_says(baseline, m) * (baseline->calibrated ? baseline->notes.weights[m] : 1 / (double)members);
+        expected += baseline_member_says(baseline, m) *
+                    (baseline->calibrated ? baseline->notes.weights[m] : 1 / (double)members);
     return expected;
 }
 
@@ -210,8 +220,9 @@ json_t *baseline_influences(const Baseline *baseline, const MonitorConfig *monit
     if (frame->features)
         find_effects(baseline, frame->features, baseline_product_code(frame), effects);
     for (size_t next; (next = largest_of(effects, baseline->inputs)) != NONE; effects[next] = 0)
-        json_array_append_new(influences, json_pack("{so so}", "input", json_from_text(monitor->inputs.items[next].name),
-                                                    "effect", json_from_number(effects[next])));
+        json_array_append_new(influences,
+                              json_pack("{so so}", "input", json_from_text(monitor->inputs.items[next].name), "effect",
+                                        json_from_number(effects[next])));
     return influences;
 }
 
@@ -221,7 +232,8 @@ size_t baseline_main_input(const Baseline *baseline) {
     AUTO_FREE double *totals = NEW(double, baseline->inputs);
     for (size_t p = 0; baseline->rows && baseline->rows->rows > 0 && p < PROBES; p++) {
         const size_t r = p * baseline->rows->rows / PROBES;
-        find_effects(baseline, baseline->rows->x + r * baseline->inputs, baseline->rows->y[r * ROW_OUTPUTS + ROW_PRODUCT], effects);
+        find_effects(baseline, baseline->rows->x + r * baseline->inputs,
+                     baseline->rows->y[r * ROW_OUTPUTS + ROW_PRODUCT], effects);
         for (size_t i = 0; i < baseline->inputs; i++)
             totals[i] += fabs(effects[i]);
     }

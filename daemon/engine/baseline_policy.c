@@ -33,12 +33,14 @@ static void *create(Monitor *monitor, const json_t *saved, const EnginePast *pas
     BaselineWatch *watch = NEW(BaselineWatch, 1);
     double recent[2] = {0};
     json_to_numbers(json_object_get(saved, "recent"), recent, COUNT_OF(recent));
-    *watch = (BaselineWatch){.monitor = monitor, .limit = limit_watch_start(monitor, json_object_get(saved, "limit")),
+    *watch = (BaselineWatch){.monitor = monitor,
+                             .limit = limit_watch_start(monitor, json_object_get(saved, "limit")),
                              .novelty = novelty_watch_start(monitor, json_object_get(saved, "novelty")),
                              .drift = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
                              .inside = cusum_from_json(json_object_get(saved, "inside")),
                              .outside = cusum_from_json(json_object_get(saved, "outside")),
-                             .recent = {recent[0], recent[1]}, .main_input = NONE};
+                             .recent = {recent[0], recent[1]},
+                             .main_input = NONE};
     course_start(&watch->course, monitor, json_object_get(saved, "course"));
     if (!saved || (watch->course.learning && watch->course.chosen))
         baseline_watch_reset(watch);
@@ -53,9 +55,10 @@ static void destroy(void *self) {
 static json_t *save(const void *self) {
     const BaselineWatch *watch = self;
     const double recent[] = {watch->recent.measured, watch->recent.expected};
-    return json_pack("{so so so so so so}", "course", course_save(&watch->course), "limit", limit_watch_save(&watch->limit),
-                     "novelty", novelty_watch_save(&watch->novelty), "inside", cusum_to_json(&watch->inside), "outside",
-                     cusum_to_json(&watch->outside), "recent", json_from_numbers(recent, COUNT_OF(recent)));
+    return json_pack("{so so so so so so}", "course", course_save(&watch->course), "limit",
+                     limit_watch_save(&watch->limit), "novelty", novelty_watch_save(&watch->novelty), "inside",
+                     cusum_to_json(&watch->inside), "outside", cusum_to_json(&watch->outside), "recent",
+                     json_from_numbers(recent, COUNT_OF(recent)));
 }
 
 static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *config) {
@@ -65,7 +68,8 @@ static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *con
                                  BUDGET_SHARE * config->alerts.false_per_month, LEAST_ALLOWANCE);
     if (isnan(notes->scatter.at_from))
         return (CusumLimits){0};
-    return (CusumLimits){PROVISIONAL_ALLOWANCE, PROVISIONAL_ALLOWANCE * PROVISIONAL_TICKS * duration_seconds(config->period),
+    return (CusumLimits){PROVISIONAL_ALLOWANCE,
+                         PROVISIONAL_ALLOWANCE * PROVISIONAL_TICKS * duration_seconds(config->period),
                          2 * PROVISIONAL_ALLOWANCE};
 }
 
@@ -95,21 +99,25 @@ static void describe_drift(const BaselineWatch *watch, const Estimate *estimate,
     const Monitor *monitor = watch->monitor;
     const Departure departure = cusum_departure(&watch->inside, &watch->limits);
     const double amount = fabs(departure.size) * scatter, percent = 100 * amount / fabs(estimate->value);
-    AUTO_FREE char *size = percent < 1000 ? text_format("%s%% (%s)", number_rounded(percent, percent < 100 ? 2 : 3).text,
-                                                        amount_text(monitor, amount).text)
-                                          : text_copy(amount_text(monitor, amount).text);
+    AUTO_FREE char *size = percent < 1000
+                               ? text_format("%s%% (%s)", number_rounded(percent, percent < 100 ? 2 : 3).text,
+                                             amount_text(monitor, amount).text)
+                               : text_copy(amount_text(monitor, amount).text);
     const bool has_main = watch->main_input != NONE;
-    AUTO_FREE char *text = text_format(
-        "%s %s %s normal%s%s,%s for %s; measured %s, normal %s to %s",
-        plain_name(monitor, monitor->site->tags.items[monitor->config->target].name), size,
-        watch->inside.tripped > 0 ? "above" : "below", has_main ? " for this " : "",
-        has_main ? plain_name(monitor, monitor->config->inputs.items[watch->main_input].name) : "",
-        departure.slope == 0 ? "" : departure.slope > 0 ? " rising" : " falling",
-        duration_text(monitor->now - departure.since).text, amount_text(monitor, estimate->measured).text,
-        number_rounded(estimate->low, 3).text, number_rounded(estimate->high, 3).text);
+    AUTO_FREE char *text =
+        text_format("%s %s %s normal%s%s,%s for %s; measured %s, normal %s to %s",
+                    plain_name(monitor, monitor->site->tags.items[monitor->config->target].name), size,
+                    watch->inside.tripped > 0 ? "above" : "below", has_main ? " for this " : "",
+                    has_main ? plain_name(monitor, monitor->config->inputs.items[watch->main_input].name) : "",
+                    departure.slope == 0  ? ""
+                    : departure.slope > 0 ? " rising"
+                                          : " falling",
+                    duration_text(monitor->now - departure.since).text, amount_text(monitor, estimate->measured).text,
+                    number_rounded(estimate->low, 3).text, number_rounded(estimate->high, 3).text);
     alert_describe(watch->drift, monitor->now,
                    &(AlertDetails){text, estimate->product, estimate->measured,
-                                   watch->inside.tripped > 0 ? estimate->high : estimate->low, estimate->model, departure.since});
+                                   watch->inside.tripped > 0 ? estimate->high : estimate->low, estimate->model,
+                                   departure.since});
 }
 
 static void judge_drift(BaselineWatch *watch, const Estimate *estimate, double scatter) {
@@ -128,7 +136,8 @@ static void judge(BaselineWatch *watch, const Estimate *estimate, NoveltySight *
     const Time now = watch->monitor->now;
     const double seconds = duration_seconds(watch->monitor->config->period);
     const double scatter = scatter_at(&watch->course.baseline->notes.scatter, estimate->value);
-    const double residual = CLAMP((estimate->measured - estimate->value) / scatter, -BASELINE_LARGEST_RESIDUAL, BASELINE_LARGEST_RESIDUAL);
+    const double residual =
+        CLAMP((estimate->measured - estimate->value) / scatter, -BASELINE_LARGEST_RESIDUAL, BASELINE_LARGEST_RESIDUAL);
     if (sight->familiarity == FAMILIAR) {
         cusum_add(&watch->inside, &watch->limits, residual, seconds, now);
         cusum_add(&watch->outside, &watch->limits, 0, seconds, now);
@@ -149,7 +158,8 @@ static void set_state(Estimate *estimate, MonitorState state, const char *reason
 
 static void compare_with_old(Course *course, const Estimate *estimate) {
     if (course->learning && estimate->time >= course->span.from && estimate->time <= course->span.to) {
-        const double weight = 1 / fmax(1, (double)course->baseline->notes.step / (double)course->monitor->config->period);
+        const double weight =
+            1 / fmax(1, (double)course->baseline->notes.step / (double)course->monitor->config->period);
         course->after.measured += weight * estimate->measured;
         course->after.expected += weight * estimate->value;
     }
@@ -175,9 +185,11 @@ static void tick(void *self, const Frame *frame, Estimate *estimate) {
     limit_watch_tick(&watch->limit, watch->monitor, frame, estimate);
 
     const bool drifting = alert_is_open(watch->drift) || watch->inside.tripped;
-    course_tick(&watch->course, (CourseTick){.usable = usable, .unfamiliar = sight.familiarity != FAMILIAR,
-                                             .healthy = !drifting && cusum_evidence(&watch->inside, &watch->limits) < HEALTHY_EVIDENCE,
-                                             .drifting = drifting});
+    course_tick(&watch->course,
+                (CourseTick){.usable = usable,
+                             .unfamiliar = sight.familiarity != FAMILIAR,
+                             .healthy = !drifting && cusum_evidence(&watch->inside, &watch->limits) < HEALTHY_EVIDENCE,
+                             .drifting = drifting});
     if (usable && !current) {
         estimate->state = STATE_LEARNING;
         baseline_explain_wait(watch, estimate->reason, sizeof estimate->reason);
@@ -208,7 +220,8 @@ static void status(const void *self, json_t *object) {
     const BaselineWatch *watch = self;
     const Baseline *baseline = watch->course.baseline;
     json_object_set_new(object, "influences",
-                        baseline ? baseline_influences(baseline, watch->monitor->config, &watch->monitor->frame) : json_array());
+                        baseline ? baseline_influences(baseline, watch->monitor->config, &watch->monitor->frame)
+                                 : json_array());
     json_object_set_new(object, "baseline", baseline_summary(watch));
 }
 
@@ -240,7 +253,17 @@ static Lags lags_of(const ModelSet *set) {
     return (Lags){0};
 }
 
-const MonitorPolicy baseline_policy = {.create = create, .destroy = destroy, .save = save, .tick = tick, .frames = frames,
-                                       .activated = activated, .reviewed = reviewed, .history_changed = history_changed,
-                                       .request = request, .status = status, .what_if = what_if, .train = baseline_train,
-                                       .lags_of = lags_of, .explain = explain};
+const MonitorPolicy baseline_policy = {.create = create,
+                                       .destroy = destroy,
+                                       .save = save,
+                                       .tick = tick,
+                                       .frames = frames,
+                                       .activated = activated,
+                                       .reviewed = reviewed,
+                                       .history_changed = history_changed,
+                                       .request = request,
+                                       .status = status,
+                                       .what_if = what_if,
+                                       .train = baseline_train,
+                                       .lags_of = lags_of,
+                                       .explain = explain};

@@ -12,9 +12,10 @@ static const char *state_of(const Course *course) {
 json_t *baseline_summary(const BaselineWatch *watch) {
     const Course *course = &watch->course;
     const bool judges = course_is_current(course) && watch->limits.threshold > 0;
-    return json_pack("{ss so so so so so so so}", "state", state_of(course), "from", json_from_time(course->span.from), "to",
-                     json_from_time(course->span.to), "progress", json_real(course->learning ? course_progress(course) : 1),
-                     "before_percent", json_from_number(comparison_percent(course->before)), "after_percent",
+    return json_pack("{ss so so so so so so so}", "state", state_of(course), "from", json_from_time(course->span.from),
+                     "to", json_from_time(course->span.to), "progress",
+                     json_real(course->learning ? course_progress(course) : 1), "before_percent",
+                     json_from_number(comparison_percent(course->before)), "after_percent",
                      json_from_number(comparison_percent(course->after)), "now_percent",
                      json_from_number(judges ? comparison_percent(watch->recent) : (double)NAN), "evidence",
                      json_from_number(judges ? cusum_evidence(&watch->inside, &watch->limits) : (double)NAN));
@@ -90,8 +91,9 @@ static Status start(BaselineWatch *watch, const json_t *request, json_t *reply, 
     AUTO_FREE char *until = span.to < NEVER ? text_format("to %s", time_local(span.to).text)
                                             : text_format("for %s of running", duration_text(learn).text);
     AUTO_FREE char *change = span.from < monitor->now ? text_copy("") : before_and_after(&watch->course);
-    return answer(watch, reply, text_format("learning a new baseline from %s %s; drift is not judged until then%s",
-                                            time_local(span.from).text, until, change));
+    return answer(watch, reply,
+                  text_format("learning a new baseline from %s %s; drift is not judged until then%s",
+                              time_local(span.from).text, until, change));
 }
 
 static Status check_idle(const BaselineWatch *watch, Error *error) {
@@ -109,14 +111,17 @@ static Status extend(BaselineWatch *watch, const json_t *request, json_t *reply,
     if (!course_is_current(&watch->course) || !watch->course.baseline->calibrated)
         return refuse(error, "%s has no baseline in use to extend", monitor->config->name);
     if (alert_is_open(watch->drift) && !json_object_get(request, "from"))
-        return refuse(error, "%s has a drift alert, and extending now would learn the fault; give a period known to be "
-                             "healthy, or start a new baseline after the repair", monitor->config->name);
+        return refuse(error,
+                      "%s has a drift alert, and extending now would learn the fault; give a period known to be "
+                      "healthy, or start a new baseline after the repair",
+                      monitor->config->name);
     const Time to = MIN(json_get_integer(request, "to", monitor->now), monitor->now);
     const Span span = {json_get_integer(request, "from", to - monitor->config->baseline.learn), to};
     TRY(check_span(monitor, span, error));
     course_extend(&watch->course, span);
-    return answer(watch, reply, text_format("adding the conditions of %s to %s that the baseline lacks",
-                                            time_local(span.from).text, time_local(span.to).text));
+    return answer(watch, reply,
+                  text_format("adding the conditions of %s to %s that the baseline lacks", time_local(span.from).text,
+                              time_local(span.to).text));
 }
 
 static Status retrain(BaselineWatch *watch, json_t *reply, Error *error) {

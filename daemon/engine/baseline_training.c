@@ -81,11 +81,13 @@ static bool is_whole(const Dataset *rows, size_t row, const BaselineNotes *notes
 static void pick_unfamiliar(IndexList *picked, const Dataset *rows, size_t first, const BaselineNotes *notes) {
     AUTO(Dataset) wide = baseline_widen(rows, notes);
     AUTO(Dataset) known = dataset_pick(wide, picked->items, picked->count);
-    AUTO(Experience) experience = experience_create(known->x, known->rows, known->inputs, known->inputs, notes->core_rows);
+    AUTO(Experience) experience =
+        experience_create(known->x, known->rows, known->inputs, known->inputs, notes->core_rows);
     if (first < rows->rows)
         tame(wide->y + first, rows->rows - first);
     for (size_t r = first; r < rows->rows && experience; r++)
-        if (is_whole(rows, r, notes) && !isnan(wide->y[r]) && experience_judge(experience, wide->x + r * wide->inputs) != FAMILIAR)
+        if (is_whole(rows, r, notes) && !isnan(wide->y[r]) &&
+            experience_judge(experience, wide->x + r * wide->inputs) != FAMILIAR)
             PUSH(*picked, r);
 }
 
@@ -146,9 +148,11 @@ static Scatter find_scatter(const double *expected, const double *residuals, siz
     const double from = centres[0] / counts[0], to = centres[1] / counts[1];
     if (!(to - from > 2 * whole))
         return (Scatter){.at_from = whole};
-    const double at_from = fmax(sqrt(squares[0] / counts[0]), whole / 2), at_to = fmax(sqrt(squares[1] / counts[1]), whole / 2);
+    const double at_from = fmax(sqrt(squares[0] / counts[0]), whole / 2),
+                 at_to = fmax(sqrt(squares[1] / counts[1]), whole / 2);
     const double beyond = (at_to - at_from) / 2;
-    return (Scatter){from - (to - from) / 2, to + (to - from) / 2, fmax(at_from - beyond, whole / 2), fmax(at_to + beyond, whole / 2)};
+    return (Scatter){from - (to - from) / 2, to + (to - from) / 2, fmax(at_from - beyond, whole / 2),
+                     fmax(at_to + beyond, whole / 2)};
 }
 
 /* Returns the error out of sample. */
@@ -176,11 +180,14 @@ static TrainingOutcome install(ModelSet *set, const BaselineNotes *notes, Round 
     return (TrainingOutcome){round, model_set_share(set)};
 }
 
-static Status learn(const TrainingJob *job, size_t core, const FitRules *rules, TrainingOutcome *outcome, Error *error) {
+static Status learn(const TrainingJob *job, size_t core, const FitRules *rules, TrainingOutcome *outcome,
+                    Error *error) {
     const Dataset series = dataset_slice(job->rows, 0, core);
     const Duration step = json_get_integer(job->settings, "step", 1);
-    BaselineNotes notes = {.from = (Time)output(&series, 0, ROW_TIME), .to = (Time)output(&series, core - 1, ROW_TIME),
-                           .step = step, .running = (Duration)core * step};
+    BaselineNotes notes = {.from = (Time)output(&series, 0, ROW_TIME),
+                           .to = (Time)output(&series, core - 1, ROW_TIME),
+                           .step = step,
+                           .running = (Duration)core * step};
     note_products(&notes, job->rows);
     AUTO_FREE double *targets = column_copy(series.y, core, ROW_OUTPUTS, ROW_TARGET);
     AUTO_FREE double *tamed = COPY(targets, core);
@@ -199,8 +206,9 @@ static Status learn(const TrainingJob *job, size_t core, const FitRules *rules, 
     TRY(baseline_fit_new(set->rows, &series, rules, &notes, set, held_out, error));
     free(set_level(set, &notes, &series, targets));
 
-    AUTO_FREE char *reason = text_format("baseline learnt from %s of running, %s to %s", duration_text(notes.running).text,
-                                         time_local(notes.from).text, time_local(notes.to).text);
+    AUTO_FREE char *reason =
+        text_format("baseline learnt from %s of running, %s to %s", duration_text(notes.running).text,
+                    time_local(notes.from).text, time_local(notes.to).text);
     Round round = round_without_training(VERDICT_INSTALLED, reason);
     round.error_after = calibrate(&notes, &series, held_out);
     if (job->current) {
@@ -220,7 +228,8 @@ static double scaled_error(const Scatter *scatter, const double *values, const d
 }
 
 /* Refits, holds the baseline to its old level, and says what speaks against the result, if anything does. */
-static const char *verify(ModelSet *set, BaselineNotes *notes, const Baseline *current, const Dataset *added, Round *round) {
+static const char *verify(ModelSet *set, BaselineNotes *notes, const Baseline *current, const Dataset *added,
+                          Round *round) {
     const Dataset core = dataset_slice(set->rows, 0, notes->core_rows);
     AUTO_FREE double *said_before = expectations(current, &core);
     AUTO_FREE double *said_now = set_level(set, notes, &core, said_before);
@@ -235,7 +244,8 @@ static const char *verify(ModelSet *set, BaselineNotes *notes, const Baseline *c
     return NULL;
 }
 
-static Status extend(const TrainingJob *job, size_t core, const FitRules *rules, TrainingOutcome *outcome, Error *error) {
+static Status extend(const TrainingJob *job, size_t core, const FitRules *rules, TrainingOutcome *outcome,
+                     Error *error) {
     AUTO(Baseline) current = baseline_create(job->current, job->rows);
     BaselineNotes notes = current->notes;
     note_products(&notes, job->rows);
@@ -252,7 +262,8 @@ static Status extend(const TrainingJob *job, size_t core, const FitRules *rules,
     AUTO(ModelSet) set = model_set_create();
     set->rows = take_rows(job->rows, &picked, &notes, rules->most_rows);
     if (added->rows == 0) {
-        *outcome = (TrainingOutcome){round_without_training(VERDICT_REFUSED, "the baseline already covers all those conditions"), NULL};
+        *outcome = (TrainingOutcome){
+            round_without_training(VERDICT_REFUSED, "the baseline already covers all those conditions"), NULL};
         return OK;
     }
     AUTO_FREE char *reason = text_format("added %s of new conditions to the baseline", duration_text(new_time).text);
@@ -279,7 +290,8 @@ static Status extend(const TrainingJob *job, size_t core, const FitRules *rules,
 
 static Status train(const TrainingJob *job, TrainingOutcome *outcome, Error *error) {
     const json_t *keys = json_object_get(job->settings, "retrain");
-    FitRules rules = {train_defaults(), (size_t)json_get_integer(keys, "max_rows", 0), json_object_get(job->settings, "pinned")};
+    FitRules rules = {train_defaults(), (size_t)json_get_integer(keys, "max_rows", 0),
+                      json_object_get(job->settings, "pinned")};
     rules.settings.search = SEARCH_FAST;
     rules.settings.screen = SCREEN_OFF;
     TRY(retrain_keys_apply(keys, &rules.settings, error));

@@ -65,8 +65,8 @@ bool lab_watch_disagrees(const LabWatch *watch) {
 
 void lab_watch_experience(LabWatch *watch, const double *values, size_t rows, size_t stride) {
     experience_destroy(watch->experience);
-    watch->experience = rows < FEWEST_ROWS ? NULL
-                                           : experience_create(values, rows, watch->monitor->config->inputs.count, stride, rows);
+    watch->experience =
+        rows < FEWEST_ROWS ? NULL : experience_create(values, rows, watch->monitor->config->inputs.count, stride, rows);
 }
 
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame) {

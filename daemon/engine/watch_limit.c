@@ -18,7 +18,8 @@ typedef struct {
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved) {
     LimitWatch watch = {.alert = alert_for(monitor->alerts, ALERT_LIMIT, SUBJECT_MONITOR, monitor->config->name),
-                        .last = json_get_number(saved, "last"), .jitter = fmax(json_get_number(saved, "jitter"), 0)};
+                        .last = json_get_number(saved, "last"),
+                        .jitter = fmax(json_get_number(saved, "jitter"), 0)};
     const char *product = json_get_text(saved, "product");
     snprintf(watch.product, sizeof watch.product, "%s", product ? product : "");
     return watch;
@@ -44,8 +45,9 @@ static double deadband(const LimitWatch *watch, const Monitor *monitor, Range li
 static char *estimate_text(const Monitor *monitor, Judged judged, double limit, bool under, double risk) {
     AUTO_FREE char *blame = blame_text(monitor, under ? -1 : 1);
     if (isnan(judged.low))
-        return text_format("estimate %s (no interval yet) is %s the limit of %s%s", amount_text(monitor, judged.value).text,
-                           under ? "under" : "over", number_text(limit).text, blame);
+        return text_format("estimate %s (no interval yet) is %s the limit of %s%s",
+                           amount_text(monitor, judged.value).text, under ? "under" : "over", number_text(limit).text,
+                           blame);
     return text_format("estimate %s (90%% interval %s to %s), a %.0f%% chance of being %s the limit of %s%s",
                        amount_text(monitor, judged.value).text, number_rounded(judged.low, 3).text,
                        number_rounded(judged.high, 3).text, 100 * risk, under ? "under" : "over",
@@ -60,7 +62,8 @@ static char *measurement_text(const Monitor *monitor, const Estimate *estimate, 
                        under ? "under" : "over", number_text(limit).text, normal);
 }
 
-static void judge(const LimitWatch *watch, const Monitor *monitor, const Estimate *estimate, Range limits, Judged judged) {
+static void judge(const LimitWatch *watch, const Monitor *monitor, const Estimate *estimate, Range limits,
+                  Judged judged) {
     const double tolerated = monitor->config->limits.risk;
     const double risk = limit_risk(judged.value, judged.low, judged.high, limits.low, limits.high);
     bool present = risk > tolerated;
@@ -98,7 +101,8 @@ void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *fr
     const Judged judged = monitor->config->target == NONE ? (Judged){estimate->value, estimate->low, estimate->high}
                                                           : (Judged){estimate->measured, NAN, NAN};
     if (frame->line != LINE_RUNNING || isnan(judged.value)) {
-        alert_report(watch->alert, monitor->now, frame->line == LINE_STOPPED ? CONDITION_SUSPENDED : CONDITION_UNKNOWN, NAN);
+        alert_report(watch->alert, monitor->now, frame->line == LINE_STOPPED ? CONDITION_SUSPENDED : CONDITION_UNKNOWN,
+                     NAN);
         return;
     }
     if (!isnan(estimate->measured - watch->last))

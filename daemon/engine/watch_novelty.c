@@ -38,15 +38,18 @@ static char *stranger_text(const Monitor *monitor, const NoveltySight *sight, do
                        number_rounded(stranger.low, 3).text, number_rounded(stranger.high, 3).text);
 }
 
-static void describe(const NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate, const NoveltySight *sight) {
+static void describe(const NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate,
+                     const NoveltySight *sight) {
     double value = NAN;
     AUTO_FREE char *stranger = stranger_text(monitor, sight, &value);
     const char *meaning = monitor->config->target == NONE ? "trust the estimate less until lab results cover this"
-                          : sight->unexplained_since ? "the measurement is off too, but that cannot be called drift here"
-                                                     : "drift cannot be judged until the baseline covers this";
+                          : sight->unexplained_since
+                              ? "the measurement is off too, but that cannot be called drift here"
+                              : "drift cannot be judged until the baseline covers this";
     AUTO_FREE char *text = text_format("outside experience: %s; %s", stranger, meaning);
     const Time since = sight->unexplained_since ? sight->unexplained_since : watch->since;
-    alert_describe(watch->alert, monitor->now, &(AlertDetails){text, estimate->product, value, NAN, estimate->model, since});
+    alert_describe(watch->alert, monitor->now,
+                   &(AlertDetails){text, estimate->product, value, NAN, estimate->model, since});
 }
 
 static void count_time(NoveltyWatch *watch, const Monitor *monitor, bool outside) {
@@ -59,7 +62,8 @@ static void count_time(NoveltyWatch *watch, const Monitor *monitor, bool outside
     watch->lasting = watch->outside >= hold || (watch->lasting && watch->outside > 0);
 }
 
-void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate, const NoveltySight *sight) {
+void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate,
+                        const NoveltySight *sight) {
     if (!sight) {
         alert_report(watch->alert, monitor->now, CONDITION_UNKNOWN, NAN);
         return;

@@ -22,7 +22,8 @@ NoveltyWatch novelty_watch_start(const Monitor *monitor, const json_t *saved);
 json_t *novelty_watch_save(const NoveltyWatch *watch);
 
 /* `sight` is NULL at a tick that cannot be judged. */
-void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate, const NoveltySight *sight);
+void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate,
+                        const NoveltySight *sight);
 
 /* After the models learnt more: what was outside may now be inside, so it need not be worked off. */
 void novelty_watch_relent(NoveltyWatch *watch);

@@ -61,7 +61,7 @@ static size_t find_product(ProductWatch *watch, const char *name) {
 static void restore(ProductWatch *watch, const json_t *saved) {
     const char *name = NULL, *current = json_get_text(saved, "current");
     json_t *entry = NULL;
-    json_object_foreach(json_object_get(saved, "products"), name, entry) {
+    json_object_foreach (json_object_get(saved, "products"), name, entry) {
         const size_t index = find_product(watch, name);
         watch->products.items[index].normal = json_get_number(entry, "normal");
         watch->products.items[index].steps = json_get_number(entry, "steps");
@@ -83,7 +83,8 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) 
     ProductWatch *watch = NEW(ProductWatch, 1);
     *watch = (ProductWatch){.monitor = monitor,
                             .alert = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
-                            .step = time_floor(SHORTEST_STEP + period - 1, period), .current = NONE};
+                            .step = time_floor(SHORTEST_STEP + period - 1, period),
+                            .current = NONE};
     if (text_equal(json_get_text(saved, "units"), monitor->config->units ? monitor->config->units : ""))
         restore(watch, saved);
     else
@@ -106,12 +107,12 @@ json_t *product_watch_save(const ProductWatch *watch) {
     }
     const char *units = watch->monitor->config->units;
     const double limits[] = {watch->limits.allowance, watch->limits.threshold, watch->limits.clip};
-    return json_pack("{so so so so sI sI sI so so so}", "units", json_from_text(units ? units : ""), "products", products,
-                     "current", json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name),
-                     "sum", json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps",
-                     (json_int_t)watch->steps, "standing", (json_int_t)watch->standing, "cusum",
-                     cusum_to_json(&watch->cusum), "noise", slow_noise_to_json(&watch->noise), "limits",
-                     json_from_numbers(limits, COUNT_OF(limits)));
+    return json_pack("{so so so so sI sI sI so so so}", "units", json_from_text(units ? units : ""), "products",
+                     products, "current",
+                     json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
+                     json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps,
+                     "standing", (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "noise",
+                     slow_noise_to_json(&watch->noise), "limits", json_from_numbers(limits, COUNT_OF(limits)));
 }
 
 static char *outlook_text(const Monitor *monitor, Departure departure, double level, double limit) {
@@ -123,7 +124,8 @@ static char *outlook_text(const Monitor *monitor, Departure departure, double le
     if ((limit - level) * departure.size <= 0)
         return text_format(",%s for %s; already past the limit of %s", course, lasted.text, number_text(limit).text);
     if (departure.slope == 0 || left > duration_seconds(365 * DAY))
-        return text_format(",%s for %s; not now heading for the limit of %s", course, lasted.text, number_text(limit).text);
+        return text_format(",%s for %s; not now heading for the limit of %s", course, lasted.text,
+                           number_text(limit).text);
     return text_format(",%s for %s; at this rate it reaches the limit of %s in %s", course, lasted.text,
                        number_text(limit).text, duration_text(duration_from_seconds(left)).text);
 }
@@ -133,15 +135,16 @@ static void describe(const ProductWatch *watch, const Product *product, const Es
     const Departure departure = cusum_departure(&watch->cusum, &watch->limits);
     const Range limits = config_limits(monitor->config, *product->name ? product->name : NULL);
     const double limit = watch->cusum.tripped > 0 ? limits.high : limits.low;
-    AUTO_FREE char *interval = isnan(estimate->low) ? text_copy("no interval yet")
-                                                    : text_format("90%% interval %s to %s", number_rounded(estimate->low, 3).text,
-                                                                  number_rounded(estimate->high, 3).text);
+    AUTO_FREE char *interval = isnan(estimate->low)
+                                   ? text_copy("no interval yet")
+                                   : text_format("90%% interval %s to %s", number_rounded(estimate->low, 3).text,
+                                                 number_rounded(estimate->high, 3).text);
     AUTO_FREE char *outlook = outlook_text(monitor, departure, product->normal + departure.size, limit);
     AUTO_FREE char *blame = blame_text(monitor, watch->cusum.tripped);
-    AUTO_FREE char *text = text_format("estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text,
-                                       interval, number_rounded(fabs(departure.size), 2).text,
-                                       departure.size > 0 ? "above" : "below", number_rounded(product->normal, 3).text,
-                                       *product->name ? " of this product" : "", outlook, blame);
+    AUTO_FREE char *text =
+        text_format("estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text,
+                    interval, number_rounded(fabs(departure.size), 2).text, departure.size > 0 ? "above" : "below",
+                    number_rounded(product->normal, 3).text, *product->name ? " of this product" : "", outlook, blame);
     alert_describe(watch->alert, monitor->now,
                    &(AlertDetails){text, product->name, estimate->value, isfinite(limit) ? limit : (double)NAN,
                                    estimate->model, departure.since});

@@ -34,12 +34,16 @@ struct ResultWatch {
 
 ResultWatch *result_watch_create(const Monitor *monitor, const json_t *saved) {
     ResultWatch *watch = NEW(ResultWatch, 1);
-    *watch = (ResultWatch){.monitor = monitor,
-                           .model_alert = alert_for(monitor->alerts, ALERT_MODEL, SUBJECT_MONITOR, monitor->config->name),
-                           .lab_alert = alert_for(monitor->alerts, ALERT_LAB, SUBJECT_MONITOR, monitor->config->name),
-                           .newest = json_get_integer(saved, "newest", NO_TIME),
-                           .waited = json_get_integer(saved, "waited", 0), .patience = monitor->config->lab.overdue_after,
-                           .told = (int)json_get_integer(saved, "told", 0), .value = NAN, .limit = NAN};
+    *watch =
+        (ResultWatch){.monitor = monitor,
+                      .model_alert = alert_for(monitor->alerts, ALERT_MODEL, SUBJECT_MONITOR, monitor->config->name),
+                      .lab_alert = alert_for(monitor->alerts, ALERT_LAB, SUBJECT_MONITOR, monitor->config->name),
+                      .newest = json_get_integer(saved, "newest", NO_TIME),
+                      .waited = json_get_integer(saved, "waited", 0),
+                      .patience = monitor->config->lab.overdue_after,
+                      .told = (int)json_get_integer(saved, "told", 0),
+                      .value = NAN,
+                      .limit = NAN};
     return watch;
 }
 
@@ -74,7 +78,8 @@ static void report_lab(ResultWatch *watch) {
         alert_end(watch->lab_alert, now, "there is a further reason for it");
     watch->told = causes;
     if (text)
-        alert_describe(watch->lab_alert, now, &(AlertDetails){.text = text, .value = watch->value, .limit = watch->limit});
+        alert_describe(watch->lab_alert, now,
+                       &(AlertDetails){.text = text, .value = watch->value, .limit = watch->limit});
     alert_report(watch->lab_alert, now, text ? CONDITION_PRESENT : CONDITION_ABSENT, NAN);
 }
 
@@ -130,7 +135,8 @@ static Duration longer_gap(const WatchedResult *results, size_t count) {
 static void find_overdue(ResultWatch *watch) {
     const bool overdue = watch->patience > 0 && watch->waited > watch->patience;
     set_cause(watch, CAUSE_OVERDUE,
-              overdue ? text_format("a lab result is overdue: none in over %s of running", duration_text(watch->patience).text)
+              overdue ? text_format("a lab result is overdue: none in over %s of running",
+                                    duration_text(watch->patience).text)
                       : NULL);
 }
 
@@ -146,7 +152,8 @@ static void gather(Residuals *residuals, const WatchedResult *results, size_t co
             continue;
         const size_t at = residuals->count++;
         residuals->corrected[at] = result->value - result->estimate;
-        residuals->uncorrected[at] = result->value - (isnan(result->uncorrected) ? result->estimate : result->uncorrected);
+        residuals->uncorrected[at] =
+            result->value - (isnan(result->uncorrected) ? result->estimate : result->uncorrected);
         residuals->values[at] = fabs(result->value);
         residuals->sampled[at] = result->sampled;
     }

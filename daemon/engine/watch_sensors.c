@@ -38,7 +38,9 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
         TagWatch *state = &watch->tags[i];
-        *state = (TagWatch){.last = NAN, .quality = QUALITY_COUNT, .line = tag->line,
+        *state = (TagWatch){.last = NAN,
+                            .quality = QUALITY_COUNT,
+                            .line = tag->line,
                             .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
         double kept[8];
         if (!json_to_numbers(json_object_get(saved, tag->name), kept, COUNT_OF(kept)))
@@ -117,8 +119,11 @@ static void report_tag(SensorWatch *watch, size_t tag, Time now) {
     }
     const bool frozen = state->fault == QUALITY_FROZEN;
     AUTO_FREE char *text = describe_fault(&watch->config->tags.items[tag], state);
-    alert_describe(alert, now, &(AlertDetails){.text = text, .value = frozen ? state->last : (double)NAN, .limit = NAN,
-                                               .since = frozen ? state->still_since : 0});
+    alert_describe(alert, now,
+                   &(AlertDetails){.text = text,
+                                   .value = frozen ? state->last : (double)NAN,
+                                   .limit = NAN,
+                                   .since = frozen ? state->still_since : 0});
     alert_report(alert, now, CONDITION_PRESENT, NAN);
 }
 
@@ -161,8 +166,8 @@ static void report_group(SensorWatch *watch, const TagConfig *device, Time now) 
     }
     Alert *alert = device->link == NONE ? alert_for(watch->alerts, ALERT_SENSOR, SUBJECT_SYSTEM, "history")
                                         : alert_for_device(watch->alerts, ALERT_SENSOR, device->link, device->unit_id);
-    AUTO_FREE char *text = text_format("%zu of its tags failed together: %s%s", members, names,
-                                       members > NAMED_TAGS ? " and more" : "");
+    AUTO_FREE char *text =
+        text_format("%zu of its tags failed together: %s%s", members, names, members > NAMED_TAGS ? " and more" : "");
     if (members > 0 && showing == 0)
         alert_report(alert, now, CONDITION_UNKNOWN, NAN);
     else

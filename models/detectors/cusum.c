@@ -58,7 +58,8 @@ Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits) {
 enum { SIDE_NUMBERS = 7 };
 
 static json_t *side_to_json(const CusumSide *side) {
-    const double numbers[SIDE_NUMBERS] = {side->sum, (double)side->since, side->weight, side->t, side->x, side->tt, side->tx};
+    const double numbers[SIDE_NUMBERS] = {side->sum, (double)side->since, side->weight, side->t, side->x, side->tt,
+                                          side->tx};
     return json_from_numbers(numbers, SIDE_NUMBERS);
 }
 

@@ -86,8 +86,11 @@ Experience *experience_create(const double *values, size_t rows, size_t columns,
     if (reference < FEWEST_ROWS || reference > rows || columns == 0)
         return NULL;
     Experience *experience = NEW(Experience, 1);
-    *experience = (Experience){.rows = rows, .width = columns, .columns = NEW(Column, columns),
-                               .points = NEW(float, rows * columns), .query = NEW(float, columns)};
+    *experience = (Experience){.rows = rows,
+                               .width = columns,
+                               .columns = NEW(Column, columns),
+                               .points = NEW(float, rows *columns),
+                               .query = NEW(float, columns)};
     for (size_t c = 0; c < columns; c++)
         experience->columns[c] = summarise(values + c, rows, stride, reference);
     for (size_t r = 0; r < rows; r++)
@@ -113,12 +116,14 @@ void experience_destroy(Experience *experience) {
 
 /* How many of its ranges a value lies outside a column's; negative inside, and NaN if unknown. */
 static double ranges_outside(const Column *column, double value) {
-    return fmax(column->low - value, value - column->high) / fmax(column->high - column->low, LEAST_RANGE * column->unit);
+    return fmax(column->low - value, value - column->high) /
+           fmax(column->high - column->low, LEAST_RANGE * column->unit);
 }
 
 static bool neighbours_still_near(const Experience *experience) {
     for (size_t k = 0; k < NEIGHBOURS; k++)
-        if (distance_to(experience, experience->query, experience->neighbours[k]) > experience->radius * experience->radius)
+        if (distance_to(experience, experience->query, experience->neighbours[k]) >
+            experience->radius * experience->radius)
             return false;
     return true;
 }

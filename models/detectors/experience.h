@@ -30,7 +30,8 @@ Stranger experience_stranger(const Experience *experience, const double *row);
 
 double experience_mean(const Experience *experience, size_t column);
 
-/* The column's standard deviation over the unit that distances are measured in: 1, or less if it all but stood still. */
+/* The column's standard deviation over the unit that distances are measured in: 1, or less if it all but stood still.
+ */
 double experience_variety(const Experience *experience, size_t column);
 
 /* Marks `wanted` of the rows from `first` on, each as far as can be from all earlier rows and from those marked. */
