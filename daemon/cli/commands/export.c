@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "config/name_index.h"
 #include "daemon/cli/ask.h"
 #include "daemon/service/control.h"
 #include "daemon/store/alerts.h"
@@ -33,7 +34,8 @@ static void export_release(Export *export) {
     store_close(export->store);
     free_names(&export->names);
     free(export->stand_in.tags.items);
-    free(export->stand_in.monitors.items);
+    
+    name_index_destroy(export->stand_in.monitor_index);
     free(export->places);
 }
 
@@ -160,8 +162,9 @@ static Status export_lab(Export *export, Error *error) {
     static const char *const header[] = {"time",     "reported",  "value",  "monitor", "product", "sample_id",
                                          "standing", "specimens", "author", "note",    "entry",   "replaces"};
     TRY(choose_names(export, store_monitor_names, "monitor", error));
+    export->stand_in.monitor_index = name_index_create();
     for (size_t i = 0; i < export->names.count; i++)
-        PUSH(export->stand_in.monitors, (MonitorConfig){.name = export->names.items[i]});
+        name_index_set(export->stand_in.monitor_index, export->names.items[i], i);
     const LabQuery query = {.from = export->from, .to = export->to, .current = !option_given(export->invocation, "all")};
     LabResults results = {0};
     const Status status = store_lab_list(export->store, &export->stand_in, query, &results, error);
