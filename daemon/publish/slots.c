@@ -34,9 +34,19 @@ static Status place_fixed(const Config *config, const MonitorConfig *monitor, Ow
     return OK;
 }
 
-static Status place_new(const MonitorConfig *monitor, Owners owners, Error *error) {
+static bool was_given(const json_t *remembered, size_t slot) {
+    const char *name;
+    json_t *number;
+    json_object_foreach((json_t *)remembered, name, number) {
+        if (json_integer_value(number) == (json_int_t)slot)
+            return true;
+    }
+    return false;
+}
+
+static Status place_new(const MonitorConfig *monitor, const json_t *remembered, Owners owners, Error *error) {
     for (size_t slot = 0; slot < SLOT_COUNT; slot++)
-        if (!owners[slot]) {
+        if (!owners[slot] && !was_given(remembered, slot)) {
             owners[slot] = monitor->name;
             return OK;
         }
@@ -53,7 +63,7 @@ Status slots_assign(const Config *config, const json_t *remembered, json_t **slo
             TRY(place_fixed(config, &monitors[i], owners, error));
     for (size_t i = 0; i < config->monitors.count; i++)
         if (monitors[i].hmi_slot < 0 && !json_object_get(remembered, monitors[i].name))
-            TRY(place_new(&monitors[i], owners, error));
+            TRY(place_new(&monitors[i], remembered, owners, error));
     *slots = json_object();
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         if (owners[slot])

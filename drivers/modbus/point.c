@@ -4,9 +4,10 @@
 #include <math.h>
 
 /* 3 * 0.1 is above 0.3, and so is the float32 nearest to it: a value on a limit must not fall outside by rounding. */
-static Range allow_for_rounding(Range valid, TagType type) {
-    const double slack = type == TYPE_FLOAT32 ? (double)FLT_EPSILON : 8 * DBL_EPSILON;
-    return (Range){valid.low - fabs(valid.low) * slack, valid.high + fabs(valid.high) * slack};
+static Range valid_despite_rounding(const TagConfig *tag) {
+    const double slack = tag->type == TYPE_FLOAT32 ? (double)FLT_EPSILON : 8 * DBL_EPSILON;
+    return (Range){tag->valid.low - (fabs(tag->valid.low) + fabs(tag->offset)) * slack,
+                   tag->valid.high + (fabs(tag->valid.high) + fabs(tag->offset)) * slack};
 }
 
 Point point_from_tag(const Config *config, size_t tag) {
@@ -15,7 +16,7 @@ Point point_from_tag(const Config *config, size_t tag) {
     return (Point){
         .scale = from->scale,
         .offset = from->offset,
-        .valid = allow_for_rounding(from->valid, from->type),
+        .valid = valid_despite_rounding(from),
         .invalid = from->invalid.count ? COPY(from->invalid.items, from->invalid.count) : NULL,
         .invalid_count = (uint16_t)from->invalid.count,
         .name = text_copy(from->name),
@@ -120,15 +121,15 @@ static Sample bad_sample(Quality quality) {
     return (Sample){.value = NAN, .quality = (uint8_t)quality};
 }
 
-/* Devices pad with NULs or spaces, on either side. */
+/* A NUL ends it, and spaces on either side are padding. */
 static Sample decode_text(const Point *point, const uint16_t *words, char *text) {
     size_t length = 0;
     bool printable = true;
     for (int i = 0; i < 2 * point->width; i++) {
         const uint8_t letter = (uint8_t)(word_in_order(point, words[i / 2]) >> (i % 2 ? 0 : 8));
-        if (!letter && (length || i == 0))
+        if (!letter)
             break;
-        if (length || (letter && letter != ' ')) {
+        if (length || letter != ' ') {
             printable &= letter >= ' ' && letter != 0x7F && letter != 0xFF;
             text[length++] = (char)letter;
         }

@@ -1,50 +1,10 @@
 #include "drivers/modbus/poller.h"
 
 #include "base/wall_clock.h"
-#include "drivers/modbus/block.h"
-#include "drivers/modbus/heartbeat.h"
+#include "drivers/modbus/poller_state.h"
 
-enum {
-    MISSES_OF_A_DEAD_UNIT = 2,
-    MAX_LISTED_TAGS = 100,
-    RETRY_SHARE = 10, /* dead units may delay live ones for one part in so many of the time */
-};
-
-typedef struct {
-    int id;
-    Block *blocks;
-    size_t block_count;
-    int misses;         /* requests in a row that brought no reply */
-    Outcome fault;      /* the last of them */
-    uint64_t silent_in; /* the cycle in which it last timed out */
-    Backoff backoff;
-    size_t attempts; /* to revive it; each takes another request, in case it ignores some */
-    bool listed_dead;
-} Unit;
-
-struct Poller {
-    const PollPlan *plan;
-    PollScope scope;
-    Connection *connection;
-    Block *blocks; /* one for each request of the plan */
-    ARRAY(Unit) units;
-    char **texts; /* for each text point, its room */
-
-    uint64_t cycle_number;
-    Time tick;
-    Time spare_until; /* on the boot clock */
-    size_t extras;    /* requests of this cycle that could have waited */
-    Cycle cycle;
-
-    bool unreachable;
-    Backoff reconnect;
-    Time next_revival;
-    Heartbeat heartbeat;
-    DeadUnit *dead_units;
-    Span last_fault_span;
-    Outcome last_fault;
-    uint64_t faults_revision;
-};
+/* Dead units may delay live ones for one part in so many of the time. */
+enum { RETRY_SHARE = 10 };
 
 static void create_units(Poller *poller) {
     const PollPlan *plan = poller->plan;
@@ -102,17 +62,6 @@ void poller_destroy(Poller *poller) {
     free(poller->cycle.samples);
     free(poller->cycle.texts);
     free(poller);
-}
-
-static bool is_dead(const Unit *unit) {
-    return unit->misses >= MISSES_OF_A_DEAD_UNIT;
-}
-
-static bool any_unit_lives(const Poller *poller) {
-    for (size_t i = 0; i < poller->units.count; i++)
-        if (!is_dead(&poller->units.items[i]))
-            return true;
-    return false;
 }
 
 static bool can_ask(const Poller *poller, const Unit *unit) {
@@ -282,6 +231,14 @@ static Pulse current_pulse(const Poller *poller) {
     return pulse == PULSE_AWAITED && poller->scope == POLL_EVERYTHING ? PULSE_BEATING : pulse;
 }
 
+/* Slow tags do not wait for their period to follow the heartbeat. */
+static void follow_pulse(Poller *poller) {
+    const Pulse pulse = current_pulse(poller);
+    for (size_t i = 0; pulse != poller->pulse && i < poller->plan->requests.count; i++)
+        poller->blocks[i].due = NO_TIME;
+    poller->pulse = pulse;
+}
+
 static void mark_stale(Cycle *cycle) {
     for (size_t i = 0; i < cycle->count; i++) {
         if (cycle->samples[i].quality != QUALITY_GOOD)
@@ -291,44 +248,6 @@ static void mark_stale(Cycle *cycle) {
         if (cycle->texts)
             cycle->texts[i] = NULL;
     }
-}
-
-/* Empty if the link is up. */
-static void explain_link(const Poller *poller, Pulse pulse, Reason *reason) {
-    const LinkConfig *link = &poller->plan->link;
-    reason->text[0] = '\0';
-    if (poller->unreachable || (poller->units.count && !any_unit_lives(poller))) {
-        AUTO_FREE char *address = link_address(link);
-        const Outcome cause =
-            poller->unreachable ? (Outcome){.kind = OUTCOME_NOT_CONNECTED} : poller->units.items[0].fault;
-        snprintf(reason->text, sizeof reason->text, "%s: %s", address,
-                 connection_reason(poller->connection, cause).text);
-    } else if (pulse == PULSE_STOPPED) {
-        snprintf(reason->text, sizeof reason->text,
-                 "the heartbeat %s has not changed for %s: the PLC answers, but its "
-                 "program seems to have stopped",
-                 poller->plan->points.items[link->heartbeat].name, duration_text(link->heartbeat_timeout).text);
-    }
-}
-
-static void update_health(Poller *poller, Pulse pulse) {
-    LinkHealth *health = &poller->cycle.health;
-    explain_link(poller, pulse, &health->reason);
-    const bool up = !health->reason.text[0];
-    bool changed = up != health->up || poller->cycle_number == 1;
-    health->up = up;
-    health->dead_units = poller->dead_units;
-    health->dead_unit_count = 0;
-    for (Unit *unit = poller->units.items; unit < poller->units.items + poller->units.count; unit++) {
-        const bool listed = up && is_dead(unit);
-        changed |= listed != unit->listed_dead;
-        unit->listed_dead = listed;
-        if (listed)
-            poller->dead_units[health->dead_unit_count++] =
-                (DeadUnit){unit->id, connection_reason(poller->connection, unit->fault)};
-    }
-    health->revision += changed;
-    poller->faults_revision += changed;
 }
 
 const Cycle *poller_poll(Poller *poller, Time tick) {
@@ -344,16 +263,18 @@ const Cycle *poller_poll(Poller *poller, Time tick) {
     Unit *hope = poller->unreachable || any_unit_lives(poller) ? NULL : unit_to_revive(poller);
     if (hope)
         try_dead_unit(poller, hope);
-    for (Round round = ROUND_REGULAR; round <= ROUND_TROUBLED; round++)
-        read_round(poller, round);
+    read_round(poller, ROUND_REGULAR);
+    follow_pulse(poller);
+    read_round(poller, ROUND_SLOW);
+    read_round(poller, ROUND_TROUBLED);
     for (Unit *unit = poller->units.items; unit < poller->units.items + poller->units.count; unit++)
         for (size_t i = 0; i < unit->block_count; i++)
             close_block(poller, unit, &unit->blocks[i]);
 
-    const Pulse pulse = current_pulse(poller);
-    if (pulse != PULSE_BEATING)
+    follow_pulse(poller);
+    if (poller->pulse != PULSE_BEATING)
         mark_stale(&poller->cycle);
-    update_health(poller, pulse);
+    poller_update_health(poller);
     return &poller->cycle;
 }
 
@@ -374,65 +295,4 @@ void poller_finish_cycle(Poller *poller) {
     /* A gateway that passes nothing on may have lost this connection without a word. */
     if (!alive || poller->plan->link.close_after_poll)
         connection_hang_up(poller->connection);
-}
-
-static int compare_point_to_request(size_t point, const Request *request) {
-    return point < request->first_point ? -1 : point >= request->first_point + request->point_count;
-}
-
-static int compare_point_to_block(const void *point, const void *block) {
-    return compare_point_to_request(*(const size_t *)point, &((const Block *)block)->whole);
-}
-
-PointReading poller_reading(const Poller *poller, size_t point) {
-    const Block *block =
-        bsearch(&point, poller->blocks, poller->plan->requests.count, sizeof *block, compare_point_to_block);
-    const Piece *piece = block->pieces.items;
-    while (compare_point_to_request(point, &piece->request) != 0)
-        piece++;
-    const bool answered = piece->outcome.kind == OUTCOME_ANSWERED;
-    return (PointReading){answered ? block_words(block, poller->plan->points.items[point].address) : NULL,
-                          piece->outcome};
-}
-
-Connection *poller_connection(const Poller *poller) {
-    return poller->connection;
-}
-
-static json_t *refused_tags_json(const Poller *poller) {
-    json_t *names = json_array();
-    for (const Block *block = poller->blocks; block < poller->blocks + poller->plan->requests.count; block++)
-        for (const Piece *piece = block->pieces.items; piece < block->pieces.items + block->pieces.count; piece++)
-            for (size_t i = 0;
-                 piece->refused && i < piece->request.point_count && json_array_size(names) < MAX_LISTED_TAGS; i++)
-                json_array_append_new(names,
-                                      json_from_text(poller->plan->points.items[piece->request.first_point + i].name));
-    return names;
-}
-
-static json_t *last_fault_json(const Poller *poller) {
-    if (poller->last_fault.kind == OUTCOME_ANSWERED)
-        return json_null();
-    const Reason reason = connection_reason(poller->connection, poller->last_fault);
-    if (poller->last_fault.kind == OUTCOME_NOT_CONNECTED)
-        return json_from_text(reason.text);
-    const Span span = poller->last_fault_span;
-    return json_sprintf("unit %d, %s %d to %d: %s", span.unit, table_name(span.table), span.address,
-                        span.address + span.count - 1, reason.text);
-}
-
-json_t *poller_faults(const Poller *poller) {
-    const LinkHealth *health = &poller->cycle.health;
-    json_t *dead_units = json_array();
-    for (size_t i = 0; i < health->dead_unit_count; i++)
-        json_array_append_new(dead_units, json_pack("{si so}", "unit", health->dead_units[i].unit, "reason",
-                                                    json_from_text(health->dead_units[i].reason.text)));
-    const char *reason = poller->cycle_number ? health->reason.text : "the first poll is under way";
-    return json_pack("{sb so so so so}", "up", health->up, "reason", json_from_text(health->up ? NULL : reason),
-                     "last_fault", last_fault_json(poller), "dead_units", dead_units, "refused_tags",
-                     refused_tags_json(poller));
-}
-
-uint64_t poller_faults_revision(const Poller *poller) {
-    return poller->faults_revision;
 }
