@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/engine/retrain_keys.h"
+#include "models/reinforcement.h"
 #include "models/statistics.h"
 
 /* The share of `max_rows` that the baseline's own period may fill, and that one reinforcement may. */
@@ -14,6 +15,8 @@ static const double LEAST_SCATTER = 0.001;
 /* A reinforcement is refused if, in units of the scatter, it moves what the baseline says of its own rows by more
  * than the first, or still misses the new rows by more than the second. */
 static const double MOST_MOVED = 0.5, MOST_MISSED = 2.5;
+
+enum { NETWORKS = 3 };
 
 static double output(const Dataset *rows, size_t row, size_t which) {
     return rows->y[row * ROW_OUTPUTS + which];
@@ -244,6 +247,16 @@ static const char *verify(ModelSet *set, BaselineNotes *notes, const Baseline *c
     return NULL;
 }
 
+/* Then the new conditions are added to what is known, and the members are left alone. */
+static bool meets_goal(const TrainingJob *job, const Baseline *current, const Dataset *added, Round *round) {
+    const double goal = json_get_number(json_object_get(job->settings, "retrain"), "accuracy_goal");
+    AUTO_FREE double *expected = expectations(current, added);
+    AUTO_FREE double *targets = column_copy(added->y, added->rows, ROW_OUTPUTS, ROW_TARGET);
+    const Verification found = reinforcement_verify((ReinforcementRule){ERROR_RMS, goal, 1}, expected, targets, added->rows);
+    round->error_before = found.error;
+    return found.step == STEP_GOAL_MET;
+}
+
 static Status extend(const TrainingJob *job, size_t core, const FitRules *rules, TrainingOutcome *outcome,
                      Error *error) {
     AUTO(Baseline) current = baseline_create(job->current, job->rows);
@@ -268,9 +281,7 @@ static Status extend(const TrainingJob *job, size_t core, const FitRules *rules,
     }
     AUTO_FREE char *reason = text_format("added %s of new conditions to the baseline", duration_text(new_time).text);
     Round round = round_without_training(VERDICT_INSTALLED, reason);
-    round.error_before = error_on(current, added);
-    const double goal = json_get_number(json_object_get(job->settings, "retrain"), "accuracy_goal");
-    if (round.error_before <= goal) {
+    if (meets_goal(job, current, added, &round)) {
         for (size_t m = 0; m < job->current->members.count; m++)
             PUSH(set->members, model_share(job->current->members.items[m]));
     } else {
@@ -294,6 +305,7 @@ static Status train(const TrainingJob *job, TrainingOutcome *outcome, Error *err
                       json_object_get(job->settings, "pinned")};
     rules.settings.search = SEARCH_FAST;
     rules.settings.screen = SCREEN_OFF;
+    rules.settings.networks = NETWORKS;
     TRY(retrain_keys_apply(keys, &rules.settings, error));
     const size_t core = (size_t)json_get_integer(job->settings, "core", 0);
     const bool learns = text_equal(json_get_text(job->settings, "task"), "learn");

@@ -7,7 +7,7 @@ enum { LIVELY_CHANGES = 60, LIVELY_PERCENT = 80, REMEMBERED_SAMPLES = 4096 };
 
 /* A lively tag is frozen when it has stood still for this many samples, for this long, and for so many times the
  * longest pause that it has made by itself. */
-enum { FROZEN_SAMPLES = 30, FROZEN_PAUSES = 4 };
+enum { FROZEN_SAMPLES = 15, FROZEN_PAUSES = 4 };
 static const Duration FROZEN_TIME = 5 * MINUTE;
 
 /* So many of a device's tags failing together have one cause. */
@@ -134,7 +134,7 @@ static bool is_lively(const TagWatch *tag) {
 /* Tags that stopped together reach their own verdicts at different times, so those on the way there count too. */
 static bool may_join_group(const SensorWatch *watch, size_t tag) {
     const TagWatch *state = &watch->tags[tag];
-    const bool freezing = is_lively(state) && state->still >= FROZEN_SAMPLES / 2 && state->last != 0;
+    const bool freezing = is_lively(state) && state->still >= FROZEN_SAMPLES * 2 / 3 && state->last != 0;
     return !state->in_group && (state->fault != QUALITY_GOOD || freezing) && !alert_is_open(tag_alert(watch, tag));
 }
 
