@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/engine/retrain_keys.h"
+#include "models/detectors/frozen.h"
 
 /* The most frames that are read of one period: 14 days at a minute. */
 enum { MOST_FRAMES = 20160, EXCLUSION_PROBES = 2000 };
@@ -258,16 +259,30 @@ void course_tick(Course *course, CourseTick tick) {
         consider_reinforcing(course, tick);
 }
 
+/* History holds what a frozen sensor said, too. `column` is an input, or the count of them for the target. */
+static void mark_frozen_frames(const FrameJob *job, size_t inputs, size_t column, bool *frozen) {
+    AUTO_FREE double *values = NEW(double, job->count);
+    for (size_t i = 0; i < job->count; i++)
+        values[i] = column < inputs ? job->frames[i].features[column] : job->frames[i].measured;
+    mark_frozen(values, job->count, frozen);
+}
+
 static void gather_rows(Course *course, const FrameJob *job) {
     const Monitor *monitor = course->monitor;
     const size_t inputs = monitor->config->inputs.count, line = monitor->config->line;
     const bool has_products = line != NONE && monitor->site->lines.items[line].product != NONE;
+    AUTO_FREE bool *frozen = NEW(bool, job->count);
+    for (size_t column = 0; column <= inputs; column++) {
+        const size_t tag = column < inputs ? monitor->config->inputs.items[column].tag : monitor->config->target;
+        if (tag != NONE && !monitor->site->tags.items[tag].steady)
+            mark_frozen_frames(job, inputs, column, frozen);
+    }
     for (const Frame *frame = job->frames; frame < job->frames + job->count; frame++) {
         const Time time = job->times[frame - job->frames];
         bool usable = frame->line == LINE_RUNNING && isfinite(frame->measured) && (!has_products || *frame->product);
         for (size_t i = 0; i < inputs; i++)
             usable &= isfinite(frame->features[i]);
-        if (!usable || monitor_excludes(monitor, time))
+        if (!usable || frozen[frame - job->frames] || monitor_excludes(monitor, time))
             continue;
         for (size_t i = 0; i < inputs; i++)
             PUSH(course->rows, frame->features[i]);

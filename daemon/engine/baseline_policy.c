@@ -84,8 +84,11 @@ static void activated(void *self) {
 static void reviewed(void *self, const Round *round) {
     BaselineWatch *watch = self;
     course_reviewed(&watch->course, round);
-    if (round->verdict == VERDICT_INSTALLED)
+    if (watch->extending && round->verdict == VERDICT_INSTALLED) {
         novelty_watch_relent(&watch->novelty);
+        watch->outside = (Cusum){0};
+    }
+    watch->extending = false;
 }
 
 static void expect(const Baseline *baseline, const Frame *frame, Estimate *estimate) {

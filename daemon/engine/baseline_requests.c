@@ -118,6 +118,7 @@ static Status extend(BaselineWatch *watch, const json_t *request, json_t *reply,
     const Time to = MIN(json_get_integer(request, "to", monitor->now), monitor->now);
     const Span span = {json_get_integer(request, "from", to - monitor->config->baseline.learn), to};
     TRY(check_span(monitor, span, error));
+    watch->extending = true;
     course_extend(&watch->course, span);
     return answer(watch, reply,
                   text_format("adding the conditions of %s to %s that the baseline lacks", time_local(span.from).text,

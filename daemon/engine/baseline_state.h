@@ -16,6 +16,7 @@ typedef struct {
     Cusum outside;      /* in all others */
     Comparison recent;  /* fading */
     size_t main_input;
+    bool extending; /* by request */
 } BaselineWatch;
 
 /* Forgets what was found against the old baseline. */

@@ -252,7 +252,8 @@ static bool meets_goal(const TrainingJob *job, const Baseline *current, const Da
     const double goal = json_get_number(json_object_get(job->settings, "retrain"), "accuracy_goal");
     AUTO_FREE double *expected = expectations(current, added);
     AUTO_FREE double *targets = column_copy(added->y, added->rows, ROW_OUTPUTS, ROW_TARGET);
-    const Verification found = reinforcement_verify((ReinforcementRule){ERROR_RMS, goal, 1}, expected, targets, added->rows);
+    const Verification found =
+        reinforcement_verify((ReinforcementRule){ERROR_RMS, goal, 1}, expected, targets, added->rows);
     round->error_before = found.error;
     return found.step == STEP_GOAL_MET;
 }

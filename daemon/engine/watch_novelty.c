@@ -9,7 +9,7 @@ static const Duration HOLD = 30 * MINUTE;
 enum { HOLD_TICKS = 3, MOST_HOLDS = 3 };
 
 /* A measured target's novelty lingers through a day, so that each cold night is not a new alert. */
-enum { LINGERING = 12 };
+enum { LINGERING = 16 };
 
 NoveltyWatch novelty_watch_start(const Monitor *monitor, const json_t *saved) {
     return (NoveltyWatch){alert_for(monitor->alerts, ALERT_NOVELTY, SUBJECT_MONITOR, monitor->config->name),
@@ -23,7 +23,8 @@ json_t *novelty_watch_save(const NoveltyWatch *watch) {
 }
 
 void novelty_watch_relent(NoveltyWatch *watch) {
-    watch->outside = MIN(watch->outside, HOLD);
+    watch->outside = 0;
+    watch->lasting = false;
 }
 
 static char *stranger_text(const Monitor *monitor, const NoveltySight *sight, double *value) {

@@ -25,5 +25,5 @@ json_t *novelty_watch_save(const NoveltyWatch *watch);
 void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate,
                         const NoveltySight *sight);
 
-/* After the models learnt more: what was outside may now be inside, so it need not be worked off. */
+/* After a person has had the conditions learnt, the time outside need not be worked off. */
 void novelty_watch_relent(NoveltyWatch *watch);

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
-/* A tag is lively once it has changed this often, on this share of its samples. Older samples count for less. */
-enum { LIVELY_CHANGES = 60, LIVELY_PERCENT = 80, REMEMBERED_SAMPLES = 4096 };
+#include "models/detectors/frozen.h"
 
-/* A lively tag is frozen when it has stood still for this many samples, for this long, and for so many times the
+/* Older samples count for less in how lively a tag is. */
+enum { REMEMBERED_SAMPLES = 4096 };
+
+/* A lively tag is frozen when it has stood still for FROZEN_SAMPLES, for this long, and for so many times the
  * longest pause that it has made by itself. */
-enum { FROZEN_SAMPLES = 15, FROZEN_PAUSES = 4 };
+enum { FROZEN_PAUSES = 4 };
 static const Duration FROZEN_TIME = 5 * MINUTE;
 
 /* So many of a device's tags failing together have one cause. */
@@ -127,14 +129,14 @@ static void report_tag(SensorWatch *watch, size_t tag, Time now) {
     alert_report(alert, now, CONDITION_PRESENT, NAN);
 }
 
-static bool is_lively(const TagWatch *tag) {
-    return tag->may_freeze && tag->changes >= LIVELY_CHANGES && tag->changes * 100 >= tag->samples * LIVELY_PERCENT;
+static bool can_be_frozen(const TagWatch *tag) {
+    return tag->may_freeze && is_lively(tag->changes, tag->samples);
 }
 
 /* Tags that stopped together reach their own verdicts at different times, so those on the way there count too. */
 static bool may_join_group(const SensorWatch *watch, size_t tag) {
     const TagWatch *state = &watch->tags[tag];
-    const bool freezing = is_lively(state) && state->still >= FROZEN_SAMPLES * 2 / 3 && state->last != 0;
+    const bool freezing = can_be_frozen(state) && state->still >= FROZEN_SAMPLES * 2 / 3 && state->last != 0;
     return !state->in_group && (state->fault != QUALITY_GOOD || freezing) && !alert_is_open(tag_alert(watch, tag));
 }
 
@@ -240,7 +242,6 @@ static void note_change(SensorWatch *watch, const Sample *sample, Time now, bool
     tag->still_since = now;
 }
 
-/* Meters cut off at zero, so a belt that runs empty reads exactly that for hours. */
 static void note_stillness(SensorWatch *watch, const Sample *sample, Time now) {
     TagWatch *tag = &watch->tags[sample->tag];
     if (sample->value == 0 || tag->fault == QUALITY_FROZEN)
@@ -248,7 +249,7 @@ static void note_stillness(SensorWatch *watch, const Sample *sample, Time now) {
     if (tag->still == 0)
         tag->still_since = now;
     tag->still += tag->still < UINT32_MAX / FROZEN_PAUSES;
-    if (tag->still >= FROZEN_SAMPLES && is_lively(tag) && tag->still >= FROZEN_PAUSES * tag->longest_pause &&
+    if (tag->still >= FROZEN_SAMPLES && can_be_frozen(tag) && tag->still >= FROZEN_PAUSES * tag->longest_pause &&
         now - tag->still_since >= FROZEN_TIME)
         set_fault(watch, sample->tag, QUALITY_FROZEN);
 }

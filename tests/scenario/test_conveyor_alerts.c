@@ -45,7 +45,8 @@ TEST(a_seizing_idler_is_one_alert_that_is_never_learnt_away) {
     const uint64_t seeds = seed_count(3, MOST_SEEDS);
     double hours[MOST_SEEDS];
     for (uint64_t seed = 0; seed < seeds; seed++) {
-        AUTO_LOG log = run((ConveyorSettings){.seed = seed, .wear = {.size = 0.1, .from = ONSET, .ramp = 20 * DAY}}, 60 * DAY, 0);
+        AUTO_LOG log =
+            run((ConveyorSettings){.seed = seed, .wear = {.size = 0.1, .from = ONSET, .ramp = 20 * DAY}}, 60 * DAY, 0);
         hours[seed] = alert_log_hours(&log, ALERT_DRIFT, ONSET);
         assert_between(hours[seed], 0, 6 * 24);
         assert_between(alert_log_count(&log, ALERT_DRIFT, CHANGE_RAISED), 1, 3);
@@ -61,7 +62,8 @@ TEST(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair) {
     const Time repair = ONSET + 5 * DAY;
     double hours[MOST_SEEDS];
     for (uint64_t seed = 0; seed < seeds; seed++) {
-        AUTO_LOG log = run((ConveyorSettings){.seed = seed, .wear = {.size = 0.04, .from = ONSET, .until = repair}}, 30 * DAY, 0);
+        AUTO_LOG log =
+            run((ConveyorSettings){.seed = seed, .wear = {.size = 0.04, .from = ONSET, .until = repair}}, 30 * DAY, 0);
         hours[seed] = alert_log_hours(&log, ALERT_DRIFT, ONSET);
         assert_between(hours[seed], 0, 24);
         const AlertEvent *cleared = alert_log_find(&log, ALERT_DRIFT, CHANGE_CLEARED, ONSET);
@@ -81,7 +83,8 @@ TEST(a_first_winter_is_learnt_and_is_not_drift) {
     const Time midwinter = START + 200 * DAY;
     size_t drifts = 0, novelties = 0;
     for (uint64_t seed = 1; seed <= seeds; seed++) {
-        AUTO_LOG log = run((ConveyorSettings){.seed = seed, .seasons = true, .wear = {.size = 0.05, .from = midwinter}}, 220 * DAY, 0);
+        AUTO_LOG log = run((ConveyorSettings){.seed = seed, .seasons = true, .wear = {.size = 0.05, .from = midwinter}},
+                           220 * DAY, 0);
         assert_between(alert_log_hours(&log, ALERT_DRIFT, midwinter), 0, 48);
         assert_int_equal(alert_log_open(&log, ALERT_DRIFT), 1);
         assert_between(alert_log_count(&log, ALERT_KIND_COUNT, CHANGE_RAISED), 1, 9);
@@ -98,7 +101,8 @@ TEST(a_frozen_sensor_is_one_sensor_alert_and_no_drift) {
     const uint64_t seeds = seed_count(3, MOST_SEEDS);
     double hours[MOST_SEEDS];
     for (uint64_t seed = 0; seed < seeds; seed++) {
-        const FrozenSensor frozen = {signals[seed % COUNT_OF(signals)], {.size = 1, .from = ONSET, .until = ONSET + 2 * DAY}};
+        const FrozenSensor frozen = {signals[seed % COUNT_OF(signals)],
+                                     {.size = 1, .from = ONSET, .until = ONSET + 2 * DAY}};
         AUTO_LOG log = run((ConveyorSettings){.seed = seed, .never_stops = true, .frozen = frozen}, 24 * DAY, 0);
         hours[seed] = alert_log_hours(&log, ALERT_SENSOR, ONSET);
         assert_between(hours[seed], 0, 0.5);
@@ -111,8 +115,10 @@ TEST(a_frozen_sensor_is_one_sensor_alert_and_no_drift) {
 
 TEST(restarts_change_no_alert) {
     for (uint64_t seed = 1; seed <= seed_count(1, 10); seed++) {
-        const ConveyorSettings settings = {.seed = seed, .wear = {.size = 0.06, .from = ONSET, .ramp = DAY, .until = ONSET + 3 * DAY},
-                                           .frozen = {CONVEYOR_LOAD, {.size = 1, .from = ONSET + DAY, .until = ONSET + 2 * DAY}}};
+        const ConveyorSettings settings = {
+            .seed = seed,
+            .wear = {.size = 0.06, .from = ONSET, .ramp = DAY, .until = ONSET + 3 * DAY},
+            .frozen = {CONVEYOR_LOAD, {.size = 1, .from = ONSET + DAY, .until = ONSET + 2 * DAY}}};
         AUTO_LOG steady = run(settings, 27 * DAY, 0);
         AUTO_LOG restarted = run(settings, 27 * DAY, 7 * HOUR);
         assert_between(steady.events.count, 4, 8);
@@ -125,6 +131,8 @@ TEST(restarts_change_no_alert) {
     }
 }
 
-RUN_TESTS(CASE(a_healthy_year_gives_under_half_an_alert_a_month), CASE(a_seizing_idler_is_one_alert_that_is_never_learnt_away),
-          CASE(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair), CASE(a_first_winter_is_learnt_and_is_not_drift),
-          CASE(a_frozen_sensor_is_one_sensor_alert_and_no_drift), CASE(restarts_change_no_alert))
+RUN_TESTS(CASE(a_healthy_year_gives_under_half_an_alert_a_month),
+          CASE(a_seizing_idler_is_one_alert_that_is_never_learnt_away),
+          CASE(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair),
+          CASE(a_first_winter_is_learnt_and_is_not_drift), CASE(a_frozen_sensor_is_one_sensor_alert_and_no_drift),
+          CASE(restarts_change_no_alert))

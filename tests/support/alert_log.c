@@ -15,7 +15,8 @@ void alert_log_clear(AlertLog *log) {
 static bool was_open(const AlertLog *log, const AlertEvent *event) {
     for (size_t i = log->events.count; i-- > 0;) {
         const AlertEvent *earlier = &log->events.items[i];
-        if (earlier->kind == event->kind && text_equal(earlier->subject, event->subject) && earlier->change <= CHANGE_ENDED)
+        if (earlier->kind == event->kind && text_equal(earlier->subject, event->subject) &&
+            earlier->change <= CHANGE_ENDED)
             return earlier->change == CHANGE_RAISED;
     }
     return false;
@@ -48,7 +49,8 @@ static void add_round(void *context, size_t monitor, const Round *round, ModelSe
 Playback *alert_log_playback(AlertLog *log, const Config *config) {
     Playback *playback = NULL;
     Error error;
-    if (playback_create(config, &(PlaybackOptions){.context = log, .alerted = alert_log_add, .reviewed = add_round}, &playback, &error) != OK) {
+    if (playback_create(config, &(PlaybackOptions){.context = log, .alerted = alert_log_add, .reviewed = add_round},
+                        &playback, &error) != OK) {
         fputs(error.message, stderr);
         abort();
     }
