@@ -106,5 +106,6 @@ Status store_tag_names(Store *store, TextList *names, Error *error) {
 }
 
 Status store_monitor_names(Store *store, TextList *names, Error *error) {
-    return list_names(store, "SELECT name FROM monitors ORDER BY id", names, error);
+    return list_names(store, "SELECT name FROM monitors UNION SELECT monitor FROM lab UNION SELECT monitor FROM rounds",
+                      names, error);
 }

@@ -1,6 +1,7 @@
 /* All that is kept for good. */
 #include "base/wall_clock.h"
 #include "daemon/store/alerts.h"
+#include "daemon/store/estimates.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
 #include "daemon/store/past.h"
@@ -49,6 +50,12 @@ TEST(lab_entries_stay_on_record_with_who_changed_them) {
     AUTO(Config) without = parsed_config("tags: {flow: }");
     assert_ok(store_lab_get(store, without, 1, &found, &error));
     assert_true(found.monitor == NONE);
+    TextList names = {0};
+    assert_ok(store_monitor_names(store, &names, &error));
+    assert_int_equal(names.count, 1);
+    assert_string_equal(names.items[0], "swell");
+    free(names.items[0]);
+    free(names.items);
 }
 
 TEST(a_failed_transaction_leaves_no_trace) {
