@@ -12,6 +12,7 @@ static json_t *names_of(const Scaling *scaling, char *const *names, bool only_lo
 
 static json_t *describe_part(const Part *part, const Dataset *names) {
     json_t *json = tuning_to_json(&part->tuning);
+    json_object_set_new(json, "scaling", json_string(part->standardized ? "standard" : "range"));
     if (part->tuning.method != METHOD_RIDGE)
         json_object_set_new(json, part->tuning.method == METHOD_SVR ? "support_vectors" : "networks",
                             json_integer((json_int_t)part->units));

@@ -40,6 +40,7 @@ static bool tuning_from_json(const json_t *json, Tuning *tuning) {
 
 static json_t *part_to_json(const Part *part) {
     json_t *json = tuning_to_json(&part->tuning);
+    json_object_set_new(json, "standardized", json_boolean(part->standardized));
     const size_t weights = learner_for(part->tuning.method)->weight_count(part);
     json_object_update_new(json, json_pack("{sf so so sI sf so}", "share", part->share, "input_scaling",
                                            scaling_to_json(&part->inputs), "target_scaling",
@@ -50,6 +51,7 @@ static json_t *part_to_json(const Part *part) {
 
 static bool part_from_json(const json_t *json, const Dataset *names, Part *part) {
     part->share = json_get_number(json, "share");
+    part->standardized = json_get_flag(json, "standardized");
     part->bias = json_get_number(json, "bias");
     part->units = (size_t)json_get_integer(json, "units", -1);
     if (!tuning_from_json(json, &part->tuning) || !(part->share > 0) || isnan(part->bias) ||

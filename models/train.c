@@ -85,6 +85,24 @@ static Status search_again(const Training *training, const TrainSettings *settin
     return OK;
 }
 
+/* The user's own lists of settings are meant for the scaling that they chose. */
+static bool may_standardize(const TrainSettings *settings, Method method) {
+    if (method == METHOD_SVR)
+        return settings->scaling == SCALE_RANGE && !settings->c.count && !settings->gamma.count &&
+               !settings->epsilon.count;
+    return method == METHOD_NN && !settings->decay.count;
+}
+
+static Status try_other_views(const Training *training, const TrainSettings *settings, View view, Contender **contender,
+                              Error *error) {
+    view.standardize = may_standardize(settings, view.method);
+    if (view.standardize)
+        TRY(search_again(training, settings, &view, false, contender, error));
+    view.standardize = (*contender)->view.standardize;
+    view.straighten = has_skewed_input(training);
+    return view.straighten ? search_again(training, settings, &view, false, contender, error) : OK;
+}
+
 static Status screen(const Training *training, const TrainSettings *settings, Contender **contender, Error *error) {
     const View *view = &(*contender)->view;
     const size_t inputs = training->sample->inputs;
@@ -112,9 +130,8 @@ static Status prepare_contender(const Training *training, View view, Contender *
     TrainSettings settings = *training->settings;
     settings.evolve = EVOLVE_OFF;
     TRY(contender_search(training->sample, &settings, &view, contender, error));
-    view.straighten = settings.method == METHOD_AUTO && has_skewed_input(training);
-    if (view.straighten)
-        TRY(search_again(training, &settings, &view, false, contender, error));
+    if (settings.method == METHOD_AUTO)
+        TRY(try_other_views(training, &settings, view, contender, error));
     if (settings.screen != SCREEN_OFF)
         TRY(screen(training, &settings, contender, error));
     note_trace(training, "searches", &view, &(*contender)->errors);

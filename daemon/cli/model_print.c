@@ -104,13 +104,14 @@ static void add_settings(Columns *table, const json_t *part) {
 
 static void print_parts(const json_t *description, bool several, FILE *stream) {
     const json_t *parts = json_object_get(description, "parts");
-    AUTO(Columns) table = columns_create("Target|Method|>Share|>Inputs|Settings|Logarithm of");
+    AUTO(Columns) table = columns_create("Target|Method|>Share|>Inputs|Scaling|Settings|Logarithm of");
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
         add_list(table, several ? part : NULL, "targets", ", ");
         columns_text(table, json_get_text(part, "method"));
         columns_format(table, "%.0f%%", 100 * json_get_number(part, "share"));
         columns_format(table, "%zu", json_array_size(json_object_get(part, "inputs")));
+        columns_text(table, json_get_text(part, "scaling"));
         add_settings(table, part);
         add_list(table, part, "logged", ", ");
     }

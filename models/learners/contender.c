@@ -62,6 +62,7 @@ Status part_fit(const Dataset *rows, const TrainSettings *settings, const View *
     AUTO(Problem) problem = problem_create(rows, settings, view);
     *part = (Part){.tuning = *tuning,
                    .share = 1,
+                   .standardized = view->standardize || settings->scaling == SCALE_STANDARD,
                    .inputs = {problem->inputs.count, TAKE(problem->inputs.columns)},
                    .targets = {problem->targets.count, TAKE(problem->targets.columns)}};
     return learner_for(view->method)->fit(problem, part, generations, error);

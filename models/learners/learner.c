@@ -10,10 +10,10 @@ void part_clear(Part *part) {
     free(part->weights);
 }
 
-static Span span_for(const TrainSettings *settings, Method method) {
-    if (settings->scaling == SCALE_STANDARD)
+static Span span_for(const TrainSettings *settings, const View *view) {
+    if (settings->scaling == SCALE_STANDARD || view->standardize)
         return SPAN_STANDARD;
-    return method == METHOD_NN ? SPAN_AROUND_ZERO : SPAN_ZERO_TO_ONE;
+    return view->method == METHOD_NN ? SPAN_AROUND_ZERO : SPAN_ZERO_TO_ONE;
 }
 
 static Scaling fit_inputs(const Dataset *rows, const TrainSettings *settings, const View *view) {
@@ -22,8 +22,7 @@ static Scaling fit_inputs(const Dataset *rows, const TrainSettings *settings, co
         if (!view->reads[input])
             continue;
         AUTO_FREE double *values = column_copy(rows->x, rows->rows, rows->inputs, input);
-        ColumnScale scale =
-            column_scale_fit(values, rows->rows, input, span_for(settings, view->method), view->straighten);
+        ColumnScale scale = column_scale_fit(values, rows->rows, input, span_for(settings, view), view->straighten);
         scale.factor *= settings->input_weights ? settings->input_weights[input] : 1;
         scaling.columns[scaling.count++] = scale;
     }
@@ -35,7 +34,7 @@ static Scaling fit_targets(const Dataset *rows, const TrainSettings *settings, c
     for (size_t k = 0; k < view->outputs; k++) {
         const size_t output = view->first_output + k;
         AUTO_FREE double *values = column_copy(rows->y, rows->rows, rows->outputs, output);
-        scaling.columns[k] = column_scale_fit(values, rows->rows, output, span_for(settings, view->method), false);
+        scaling.columns[k] = column_scale_fit(values, rows->rows, output, span_for(settings, view), false);
     }
     return scaling;
 }
@@ -51,6 +50,7 @@ Problem *problem_create(const Dataset *rows, const TrainSettings *settings, cons
     Problem *problem = NEW(Problem, 1);
     problem->settings = settings;
     problem->folds = MIN(settings->folds, rows->rows);
+    problem->patience = view->standardize ? 0 : settings->patience;
     problem->inputs = fit_inputs(rows, settings, view);
     problem->targets = fit_targets(rows, settings, view);
     problem->x = scaled_columns(&problem->inputs, rows->x, rows->rows, rows->inputs);

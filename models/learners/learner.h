@@ -8,6 +8,7 @@
 typedef struct {
     Tuning tuning;
     double share;
+    bool standardized;
     Scaling inputs, targets;
     size_t units; /* support vectors, or networks */
     float *weights;
@@ -22,6 +23,7 @@ typedef struct {
     size_t first_output, outputs;
     const bool *reads; /* for each input */
     bool straighten;   /* skewed inputs, by a logarithm */
+    bool standardize;  /* whatever the settings say; a network then relies on weight decay alone, with no patience */
 } View;
 
 /* Scaled training rows. */
@@ -29,7 +31,7 @@ typedef struct {
     const TrainSettings *settings;
     Scaling inputs, targets;
     FloatColumns x, y;
-    size_t folds;
+    size_t folds, patience;
 } Problem;
 
 Problem *problem_create(const Dataset *rows, const TrainSettings *settings, const View *view);

@@ -45,13 +45,13 @@ static void train_one(void *context, size_t task) {
 
     size_t count = 0;
     AUTO_FREE size_t *rows = rows_outside(committees, fold, &count);
-    const size_t watched = settings->patience && count >= LEAST_ROWS_TO_SPLIT ? (count + 3) / 7 : 0;
+    const size_t watched = committees->problem->patience && count >= LEAST_ROWS_TO_SPLIT ? (count + 3) / 7 : 0;
     if (watched)
         random_shuffle(&random, rows, count);
     AUTO(Batch) validation = watched ? network_batch_create(committees->problem, rows, watched) : NULL;
     AUTO(Batch) training = network_batch_create(committees->problem, rows + watched, count - watched);
     AUTO(NetworkTrainer) trainer = network_trainer_create(committees->shape, committees->decay);
-    network_train(trainer, weights, training, validation, settings->epochs, settings->patience);
+    network_train(trainer, weights, training, validation, settings->epochs, committees->problem->patience);
 }
 
 static void evolve_one(const Committees *committees, size_t fold, Trace *generations) {

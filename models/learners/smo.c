@@ -3,11 +3,16 @@
 #include <math.h>
 #include <string.h>
 
-/* The rise or fall of a row that cannot move that way. It is finite, so that its low bits can hold a row's number. */
+/* The rise or fall of a row that cannot move that way. It is finite, so that
+ * its low bits can hold a row's number. */
 #define BLOCKED 1e30F
 
-/* Below this many rows a step is so cheap that setting some aside does not pay. */
+/* Below this many rows a step is so cheap that setting some aside does not pay.
+ */
 enum { LEAST_TO_SHRINK = 96 };
+
+/* The rows set aside are looked at again once the others have narrowed the gap so many times. */
+enum { GAP_CUT_IN_A_PART = 8 };
 
 Smo *smo_create(size_t rows) {
     const size_t size = padded(rows);
@@ -33,7 +38,8 @@ void smo_reset(Smo *smo, const float *targets) {
     smo->c = 0;
 }
 
-/* The tube's edge that a row's residual is measured from depends on its coefficient's sign. */
+/* The tube's edge that a row's residual is measured from depends on its
+ * coefficient's sign. */
 static void set_margins(Smo *smo, size_t row) {
     const double coefficient = smo->coefficients[row];
     const float epsilon = (float)smo->epsilon;
@@ -57,7 +63,8 @@ static void set_all_margins(Smo *smo) {
 }
 
 void smo_retune(Smo *smo, const float *targets, double c, double epsilon) {
-    /* Scaling keeps the sum at zero, and the rows that were at a bound at the new one, where most belong. */
+    /* Scaling keeps the sum at zero, and the rows that were at a bound at the new
+     * one, where most belong. */
     if (smo->c > 0 && c != smo->c) {
         const double ratio = c / smo->c;
         for (size_t row = 0; row < smo->rows; row++) {
@@ -70,7 +77,8 @@ void smo_retune(Smo *smo, const float *targets, double c, double epsilon) {
     set_all_margins(smo);
 }
 
-/* At the optimum `top` is not above `bottom`, and the bias lies between them. */
+/* At the optimum `top` is not above `bottom`, and the bias lies between them.
+ */
 typedef struct {
     float top, bottom;
     size_t top_row;
@@ -92,7 +100,8 @@ static Extremes find_extremes(Smo *smo) {
     return found;
 }
 
-/* The best step for a pair, as far as the next bound or zero, where the slope changes. */
+/* The best step for a pair, as far as the next bound or zero, where the slope
+ * changes. */
 static float move_pair(Smo *smo, size_t rising, size_t falling, double slope, double similarity) {
     double *up = &smo->coefficients[rising], *down = &smo->coefficients[falling];
     const double up_stop = *up < 0 ? 0 : smo->c, down_stop = *down > 0 ? 0 : -smo->c;
@@ -126,14 +135,16 @@ static size_t take_steps(Smo *smo, KernelRows *kernel, size_t rising, float tole
 
 static bool solve(Smo *smo, KernelRows *kernel, float tolerance, size_t *steps_left);
 
-/* Solves for the listed rows alone, as a smaller problem with its own kernel matrix, which stays in the cache. */
+/* Solves for the listed rows alone, as a smaller problem with its own kernel
+ * matrix, which stays in the cache. */
 static void solve_part(Smo *smo, KernelRows *kernel, const size_t *rows, size_t count, float tolerance,
                        size_t *steps_left) {
     const FloatColumns points = float_columns_create(count, kernel->points->count);
     for (size_t k = 0; k < points.count; k++)
         for (size_t i = 0; i < count; i++)
             column_at(&points, k)[i] = column_at(kernel->points, k)[rows[i]];
-    AUTO(KernelRows) part_kernel = kernel_rows_create(&points, kernel->gamma, kernel->budget_bytes / 4);
+    AUTO(KernelRows)
+    part_kernel = kernel_rows_create(&points, kernel->gamma, kernel->budget_bytes / 4);
     AUTO(Smo) part = smo_create(count);
     for (size_t i = 0; i < count; i++) {
         part->coefficients[i] = smo->coefficients[rows[i]];
@@ -155,7 +166,8 @@ static void solve_part(Smo *smo, KernelRows *kernel, const size_t *rows, size_t 
     free(points.values);
 }
 
-/* Sets aside the rows that no pair could move now. False if those are too few to be worth it. */
+/* Sets aside the rows that no pair could move now. False if those are too few
+ * to be worth it. */
 static bool solve_shrunk(Smo *smo, KernelRows *kernel, Extremes extremes, float tolerance, size_t *steps_left) {
     const SmoArrays *arrays = &smo->arrays;
     AUTO_FREE size_t *movable = memory_resize(NULL, smo->rows, sizeof(size_t));
@@ -165,14 +177,15 @@ static bool solve_shrunk(Smo *smo, KernelRows *kernel, Extremes extremes, float 
         count += (size_t)((arrays->residual[row] + arrays->rise[row] >= extremes.bottom) |
                           (arrays->residual[row] + arrays->fall[row] <= extremes.top));
     }
-    if ((double)count > 0.5 * (double)smo->rows)
+    if (5 * count > 3 * smo->rows)
         return false;
-    solve_part(smo, kernel, movable, count, MAX(tolerance, (extremes.top - extremes.bottom) / (float)4), steps_left);
+    solve_part(smo, kernel, movable, count, MAX(tolerance, (extremes.top - extremes.bottom) / GAP_CUT_IN_A_PART),
+               steps_left);
     return true;
 }
 
 static bool solve(Smo *smo, KernelRows *kernel, float tolerance, size_t *steps_left) {
-    const size_t burst = (size_t)50 + smo->rows / (size_t)8;
+    const size_t burst = 50 + smo->rows / 4;
     for (bool stepped = false;;) {
         const Extremes extremes = find_extremes(smo);
         if (extremes.top - extremes.bottom <= tolerance)

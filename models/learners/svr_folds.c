@@ -6,6 +6,14 @@
 #include "models/learners/svr.h"
 #include "models/parallel.h"
 
+/* Most of a solve's steps go into its last digits, which say nothing about a setting that has lost. So every setting is
+ * first solved to this share of the best RMSE so far, which bounds the worst row and leaves the typical one far closer.
+ */
+static const double rough_tolerance = 0.3;
+
+/* Then all whose rough squared error is within this ratio of the best exact one are solved in full. */
+static const double rough_doubt = 1.01;
+
 typedef struct {
     Tuning tuning;
     double error;
@@ -69,7 +77,8 @@ static void walk_path(void *context, size_t fold) {
     Smo *smo = folds->solutions[fold];
     if (path->afresh)
         smo_reset(smo, targets);
-    const double tolerance = path->exact ? folds->tolerance : fmax(folds->tolerance, 0.3 * sqrt(folds->least_error));
+    const double tolerance =
+        path->exact ? folds->tolerance : fmax(folds->tolerance, rough_tolerance * sqrt(folds->least_error));
     for (size_t i = 0; i < path->count; i++) {
         const Tuning *setting = &path->settings[i];
         if (setting->c < smo->c / 8)
@@ -127,7 +136,7 @@ static void keep_predictions(const SvrFolds *folds, float *predictions) {
 
 Status svr_folds_choose(SvrFolds *folds, Choice *choice, Error *error) {
     double least = INFINITY;
-    for (Trial *trial; (trial = most_promising(folds, least * 1.01));) {
+    for (Trial *trial; (trial = most_promising(folds, least * rough_doubt));) {
         validate(folds, &trial->tuning, 1, true, &trial->error);
         trial->exact = true;
         if (trial->error >= least)
