@@ -92,7 +92,7 @@ static void step_events(Press *press) {
         wander_step(&press->wanders[i], random);
     if (happens(random, 2 * DAY))
         press->resin_batch = 0.025 * random_normal(random);
-    if (time_floor(now, 8 * HOUR) == now)
+    if ((now - time_floor(press->settings.start, SIM_STEP)) % (8 * HOUR) == 0)
         press->shift_habit = 0.025 * random_normal(random);
     if (happens(random, HOUR))
         press->slowdown = random_between(random, 0, 0.55);
