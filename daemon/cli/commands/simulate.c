@@ -63,7 +63,7 @@ static Status read_faults(const Invocation *invocation, PlantSettings *settings,
     TRY(option_duration(invocation, "fault-after", &after, error));
     TRY(option_duration(invocation, "fault-ramp", &fault.ramp, error));
     TRY(option_duration(invocation, "fault-lasts", &lasts, error));
-    fault.from = settings->press.start + after;
+    fault.from = time_floor(settings->press.start, SIM_STEP) + after;
     fault.until = lasts ? fault.from + lasts : 0;
     settings->press.glue_loss = settings->press.bad_resin = settings->conveyor.wear = fault;
     const Range fraction = {0, 0.9};

@@ -1,0 +1,71 @@
+"""`millwatch demo`, from a copy of the programs and with nothing else of the checkout."""
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from programs import BIN, eventually, millwatch_json, run
+
+
+def processes_in(folder):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if str(folder).encode() in (process / "cmdline").read_bytes():
+                found.append(process.name)
+        except OSError:
+            pass
+    return found
+
+
+@pytest.fixture
+def demo(tmp_path):
+    for name in ("bin", "tmp"):
+        (tmp_path / name).mkdir()
+    for program in ("millwatch", "millwatchd"):
+        shutil.copy(BIN / program, tmp_path / "bin")
+    with subprocess.Popen([tmp_path / "bin/millwatch", "demo", "--keep", "--json"], stdout=subprocess.PIPE, text=True,
+                          cwd="/", env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}) as process:
+        yield process
+        process.kill()
+
+
+def events_until(demo, last):
+    events = {}
+    while last not in events:
+        line = json.loads(demo.stdout.readline())
+        assert line["simulated"]
+        events[line["event"]] = line["message"]
+    return events
+
+
+def test_it_shows_the_whole_job_and_leaves_nothing(demo, tmp_path):
+    events = events_until(demo, "kept")
+    assert [event for event in events if event in ("estimate", "raised", "cleared", "retrained")] == [
+        "estimate", "raised", "cleared", "retrained"]
+    assert "N/mm2" in events["estimate"] and "kW" in events["estimate"] and "core_resin" in events["raised"]
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(events["dashboard"]) as page:
+        assert b"millwatch" in page.read()
+
+    config = re.search(r"-c (\S+)", events["kept"])[1]
+    eventually(lambda: run("-c", config, "advise", "internal_bond").returncode == 0)
+    assert 6 <= millwatch_json("-c", config, "advise", "internal_bond")["inputs"]["core_resin"]["setting"] <= 10
+    outside = run("-c", config, "advise", "internal_bond", "--set", "core_resin=20")
+    assert outside.returncode == 2 and "outside what the models have seen" in outside.stderr
+
+    demo.send_signal(signal.SIGINT)
+    assert demo.wait(60) == 0
+    assert not processes_in(tmp_path) and not list((tmp_path / "tmp").iterdir())
+
+
+def test_its_programs_end_even_if_it_is_killed(demo, tmp_path):
+    events_until(demo, "dashboard")
+    assert len(processes_in(tmp_path)) >= 3
+    demo.kill()
+    eventually(lambda: not processes_in(tmp_path))
