@@ -85,12 +85,21 @@ static void read_config(Loader *loader, const Node *root) {
     claim_sources(loader->config);
 }
 
+/* It comes with text pasted from a web page, and makes a right-looking line wrong. */
+static void point_at_hard_space(Loader *loader, const char *yaml, size_t size) {
+    const char *space = memmem(yaml, size, "\xC2\xA0", 2);
+    if (space)
+        mistakes_add(loader->mistakes, document_place(yaml, (size_t)(space - yaml)),
+                     "this line has a non-breaking space, which YAML takes for a letter; type a plain one");
+}
+
 Status config_parse(const char *path, const char *yaml, size_t size, Config **config, char **mistakes) {
     AUTO(Loader) loader = loader_create(path);
     const Node *root = document_parse(yaml, size, loader->scratch, loader->mistakes);
     if (root)
         read_config(loader, root);
     if (MISTAKE_COUNT(loader)) {
+        point_at_hard_space(loader, yaml, size);
         *mistakes = mistakes_text(loader->mistakes);
         return REFUSED;
     }

@@ -84,11 +84,11 @@ const Node *node_merge(const Node *first, const Node *second, Arena *arena) {
     return merged;
 }
 
-static size_t line_of_offset(const char *yaml, size_t offset) {
+Place document_place(const char *yaml, size_t offset) {
     size_t line = 1;
     for (size_t i = 0; i < offset; i++)
         line += yaml[i] == '\n';
-    return line;
+    return place_at(0, line);
 }
 
 static void tell_syntax_error(const Builder *builder) {
@@ -96,7 +96,7 @@ static void tell_syntax_error(const Builder *builder) {
     const char *problem = parser->problem ? parser->problem : "out of memory";
     const Place place = place_at(0, parser->problem_mark.line + 1);
     if (parser->error == YAML_READER_ERROR)
-        mistakes_add(builder->mistakes, place_at(0, line_of_offset(builder->yaml, parser->problem_offset)),
+        mistakes_add(builder->mistakes, document_place(builder->yaml, parser->problem_offset),
                      "%s; save the file as UTF-8 text", problem);
     else if (strstr(problem, "cannot start any token") || strstr(problem, "tab character"))
         mistakes_add(builder->mistakes, place,
@@ -283,8 +283,7 @@ const Node *document_parse(const char *yaml, size_t size, Arena *arena, Mistakes
     /* libyaml takes quadratic time over these, before it gives us the first event. */
     const char *directive = memmem(yaml, size, "%TAG", 4);
     if (directive && (directive == yaml || directive[-1] == '\n')) {
-        mistakes_add(mistakes, place_at(0, line_of_offset(yaml, (size_t)(directive - yaml))),
-                     "YAML tags are not used here");
+        mistakes_add(mistakes, document_place(yaml, (size_t)(directive - yaml)), "YAML tags are not used here");
         return NULL;
     }
     Builder builder = {.yaml = yaml, .arena = arena, .mistakes = mistakes, .anchors = name_index_create()};

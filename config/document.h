@@ -20,6 +20,9 @@ typedef struct Node {
 /* The tree lives in `arena`. NULL if the text is not YAML, or is past a limit. */
 const Node *document_parse(const char *yaml, size_t size, Arena *arena, Mistakes *mistakes);
 
+/* The line of the byte at `offset`. */
+Place document_place(const char *yaml, size_t offset);
+
 /* A map's keys are always texts. */
 static inline const Node *node_key(const Node *map, size_t pair) {
     return &map->items[2 * pair];

@@ -52,11 +52,11 @@ static void read_column(TagList *list, const Row *header, size_t column) {
                  alternatives_text(&known, "columns"));
 }
 
-/* A number such as 0,1 is respelt. One such as 1,234 is ambiguous, so it stays, and is refused later. */
+/* A number such as 0,1 or 100.0 is respelt. One such as 1,234 is ambiguous, so it stays, and is refused later. */
 static Node cell_node(const TagList *list, const Row *row, const char *cell, bool numeric) {
     const Cell number = numeric ? cell_read(cell) : (Cell){0};
-    const char *text =
-        arena_text(list->loader->scratch, number.form == CELL_COMMA ? number_text(number.value).text : cell);
+    const bool respelt = number.form == CELL_COMMA || number.form == CELL_POINT;
+    const char *text = arena_text(list->loader->scratch, respelt ? number_text(number.value).text : cell);
     return (Node){.place = place_at(list->file, row->line), .kind = text[0] ? NODE_TEXT : NODE_EMPTY, .text = text};
 }
 
@@ -84,6 +84,11 @@ static bool has_cell(const Row *row, size_t column) {
     return column != NONE && row->cells[column][0];
 }
 
+static bool takes_a_number(const char *key) {
+    const KeyType type = keys_find(tag_keys, key)->type;
+    return type == KEY_NUMBER || type == KEY_INTEGER || text_equal(key, "modicon");
+}
+
 static void declare_row(const TagList *list, const Row *row) {
     Arena *scratch = list->loader->scratch;
     const Place place = place_at(list->file, row->line);
@@ -98,9 +103,8 @@ static void declare_row(const TagList *list, const Row *row) {
         if (!key || !has_cell(row, i))
             continue;
         *next++ = (Node){.place = place, .kind = NODE_TEXT, .text = key};
-        *next++ = text_equal(key, "invalid")
-                      ? codes_node(list, row, row->cells[i])
-                      : cell_node(list, row, row->cells[i], keys_find(tag_keys, key)->type == KEY_NUMBER);
+        *next++ = text_equal(key, "invalid") ? codes_node(list, row, row->cells[i])
+                                             : cell_node(list, row, row->cells[i], takes_a_number(key));
     }
     if (ranged) {
         next[0] = (Node){.place = place, .kind = NODE_TEXT, .text = "valid"};

@@ -32,6 +32,7 @@ int main(int argc, char **argv) {
     static const double risks[] = {0.01, 0.05};
     for (int wary = 1; wary >= 0; wary--)
         for (size_t i = 0; i < COUNT_OF(risks); i++)
-            compare((AdviceStudy){.wary_operator = wary, .history = 120 * DAY, .length = 60 * DAY, .risk = risks[i]}, seeds);
+            compare((AdviceStudy){.wary_operator = wary, .history = 120 * DAY, .length = 60 * DAY, .risk = risks[i]},
+                    seeds);
     return 0;
 }

@@ -15,11 +15,13 @@ static void count_board(Tally *tally, const PressReading *reading) {
 }
 
 static AdviceOutcome outcome_of(Tally tally) {
-    return (AdviceOutcome){tally.resin / tally.minutes, tally.rejects / tally.minutes, tally.advised / MAX(tally.asked, 1)};
+    return (AdviceOutcome){tally.resin / tally.minutes, tally.rejects / tally.minutes,
+                           tally.advised / MAX(tally.asked, 1)};
 }
 
 static Press *press_of(AdviceStudy study) {
-    return press_create((PressSettings){.seed = study.seed, .start = SIMULATED_START, .wary_operator = study.wary_operator});
+    return press_create(
+        (PressSettings){.seed = study.seed, .start = SIMULATED_START, .wary_operator = study.wary_operator});
 }
 
 /* 0 where there is no advice. */

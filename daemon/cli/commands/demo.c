@@ -28,8 +28,8 @@ PRINTF_LIKE(3) static void say(const Demo *demo, const char *event, const char *
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     const double seconds = duration_seconds(boot_clock_now() - demo->started);
-    AUTO(json_t) line = json_pack("{sb sf ss so}", "simulated", true, "seconds", rint(10 * seconds) / 10, "event", event,
-                                  "message", json_from_text(text));
+    AUTO(json_t) line = json_pack("{sb sf ss so}", "simulated", true, "seconds", rint(10 * seconds) / 10, "event",
+                                  event, "message", json_from_text(text));
     if (demo->as_json)
         json_print(line, stdout);
     else
@@ -48,7 +48,7 @@ static int64_t press_model(const Demo *demo) {
 static const json_t *limit_alert(const Demo *demo) {
     size_t index;
     const json_t *alert;
-    json_array_foreach(json_object_get(demo->status, "alerts"), index, alert)
+    json_array_foreach (json_object_get(demo->status, "alerts"), index, alert)
         if (text_equal(json_get_text(alert, "kind"), "limit"))
             return alert;
     return NULL;
@@ -148,7 +148,8 @@ static Status play_retraining(Demo *demo, Error *error) {
     TRY(ask(demo, json_pack("{ss ss}", "command", "retrain", "monitor", DEMO_PRESS), &reply, error));
     say(demo, "training", "The press's models are refitted with the new lab results, while polling goes on.");
     TRY(play_until(demo, has_new_model, "a new model", error));
-    say(demo, "retrained", "Model %jd has taken over from model %jd.", (intmax_t)press_model(demo), (intmax_t)demo->model);
+    say(demo, "retrained", "Model %jd has taken over from model %jd.", (intmax_t)press_model(demo),
+        (intmax_t)demo->model);
     return OK;
 }
 
@@ -189,9 +190,10 @@ const Command command_demo = {
     .name = "demo",
     .summary = "Show the service at work on a simulated plant, in under a minute",
     .usage = "[--keep]",
-    .description = "Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on loopback only:\n"
-                   "live estimates, an alert raised and cleared, and a retraining. It needs no config and no root,\n"
-                   "and leaves nothing behind.",
+    .description =
+        "Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on loopback only:\n"
+        "live estimates, an alert raised and cleared, and a retraining. It needs no config and no root,\n"
+        "and leaves nothing behind.",
     .options = (const Option[]){{"keep", NULL, "go on running until Ctrl-C"}, {0}},
     .run = run,
 };

@@ -147,7 +147,8 @@ static Status start_service(DemoSite *site, Error *error) {
     AUTO_FREE char *path = self ? text_format("%s/millwatchd", dirname(self)) : NULL;
     if (!path || access(path, X_OK) != 0)
         return fail(error, "the demo needs millwatchd beside millwatch: %m");
-    return start_program(site, path, (const char *[]){"millwatchd", "-c", site->config_path, NULL}, &site->service, error);
+    return start_program(site, path, (const char *[]){"millwatchd", "-c", site->config_path, NULL}, &site->service,
+                         error);
 }
 
 Status demo_site_create(DemoSite **site, Error *error) {

@@ -130,6 +130,11 @@ TEST(all_mistakes_come_at_once_in_the_files_order) {
     assert_string_equal(line, "");
 }
 
+TEST(a_non_breaking_space_is_pointed_at) {
+    AUTO_FREE char *mistakes = mistakes_in("tags:\n  a: {units:\xC2\xA0mm}\n");
+    assert_contains(mistakes, "m.yaml:2: this line has a non-breaking space");
+}
+
 static char *repeated(const char *start, const char *format, size_t count) {
     char *text;
     size_t size;
@@ -181,7 +186,7 @@ TEST(a_tag_list_reads_as_a_spreadsheet_saves_it) {
     AUTO(Config) config = NULL;
     AUTO_FREE char *mistakes = NULL;
     if (load_with_list("\xEF\xBB\xBFName; Holding ;Type;Scale;Invalid;valid_high;Cabinet;Comment\r\n"
-                       "glue;100;FLOAT32;;;200,5;K1;main\r\n"
+                       "glue;100,0;FLOAT32;;;200,5;K1;main\r\n"
                        "moisture;8;;0,001;0x8000 -1;;K2;\r\n",
                        &config, &mistakes) != OK)
         fail_msg("%s", mistakes);
@@ -203,5 +208,6 @@ TEST(a_tag_lists_mistakes_name_its_own_lines) {
 }
 
 RUN_TESTS(CASE(each_mistake_is_named_once_with_its_line), CASE(all_mistakes_come_at_once_in_the_files_order),
-          CASE(bombs_and_sizes_past_the_limits_are_refused), CASE(a_template_cannot_multiply_past_the_limit),
-          CASE(a_tag_list_reads_as_a_spreadsheet_saves_it), CASE(a_tag_lists_mistakes_name_its_own_lines))
+          CASE(a_non_breaking_space_is_pointed_at), CASE(bombs_and_sizes_past_the_limits_are_refused),
+          CASE(a_template_cannot_multiply_past_the_limit), CASE(a_tag_list_reads_as_a_spreadsheet_saves_it),
+          CASE(a_tag_lists_mistakes_name_its_own_lines))

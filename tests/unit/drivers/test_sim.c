@@ -29,8 +29,8 @@ TEST(lost_glue_shows_at_once_on_the_meter_and_at_the_saw_after_the_way_there) {
     AUTO(Press) faulty = steady_press();
     press_settings(faulty)->glue_loss = (Fault){.size = 0.3, .from = START + HOUR};
     Time now = START + HOUR;
-    assert_near(press_read(faulty, now)->values[PRESS_CORE_GLUE] / press_read(healthy, now)->values[PRESS_CORE_GLUE], 0.7,
-                0.01);
+    assert_near(press_read(faulty, now)->values[PRESS_CORE_GLUE] / press_read(healthy, now)->values[PRESS_CORE_GLUE],
+                0.7, 0.01);
     double metres = 0;
     for (; press_read(faulty, now)->bond == press_read(healthy, now)->bond; now += SECOND)
         if (now >= START + HOUR + 6 * MINUTE)
@@ -75,10 +75,10 @@ static double mean_power(ConveyorSettings settings, Time from) {
 
 TEST(wear_and_winter_take_more_power) {
     const Time winter = START + 190 * DAY;
-    assert_between(mean_power((ConveyorSettings){.wear.size = 0.1}, START) / mean_power((ConveyorSettings){0}, START), 1.09,
-                   1.13);
-    assert_between(mean_power((ConveyorSettings){.seasons = true}, winter) / mean_power((ConveyorSettings){0}, winter), 1.05,
-                   1.3);
+    assert_between(mean_power((ConveyorSettings){.wear.size = 0.1}, START) / mean_power((ConveyorSettings){0}, START),
+                   1.09, 1.13);
+    assert_between(mean_power((ConveyorSettings){.seasons = true}, winter) / mean_power((ConveyorSettings){0}, winter),
+                   1.05, 1.3);
 }
 
 TEST(a_belts_best_settings_lie_inside_their_ranges) {
@@ -107,7 +107,8 @@ TEST(the_example_configs_map_every_signal) {
     assert_maps(press, "", press_signals, PRESS_SIGNAL_COUNT);
     assert_maps(conveyor, "cv01.", conveyor_signals, CONVEYOR_SIGNAL_COUNT);
     for (size_t i = 0; i < PRESS_PRODUCT_COUNT; i++)
-        assert_true(config_limits(&press->monitors.items[0], press_products[i].name).low == press_products[i].low_limit);
+        assert_true(config_limits(&press->monitors.items[0], press_products[i].name).low ==
+                    press_products[i].low_limit);
 }
 
 RUN_TESTS(CASE(a_seed_is_the_same_plant_however_often_it_is_read),

@@ -27,19 +27,26 @@ static const MonitorPolicy policy = {.what_if = what_if};
 /* The models have seen resin from 6 to 10, heat from 190 to 230 and one moisture. */
 static Bench *bench_create(const char *heat_keys, const char *monitor_keys, double (*formula)(double, double)) {
     Bench *bench = NEW(Bench, 1);
-    AUTO_FREE char *yaml = text_format("tags: {resin: , heat: , moisture: , bond: }\n"
-                                       "monitors: {m: {%s, inputs: [{tag: resin, adjust: {range: [5, 9.5], effect: up}},"
-                                       " {tag: heat, %s}, moisture]}}",
-                                       monitor_keys, heat_keys);
+    AUTO_FREE char *yaml =
+        text_format("tags: {resin: , heat: , moisture: , bond: }\n"
+                    "monitors: {m: {%s, inputs: [{tag: resin, adjust: {range: [5, 9.5], effect: up}},"
+                    " {tag: heat, %s}, moisture]}}",
+                    monitor_keys, heat_keys);
     char *mistakes = NULL;
     if (config_parse("advice.yaml", yaml, strlen(yaml), &bench->config, &mistakes) != OK)
         fail_msg("%s", mistakes);
     bench->formula = formula;
     memcpy(bench->features, (double[]){8, 210, 7, 8, 210, 7}, sizeof bench->features);
     Monitor *monitor = &bench->monitor;
-    *monitor = (Monitor){.site = bench->config, .config = &bench->config->monitors.items[0], .lags.count = 1,
-                         .frame.features = bench->features, .models = model_set_create(), .policy = &policy, .self = bench};
-    Dataset *rows = monitor->models->rows = dataset_create(101, 3, (const char *[]){"resin", "heat", "moisture"}, 1, NULL);
+    *monitor = (Monitor){.site = bench->config,
+                         .config = &bench->config->monitors.items[0],
+                         .lags.count = 1,
+                         .frame.features = bench->features,
+                         .models = model_set_create(),
+                         .policy = &policy,
+                         .self = bench};
+    Dataset *rows = monitor->models->rows =
+        dataset_create(101, 3, (const char *[]){"resin", "heat", "moisture"}, 1, NULL);
     for (size_t i = 0; i < rows->rows; i++)
         memcpy(&rows->x[3 * i], (double[]){6 + 0.04 * (double)i, 190 + 0.4 * (double)i, 7}, 3 * sizeof(double));
     what_if(bench, &monitor->frame, &monitor->estimate);
