@@ -52,6 +52,7 @@ static void read_afresh(Course *course) {
     course->generation++;
     course->fetching = false;
     course->cursor = course->span.from;
+    course->first_frame = NEVER;
     course->not_before = NO_TIME;
     course->wait = 0;
     course->obstacle = NULL;
@@ -142,19 +143,28 @@ void course_relearn(Course *course) {
     learn_from(course, course->span, course->learning && course->chosen);
 }
 
+/* A baseline that came from a file or by a rollback brings its own period. */
+static void adopt(Course *course, const BaselineNotes *notes) {
+    if (course->learning) {
+        course->learning = false;
+        read_afresh(course);
+    }
+    if (course->span.to == NEVER || notes->from < course->span.from || notes->to > course->span.to)
+        course->span = (Span){notes->from, notes->to};
+}
+
 void course_activated(Course *course) {
     const Monitor *monitor = course->monitor;
     AUTO(Dataset) columns = baseline_rows_create(monitor->config, 0);
     baseline_destroy(course->baseline);
     course->baseline = monitor->models ? baseline_create(monitor->models, columns) : NULL;
-    if (!is_calibrated(course) && !course->learning && course->awaiting != monitor->model) {
+    if (course->awaiting == monitor->model)
+        return;
+    const bool wants_any = !course->chosen && course->span.to == NEVER;
+    if (is_calibrated(course) && (!course->learning || wants_any))
+        adopt(course, &course->baseline->notes);
+    else if (!course->learning && !course->baseline)
         course_relearn(course);
-    } else if (is_calibrated(course) && (!course->learning || (!course->chosen && course->span.to == NEVER)) &&
-               course->awaiting != monitor->model) {
-        course->span = (Span){course->baseline->notes.from, course->baseline->notes.to};
-        course->learning = false;
-        drop_rows(course);
-    }
 }
 
 /* Changes when an exclusion comes to touch, or no longer touches, the baseline's period. */
@@ -352,7 +362,8 @@ static void train_baseline(Course *course) {
     if (!course->chosen)
         append_kept(rows, course, is_calibrated(course) ? course->baseline->notes.core_rows : 0, true);
     const Duration step = learning_step(course);
-    course->span = (Span){(Time)rows->y[ROW_TIME], (Time)rows->y[(core - 1) * ROW_OUTPUTS + ROW_TIME]};
+    if (course->span.to == NEVER)
+        course->span = (Span){course->first_frame, (Time)rows->y[(core - 1) * ROW_OUTPUTS + ROW_TIME]};
     course->training_generation = course->generation;
     train(course, "learn", rows, core, step);
 }
@@ -375,6 +386,8 @@ static void lack_history(Course *course) {
 
 static void take_frames_to_learn(Course *course, const FrameJob *job) {
     gather_rows(course, job);
+    if (job->count > 0)
+        course->first_frame = MIN(course->first_frame, job->times[0]);
     if (course->chosen)
         course->after = compare_gathered(course, 0);
     const size_t gathered = rows_gathered(course),

@@ -37,7 +37,7 @@ typedef struct {
     int generation; /* jobs of an earlier one are ignored */
     bool fetching;
     int training_generation; /* of a job that learns the baseline, or -1 */
-    Time cursor, not_before;
+    Time cursor, first_frame, not_before;
     Duration wait;        /* usable running until history is worth another look */
     NumberList rows;      /* gathered so far: the inputs and then the outputs of each */
     const char *obstacle; /* why learning cannot finish, or NULL */

@@ -11,11 +11,18 @@ static const double BUDGET_SHARE = 0.7;
 /* In units of the scatter: a smaller shift is worth no alert, however sure it is. */
 static const double LEAST_ALLOWANCE = 0.6;
 
+/* A surge is not drift, which lasts at least this long, or this part of a short baseline. */
+static const Duration SHORTEST_DRIFT = 30 * MINUTE;
+enum { BRIEFEST_PARTS = 200 };
+
 /* Plain model files do not say how slow their noise is, so all of it is taken for slow. */
 static const double PROVISIONAL_ALLOWANCE = 3, PROVISIONAL_TICKS = 10;
 
 /* Outside its experience a model is less exact, and a residual counts for this much. */
 static const double OUTSIDE_DISCOUNT = 0.5;
+
+/* With this much evidence of drift, a departure in other conditions is taken for the same thing. */
+static const double SUSPECT_EVIDENCE = 0.25;
 
 /* New conditions are learnt only while the evidence of drift stays under this. */
 static const double HEALTHY_EVIDENCE = 0.75;
@@ -64,8 +71,10 @@ static json_t *save(const void *self) {
 static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *config) {
     const BaselineNotes *notes = &baseline->notes;
     if (baseline->calibrated)
-        return slow_noise_limits(&notes->noise, MAX(notes->step, config->period),
-                                 BUDGET_SHARE * config->alerts.false_per_month, LEAST_ALLOWANCE);
+        return slow_noise_limits(&notes->noise,
+                                 (Sensitivity){MAX(notes->step, config->period),
+                                               BUDGET_SHARE * config->alerts.false_per_month, LEAST_ALLOWANCE,
+                                               MIN(notes->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
     if (isnan(notes->scatter.at_from))
         return (CusumLimits){0};
     return (CusumLimits){PROVISIONAL_ALLOWANCE,
@@ -150,7 +159,8 @@ static void judge(BaselineWatch *watch, const Estimate *estimate, NoveltySight *
         if (!watch->inside.tripped && !alert_is_open(watch->drift))
             alert_report(watch->drift, now, CONDITION_UNKNOWN, NAN);
     }
-    if (watch->outside.tripped && !watch->inside.tripped)
+    if (watch->outside.tripped && !watch->inside.tripped &&
+        cusum_evidence(&watch->inside, &watch->limits) < SUSPECT_EVIDENCE)
         sight->unexplained_since = cusum_departure(&watch->outside, &watch->limits).since;
 }
 

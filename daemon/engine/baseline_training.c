@@ -6,8 +6,8 @@
 #include "models/reinforcement.h"
 #include "models/statistics.h"
 
-/* The share of `max_rows` that the baseline's own period may fill, and that one reinforcement may. */
-static const double CORE_SHARE = 0.6, ADDITION_SHARE = 0.15;
+/* The share of `max_rows` that the baseline's own period may fill. The rest is for conditions added later. */
+static const double CORE_SHARE = 0.6;
 
 /* No measurement is taken to repeat more closely than this fraction of its size. */
 static const double LEAST_SCATTER = 0.001;
@@ -271,7 +271,7 @@ static Status extend(const TrainingJob *job, size_t core, const FitRules *rules,
     /* An hour of new conditions gets as many rows as an hour of the baseline did, and so as much say. */
     const Duration new_time = (Duration)(picked.count - core) * json_get_integer(job->settings, "step", 1);
     const double deserved = ceil((double)notes.core_rows * (double)new_time / (double)notes.running);
-    thin(&picked, core, (size_t)fmin(deserved, ceil(ADDITION_SHARE * (double)rules->most_rows)));
+    thin(&picked, core, (size_t)fmin(deserved, (1 - CORE_SHARE) * (double)rules->most_rows));
     AUTO(Dataset) added = dataset_pick(job->rows, picked.items + core, picked.count - core);
     AUTO(ModelSet) set = model_set_create();
     set->rows = take_rows(job->rows, &picked, &notes, rules->most_rows);

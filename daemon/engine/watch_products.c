@@ -7,7 +7,7 @@
 #include "models/detectors/slow_noise.h"
 
 /* Estimates are averaged over a step. All durations here are of running. */
-static const Duration SHORTEST_STEP = 5 * MINUTE;
+static const Duration SHORTEST_STEP = 5 * MINUTE, SHORTEST_DRIFT = 30 * MINUTE;
 
 /* A product's normal is the mean of its recent past, and is trusted after a while. */
 static const Duration NORMAL_MEMORY = 7 * DAY, NORMAL_TRUSTED = 6 * HOUR, NOISE_MEMORY = 60 * DAY;
@@ -154,8 +154,8 @@ static void calibrate(ProductWatch *watch, const Product *product, const Estimat
     slow_noise_fade(&watch->noise, exp(-(double)(STEPS_BETWEEN_CALIBRATIONS * watch->step) / (double)NOISE_MEMORY));
     const double least = fmax(LEAST_DEVIATIONS * interval_deviation(estimate->low, estimate->high),
                               fmax(LEAST_FRACTION * fabs(product->normal), 1e-12));
-    watch->limits = slow_noise_limits(&watch->noise, watch->step,
-                                      BUDGET_SHARE * watch->monitor->config->alerts.false_per_month, least);
+    const double per_month = BUDGET_SHARE * watch->monitor->config->alerts.false_per_month;
+    watch->limits = slow_noise_limits(&watch->noise, (Sensitivity){watch->step, per_month, least, SHORTEST_DRIFT});
 }
 
 static void accept_level(ProductWatch *watch) {

@@ -176,6 +176,12 @@ Stranger experience_stranger(const Experience *experience, const double *row) {
             widest = fabsf(point[c] - nearest[c]);
             worst = c;
         }
+    double furthest = 0;
+    for (size_t c = 0; c < experience->width; c++)
+        if (ranges_outside(&experience->columns[c], row[c]) > fmax(furthest, NOVEL_RANGES)) {
+            furthest = ranges_outside(&experience->columns[c], row[c]);
+            worst = c;
+        }
     return (Stranger){worst, experience->columns[worst].low, experience->columns[worst].high};
 }
 

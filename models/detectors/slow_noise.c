@@ -8,7 +8,7 @@
 static const double FEWEST_WINDOWS = 7.5;
 
 /* Windows slide, come in all lengths and have two signs, so each one's time holds about this many chances to trip. */
-static const double CHANCES = 8;
+static const double CHANCES = 40;
 
 /* Tails are often heavier than normal: stay this far above the worst window seen. */
 static const double MARGIN_OVER_WORST = 1.25;
@@ -50,21 +50,22 @@ static double reach(const NoiseOctave *octave, double trips_per_window) {
     return fmax(usual, octave->worst * fmin(MARGIN_OVER_WORST, 1 / (trips_per_window * octave->count)));
 }
 
-CusumLimits slow_noise_limits(const SlowNoise *noise, Duration step, double per_month, double least_allowance) {
-    const double seconds = duration_seconds(step), per_second = per_month / duration_seconds(30 * DAY);
+CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
+    const double seconds = duration_seconds(wanted.step), per_second = wanted.per_month / duration_seconds(30 * DAY);
     double reaches[NOISE_OCTAVES], lowest = INFINITY;
     int known = 0;
     for (; known < NOISE_OCTAVES && noise->octaves[known].count >= FEWEST_WINDOWS; known++) {
         reaches[known] = reach(&noise->octaves[known], per_second * ldexp(seconds, known));
         lowest = fmin(lowest, reaches[known]);
     }
-    CusumLimits limits = {.allowance = fmax(lowest, least_allowance)};
-    limits.threshold = FEWEST_STEPS_TO_TRIP * seconds * limits.allowance;
+    CusumLimits limits = {.allowance = fmax(lowest, wanted.least_allowance)};
+    const double shortest = fmax(FEWEST_STEPS_TO_TRIP * seconds, duration_seconds(wanted.shortest));
+    limits.threshold = shortest * limits.allowance;
 
     /* Past the lowest reach, the reaches grow only because their windows are few. */
     for (int i = 0; i < known && reaches[i] > lowest; i++)
         limits.threshold = fmax(limits.threshold, ldexp(seconds, i) * (reaches[i] - limits.allowance));
-    limits.clip = limits.allowance + limits.threshold / (FEWEST_STEPS_TO_TRIP * seconds);
+    limits.clip = limits.allowance + limits.threshold / shortest;
     return limits;
 }
 

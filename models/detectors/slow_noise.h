@@ -29,9 +29,15 @@ static inline double slow_noise_steps(const SlowNoise *noise) {
     return noise->octaves[0].count;
 }
 
-/* Limits that trip about `per_month` times in 30 days of such noise, or less. The allowance is at least
- * `least_allowance`, which must be positive. Few steps give wide limits. */
-CusumLimits slow_noise_limits(const SlowNoise *noise, Duration step, double per_month, double least_allowance);
+typedef struct {
+    Duration step;
+    double per_month;       /* tolerated false trips in 30 days */
+    double least_allowance; /* positive */
+    Duration shortest;      /* nothing briefer than this, or than a few steps, trips it */
+} Sensitivity;
+
+/* Few steps give wide limits. */
+CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted);
 
 json_t *slow_noise_to_json(const SlowNoise *noise);
 SlowNoise slow_noise_from_json(const json_t *json);

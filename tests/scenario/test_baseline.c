@@ -49,7 +49,8 @@ static void run(Belt *belt, Duration duration) {
             samples[i] = (Sample){values[i], (uint32_t)config_find_tag(belt->config, names[i]), QUALITY_GOOD};
         if (belt->power_lost)
             samples[4] = (Sample){NAN, samples[4].tag, QUALITY_TIMEOUT};
-        playback_samples(belt->playback, &(SampleBatch){.time = belt->now, .samples = samples, .count = COUNT_OF(names)});
+        playback_samples(belt->playback,
+                         &(SampleBatch){.time = belt->now, .samples = samples, .count = COUNT_OF(names)});
     }
 }
 
@@ -67,7 +68,8 @@ static Status ask(Belt *belt, json_t *request, json_t **reply, Error *error) {
 }
 
 static json_t *baseline(const char *action, Time from) {
-    return json_pack("{ss ss ss so*}", "command", "baseline", "subject", "belt", "action", action, "from", from ? json_integer(from) : NULL);
+    return json_pack("{ss ss ss so*}", "command", "baseline", "subject", "belt", "action", action, "from",
+                     from ? json_integer(from) : NULL);
 }
 
 static double shown(Belt *belt, const char *key) {
@@ -100,7 +102,8 @@ TEST(only_running_time_counts_and_a_restart_loses_none) {
     size_t inside = 0;
     for (int i = 0; i < 1000; i++) {
         run(&belt, MINUTE);
-        inside += estimate(&belt)->measured >= estimate(&belt)->low && estimate(&belt)->measured <= estimate(&belt)->high;
+        inside +=
+            estimate(&belt)->measured >= estimate(&belt)->low && estimate(&belt)->measured <= estimate(&belt)->high;
     }
     assert_between(inside, 860, 940);
     assert_int_equal(belt.log.events.count, 0);
@@ -195,15 +198,18 @@ TEST(a_declared_period_and_exclusions_choose_the_rows) {
     belt.extra = 0;
     run(&belt, 3 * DAY);
     assert_near(shown(&belt, "now_percent"), -3.2, 1);
-    assert_ok(ask(&belt, json_pack("{ss ss sI sI ss}", "command", "exclude", "subject", "power", "from", (json_int_t)START,
-                                   "to", (json_int_t)(START + DAY), "reason", "a wet belt"), NULL, &error));
+    assert_ok(ask(&belt,
+                  json_pack("{ss ss sI sI ss}", "command", "exclude", "subject", "power", "from", (json_int_t)START,
+                            "to", (json_int_t)(START + DAY), "reason", "a wet belt"),
+                  NULL, &error));
     run(&belt, 12 * HOUR);
     assert_near(shown(&belt, "now_percent"), 0, 0.5);
     assert_ok(ask(&belt, json_pack("{ss si}", "command", "include", "id", 1), NULL, &error));
     run(&belt, HOUR);
     assert_int_equal(estimate(&belt)->model, 3);
 
-    reload(&belt, TAGS LINE MONITOR("inputs: [load, ambient], baseline: {from: 2024-10-04T00:00:00Z, to: 2024-10-04T23:00:00Z}"));
+    reload(&belt, TAGS LINE MONITOR(
+                      "inputs: [load, ambient], baseline: {from: 2024-10-04T00:00:00Z, to: 2024-10-04T23:00:00Z}"));
     run(&belt, 12 * HOUR);
     assert_near(shown(&belt, "now_percent"), -9.1, 0.5);
     reload(&belt, TAGS LINE MONITOR("inputs: [load, ambient], baseline: {from: 2020-01-01, to: 2020-02-01}"));
@@ -216,7 +222,8 @@ TEST(changed_inputs_relearn_the_healthy_period_and_not_the_present) {
     run(&belt, 4 * DAY);
     belt.extra = 0.08;
     run(&belt, 4 * DAY);
-    reload(&belt, TAGS LINE MONITOR("inputs: [load], baseline: {learn: 3d}, retrain: {method: svr, c: 3, max_rows: 100}"));
+    reload(&belt,
+           TAGS LINE MONITOR("inputs: [load], baseline: {learn: 3d}, retrain: {method: svr, c: 3, max_rows: 100}"));
     run(&belt, 2 * DAY);
     assert_int_equal(estimate(&belt)->model, 2);
     assert_int_equal(belt.log.events.count, 1);
@@ -227,7 +234,8 @@ TEST(changed_inputs_relearn_the_healthy_period_and_not_the_present) {
 }
 
 TEST(each_product_has_its_own_normal) {
-    OPEN_BELT(belt, TAGS "lines: {cv: {running: run, product: {tag: grade}}}\n" MONITOR("inputs: [load, ambient], baseline: {learn: 3d}"));
+    OPEN_BELT(belt, TAGS "lines: {cv: {running: run, product: {tag: grade}}}\n" MONITOR(
+                        "inputs: [load, ambient], baseline: {learn: 3d}"));
     for (int shift = 0; shift < 20; shift++) {
         belt.grade = 1 + shift % 2;
         run(&belt, 7 * HOUR);
@@ -291,10 +299,12 @@ TEST(preloaded_models_judge_at_once_and_are_not_replaced_by_a_fault) {
 
 TEST(a_job_survives_the_way_to_another_process) {
     AUTO(Dataset) empty = dataset_create(40, 0, NULL, 3, NULL);
-    AUTO(json_t) settings = json_pack("{ss si si s{si}}", "task", "learn", "core", 40, "step", 1, "retrain", "max_rows", 100);
+    AUTO(json_t) settings =
+        json_pack("{ss si si s{si}}", "task", "learn", "core", 40, "step", 1, "retrain", "max_rows", 100);
     for (size_t r = 0; r < empty->rows; r++)
         memcpy(empty->y + 3 * r, (double[]){5, (double)r, NAN}, 3 * sizeof(double));
-    AUTO(json_t) sent = training_job_to_json(&(TrainingJob){.measured_target = true, .rows = empty, .settings = settings});
+    AUTO(json_t) sent =
+        training_job_to_json(&(TrainingJob){.measured_target = true, .rows = empty, .settings = settings});
     AUTO(TrainingJob) job = NULL;
     assert_ok(training_job_from_json(sent, &job, &error));
     TrainingOutcome outcome = training_run(job), received;
@@ -307,7 +317,9 @@ TEST(a_job_survives_the_way_to_another_process) {
 }
 
 RUN_TESTS(CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_needs_no_model_and_no_inputs),
-          CASE(a_new_baseline_after_maintenance_shows_before_and_after), CASE(a_cold_spell_is_novelty_until_it_is_learnt),
-          CASE(new_conditions_are_not_learnt_from_a_faulty_belt), CASE(a_declared_period_and_exclusions_choose_the_rows),
+          CASE(a_new_baseline_after_maintenance_shows_before_and_after),
+          CASE(a_cold_spell_is_novelty_until_it_is_learnt), CASE(new_conditions_are_not_learnt_from_a_faulty_belt),
+          CASE(a_declared_period_and_exclusions_choose_the_rows),
           CASE(changed_inputs_relearn_the_healthy_period_and_not_the_present), CASE(each_product_has_its_own_normal),
-          CASE(preloaded_models_judge_at_once_and_are_not_replaced_by_a_fault), CASE(a_job_survives_the_way_to_another_process))
+          CASE(preloaded_models_judge_at_once_and_are_not_replaced_by_a_fault),
+          CASE(a_job_survives_the_way_to_another_process))

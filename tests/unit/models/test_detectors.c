@@ -71,7 +71,7 @@ static double trips_a_month(NoiseKind kind, double tolerated) {
             slow_noise_add(&noise, draw(kind, &wander, &random));
         AUTO(json_t) saved = slow_noise_to_json(&noise);
         noise = slow_noise_from_json(saved);
-        const CusumLimits limits = slow_noise_limits(&noise, 5 * MINUTE, tolerated, 1e-3);
+        const CusumLimits limits = slow_noise_limits(&noise, (Sensitivity){5 * MINUTE, tolerated, 1e-3, 0});
         Cusum cusum = {0};
         for (int i = 0; i < MONTHS * 30 * STEPS_A_DAY; i++) {
             const int before = cusum.tripped;
@@ -83,7 +83,8 @@ static double trips_a_month(NoiseKind kind, double tolerated) {
 }
 
 TEST(the_tolerated_rate_holds_on_noise_of_any_speed) {
-    const NoiseKind kinds[] = {{1, 0, 0, 0}, {0.5, 1, 0.9, 0}, {0, 1, 0.99, 0}, {1, 0.3, 0.99, 0}, {1, 0.5, 0.9, 0.002}};
+    const NoiseKind kinds[] = {
+        {1, 0, 0, 0}, {0.5, 1, 0.9, 0}, {0, 1, 0.99, 0}, {1, 0.3, 0.99, 0}, {1, 0.5, 0.9, 0.002}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const double strict = trips_a_month(kinds[i], 0.5), lax = trips_a_month(kinds[i], 10);
         print_message("noise %zu: %.2f a month where 0.5 is tolerated, %.2f where 10\n", i, strict, lax);
@@ -104,7 +105,7 @@ TEST(experience_knows_ranges_and_combinations) {
     AUTO(Experience) experience = experience_create(rows[0], ROWS, WIDTH, WIDTH, ROWS);
     assert_int_equal(experience_judge(experience, (double[]){0.3, 30, 230}), FAMILIAR);
     assert_int_equal(experience_judge(experience, (double[]){0.8, NAN, 230.2}), FAMILIAR);
-    assert_int_equal(experience_judge(experience, (double[]){1.08, 108, 230}), FRINGE);
+    assert_int_equal(experience_judge(experience, (double[]){1.06, 106, 230}), FRINGE);
     assert_int_equal(experience_judge(experience, (double[]){0.1, 90, 230}), NOVEL);
     assert_int_equal(experience_judge(experience, (double[]){0.3, 30, 400}), WILDLY_NOVEL);
     assert_int_equal(experience_stranger(experience, (double[]){0.3, 30, 400}).column, 2);

@@ -87,7 +87,8 @@ static json_t *order(const char *command, const char *subject) {
 }
 
 static json_t *shelf(const Site *site, const char *subject, Duration length, const char *reason) {
-    return json_pack("{ss ss sI ss}", "command", "shelve", "subject", subject, "until", (json_int_t)(site->now + length), "reason", reason);
+    return json_pack("{ss ss sI ss}", "command", "shelve", "subject", subject, "until",
+                     (json_int_t)(site->now + length), "reason", reason);
 }
 
 static size_t standing(const Site *site) {
@@ -266,9 +267,11 @@ static void poll(Site *site, Duration duration, const char *still, Quality quali
         for (size_t i = 0; i < PLC_TAG_COUNT; i++) {
             const bool chosen = strchr(still, names[i][0]);
             const double value = chosen ? (strchr(still, '0') ? 0 : 4.5) : (double)(site->now / SECOND % 7 + 1);
-            samples[i] = (Sample){value, (uint32_t)config_find_tag(site->config, names[i]), chosen ? quality : QUALITY_GOOD};
+            samples[i] =
+                (Sample){value, (uint32_t)config_find_tag(site->config, names[i]), chosen ? quality : QUALITY_GOOD};
         }
-        sensor_watch_observe(site->sensors, &(SampleBatch){.time = site->now, .samples = samples, .count = PLC_TAG_COUNT},
+        sensor_watch_observe(site->sensors,
+                             &(SampleBatch){.time = site->now, .samples = samples, .count = PLC_TAG_COUNT},
                              site->running, site->frozen);
     }
 }
@@ -327,8 +330,11 @@ TEST(a_good_sample_clears_a_link_alert_from_before_a_restart) {
 #define SITE_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 RUN_TESTS(SITE_CASE(a_condition_must_outlast_each_delay), SITE_CASE(lost_data_neither_raises_nor_clears),
-          SITE_CASE(a_stop_suspends_and_the_acknowledgement_outlasts_it), SITE_CASE(a_shelf_covers_a_whole_line_and_expires),
-          SITE_CASE(a_dead_bus_is_one_alert_and_a_dead_unit_is_its_own), SITE_CASE(a_flapping_link_is_told_but_cannot_flood),
-          SITE_CASE(what_leaves_the_config_is_ended_and_the_rest_stands), SITE_CASE(restarts_at_any_moment_change_nothing),
-          SITE_CASE(only_a_lively_tag_on_a_running_line_is_frozen), SITE_CASE(tags_that_fail_together_are_one_alert),
+          SITE_CASE(a_stop_suspends_and_the_acknowledgement_outlasts_it),
+          SITE_CASE(a_shelf_covers_a_whole_line_and_expires),
+          SITE_CASE(a_dead_bus_is_one_alert_and_a_dead_unit_is_its_own),
+          SITE_CASE(a_flapping_link_is_told_but_cannot_flood),
+          SITE_CASE(what_leaves_the_config_is_ended_and_the_rest_stands),
+          SITE_CASE(restarts_at_any_moment_change_nothing), SITE_CASE(only_a_lively_tag_on_a_running_line_is_frozen),
+          SITE_CASE(tags_that_fail_together_are_one_alert),
           SITE_CASE(a_good_sample_clears_a_link_alert_from_before_a_restart))
