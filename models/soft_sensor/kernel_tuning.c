@@ -1,0 +1,194 @@
+/* Chooses a kernel by its posterior: the rows' marginal likelihood times the coordinates' prior. Long records are cut
+ * into blocks taken as independent, which costs little accuracy and makes the time linear in the rows. */
+#include "models/linear_algebra.h"
+#include "models/soft_sensor/kernel.h"
+#include "models/soft_sensor/minimize.h"
+
+enum { BLOCK_ROWS = 340 };
+
+typedef struct {
+    size_t count;
+    double *columns; /* standard features, one after another */
+    double *targets, *times, *products;
+} Block;
+
+typedef struct {
+    const Layout *layout;
+    const KernelTuning *tuning;
+    ARRAY(Block) blocks;
+
+    /* Of the evaluation in hand. */
+    const Kernel *kernel;
+    double by_scale[SCALE_COUNT], *by_weight;
+    double *weighted, *dots, *factor, *inverse, *solution, *pulls, *age_space;
+} Search;
+
+static Block block_create(const Lens *lens, const Dataset *rows) {
+    const size_t count = rows->rows, width = rows->inputs;
+    const Block block = {count, NEW(double, count *width), NEW(double, count), NEW(double, count), NEW(double, count)};
+    AUTO_FREE double *standard = NEW(double, width);
+    for (size_t row = 0; row < count; row++) {
+        const Verified *result = &evidence_results(rows)[row];
+        lens_features(lens, rows->x + row * width, standard);
+        for (size_t i = 0; i < width; i++)
+            block.columns[i * count + row] = standard[i];
+        block.targets[row] = lens_target(lens, result->value);
+        block.times[row] = result->time;
+        block.products[row] = result->product;
+    }
+    return block;
+}
+
+static double distance_between(const double *dots, size_t count, size_t a, size_t b) {
+    const double distance = dots[a * count + a] + dots[b * count + b] - 2 * dots[a * count + b];
+    return MAX(distance, 0);
+}
+
+static void fill_covariance(const Search *search, const Block *block) {
+    const size_t count = block->count, width = layout_features(search->layout);
+    const Kernel *kernel = search->kernel;
+    memset(search->weighted, 0, count * width * sizeof(double));
+    for (size_t i = 0; i < width; i++)
+        vector_add_scaled(search->weighted + i * count, sqrt(kernel->weights[i]), block->columns + i * count, count);
+    gram_matrix(search->weighted, width, count, search->dots);
+    for (size_t a = 0; a < count; a++) {
+        const Ages ages = kernel_ages(kernel, block->times, a, block->times[a], search->age_space);
+        const double *dots = search->dots + a * count;
+        double *row = search->factor + a * count;
+        for (size_t b = 0; b < a; b++) {
+            const Terms terms = kernel_terms(kernel, dots[b], distance_between(search->dots, count, a, b), &ages, b);
+            row[b] = terms_steady(&terms) + terms.wander + terms.regime +
+                     (block->products[a] == block->products[b]) * kernel->scales[OFFSET];
+        }
+        row[a] = kernel_variance(kernel, dots[a]) + kernel->scales[OFFSET];
+    }
+}
+
+/* The cost's slope along entry (a, b) of the covariance, counting its mirror image. */
+static double entry_slope(const Search *search, size_t count, size_t a, size_t b) {
+    return search->inverse[a * count + b] - search->solution[a] * search->solution[b];
+}
+
+/* Adds the scales' slopes from row `a`, and leaves in `pulls` the cost's slopes along that row of the dot products.
+ * A distance is made of three dot products, two of them on the diagonal: those slopes gather in `by_norm`. */
+static void add_row_slopes(Search *search, const Block *block, size_t a, double *by_norm) {
+    const size_t count = block->count;
+    const double *scales = search->kernel->scales, *dots = search->dots + a * count;
+    const Ages ages = kernel_ages(search->kernel, block->times, a, block->times[a], search->age_space);
+    double sums[SCALE_COUNT] = {0}, own_norm = 0;
+    for (size_t b = 0; b < a; b++) {
+        const double slope = entry_slope(search, count, a, b), distance = distance_between(search->dots, count, a, b);
+        const Terms terms = kernel_terms(search->kernel, dots[b], distance, &ages, b);
+        sums[LINEAR] += slope * terms.linear;
+        sums[CURVE] += slope * terms.curve;
+        sums[CURVE_RATE] += slope * terms.curve_slope * distance;
+        sums[WANDER] += slope * terms.wander;
+        sums[WANDER_TIME] += slope * scales[WANDER] * ages.wander[b] * ages.wander[b] * ages.wander_fade[b];
+        sums[REGIME] += slope * terms.regime;
+        sums[REGIME_RATE] += slope * terms.regime_slope * distance;
+        sums[REGIME_TIME] += slope * terms.regime * ages.regime[b];
+        sums[OFFSET] += slope * (block->products[a] == block->products[b]) * scales[OFFSET];
+        const double by_distance = slope * (terms.curve_slope + terms.regime_slope);
+        search->pulls[b] = slope * scales[LINEAR] - 2 * by_distance;
+        by_norm[b] += by_distance;
+        own_norm += by_distance;
+    }
+    const double slope = entry_slope(search, count, a, a) / 2;
+    static const Scale on_diagonal[] = {CURVE, WANDER, REGIME, OFFSET, NOISE};
+    for (size_t i = 0; i < COUNT_OF(on_diagonal); i++)
+        sums[on_diagonal[i]] += slope * scales[on_diagonal[i]];
+    sums[LINEAR] += slope * scales[LINEAR] * dots[a];
+    by_norm[a] += own_norm + slope * scales[LINEAR];
+    vector_add_scaled(search->by_scale, 1, sums, SCALE_COUNT);
+}
+
+static void add_slopes(Search *search, const Block *block) {
+    const size_t count = block->count, width = layout_features(search->layout);
+    AUTO_FREE double *by_norm = NEW(double, count);
+    for (size_t a = 0; a < count; a++) {
+        add_row_slopes(search, block, a, by_norm);
+        for (size_t i = 0; i < width; i++) {
+            const double *column = search->weighted + i * count;
+            search->by_weight[i] += column[a] * vector_dot(search->pulls, column, a);
+        }
+    }
+    for (size_t i = 0; i < width; i++) {
+        const double *column = search->weighted + i * count;
+        for (size_t a = 0; a < count; a++)
+            search->by_weight[i] += by_norm[a] * column[a] * column[a];
+    }
+}
+
+/* The negative log likelihood; adds its slopes. */
+static double block_cost(Search *search, const Block *block) {
+    const size_t count = block->count;
+    fill_covariance(search, block);
+    if (!cholesky_factor(search->factor, count, count))
+        return INFINITY;
+    memcpy(search->solution, block->targets, count * sizeof(double));
+    cholesky_solve(search->factor, count, count, search->solution);
+    cholesky_inverse(search->factor, count, count, search->inverse);
+    add_slopes(search, block);
+    double cost = vector_dot(search->solution, block->targets, count) / 2;
+    for (size_t a = 0; a < count; a++)
+        cost += log(search->factor[a * count + a]);
+    return cost;
+}
+
+static double posterior_cost(void *context, const double *coordinates, double *gradient) {
+    Search *search = context;
+    const size_t count = kernel_coordinate_count(search->layout);
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(coordinates[i]) < FURTHEST_COORDINATE))
+            return INFINITY;
+    KernelTuning tuning = *search->tuning;
+    tuning.coordinates = (double *)coordinates;
+    AUTO_FREE Kernel *kernel = kernel_create(search->layout, &tuning);
+    search->kernel = kernel;
+    memset(search->by_scale, 0, sizeof search->by_scale);
+    memset(search->by_weight, 0, layout_features(search->layout) * sizeof(double));
+    double cost = vector_dot(coordinates, coordinates, count) / 2;
+    for (size_t i = 0; i < search->blocks.count && isfinite(cost); i++)
+        cost += block_cost(search, &search->blocks.items[i]);
+    kernel_pull_back(search->layout, &tuning, search->by_scale, search->by_weight, gradient);
+    vector_add_scaled(gradient, 1, coordinates, count);
+    return cost;
+}
+
+static void cut_into_blocks(Search *search, View view, const Dataset *rows) {
+    AUTO(Lens) lens = lens_create(search->layout, view, rows);
+    const size_t blocks = (rows->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    for (size_t i = 0; i < blocks; i++) {
+        const size_t first = rows->rows * i / blocks;
+        const Dataset slice = dataset_slice(rows, first, rows->rows * (i + 1) / blocks - first);
+        PUSH(search->blocks, block_create(lens, &slice));
+    }
+}
+
+void kernel_tune(const Layout *layout, View view, const Dataset *rows, size_t evaluations, KernelTuning *tuning) {
+    const size_t most = MIN(rows->rows, BLOCK_ROWS), width = layout_features(layout);
+    AUTO_FREE double *matrices = NEW(double, 3 * most * most);
+    AUTO_FREE double *vectors = NEW(double, 6 * most);
+    AUTO_FREE double *weighted = NEW(double, most *width);
+    AUTO_FREE double *by_weight = NEW(double, width);
+    Search search = {.layout = layout,
+                     .tuning = tuning,
+                     .by_weight = by_weight,
+                     .weighted = weighted,
+                     .dots = matrices,
+                     .factor = matrices + most * most,
+                     .inverse = matrices + 2 * most * most,
+                     .solution = vectors,
+                     .pulls = vectors + most,
+                     .age_space = vectors + 2 * most};
+    cut_into_blocks(&search, view, rows);
+    minimize(posterior_cost, &search, tuning->coordinates, kernel_coordinate_count(layout), evaluations);
+    for (size_t i = 0; i < search.blocks.count; i++) {
+        const Block *block = &search.blocks.items[i];
+        free(block->columns);
+        free(block->targets);
+        free(block->times);
+        free(block->products);
+    }
+    free(search.blocks.items);
+}
