@@ -1,1 +1,2 @@
 add_layer(service USES store engine PACKAGES libsystemd)
+add_program(millwatchd service)

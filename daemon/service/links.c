@@ -135,16 +135,10 @@ static Feed *feeds_create(Links *links, const Config *config) {
     return feeds;
 }
 
-/* Tags mostly keep their order, so the one after the last match is tried first. */
 static uint32_t *match_tags(const Config *old, const Config *config) {
     uint32_t *new_tags = NEW(uint32_t, old->tags.count);
-    for (size_t tag = 0, next = 0; tag < old->tags.count; tag++) {
-        const char *name = old->tags.items[tag].name;
-        const bool in_order = next < config->tags.count && text_equal(config->tags.items[next].name, name);
-        const size_t found = in_order ? next : config_find_tag(config, name);
-        new_tags[tag] = (uint32_t)found;
-        next = found + 1;
-    }
+    for (size_t tag = 0; tag < old->tags.count; tag++)
+        new_tags[tag] = (uint32_t)config_find_tag(config, old->tags.items[tag].name);
     return new_tags;
 }
 

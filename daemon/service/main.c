@@ -55,8 +55,10 @@ static void *allocate_json(size_t size) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
+    static const struct option options[] = {{"config", required_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {0}};
     json_set_alloc_funcs(allocate_json, free);
     if (argc == 3 && text_equal(argv[1], TRAINER_ARGUMENT))
         return (int)run_trainer(argv[2]);

@@ -112,7 +112,7 @@ static Status normalize_member(json_t *request, const Member *member, Time now, 
 static Status check_names(const json_t *request, const Form *form, Error *error) {
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)request, name, value) {
+    json_object_foreach ((json_t *)request, name, value) {
         if (form->optional && !lists("command user", name) && !lists(form->required, name) &&
             !lists(form->optional, name))
             return refuse(error, "%s takes no '%.40s'", form->command, name);

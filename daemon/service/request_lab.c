@@ -125,7 +125,8 @@ static bool repeats(const LabResult *result, const LabResult *earlier) {
     const Duration age = result->reported - result->sampled;
     const bool same_time = result->sampled == earlier->sampled || (age && age == earlier->reported - earlier->sampled);
     const bool other_sample = result->sample_id[0] && earlier->sample_id[0];
-    const bool other_product = result->product[0] && earlier->product[0] && !text_equal(result->product, earlier->product);
+    const bool other_product =
+        result->product[0] && earlier->product[0] && !text_equal(result->product, earlier->product);
     return same_time && same_values(result, earlier) && !other_sample && !other_product;
 }
 

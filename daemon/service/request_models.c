@@ -97,11 +97,11 @@ static Status choose_and_activate(ClientRequest *request, Chooser *choose, Activ
     TRY(request_confirm(request, error));
     TRY(store_round_in_use(store, activation->name, NEVER, &in_use, error));
     json_object_set_new(request->result, "model", json_integer(in_use.round.model));
-    request_say(request, text_format("%s now uses model %d (%s).%s", activation->name, in_use.round.model,
-                                     activation->reason,
-                                     activation->verdict == VERDICT_ROLLED_BACK
-                                         ? " Unless it is pinned, the next retraining may replace it."
-                                         : ""));
+    request_say(request,
+                text_format("%s now uses model %d (%s).%s", activation->name, in_use.round.model, activation->reason,
+                            activation->verdict == VERDICT_ROLLED_BACK
+                                ? " Unless it is pinned, the next retraining may replace it."
+                                : ""));
     return OK;
 }
 

@@ -124,10 +124,14 @@ static Handler *own_handler(const char *command) {
     static const struct {
         const char *command;
         Handler *handle;
-    } handlers[] = {{"lab_add", request_lab_add},           {"lab_correct", request_lab_correct},
-                    {"lab_withdraw", request_lab_withdraw}, {"lab_confirm", request_lab_confirm},
-                    {"approve", request_approve},           {"rollback", request_rollback},
-                    {"reload", request_reload},             {"refresh", request_refresh}};
+    } handlers[] = {{"lab_add", request_lab_add},
+                    {"lab_correct", request_lab_correct},
+                    {"lab_withdraw", request_lab_withdraw},
+                    {"lab_confirm", request_lab_confirm},
+                    {"approve", request_approve},
+                    {"rollback", request_rollback},
+                    {"reload", request_reload},
+                    {"refresh", request_refresh}};
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (text_equal(handlers[i].command, command))
             return handlers[i].handle;

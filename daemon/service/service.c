@@ -164,6 +164,7 @@ void service_destroy(Service *service) {
 json_t *service_status(Service *service, bool with_tags) {
     service_advance(service, live_clock_now(&service->clock));
     const WriterCounts counts = store_writer_counts(service->writer);
+    const uint64_t dropped = counts.dropped + links_dropped_samples(service->links);
     json_t *status = engine_status(service->engine, with_tags);
     json_object_set_new(status, "time", json_from_time(service->clock.last));
     json_object_set_new(status, "links", links_status(service->links));
@@ -172,7 +173,7 @@ json_t *service_status(Service *service, bool with_tags) {
         json_pack("{ss si so so sI sI sI sI so so}", "version", MILLWATCH_VERSION, "pid", (int)getpid(), "started",
                   json_from_time(service->started), "config", json_from_text(service->config_path), "written_samples",
                   (json_int_t)counts.written, "waiting_samples", (json_int_t)counts.waiting, "dropped_samples",
-                  (json_int_t)(counts.dropped + links_dropped_samples(service->links)), "dropped_estimates",
+                  (json_int_t)dropped, "dropped_estimates",
                   (json_int_t)counts.dropped_estimates, "store_trouble", json_from_text(service->store_trouble),
                   "training", json_from_text(jobs_training(service->jobs))));
     return status;

@@ -1,10 +1,9 @@
 #include "daemon/service/site.h"
 
 #include "base/file.h"
+#include "config/size_limits.h"
 #include "daemon/engine/model_set.h"
 #include "drivers/modbus/plan.h"
-
-enum { MAX_TEXT_SIZE = 64 << 20 };
 
 static Status check_plans_and_models(const Config *config, char **mistakes) {
     AUTO_FREE char *found = NULL;
@@ -32,7 +31,7 @@ Status site_load(const char *path, Site **site, char **mistakes) {
     AUTO(Site) loaded = site_share(NEW(Site, 1));
     size_t size;
     Error error;
-    if (file_read(path, MAX_TEXT_SIZE, &loaded->text, &size, &error) != OK) {
+    if (file_read(path, MAX_CONFIG_BYTES, &loaded->text, &size, &error) != OK) {
         *mistakes = text_format("%s\n", error.message);
         return REFUSED;
     }

@@ -46,7 +46,8 @@ static Status spawn(Streams streams, const TrainerConfig *limits, pid_t *child, 
     posix_spawn_file_actions_adddup2(&actions, streams.outcome, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, streams.complaints, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    const int cause = posix_spawn(child, "/proc/self/exe", &actions, NULL, (char *[]){name, argument, memory, NULL}, environ);
+    const int cause =
+        posix_spawn(child, "/proc/self/exe", &actions, NULL, (char *[]){name, argument, memory, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     errno = cause;
     return cause ? fail(error, "could not be started: %m") : OK;
@@ -166,6 +167,7 @@ Status trainer_main(int64_t max_memory_bytes, Error *error) {
     AUTO(TrainingJob) job = NULL;
     TRY(read_job(&job, error));
     const TrainingOutcome outcome = training_run(job);
-    AUTO(ModelSet) set = outcome.set;
-    return write_json(training_outcome_to_json(&outcome), STDOUT_FILENO, error);
+    json_t *json = training_outcome_to_json(&outcome);
+    model_set_release(outcome.set);
+    return write_json(json, STDOUT_FILENO, error);
 }

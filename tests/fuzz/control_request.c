@@ -21,7 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     LabResult result = {0};
     Error error;
     if (control_receive(service_end, MAX_REQUEST_BYTES, boot_clock_now() + MINUTE, &request, &error) != OK ||
-        request_normalize(request, "fuzzer", now, &error) != OK || request_read_lab(request, now, &result, &error) != OK)
+        request_normalize(request, "fuzzer", now, &error) != OK ||
+        request_read_lab(request, now, &result, &error) != OK)
         return 0;
     AUTO(json_t) entry = lab_entry_to_json(&result, "bond");
     if (!entry || result.sampled > now || !json_is_number(json_object_get(entry, "value")) ||

@@ -1,6 +1,7 @@
 """A real millwatchd in a folder of its own, and a small Modbus device on loopback for it to poll."""
 import json
 import os
+import shlex
 import socket
 import socketserver
 import struct
@@ -157,3 +158,38 @@ class Service:
     def events(self, kind):
         """What happened to the stored alerts of a kind, such as ["raised", "cleared"]."""
         return [event["event"] for event in self.json("alerts", "--kind", kind)]
+
+
+def in_mount_namespace(*mount):
+    """A `prefix` that runs `mount` for the service alone, or None where that is not permitted."""
+    unshare = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+    prefix = [*unshare, "sh", "-c", shlex.join(["mount", *map(str, mount)]) + ' && exec "$@"', "sh"]
+    return None if subprocess.run([*prefix, "true"], capture_output=True).returncode else prefix
+
+
+class Journal:
+    """Stands in for journald: a Service in the same folder takes its `environment` and `prefix`, if not None."""
+
+    SO_TIMESTAMP = 29
+
+    def __init__(self, folder):
+        (folder / "run/systemd/journal").mkdir(parents=True)
+        (folder / "log").touch()
+        self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self.socket.setsockopt(socket.SOL_SOCKET, self.SO_TIMESTAMP, 1)
+        self.socket.bind(str(folder / "run/systemd/journal/socket"))
+        self.prefix = in_mount_namespace("--bind", folder / "run", "/run")
+        self.environment = {"JOURNAL_STREAM": f"{(folder / 'log').stat().st_dev}:{(folder / 'log').stat().st_ino}"}
+        self.entries = []
+        threading.Thread(target=self.listen, daemon=True).start()
+
+    def listen(self):
+        """Adds each entry's fields to `entries`, with the kernel's time of its sending as "sent"."""
+        while True:
+            data, [(_, _, stamp)], _, _ = self.socket.recvmsg(65536, 64)
+            whole, micro = struct.unpack("qq", stamp)
+            fields = (line.split("=", 1) for line in data.decode().splitlines())
+            self.entries.append(dict(fields, sent=whole + micro / 1e6))
+
+    def find(self, **fields):
+        return [entry for entry in self.entries if fields.items() <= entry.items()]

@@ -1,0 +1,130 @@
+#include <unistd.h>
+
+#include "base/plain_text.h"
+#include "daemon/cli/actions.h"
+#include "daemon/cli/ask.h"
+#include "daemon/cli/standing_alerts.h"
+#include "daemon/cli/stored.h"
+#include "daemon/store/alerts.h"
+
+typedef struct {
+    AlertKind kind; /* ALERT_KIND_COUNT for all */
+    int64_t last_id;
+    json_t *events;
+} Selection;
+
+static void select_event(void *context, int64_t id, const AlertEvent *event) {
+    Selection *selection = context;
+    selection->last_id = MAX(selection->last_id, id);
+    if (selection->kind != ALERT_KIND_COUNT && selection->kind != event->kind)
+        return;
+    json_t *json = alert_event_to_json(event);
+    json_object_set_new(json, "id", json_integer(id));
+    json_array_append_new(selection->events, json);
+}
+
+/* Reads back from the newest in pages, as the record is kept for good. */
+static Status select_latest(Store *store, AlertQuery query, size_t count, Selection *selection, Error *error) {
+    int64_t newest;
+    TRY(store_last_alert_id(store, &newest, error));
+    for (int64_t reach = 256; json_array_size(selection->events) < count && query.after_id != 0; reach *= 8) {
+        json_array_clear(selection->events);
+        query.after_id = count == NONE ? 0 : MAX(newest - reach, 0);
+        TRY(store_alerts(store, query, select_event, selection, error));
+    }
+    while (json_array_size(selection->events) > count)
+        json_array_remove(selection->events, 0);
+    selection->last_id = MAX(selection->last_id, newest);
+    return OK;
+}
+
+static void print_lines(const json_t *events, bool as_json) {
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        AUTO_FREE char *line =
+            text_format("%s  %-12s %-7s %s: %s", reply_time_local(event, "time").text, json_get_text(event, "event"),
+                        json_get_text(event, "kind"), json_get_text(event, "subject"), json_get_text(event, "message"));
+        if (as_json)
+            json_print(event, stdout);
+        else
+            puts(text_make_plain(line));
+    }
+}
+
+static Status follow(Stored *stored, AlertQuery query, Selection *selection, bool as_json, Error *error) {
+    const char *state_dir = stored->essentials->state_dir;
+    for (;;) {
+        print_lines(selection->events, as_json);
+        if (fflush(stdout) != 0)
+            return fail(error, "cannot write the output: %m");
+        json_array_clear(selection->events);
+        usleep(SECOND / 5);
+        if (!stored->store && store_exists(state_dir))
+            TRY(store_open(state_dir, STORE_READ, &stored->store, error));
+        if (!stored->store)
+            continue;
+        query.after_id = selection->last_id;
+        TRY(store_follow_clock(stored->store, error));
+        TRY(store_alerts(stored->store, query, select_event, selection, error));
+    }
+}
+
+static Status show_standing(const Invocation *invocation, Error *error) {
+    AUTO(json_t) status = NULL;
+    if (invocation->options.count > 1U + invocation->json + invocation->config_given || invocation->operands.count)
+        return refuse(error, "--standing shows all that stand now, and takes no filter");
+    TRY(ask_service(invocation, json_pack("{ss sb}", "command", "status", "tags", false), &status, error));
+    if (invocation->json)
+        json_print(json_object_get(status, "alerts"), stdout);
+    else
+        print_standing_alerts(status);
+    return OK;
+}
+
+static Status run(const Invocation *invocation, Error *error) {
+    enum { USUAL_COUNT = 50, COUNT_BEFORE_FOLLOWING = 10 };
+    if (option_given(invocation, "standing"))
+        return show_standing(invocation, error);
+    const char *kind = option_text(invocation, "kind");
+    const bool following = option_given(invocation, "follow");
+    AUTO(json_t) events = json_array();
+    AUTO(Stored) stored = NULL;
+    Selection selection = {.kind = alert_kind_named(kind), .events = events};
+    AlertQuery query = {.subject = operand_at(invocation, 0), .after_id = -1};
+    size_t count = option_given(invocation, "from") || (invocation->json && !following) ? NONE
+                   : following                                                          ? COUNT_BEFORE_FOLLOWING
+                                                                                        : USUAL_COUNT;
+    if (kind && selection.kind == ALERT_KIND_COUNT)
+        return refuse(error, "--kind takes limit, drift, model, novelty, sensor, link, lab or system, not '%s'", kind);
+    TRY(option_count(invocation, "count", (Range){0, 1e6}, &count, error));
+    TRY(stored_open(invocation, NULL, &stored, error));
+    TRY(option_period(invocation, &query.from, &query.to, error));
+    if (stored->store)
+        TRY(select_latest(stored->store, query, count, &selection, error));
+    if (following)
+        return follow(stored, query, &selection, invocation->json, error);
+    if (invocation->json)
+        json_print(events, stdout);
+    else if (json_array_size(events))
+        print_lines(events, false);
+    else
+        printf("No alerts are on record%s%s.\n", query.subject ? " for " : "", query.subject ? query.subject : "");
+    return OK;
+}
+
+const Command command_alerts = {
+    .name = "alerts",
+    .summary = "list or follow the record of alerts",
+    .usage = "[SUBJECT] [--kind KIND] [--from TIME] [--to TIME] [--count N] [--follow]\n--standing",
+    .description = "Lists each change in the life of the alerts, oldest first: the latest 50, or all with --from or\n"
+                   "--json. SUBJECT is a monitor, a tag or a link. This reads the store, and needs no running service.",
+    .options = (const Option[]){{"kind", "KIND", "limit, drift, model, novelty, sensor, link, lab or system"},
+                                {"from", "TIME", "from this time, such as -8h or 2027-01-04"},
+                                {"to", "TIME", "up to this time"},
+                                {"count", "N", "only the latest N"},
+                                {"follow", NULL, "go on printing new ones; with --json, one object a line"},
+                                {"standing", NULL, "instead, ask the service for the alerts that stand now"},
+                                {0}},
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,68 @@
+#include "daemon/cli/actions.h"
+#include "daemon/cli/ask.h"
+#include "daemon/cli/columns.h"
+
+static Status list(const Invocation *invocation, Error *error) {
+    AUTO(json_t) result = NULL;
+    TRY(ask_service(invocation, request_from_options(invocation, "exclusions", NULL), &result, error));
+    const json_t *exclusions = json_object_get(result, "exclusions");
+    AUTO(Columns) table = columns_create(">ID|SUBJECT|FROM|TO|BY|UNDONE AT|REASON");
+    for (size_t i = 0; i < json_array_size(exclusions); i++) {
+        const json_t *entry = json_array_get(exclusions, i);
+        columns_text(table, number_text(json_get_number(entry, "id")).text);
+        columns_text(table, json_get_text(entry, "subject"));
+        columns_text(table, reply_time_local(entry, "from").text);
+        columns_text(table, reply_time_local(entry, "to").text);
+        columns_text(table, json_get_text(entry, "author"));
+        columns_text(table, json_get_text(entry, "lifted") ? reply_time_local(entry, "lifted").text : NULL);
+        columns_text(table, json_get_text(entry, "reason"));
+    }
+    if (invocation->json)
+        json_print(exclusions, stdout);
+    else if (json_array_size(exclusions))
+        columns_print(table, stdout);
+    else
+        puts("Nothing is excluded.");
+    return OK;
+}
+
+static Status undo(const Invocation *invocation, Error *error) {
+    AUTO(json_t) request = request_from_options(invocation, "include", NULL);
+    TRY(request_set_id(request, option_text(invocation, "undo"), error));
+    return tell_service(invocation, TAKE(request), error);
+}
+
+static Status add(const Invocation *invocation, Error *error) {
+    const char *given;
+    if (!operand_at(invocation, 0))
+        return refuse(error, "name the tag or the monitor to exclude");
+    TRY(option_required(invocation, "from", &given, error));
+    TRY(option_required(invocation, "reason", &given, error));
+    json_t *request = request_from_options(invocation, "exclude", OPTION_NAMES("from", "to", "reason"));
+    request_set_text(request, "subject", operand_at(invocation, 0));
+    return tell_service(invocation, request, error);
+}
+
+static Status run(const Invocation *invocation, Error *error) {
+    const bool adds = operand_at(invocation, 0) || option_given(invocation, "from") || option_given(invocation, "to") ||
+                      option_given(invocation, "reason");
+    if (adds && option_given(invocation, "undo"))
+        return refuse(error, "--undo takes only the exclusion's id");
+    return (adds ? add : option_given(invocation, "undo") ? undo : list)(invocation, error);
+}
+
+const Command command_exclude = {
+    .name = "exclude",
+    .summary = "take a bad period of a tag or a monitor out of learning",
+    .usage = "SUBJECT --from TIME [--to TIME] --reason TEXT\n--undo ID",
+    .description =
+        "What was measured in that period, by a dirty gauge for instance, is no longer learnt from. Nothing\n"
+        "is deleted. Without arguments, this lists the exclusions.",
+    .options = (const Option[]){{"from", "TIME", "the period's start: ISO 8601, 06:10 or -3d"},
+                                {"to", "TIME", "its end (default now)"},
+                                {"reason", "TEXT", "why; it stays on record"},
+                                {"undo", "ID", "learn from that period again"},
+                                {0}},
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,158 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "daemon/cli/actions.h"
+#include "daemon/cli/ask.h"
+#include "daemon/cli/columns.h"
+#include "daemon/cli/model_print.h"
+#include "daemon/cli/stored.h"
+#include "daemon/store/rounds.h"
+
+static json_t *round_to_json(const Round *round, const char *monitor, bool in_use) {
+    return json_pack("{so so ss so sb sI so so so}", "monitor", json_from_text(monitor), "time",
+                     json_from_time(round->time), "verdict", verdict_name(round->verdict), "model",
+                     round->model ? json_integer(round->model) : json_null(), "in_use", in_use, "rows",
+                     (json_int_t)round->rows, "error_before", json_from_number(round->error_before), "error_after",
+                     json_from_number(round->error_after), "reason",
+                     json_from_text(round->reason[0] ? round->reason : NULL));
+}
+
+static Status add_rounds(Store *store, const char *monitor, Time from, Time to, json_t *list, Error *error) {
+    StoredRounds rounds = {0};
+    StoredRound in_use;
+    TRY(store_round_in_use(store, monitor, NEVER, &in_use, error));
+    const Status status = store_rounds(store, monitor, from, to, &rounds, error);
+    for (size_t i = 0; i < rounds.count; i++)
+        json_array_append_new(list, round_to_json(&rounds.items[i].round, monitor, rounds.items[i].id == in_use.id));
+    free(rounds.items);
+    return status;
+}
+
+static void print_rounds(const json_t *rounds) {
+    AUTO(Columns) table = columns_create("MONITOR|TIME|VERDICT|MODEL|>ROWS|>ERROR BEFORE|>ERROR AFTER|REASON");
+    for (size_t i = 0; i < json_array_size(rounds); i++) {
+        const json_t *round = json_array_get(rounds, i);
+        columns_text(table, json_get_text(round, "monitor"));
+        columns_text(table, reply_time_local(round, "time").text);
+        columns_text(table, json_get_text(round, "verdict"));
+        columns_format(table, "%s%s", number_text(json_get_number(round, "model")).text,
+                       json_get_flag(round, "in_use") ? " (in use)" : "");
+        columns_text(table, number_text(json_get_number(round, "rows")).text);
+        columns_text(table, number_rounded(json_get_number(round, "error_before"), 3).text);
+        columns_text(table, number_rounded(json_get_number(round, "error_after"), 3).text);
+        columns_text(table, json_get_text(round, "reason"));
+    }
+    columns_print(table, stdout);
+}
+
+static Status list(const Invocation *invocation, Error *error) {
+    AUTO(Stored) stored = NULL;
+    AUTO(json_t) rounds = json_array();
+    Time from, to;
+    TRY(stored_open(invocation, operand_at(invocation, 0), &stored, error));
+    TRY(option_period(invocation, &from, &to, error));
+    for (size_t i = 0; i < stored->monitors.count; i++)
+        TRY(add_rounds(stored->store, stored->monitors.items[i], from, to, rounds, error));
+    if (invocation->json)
+        json_print(rounds, stdout);
+    else if (json_array_size(rounds))
+        print_rounds(rounds);
+    else
+        puts("No rounds of training are on record.");
+    return OK;
+}
+
+static Status approve(const Invocation *invocation, Error *error) {
+    json_t *request = request_from_options(invocation, "approve", OPTION_NAMES("reason"));
+    request_set_text(request, "monitor", operand_at(invocation, 0));
+    return tell_service(invocation, request, error);
+}
+
+/* The set in use, or the one that --model names. */
+static Status load_stored_set(const Invocation *invocation, ModelSet **set, int *model, Error *error) {
+    const char *monitor = operand_at(invocation, 0);
+    AUTO(Stored) stored = NULL;
+    StoredRound round = {0};
+    size_t asked = 0;
+    TRY(option_count(invocation, "model", (Range){1, INT32_MAX}, &asked, error));
+    TRY(stored_open(invocation, monitor, &stored, error));
+    if (stored->store)
+        TRY(asked ? store_round_of_model(stored->store, monitor, (int)asked, &round, error)
+                  : store_round_in_use(stored->store, monitor, NEVER, &round, error));
+    if (!round.id || !round.has_set)
+        return asked ? refuse(error, "%s has no model %zu; 'millwatch models' lists them", monitor, asked)
+                     : refuse(error, "%s has no models yet", monitor);
+    *model = round.round.model;
+    return store_round_set(stored->store, round.id, set, error);
+}
+
+static Status export(const Invocation *invocation, Error *error) {
+    AUTO(ModelSet) set = NULL;
+    const char *path;
+    int model = 0;
+    TRY(option_required(invocation, "out", &path, error));
+    TRY(load_stored_set(invocation, &set, &model, error));
+    TRY(model_set_save(set, path, error));
+    AUTO(json_t) report = json_pack("{so si so}", "monitor", json_from_text(operand_at(invocation, 0)), "model", model,
+                                    "file", json_from_text(path));
+    if (text_equal(path, "-"))
+        return OK;
+    if (invocation->json)
+        json_print(report, stdout);
+    else
+        printf("Wrote model %d of %s to %s.\n", model, operand_at(invocation, 0), path);
+    return OK;
+}
+
+static Status show(const Invocation *invocation, Error *error) {
+    const char *name = operand_at(invocation, 0);
+    const bool is_file = !option_given(invocation, "model") &&
+                         (access(name, F_OK) == 0 || strchr(name, '/') || strstr(name, ".json"));
+    AUTO(ModelSet) set = NULL;
+    int model = 0;
+    TRY(is_file ? model_set_load(name, &set, error) : load_stored_set(invocation, &set, &model, error));
+    if (invocation->json) {
+        AUTO(json_t) members = json_array();
+        for (size_t i = 0; i < set->members.count; i++)
+            json_array_append_new(members, model_describe(set->members.items[i]));
+        json_print(members, stdout);
+        return OK;
+    }
+    for (size_t i = 0; i < set->members.count; i++) {
+        if (set->members.count > 1)
+            printf("%sMember %zu of %zu\n", i ? "\n" : "", i + 1, set->members.count);
+        model_print(set->members.items[i], stdout);
+    }
+    return OK;
+}
+
+static Status run(const Invocation *invocation, Error *error) {
+    const Action actions[] = {{"list", 0, 1, OPTION_NAMES("from", "to"), list},
+                              {"approve", 1, 1, OPTION_NAMES("reason"), approve},
+                              {"export", 1, 1, OPTION_NAMES("out", "model"), export},
+                              {"show", 1, 1, OPTION_NAMES("model"), show},
+                              {0}};
+    return action_run("models", actions, true, invocation, error);
+}
+
+const Command command_models = {
+    .name = "models",
+    .summary = "list the rounds of training; approve, export or describe models",
+    .usage = "[list] [MONITOR] [--from TIME] [--to TIME]\n"
+             "approve MONITOR [--reason TEXT]\n"
+             "export MONITOR --out FILE [--model N]\n"
+             "show FILE\n"
+             "show MONITOR [--model N]",
+    .description = "'list' gives each round's rows, its error before and after (RMSE), and its verdict.\n"
+                   "'approve' puts the models that await approval to work.\n"
+                   "'export' writes a file that is fit for a monitor's 'models:'.\n"
+                   "'show' describes each model in a file, or of a monitor. Only 'approve' needs the running service.",
+    .options = (const Option[]){{"from", "TIME", "list rounds from this time"},
+                                {"to", "TIME", "list rounds up to this time"},
+                                {"reason", "TEXT", "why you approve; it stays on record"},
+                                {"out", "FILE", "where to write; - for standard output"},
+                                {"model", "N", "this model, instead of the one in use"},
+                                {0}},
+    .max_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,19 @@
+#include "daemon/cli/actions.h"
+#include "daemon/cli/ask.h"
+
+static Status run(const Invocation *invocation, Error *error) {
+    json_t *request = request_from_options(invocation, "retrain", NULL);
+    request_set_text(request, "monitor", operand_at(invocation, 0));
+    return tell_service(invocation, request, error);
+}
+
+const Command command_retrain = {
+    .name = "retrain",
+    .summary = "start a round of training now",
+    .usage = "MONITOR",
+    .description = "Asks the service to retrain a monitor now, and does not wait for it. The models in use stay until\n"
+                   "the new ones have passed the gate. 'millwatch models MONITOR' shows the verdict.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

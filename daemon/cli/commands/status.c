@@ -1,0 +1,148 @@
+#include <math.h>
+
+#include "daemon/cli/ask.h"
+#include "daemon/cli/columns.h"
+#include "daemon/cli/standing_alerts.h"
+
+static void add_number(Columns *table, const json_t *object, const char *key, int digits) {
+    const double number = json_get_number(object, key);
+    columns_text(table, isnan(number) ? NULL : number_rounded(number, digits).text);
+}
+
+static void add_range(Columns *table, const json_t *object) {
+    const double low = json_get_number(object, "low"), high = json_get_number(object, "high");
+    if (!isnan(low) && !isnan(high))
+        columns_format(table, "%s to %s", number_rounded(low, 3).text, number_rounded(high, 3).text);
+    else if (!isnan(low) || !isnan(high))
+        columns_format(table, "%s %s", isnan(low) ? "max" : "min", number_rounded(isnan(low) ? high : low, 4).text);
+    else
+        columns_text(table, NULL);
+}
+
+static void print_monitors(json_t *monitors) {
+    AUTO(Columns) table =
+        columns_create("MONITOR|STATE|>ESTIMATE|90% INTERVAL|>MEASURED|UNITS|LIMITS|PRODUCT|MODEL|REASON");
+    const char *name;
+    json_t *monitor;
+    json_object_foreach (monitors, name, monitor) {
+        const intmax_t model = json_get_integer(monitor, "model", 0);
+        columns_text(table, name);
+        columns_text(table, json_get_text(monitor, "state"));
+        columns_text(table, number_rounded(json_get_number(monitor, "estimate"), 3).text);
+        add_range(table, monitor);
+        add_number(table, monitor, "measured", 4);
+        columns_text(table, json_get_text(monitor, "units"));
+        add_range(table, json_object_get(monitor, "limits"));
+        columns_text(table, json_get_text(monitor, "product"));
+        columns_format(table, "%s%s%s", model ? number_text((double)model).text : "none",
+                       json_get_flag(monitor, "pinned") ? ", pinned" : "",
+                       json_get_flag(monitor, "training") ? ", training" : "");
+        columns_text(table, json_get_text(monitor, "reason"));
+    }
+    columns_print(table, stdout);
+}
+
+static void add_link_fault(Columns *table, const json_t *link) {
+    const json_t *dead = json_object_get(link, "dead_units"), *refused = json_object_get(link, "refused_tags");
+    if (!json_get_flag(link, "up"))
+        columns_text(table, json_get_text(link, "reason"));
+    else if (json_array_size(dead))
+        columns_format(table, "%zu of its units do not answer", json_array_size(dead));
+    else if (json_array_size(refused))
+        columns_format(table, "the device refuses %s%s", json_string_value(json_array_get(refused, 0)),
+                       json_array_size(refused) > 1 ? " and other tags" : "");
+    else
+        columns_text(table, NULL);
+}
+
+static void print_links(json_t *links) {
+    static const char *const counters[] = {"polls",       "missed_polls", "timeouts",
+                                           "bad_replies", "exceptions",   "connections"};
+    AUTO(Columns) table = columns_create(
+        "LINK|STATE|ADDRESS|>POLLS|>MISSED|>TIMEOUTS|>BAD REPLIES|>EXCEPTIONS|>CONNECTIONS|>ROUND TRIP (ms)|FAULT");
+    const char *name;
+    json_t *link;
+    json_object_foreach (links, name, link) {
+        columns_text(table, name);
+        columns_text(table, json_get_flag(link, "up") ? "up" : "down");
+        columns_text(table, json_get_text(link, "address"));
+        for (size_t i = 0; i < COUNT_OF(counters); i++)
+            add_number(table, link, counters[i], 15);
+        add_number(table, link, "round_trip_ms", 2);
+        add_link_fault(table, link);
+    }
+    columns_print(table, stdout);
+}
+
+static void print_tags(json_t *tags, bool all) {
+    enum { FEW_TAGS = 30 };
+    AUTO(Columns) table = columns_create("TAG|>VALUE|UNITS|QUALITY|READ AT");
+    size_t hidden = 0;
+    const char *name;
+    json_t *tag;
+    json_object_foreach (tags, name, tag) {
+        if (!all && json_object_size(tags) > FEW_TAGS && text_equal(json_get_text(tag, "quality"), "good")) {
+            hidden++;
+            continue;
+        }
+        const char *text = json_get_text(tag, "value");
+        columns_text(table, name);
+        columns_text(table, text ? text : number_rounded(json_get_number(tag, "value"), 6).text);
+        columns_text(table, json_get_text(tag, "units"));
+        columns_text(table, json_get_text(tag, "quality"));
+        columns_text(table, reply_time_local(tag, "time").text);
+    }
+    if (hidden < json_object_size(tags))
+        columns_print(table, stdout);
+    if (hidden)
+        printf("%zu of %zu tags are good; --tags lists them.\n", hidden, json_object_size(tags));
+}
+
+static void print_service(const json_t *service) {
+    const intmax_t dropped = json_get_integer(service, "dropped_samples", 0);
+    printf("millwatchd %s, running since %s\n", json_get_text(service, "version"),
+           reply_time_local(service, "started").text);
+    if (json_get_text(service, "store_trouble"))
+        printf("The store cannot be written: %s\n", json_get_text(service, "store_trouble"));
+    if (dropped)
+        printf("%jd samples were dropped, as they could not be stored in time.\n", dropped);
+}
+
+static void print_status(const json_t *status, bool all_tags) {
+    json_t *monitors = json_object_get(status, "monitors"), *links = json_object_get(status, "links");
+    json_t *tags = json_object_get(status, "tags");
+    print_service(json_object_get(status, "service"));
+    if (json_object_size(monitors)) {
+        putchar('\n');
+        print_monitors(monitors);
+    }
+    putchar('\n');
+    print_standing_alerts(status);
+    if (json_object_size(links)) {
+        putchar('\n');
+        print_links(links);
+    }
+    if (json_object_size(tags)) {
+        putchar('\n');
+        print_tags(tags, all_tags);
+    }
+}
+
+static Status run(const Invocation *invocation, Error *error) {
+    AUTO(json_t) status = NULL;
+    TRY(ask_service(invocation, request_from_options(invocation, "status", NULL), &status, error));
+    if (invocation->json)
+        json_print(status, stdout);
+    else
+        print_status(status, option_given(invocation, "tags"));
+    return OK;
+}
+
+const Command command_status = {
+    .name = "status",
+    .summary = "show the running service's estimates, alerts, links and tags",
+    .description = "Shows what the running service knows now. It works while the config has mistakes.\n"
+                   "Of a long list of tags it shows only those that are not good.",
+    .options = (const Option[]){{"tags", NULL, "list every tag"}, {0}},
+    .run = run,
+};

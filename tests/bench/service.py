@@ -1,0 +1,134 @@
+#!/usr/bin/python3
+"""What the service costs on a usual simulated site, and how promptly it alerts while it retrains."""
+import ctypes
+import random
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+from programs import eventually, millwatch  # noqa: E402
+from running_service import Device, Journal, Service  # noqa: E402
+from small_press import iso, seconds  # noqa: E402
+
+SECONDS = 300 if "--long" in sys.argv else 35
+INPUTS = [f"t{k}" for k in range(8)]
+dice = random.Random(1)
+
+
+def report(what, figure, unit, target):
+    print(f"{what:<62} {figure:9.3f} {unit:<3} target {target:g}  {'ok' if figure <= target else 'MISSED'}", flush=True)
+
+
+def quality(row):
+    return 0.5 + 0.04 * row[0] + 0.01 * row[1] * row[2] + dice.gauss(0, 0.01)
+
+
+def write_table(path, heading, rows):
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in (heading, *rows)))
+    return path
+
+
+def random_rows(count):
+    return [[round(dice.uniform(-4, 4), 3) for _ in INPUTS] for _ in range(count)]
+
+
+def train_models(folder):
+    table = write_table(folder / "trials.csv", [*INPUTS, "bond"], [[*row, quality(row)] for row in random_rows(300)])
+    for method in ("svr", "nn"):
+        millwatch("train", table, "--target", "bond", "--method", method, "--out", folder / f"{method}.json")
+    return f"[{folder / 'svr.json'}, {folder / 'nn.json'}]"
+
+
+def import_history(service, folder, monitors, results, spacing):
+    """A lab result for every tenth row."""
+    start = time.time() // 60 * 60 - 10 * results * spacing - 3600
+    rows = [(iso(start + k * spacing), row) for k, row in enumerate(random_rows(10 * results))]
+    history = write_table(folder / "history.csv", ["time", *INPUTS], [[stamp, *row] for stamp, row in rows])
+    lab = write_table(folder / "lab.csv", ["time", "reported", "value"],
+                      [[stamp, stamp, round(quality(row), 4)] for stamp, row in rows[9::10]])
+    service.command("import", history, *(word for name in monitors for word in ("--lab", f"{name}={lab}")))
+
+
+def cpu_seconds(pid):
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
+def resident_megabytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def median_milliseconds(action):
+    def once():
+        start = time.perf_counter()
+        action()
+        return 1000 * (time.perf_counter() - start)
+
+    return statistics.median(once() for _ in range(100))
+
+
+def usual_site(folder):
+    names = [f"bond{k}" for k in range(4)]
+    monitors = "".join(f"  {name}: {{target: lab, inputs: [{', '.join(INPUTS)}], period: 1s, limits: {{low: 0.1}}}}\n"
+                       for name in names)
+    with Device(**{f"t{k}": 0 for k in range(200)}) as device:
+        service = Service(folder, device.config(period="1s") + "monitors:\n" + monitors)
+        import_history(service, folder, names, results=300, spacing=60)
+        with service:
+            eventually(lambda: all(monitor["model"] and not monitor["training"]
+                                   for monitor in service.status()["monitors"].values()), 600)
+            pid, started = service.process.pid, time.monotonic()
+            before = cpu_seconds(pid)
+            while time.monotonic() - started < SECONDS:
+                device.values = {name: dice.uniform(-3, 3) for name in device.values}
+                time.sleep(0.5)
+            share = (cpu_seconds(pid) - before) / (time.monotonic() - started)
+            report("200 tags at 1 s, 4 monitors trained on 300 results: of a core", 100 * share, "%", 0.5)
+            report("  resident memory", resident_megabytes(pid), "MB", 12)
+            report("  a status request on the socket", median_milliseconds(service.status), "ms", 10)
+            whole = median_milliseconds(lambda: service.command("status"))
+            report("  millwatch status, the whole process", whole, "ms", 10)
+
+
+def alerts_while_retraining(folder):
+    journal = Journal(folder)
+    if not journal.prefix:
+        sys.exit("timing the journal's entries takes a mount namespace, which is not permitted here")
+    monitors = f"""monitors:
+  fast: {{target: lab, inputs: [{', '.join(INPUTS)}], period: 10ms, models: {train_models(folder)},
+         limits: {{low: 0.5}}}}
+  busy: {{target: lab, inputs: [{', '.join(INPUTS)}], period: 1s}}
+alerts: {{on_delay: 0s, off_delay: 0s}}
+"""
+    with Device(**dict.fromkeys(INPUTS, 0)) as device:
+        service = Service(folder, device.config(period="10ms") + monitors, journal.environment, prefix=journal.prefix)
+        import_history(service, folder, ["busy"], results=1000, spacing=60)
+        with service:
+            eventually(lambda: service.monitor("busy")["model"], 600)
+            before, started, training = service.status()["links"]["plc"], time.monotonic(), []
+            while time.monotonic() - started < SECONDS:
+                device.values["t0"] = dice.uniform(2.5, 3) * (-1) ** len(training)
+                training.append(service.monitor("busy")["training"])
+                if not training[-1]:
+                    service.request(command="retrain", monitor="busy")
+                time.sleep(0.04)
+            after = service.status()["links"]["plc"]
+        ticks = [seconds(event["time"]) for event in service.json("alerts", "fast", "--kind", "limit")]
+    entries = journal.find(MILLWATCH_KIND="limit", MILLWATCH_SUBJECT="fast")
+    delays = [1000 * (entry["sent"] - tick) for entry, tick in zip(entries, ticks, strict=True)]
+    print(f"A 10 ms period, retraining {statistics.mean(training):.0%} of the time, {len(delays)} alert entries:")
+    report("  from a tick to its journal entry, median", statistics.median(delays), "ms", 2)
+    report("  99th percentile", statistics.quantiles(delays, n=100)[98], "ms", 2)
+    polls, late, missed = (after[counter] - before[counter] for counter in ("polls", "late_polls", "missed_polls"))
+    report(f"  of {polls} polls, lost to a late wake-up", late, "", 0)
+    print(f"  and {missed} to the simulated device answering late")
+
+
+for benchmark in (usual_site, alerts_while_retraining):
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark(Path(scratch))
