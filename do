@@ -70,6 +70,7 @@ lint() {
     sources -name '*.[ch]' | xargs clang-format --dry-run -Werror
     { scripts_for bash && sources -name '*.bash'; } | sort -u | xargs shellcheck
     sources -name '*.py' | xargs flake8
+    tsc --project daemon/web/site
     configure build -DMILLWATCH_TESTS=ON -DMILLWATCH_WERROR=ON
     cmake --build build --target all benchmarks
     sources -name '*.c' | xargs -P "$(nproc)" -n 8 clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option \

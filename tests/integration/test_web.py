@@ -1,0 +1,213 @@
+"""The dashboard and its metrics, against a real service, Chromium and Prometheus."""
+import base64
+import contextlib
+import http.client
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+
+import pytest
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service as Driver
+from selenium.webdriver.common.by import By
+
+from programs import BIN, ROOT, eventually, free_port, millwatch, refusal
+from running_service import Device, Service
+
+NAME, PASSWORD, MARKUP = "lab1", "a long password", '<img src=x onerror="document.title=1">'
+MONITORS = f"""monitors:
+  bond: {{target: lab, inputs: [glue], period: 50ms, models: [bond.json], limits: {{low: 0.35}}, units: '{MARKUP}'}}
+  'belt "1"': {{target: {{tag: power}}, inputs: [glue], period: 50ms}}
+alerts: {{on_delay: 100ms, off_delay: 100ms}}
+"""
+
+
+@contextlib.contextmanager
+def running(*words):
+    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE, text=True)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.communicate()
+
+
+class Dashboard:
+    def __init__(self, port, tls=None):
+        self.port, self.tls, self.cookie = port, tls, ""
+
+    def call(self, path, body=None, **headers):
+        connection = (http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls) if self.tls
+                      else http.client.HTTPConnection("127.0.0.1", self.port))
+        headers = {"Cookie": self.cookie, "Content-Type": "application/json",
+                   **{name.replace("_", "-"): value for name, value in headers.items()}}
+        with contextlib.closing(connection):
+            connection.request("GET" if body is None else "POST", path, body and json.dumps(body), headers)
+            reply = connection.getresponse()
+            self.cookie = reply.getheader("Set-Cookie", self.cookie).split(";")[0]
+            return reply.status, reply.read().decode()
+
+    def log_in(self, name=NAME, password=PASSWORD):
+        return self.call("/api/login", {"name": name, "password": password})[0]
+
+
+@contextlib.contextmanager
+def dashboard(service, tls=None):
+    port = free_port()
+    with running(BIN / "millwatch", "-c", service.config, "web", "--listen", f"127.0.0.1:{port}") as process:
+        assert f"127.0.0.1:{port}" in process.stdout.readline()
+        yield Dashboard(port, tls)
+    assert process.returncode == 0
+
+
+@pytest.fixture
+def plant(tmp_path):
+    (tmp_path / "known.csv").write_text("glue,bond\n" + "".join(f"{k / 4},{k / 80}\n" for k in range(16, 48)))
+    millwatch("train", tmp_path / "known.csv", "--target", "bond", "--method", "ridge", "--out", tmp_path / "bond.json")
+    with Device(glue=9.0, power=40.0) as device, Service(tmp_path, device.config("50ms") + MONITORS) as service:
+        millwatch("-c", service.config, "web", "user", NAME, input=PASSWORD + "\n")
+        eventually(lambda: service.monitor("bond")["estimate"])
+        yield device, service
+
+
+@pytest.fixture
+def browser(tmp_path):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+                 "disable-component-update", "disable-sync", f"user-data-dir={tmp_path}/browser", "window-size=1400,1000",
+                 *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument("--" + flag)
+    with webdriver.Chrome(service=Driver(shutil.which("chromedriver")), options=options) as chromium:
+        yield chromium
+
+
+def shows(browser, words):
+    eventually(lambda: words in browser.find_element(By.TAG_NAME, "body").text)
+
+
+def click(browser, path):
+    def clicked():
+        with contextlib.suppress(StaleElementReferenceException):
+            return [found.click() for found in browser.find_elements(By.XPATH, path)[:1]]
+    eventually(clicked)
+
+
+def submit(browser, within, **values):
+    for name, value in values.items():
+        field = eventually(lambda: browser.find_elements(By.CSS_SELECTOR, f"{within} [name={name}]"))[0]
+        field.clear()
+        field.send_keys(value)
+    field.submit() if field.tag_name == "select" else field.send_keys("\n")
+
+
+def test_a_shift_in_the_browser(plant, browser):
+    device, service = plant
+    with dashboard(service) as web:
+        browser.get(f"http://127.0.0.1:{web.port}/")
+        shows(browser, "0.450" + MARKUP)
+        assert not browser.find_elements(By.CSS_SELECTOR, ".warn, .urgent")
+
+        click(browser, "//a[.='Lab']")
+        submit(browser, "main", at="now", values="0,44 0.46", note=MARKUP)
+        submit(browser, "dialog", name=NAME, password="not the password")
+        shows(browser, "wrong name or password")
+        submit(browser, "dialog", name=NAME, password=PASSWORD)
+        shows(browser, "accepted")
+        shows(browser, MARKUP)
+        [entry] = service.json("lab", "list", "bond")
+        assert entry["value"] == pytest.approx(0.45) and entry["author"].startswith(NAME)
+
+        device.values["glue"] = 5.0
+        click(browser, "//a[contains(., 'Alerts')]")
+        click(browser, "//tr[contains(., 'limit')]//button[.='Acknowledge']")
+        shows(browser, "acknowledged by " + NAME)
+        assert service.standing("limit")[0]["acknowledged"]
+        click(browser, "//tr[contains(., 'limit')]//button[.='Shelve']")
+        submit(browser, "dialog", reason="trial run")
+        shows(browser, "Unshelve")
+
+        service.result(command="flush")
+        click(browser, "//a[.='At risk']")
+        shows(browser, "at least 0.35")
+        click(browser, "//a[.='Health']")
+        shows(browser, f"127.0.0.1:{device.port}")
+        for tile, heading in (("belt", "Measured against expected"), ("bond", "the RMSE is")):
+            click(browser, "//a[.='Overview']")
+            click(browser, f"//a[contains(@class, 'tile')][contains(., '{tile}')]")
+            shows(browser, heading)
+            eventually(lambda: browser.find_elements(By.TAG_NAME, "canvas"))
+        assert [entry for entry in browser.get_log("browser") if entry["source"] != "network"] == []
+        assert browser.title == "millwatch"
+
+        service.stop()
+        shows(browser, "No live data since")
+        assert browser.find_element(By.CLASS_NAME, "figure").text.startswith("–")
+
+
+def test_changes_take_a_login_from_our_own_pages(plant):
+    _, service = plant
+    result = {"command": "lab_add", "monitor": "bond", "values": [0.4], "at": "now", "user": "someone else"}
+    with dashboard(service) as web:
+        assert web.call("/api/status")[0] == 200
+        assert web.call("/api/status", Host="rebound.example")[0] == 421
+        assert web.call("/api/change", result)[0] == 401
+        assert web.log_in() == 200
+        assert web.call("/api/change", result, Origin="http://other.example")[0] == 403
+        assert web.call("/api/change", result, Content_Type="text/plain")[0] == 403
+        assert web.call("/api/change", {"command": "reload"})[0] == 403
+        assert web.call("/api/change", {**result, "note": "x" * 20000})[0] == 413
+        assert web.call("/../../../../etc/passwd")[0] == 404
+        assert web.call("/api/trend?monitor=bond&from=2&to=1")[0] == 400
+        assert service.json("lab", "list", "bond") == []
+        assert json.loads(web.call("/api/change", result)[1])["author"].startswith(NAME)
+        service.command("web", "user", NAME, "--remove")
+        assert web.call("/api/change", result)[0] == 401
+        assert [web.log_in() for _ in range(11)] == [403] * 10 + [429]
+
+
+def test_beyond_this_machine_everything_takes_tls_and_a_login(plant, tmp_path):
+    device, service = plant
+    assert "needs TLS" in refusal("-c", service.config, "web", "--listen", f"0.0.0.0:{free_port()}")
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", "/CN=line", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out",
+                    "certificate.pem"], cwd=tmp_path, check=True, capture_output=True)
+    service.configure(device.config("50ms") + MONITORS +
+                      "web: {host_names: [line.example], certificate_file: certificate.pem, key_file: key.pem}\n")
+    with dashboard(service, ssl.create_default_context(cafile=tmp_path / "certificate.pem")) as web:
+        for path in ("/api/status", "/api/alert-log", "/api/results?monitor=bond&from=1&to=2", "/metrics"):
+            assert web.call(path)[0] == 401
+        basic = "Basic " + base64.b64encode(f"{NAME}:{PASSWORD}".encode()).decode()
+        assert web.call("/metrics", Authorization=basic)[0] == 200
+        assert web.log_in() == 200
+        assert web.call("/api/status", Host="line.example")[0] == 200
+
+
+def test_prometheus_takes_the_metrics_and_the_example_rules(plant, tmp_path):
+    device, service = plant
+    device.values["glue"] = 5.0
+    eventually(lambda: service.standing("limit"))
+    with dashboard(service) as web:
+        metrics = web.call("/metrics")[1]
+        subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True, stderr=sys.stderr)
+        assert 'millwatch_measured{monitor="belt \\"1\\""} 40\n' in metrics
+        (tmp_path / "prometheus.yaml").write_text(json.dumps({
+            "global": {"scrape_interval": "1s", "evaluation_interval": "200ms"},
+            "rule_files": [str(ROOT / "config/examples/prometheus-rules.yaml")],
+            "scrape_configs": [{"job_name": "millwatch", "static_configs": [{"targets": [f"127.0.0.1:{web.port}"]}]}]}))
+        prometheus = Dashboard(free_port())
+
+        def firing():
+            with contextlib.suppress(OSError, ValueError):
+                alerts = json.loads(prometheus.call("/api/v1/alerts")[1])["data"]["alerts"]
+                return [alert for alert in alerts if alert["labels"].get("kind") == "limit"]
+
+        with running("prometheus", f"--config.file={tmp_path}/prometheus.yaml", f"--storage.tsdb.path={tmp_path}/data",
+                     f"--web.listen-address=127.0.0.1:{prometheus.port}", "--log.level=error"):
+            assert eventually(firing)[0]["labels"]["subject"] == "bond"
+        service.stop()
+        assert [line for line in web.call("/metrics")[1].splitlines() if line[0] != "#"] == ["millwatch_up 0"]
