@@ -1,3 +1,4 @@
+#include "daemon/engine/advice.h"
 #include "daemon/engine/engine_state.h"
 
 typedef Status Handler(Engine *engine, const json_t *request, json_t *reply, Error *error);
@@ -19,6 +20,12 @@ static Status handle_retrain(Engine *engine, const json_t *request, json_t *repl
     Monitor *monitor = NULL;
     TRY(find_monitor(engine, request, &monitor, error));
     return monitor->policy->request(monitor->self, request, reply, error);
+}
+
+static Status handle_advise(Engine *engine, const json_t *request, json_t *reply, Error *error) {
+    Monitor *monitor = NULL;
+    TRY(find_monitor(engine, request, &monitor, error));
+    return advise(monitor, request, reply, error);
 }
 
 static Status handle_pin(Engine *engine, const json_t *request, json_t *reply, Error *error) {
@@ -107,6 +114,7 @@ static const struct {
     {"baseline", handle_baseline, false},
     {"refresh", handle_refresh, false},
     {"exclusions", list_exclusions, true},
+    {"advise", handle_advise, true},
 };
 
 Status engine_request(Engine *engine, Time now, const json_t *request, json_t **reply, Error *error) {

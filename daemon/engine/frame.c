@@ -177,3 +177,30 @@ void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive)
     if (job->status != OK)
         job->count = 0;
 }
+
+Status trace_samples(const Config *config, size_t monitor, const Archive *archive, Time *times, size_t count,
+                     Error *error) {
+    /* The same line with a monitor that has stations but reads no tag. */
+    MonitorConfig bare = config->monitors.items[monitor];
+    if (bare.sampled_at == NONE)
+        return OK;
+    AUTO_FREE InputConfig *places = NEW(InputConfig, bare.inputs.count);
+    size_t placed = 0;
+    for (size_t i = 0; i < bare.inputs.count; i++)
+        if (bare.inputs.items[i].station != NONE)
+            places[placed++] = (InputConfig){.tag = NONE, .station = bare.inputs.items[i].station};
+    bare.inputs.items = places;
+    bare.inputs.count = placed;
+    Config site = *config;
+    site.monitors.items = &bare;
+    site.monitors.count = 1;
+    AUTO(FrameJob) job = frame_job_create(0, &(Lags){0}, count);
+    job->at_sampling = true;
+    memcpy(job->times, times, count * sizeof *times);
+    frame_job_fill(job, &site, archive);
+    if (job->status != OK)
+        return fail(error, "%s", job->error.message);
+    for (size_t i = 0; i < count; i++)
+        times[i] = job->frames[i].time;
+    return OK;
+}

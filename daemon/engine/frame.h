@@ -68,3 +68,8 @@ DEFINE_AUTO(FrameJob, frame_job_destroy)
 
 /* Safe on any thread. */
 void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive);
+
+/* Turns the times at which samples were cut into those of their frames, or NO_TIME, reading only what tracking needs.
+ */
+Status trace_samples(const Config *config, size_t monitor, const Archive *archive, Time *times, size_t count,
+                     Error *error);

@@ -1,0 +1,169 @@
+#include <math.h>
+
+#include "base/wall_clock.h"
+#include "daemon/cli/ask.h"
+#include "daemon/cli/columns.h"
+#include "daemon/cli/current_store.h"
+#include "daemon/engine/monitor.h"
+#include "daemon/store/estimates.h"
+#include "daemon/store/rounds.h"
+#include "daemon/store/samples.h"
+
+/* Old estimates are thinned to one a minute. */
+#define STORED_WITHIN MINUTE
+
+static Status frame_at(Store *store, const Config *config, size_t monitor, const Lags *lags, Time time,
+                       FrameJob **filled, Error *error) {
+    AUTO(StoreArchive) stored = store_archive_create(store, config);
+    const Archive archive = store_archive(stored);
+    AUTO(FrameJob) job = frame_job_create(monitor, lags, 1);
+    job->times[0] = time;
+    frame_job_fill(job, config, &archive);
+    if (job->status != OK)
+        return fail(error, "%s", job->error.message);
+    *filled = TAKE(job);
+    return OK;
+}
+
+static json_t *inputs_to_json(const Config *config, const MonitorConfig *monitor, const Frame *frame) {
+    json_t *inputs = json_object();
+    for (size_t i = 0; i < monitor->inputs.count; i++) {
+        const InputConfig *input = &monitor->inputs.items[i];
+        json_object_set_new(inputs, input->name,
+                            json_pack("{so ss?}", "value", json_from_number(frame->features[i]), "units",
+                                      input->tag == NONE ? "s" : config->tags.items[input->tag].units));
+    }
+    return inputs;
+}
+
+static Status add_sources(Store *store, const Config *config, size_t index, const Estimate *said, json_t *explanation,
+                          Error *error) {
+    const MonitorConfig *monitor = &config->monitors.items[index];
+    const MonitorPolicy *policy = policy_for(monitor->target != NONE);
+    AUTO_FREE char *definition = monitor_definition(config, index);
+    AUTO(ModelSet) set = NULL;
+    StoredRound round = {0};
+    if (said->model)
+        TRY(store_round_of_model(store, monitor->name, said->model, &round, error));
+    if (round.id) {
+        TRY(store_round_set(store, round.id, &set, error));
+        json_object_set_new(explanation, "models",
+                            json_pack("{so ss sI}", "since", json_from_time(round.round.time), "verdict",
+                                      verdict_name(round.round.verdict), "rows", (json_int_t)round.round.rows));
+    }
+    if (set && !text_equal(set->definition, definition)) {
+        json_object_set_new(explanation, "note", json_string("the monitor's inputs have been redefined since"));
+        return OK;
+    }
+    const Lags lags = set ? policy->lags_of(set) : (Lags){0};
+    AUTO(FrameJob) job = NULL;
+    TRY(frame_at(store, config, index, &lags, said->time, &job, error));
+    json_object_set_new(explanation, "inputs", inputs_to_json(config, monitor, job->frames));
+    if (set && !isnan(said->value))
+        json_object_update_new(explanation, policy->explain(monitor, set, job->frames));
+    return OK;
+}
+
+static void print_inputs(const json_t *explanation) {
+    AUTO(Columns) columns = columns_create("INPUT|>VALUE|UNITS|>MOVED THE ESTIMATE BY");
+    const json_t *influences = json_object_get(explanation, "influences");
+    const char *name;
+    json_t *input, *inputs = json_object_get(explanation, "inputs");
+    json_object_foreach (inputs, name, input) {
+        double effect = NAN;
+        for (size_t i = 0; i < json_array_size(influences); i++)
+            if (text_equal(json_get_text(json_array_get(influences, i), "input"), name))
+                effect = json_get_number(json_array_get(influences, i), "effect");
+        columns_text(columns, name);
+        columns_text(columns, number_rounded(json_get_number(input, "value"), 5).text);
+        columns_text(columns, json_get_text(input, "units"));
+        columns_format(columns, "%s%s", effect > 0 ? "+" : "", isnan(effect) ? "" : number_rounded(effect, 2).text);
+    }
+    putchar('\n');
+    columns_print(columns, stdout);
+}
+
+static void print_members(const json_t *members) {
+    AUTO(Columns) columns = columns_create("MEMBER|>ESTIMATE");
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        columns_text(columns, json_get_text(json_array_get(members, i), "name"));
+        columns_text(columns, number_rounded(json_get_number(json_array_get(members, i), "estimate"), 4).text);
+    }
+    putchar('\n');
+    columns_print(columns, stdout);
+}
+
+static void print_explanation(const MonitorConfig *monitor, const Estimate *said, const json_t *explanation) {
+    const char *units = monitor->units ? monitor->units : "";
+    const json_t *models = json_object_get(explanation, "models");
+    printf("%s at %s\nState     %s%s%s\n", monitor->name, time_local(said->time).text, monitor_state_name(said->state),
+           said->reason[0] ? ": " : "", said->reason);
+    if (said->product[0])
+        printf("Product   %s\n", said->product);
+    if (!isnan(said->value))
+        printf("Estimate  %s %s\n", number_rounded(said->value, 4).text, units);
+    if (!isnan(said->low))
+        printf("Interval  %s to %s (90%%)\n", number_rounded(said->low, 4).text, number_rounded(said->high, 4).text);
+    if (!isnan(said->measured))
+        printf("Measured  %s %s\n", number_rounded(said->measured, 4).text, units);
+    if (!isnan(said->bias))
+        printf("Bias      %+.3g, from recent lab results\n", said->bias);
+    if (models)
+        printf("Model     %d, %s at %s\n", said->model, json_get_text(models, "verdict"),
+               reply_time_local(models, "since").text);
+    if (json_get_text(explanation, "note"))
+        printf("Note      %s\n", json_get_text(explanation, "note"));
+    else
+        print_inputs(explanation);
+    if (json_array_size(json_object_get(explanation, "members")))
+        print_members(json_object_get(explanation, "members"));
+}
+
+static Status asked_time(const Invocation *invocation, Store *store, const Config *config, size_t monitor, Time *time,
+                         Error *error) {
+    *time = time_from_wall(wall_clock_now());
+    TRY(option_time(invocation, "at", time, error));
+    if (!option_given(invocation, "cut"))
+        return OK;
+    AUTO(StoreArchive) stored = store_archive_create(store, config);
+    const Archive archive = store_archive(stored);
+    TRY(trace_samples(config, monitor, &archive, time, 1, error));
+    return *time != NO_TIME ? OK
+                            : fail(error, "the line's speed then is not on record, so that sample cannot be traced");
+}
+
+static Status run(const Invocation *invocation, Error *error) {
+    AUTO(Config) config = NULL;
+    AUTO(Store) store = NULL;
+    size_t index;
+    Time time;
+    Estimate said;
+    TRY(invocation_config(invocation, &config, error));
+    TRY(named_monitor(config, invocation->operands.items[0], &index, error));
+    const MonitorConfig *monitor = &config->monitors.items[index];
+    TRY(open_current_store(config, &store, error));
+    TRY(asked_time(invocation, store, config, index, &time, error));
+    TRY(store_estimate_at(store, monitor->name, time, monitor->period + STORED_WITHIN, &said, error));
+    if (said.time == NO_TIME)
+        return fail(error, "%s said nothing at %s: the service was not running", monitor->name, time_local(time).text);
+    AUTO(json_t) explanation = estimate_to_json(&said);
+    TRY(add_sources(store, config, index, &said, explanation, error));
+    if (invocation->json)
+        json_print(explanation, stdout);
+    else
+        print_explanation(monitor, &said, explanation);
+    return OK;
+}
+
+const Command command_explain = {
+    .name = "explain",
+    .summary = "Tell what a monitor said at a time, and from what",
+    .usage = "MONITOR [--at TIME] [--cut]",
+    .description = "Tells what a monitor said, from which inputs, models and bias.",
+    .options = (const Option[]){{"at", "TIME", "ISO 8601, 06:10, -3h or now (the default)"},
+                                {"cut", NULL, "TIME is when a sample was cut: explain that board"},
+                                {0}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,281 @@
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "daemon/cli/current_store.h"
+#include "daemon/cli/replay/charts.h"
+#include "daemon/cli/replay/feeder.h"
+#include "daemon/cli/replay/implied_config.h"
+#include "daemon/cli/replay/recorded.h"
+#include "daemon/cli/replay/summary.h"
+#include "daemon/cli/table_options.h"
+#include "daemon/cli/training_table.h"
+#include "daemon/engine/dependencies.h"
+#include "daemon/store/lab.h"
+#include "daemon/store/samples.h"
+#include "drivers/table/lab_sheet.h"
+
+typedef struct {
+    const Invocation *invocation;
+    TableOptions table;
+    Time start;
+    bool implied; /* there is no config but the one that the columns imply */
+    Config *config;
+    HistoryFiles *files; /* the samples come from these, or from the store */
+    Store *store;
+    StoreArchive *stored;
+    Playback *playback;
+    Archive archive;
+    OutputFile *estimates, *alerts;
+    VerifiedResults *verified; /* for each monitor */
+    Outcome *outcome;
+    Agreement agreement;
+} Replay;
+
+static void replay_destroy(Replay *replay) {
+    playback_destroy(replay->playback);
+    outcome_destroy(replay->outcome);
+    for (size_t i = 0; replay->verified && i < replay->config->monitors.count; i++)
+        free(replay->verified[i].items);
+    free(replay->verified);
+    output_file_destroy(replay->alerts);
+    output_file_destroy(replay->estimates);
+    store_archive_destroy(replay->stored);
+    store_close(replay->store);
+    history_files_destroy(replay->files);
+    config_destroy(replay->config);
+    free(replay);
+}
+DEFINE_AUTO(Replay, replay_destroy)
+
+static Status settle_start(Replay *replay, Time first, Time last, Error *error) {
+    replay->start = first;
+    TRY(option_time(replay->invocation, "start", &replay->start, error));
+    if (first > last)
+        return refuse(error, "there are no samples to replay");
+    if (replay->start > last)
+        return refuse(error, "--start is after the history's end, %s", time_local(last).text);
+    replay->start = MAX(replay->start, first);
+    return OK;
+}
+
+static Status check_columns(const Replay *replay, Error *error) {
+    const Config *config = replay->config;
+    AUTO_FREE char *unmatched = history_files_unmatched(replay->files);
+    AUTO_FREE bool *lacking = NEW(bool, config->tags.count);
+    if (unmatched)
+        fprintf(stderr, "millwatch: columns that match no tag: %s\n", unmatched);
+    for (size_t i = 0; i < config->monitors.count; i++)
+        mark_monitor_tags(config, &config->monitors.items[i], lacking);
+    mark_source_tags(config, lacking);
+    size_t found = 0;
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        if (!lacking[i] || tag_is_derived(tag))
+            continue;
+        if (history_files_find(replay->files, tag->name) != NONE ||
+            (tag->history_name && history_files_find(replay->files, tag->history_name) != NONE))
+            found++;
+        else
+            fprintf(stderr, "millwatch: the history has no column for tag %s\n", tag->name);
+    }
+    return found ? OK
+                 : refuse(error, "the history has none of the tags that the monitors read; `history:` names a "
+                                 "tag's column");
+}
+
+static Status open_files(Replay *replay, Error *error) {
+    const Invocation *invocation = replay->invocation;
+    TRY(history_files_open(invocation->operands.items, invocation->operands.count, &replay->table, &replay->files,
+                           error));
+    TRY(settle_start(replay, history_files_first(replay->files), history_files_last(replay->files), error));
+    if (replay->implied)
+        TRY(implied_config(invocation, replay->files, replay->start, &replay->config, error));
+    history_files_bind(replay->files, replay->config);
+    return replay->implied ? OK : check_columns(replay, error);
+}
+
+static Status open_store(Replay *replay, Error *error) {
+    Time first, last;
+    TRY(open_current_store(replay->config, &replay->store, error));
+    replay->stored = store_archive_create(replay->store, replay->config);
+    replay->archive = store_archive(replay->stored);
+    TRY(store_sample_span(replay->store, &first, &last, error));
+    return settle_start(replay, first, last, error);
+}
+
+static Status open_sources(Replay *replay, Error *error) {
+    const Invocation *invocation = replay->invocation;
+    const bool from_files = invocation->operands.count > 0, targets = option_given(invocation, "target");
+    replay->implied = from_files && !invocation->config_given && (targets || option_given(invocation, "lab"));
+    if (!replay->implied && (targets || option_given(invocation, "ignore")))
+        return refuse(error, "--target and --ignore are for history files without a config, which names its own");
+    if (option_given(invocation, "as-recorded") && (from_files || option_given(invocation, "lab")))
+        return refuse(error, "--as-recorded repeats the service's own store, so it takes no files");
+    if (!replay->implied)
+        TRY(invocation_config(invocation, &replay->config, error));
+    if (replay->config && replay->config->monitors.count == 0)
+        return refuse(error, "%s has no monitors; without a config, give --lab or --target", replay->config->path);
+    TRY(invocation_table_options(invocation, &replay->table, error));
+    return from_files ? open_files(replay, error) : open_store(replay, error);
+}
+
+static Status read_results(Replay *replay, Error *error) {
+    LabResults *results = &replay->outcome->results;
+    if (replay->store && !option_given(replay->invocation, "lab")) {
+        for (size_t i = 0; i < replay->config->monitors.count; i++)
+            TRY(store_lab_list(replay->store, replay->config,
+                               (LabQuery){.monitor = replay->config->monitors.items[i].name, .current = true}, results,
+                               error));
+        lab_results_sort(results);
+    }
+    const char *option;
+    for (size_t i = 0; (option = option_repeat(replay->invocation, "lab", i)); i++) {
+        AUTO_FREE char *name = NULL;
+        const char *path = lab_option_split(option, &name);
+        size_t monitor = NONE;
+        TRY(lab_option_monitor(replay->config, name, &monitor, error));
+        TRY(lab_sheet_read(path, &replay->config->monitors.items[monitor].lab, monitor, &replay->table, results, NULL,
+                           error));
+    }
+    return OK;
+}
+
+static Status protect_inputs(const Invocation *invocation, Error *error) {
+    static const char *const outputs[] = {"out", "alerts", "report"};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        const char *path = option_text(invocation, outputs[i]), *lab;
+        TRY(refuse_same_file(path, invocation->config_path, error));
+        for (size_t k = 0; k < i; k++)
+            TRY(refuse_same_file(path, option_text(invocation, outputs[k]), error));
+        for (size_t k = 0; k < invocation->operands.count; k++)
+            TRY(refuse_same_file(path, invocation->operands.items[k], error));
+        for (size_t k = 0; (lab = option_repeat(invocation, "lab", k)); k++) {
+            AUTO_FREE char *monitor = NULL;
+            TRY(refuse_same_file(path, lab_option_split(lab, &monitor), error));
+        }
+    }
+    return OK;
+}
+
+static Status open_output(const Invocation *invocation, const char *option, OutputFile **file, Error *error) {
+    const char *path = option_text(invocation, option);
+    return path ? output_file_open(path, file, error) : OK;
+}
+
+static Status play(Replay *replay, Error *error) {
+    if (option_given(replay->invocation, "as-recorded"))
+        return replay_recorded(replay->store, replay->outcome, &replay->agreement, error);
+    PlaybackOptions options = outcome_listener(replay->outcome);
+    options.follow_rows = replay->implied;
+    options.archive = replay->store ? &replay->archive : NULL;
+    TRY(playback_create(replay->config, &options, &replay->playback, error));
+    replay->archive = *playback_archive(replay->playback);
+    Feeder feeder = {.playback = replay->playback, .results = &replay->outcome->results, .last = replay->start};
+    const Status status = replay->files ? history_files_stream(replay->files, feeder_take, &feeder, error)
+                                        : replay->archive.read(replay->archive.context, NULL, replay->start, NEVER,
+                                                               feeder_take, &feeder, error);
+    feeder_finish(&feeder);
+    return status;
+}
+
+static Status save_models(const Replay *replay, const char *folder, Error *error) {
+    if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
+        return refuse(error, "cannot make %s: %m", folder);
+    for (size_t i = 0; i < replay->config->monitors.count; i++) {
+        const ModelSet *set = replay->outcome->monitors[i].last_set;
+        AUTO_FREE char *path = text_format("%s/%s.json", folder, replay->config->monitors.items[i].name);
+        for (char *slash = path + strlen(folder) + 1; (slash = strchr(slash, '/'));)
+            *slash = '_';
+        if (set)
+            TRY(model_set_save(set, path, error));
+        fprintf(stderr, set ? "millwatch: wrote %s\n" : "millwatch: no models were trained for %s\n", path);
+    }
+    return OK;
+}
+
+static Status score(Replay *replay, json_t *summary, Error *error) {
+    replay->verified = NEW(VerifiedResults, replay->config->monitors.count);
+    for (size_t i = 0; i < replay->config->monitors.count; i++) {
+        TRY(verify_results(replay->outcome, i, &replay->archive, &replay->verified[i], error));
+        json_object_set_new(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name,
+                            score_monitor(replay->outcome, i, &replay->verified[i]));
+    }
+    if (option_given(replay->invocation, "as-recorded"))
+        json_object_set_new(summary, "as_recorded",
+                            json_pack("{sI sI}", "compared", (json_int_t)replay->agreement.compared, "different",
+                                      (json_int_t)replay->agreement.different));
+    return OK;
+}
+
+static Status write_report(const Replay *replay, const json_t *summary, const char *path, Error *error) {
+    AUTO(Report) report = report_create("millwatch replay");
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *stream = memory_check(open_memstream(&text, &size));
+    print_summary(summary, stream);
+    fclose(stream);
+    report_preformatted(report, text);
+    for (size_t i = 0; i < replay->config->monitors.count; i++)
+        chart_monitor(report, replay->outcome, i, &replay->verified[i]);
+    return report_save(report, path, error);
+}
+
+static Status finish(Replay *replay, Error *error) {
+    const Outcome *outcome = replay->outcome;
+    AUTO(json_t)
+    summary = json_pack("{so so so s{}}", "start", json_from_time(outcome->start), "end", json_from_time(outcome->end),
+                        "alerts_a_week", alerts_a_week(outcome, outcome->raised), "monitors");
+    TRY(score(replay, summary, error));
+    FILE *stream = stdout;
+    OutputFile *const files[] = {replay->estimates, replay->alerts};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i]) {
+            TRY(output_file_commit(files[i], error));
+            stream = files[i]->stream == stdout ? stderr : stream;
+        }
+    if (option_given(replay->invocation, "report"))
+        TRY(write_report(replay, summary, option_text(replay->invocation, "report"), error));
+    if (option_given(replay->invocation, "save-models"))
+        TRY(save_models(replay, option_text(replay->invocation, "save-models"), error));
+    (replay->invocation->json ? json_print : print_summary)(summary, stream);
+    return OK;
+}
+
+static Status run(const Invocation *invocation, Error *error) {
+    AUTO(Replay) replay = NEW(Replay, 1);
+    replay->invocation = invocation;
+    TRY(protect_inputs(invocation, error));
+    TRY(open_sources(replay, error));
+    TRY(open_output(invocation, "out", &replay->estimates, error));
+    TRY(open_output(invocation, "alerts", &replay->alerts, error));
+    replay->outcome =
+        outcome_create(replay->config, replay->start, replay->estimates ? replay->estimates->stream : NULL,
+                       replay->alerts ? replay->alerts->stream : NULL);
+    TRY(read_results(replay, error));
+    TRY(play(replay, error));
+    return finish(replay, error);
+}
+
+const Command command_replay = {
+    .name = "replay",
+    .summary = "Run the service's engine over a record, and score it",
+    .usage = "HISTORY... --start TIME --lab FILE\nHISTORY... --start TIME --target COLUMN\n"
+             "-c CONFIG [HISTORY...] --start TIME [--lab [MONITOR=]FILE]\n--as-recorded",
+    .description = "Runs the service's engine over history files or, with none, over the service's store.\n"
+                   "Rows before --start are history to train on. A lab result is unknown until it is reported.\n"
+                   "Without a config, every other column is an input and the period is the record's own.",
+    .options = (const Option[]){{"start", "TIME", "where estimating begins (default: the first row)"},
+                                {"lab", "[MONITOR=]FILE", "lab results, by default as time,reported,value; may repeat"},
+                                {"target", "COLUMN", "a measured target to watch; may repeat"},
+                                {"ignore", "COLUMN", "not an input; may repeat"},
+                                {"out", "FILE", "write each period's estimate as CSV"},
+                                {"alerts", "FILE", "write the alerts as CSV"},
+                                {"report", "FILE.html", "write the scores with charts"},
+                                {"save-models", "DIR", "write each monitor's last models, fit for `models:`"},
+                                {"as-recorded", NULL, "repeat the service's own configs, events and models"},
+                                {0}},
+    .shared_options = table_option_list,
+    .max_operands = NONE,
+    .run = run,
+};

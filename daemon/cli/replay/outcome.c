@@ -1,0 +1,115 @@
+#include "daemon/cli/replay/outcome.h"
+
+#include <math.h>
+
+#include "drivers/table/writer.h"
+
+enum { WRITTEN_DIGITS = 9 };
+
+Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE *alerts) {
+    static const char *const estimate_header[] = {"time", "monitor", "estimate", "low", "high", "measured", "state"};
+    static const char *const alert_header[] = {"time", "kind", "subject", "event", "change", "message"};
+    Outcome *outcome = NEW(Outcome, 1);
+    *outcome = (Outcome){.config = config,
+                         .start = start,
+                         .end = start,
+                         .estimates = estimates,
+                         .alerts = alerts,
+                         .monitors = NEW(MonitorOutcome, config->monitors.count)};
+    if (estimates)
+        writer_row(&(CsvWriter){.stream = estimates}, estimate_header, COUNT_OF(estimate_header));
+    if (alerts)
+        writer_row(&(CsvWriter){.stream = alerts}, alert_header, COUNT_OF(alert_header));
+    return outcome;
+}
+
+void outcome_destroy(Outcome *outcome) {
+    if (!outcome)
+        return;
+    for (size_t i = 0; i < outcome->config->monitors.count; i++) {
+        MonitorOutcome *monitor = &outcome->monitors[i];
+        for (size_t k = 0; k < monitor->products.count; k++)
+            free(monitor->products.items[k]);
+        free(monitor->products.items);
+        free(monitor->said.items);
+        model_set_release(monitor->first_set);
+        model_set_release(monitor->last_set);
+    }
+    free(outcome->monitors);
+    free(outcome->results.items);
+    free(outcome);
+}
+
+static uint16_t product_index(MonitorOutcome *monitor, const char *product) {
+    const uint16_t last = monitor->said.count ? monitor->said.items[monitor->said.count - 1].product : 0;
+    if (monitor->said.count && text_equal(monitor->products.items[last], product))
+        return last;
+    const size_t found = text_find(product, (const char *const *)monitor->products.items, monitor->products.count);
+    if (found == NONE && monitor->products.count <= UINT16_MAX)
+        PUSH(monitor->products, text_copy(product));
+    return (uint16_t)(found == NONE ? monitor->products.count - 1 : found);
+}
+
+static void take_estimate(void *context, size_t index, const Estimate *estimate) {
+    Outcome *outcome = context;
+    MonitorOutcome *monitor = &outcome->monitors[index];
+    if (estimate->time < outcome->start)
+        return;
+    outcome->end = estimate->time;
+    strcpy(monitor->last_reason, isnan(estimate->value) ? estimate->reason : "");
+    const uint16_t product = product_index(monitor, estimate->product);
+    PUSH(monitor->said, (Said){estimate->time, (float)estimate->value, (float)estimate->low, (float)estimate->high,
+                               (float)estimate->measured, product, (uint8_t)estimate->state});
+    if (!outcome->estimates)
+        return;
+    CsvWriter writer = {.stream = outcome->estimates};
+    const double numbers[] = {estimate->value, estimate->low, estimate->high, estimate->measured};
+    writer_time(&writer, estimate->time);
+    writer_text(&writer, outcome->config->monitors.items[index].name);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        writer_rounded(&writer, numbers[i], WRITTEN_DIGITS);
+    writer_text(&writer, monitor_state_name(estimate->state));
+    writer_end_row(&writer);
+}
+
+static void take_alert(void *context, const AlertEvent *event) {
+    Outcome *outcome = context;
+    const bool raised = event->change == CHANGE_RAISED;
+    if (event->time < outcome->start || !(raised || event->change == CHANGE_CLEARED || event->change == CHANGE_ENDED))
+        return;
+    const size_t monitor =
+        event->subject_type == SUBJECT_MONITOR ? config_find_monitor(outcome->config, event->subject) : NONE;
+    outcome->raised[event->kind] += raised;
+    if (monitor != NONE)
+        outcome->monitors[monitor].raised[event->kind] += raised;
+    if (!outcome->alerts)
+        return;
+    const ShortText time = time_iso(event->time);
+    const char *const cells[] = {time.text,
+                                 alert_kind_name(event->kind),
+                                 event->subject,
+                                 raised ? "raised" : "cleared",
+                                 alert_change_name(event->change),
+                                 event->message};
+    writer_row(&(CsvWriter){.stream = outcome->alerts}, cells, COUNT_OF(cells));
+}
+
+static void take_round(void *context, size_t index, const Round *round, ModelSet *set) {
+    MonitorOutcome *monitor = &((Outcome *)context)->monitors[index];
+    monitor->refused += round->verdict == VERDICT_REFUSED;
+    if (!round->model)
+        return;
+    monitor->installed++;
+    if (!monitor->first_set)
+        monitor->first_set = model_set_share(set);
+    model_set_release(monitor->last_set);
+    monitor->last_set = model_set_share(set);
+}
+
+PlaybackOptions outcome_listener(Outcome *outcome) {
+    return (PlaybackOptions){.context = outcome,
+                             .estimated = take_estimate,
+                             .alerted = take_alert,
+                             .reviewed = take_round,
+                             .start = outcome->start};
+}

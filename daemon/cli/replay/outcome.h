@@ -1,0 +1,37 @@
+/* What a replay gathers from the engine, and writes to its files as it goes. */
+#pragma once
+
+#include "daemon/engine/playback.h"
+
+/* An Estimate, cut down to what scoring needs. */
+typedef struct {
+    Time time;
+    float value, low, high, measured;
+    uint16_t product; /* an index into the outcome's products */
+    uint8_t state;
+} Said;
+
+typedef struct {
+    ARRAY(Said) said;
+    TextList products;
+    ModelSet *first_set, *last_set;
+    size_t installed, refused;
+    char last_reason[sizeof(Estimate){0}.reason]; /* why the last period had no estimate */
+    size_t raised[ALERT_KIND_COUNT];
+} MonitorOutcome;
+
+typedef struct {
+    const Config *config;
+    Time start, end;
+    FILE *estimates, *alerts; /* may be NULL */
+    MonitorOutcome *monitors;
+    size_t raised[ALERT_KIND_COUNT]; /* of any subject */
+    LabResults results;
+} Outcome;
+
+Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE *alerts);
+void outcome_destroy(Outcome *outcome);
+DEFINE_AUTO(Outcome, outcome_destroy)
+
+/* Options whose callbacks fill the outcome. */
+PlaybackOptions outcome_listener(Outcome *outcome);

@@ -1,0 +1,24 @@
+/* How well a replay's estimates did, beside what a plant would have had without them. */
+#pragma once
+
+#include "daemon/cli/replay/outcome.h"
+
+/* A lab result, with all that was known about its material before the result was. */
+typedef struct {
+    Time time; /* of the material's frame */
+    double value;
+    const Said *said; /* NULL if nothing was said then */
+    double last_lab, never_retrained;
+} Verified;
+
+typedef ARRAY(Verified) VerifiedResults;
+
+/* Appends a lab monitor's accepted results from the replay's start on, in order of time. */
+Status verify_results(const Outcome *outcome, size_t monitor, const Archive *archive, VerifiedResults *verified,
+                      Error *error);
+
+/* The object that `replay --json` prints for one monitor. */
+json_t *score_monitor(const Outcome *outcome, size_t monitor, const VerifiedResults *verified);
+
+/* {kind: alerts a week} */
+json_t *alerts_a_week(const Outcome *outcome, const size_t raised[ALERT_KIND_COUNT]);

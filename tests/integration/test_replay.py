@@ -1,0 +1,134 @@
+import csv
+import io
+import math
+import random
+import time
+from datetime import datetime, timezone
+
+import pytest
+
+from programs import eventually, millwatch, millwatch_json, refusal
+from running_service import Device, Service
+
+ORIGIN, ROWS, STEP = 1_700_000_000 + 17, 900, 420
+
+
+def iso(row):
+    return datetime.fromtimestamp(ORIGIN + STEP * row, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    """A simulated record whose rows are off the multiples of their spacing. Quality follows feed two rows late."""
+    folder, chance = tmp_path_factory.mktemp("plant"), random.Random(5)
+    feed = [math.sin(row / 9) + chance.gauss(0, 0.3) for row in range(ROWS)]
+    heat = [chance.gauss(80, 2) for _ in range(ROWS)]
+    quality = [10 + 2 * feed[max(row - 2, 0)] + 0.3 * (heat[row] - 80) + chance.gauss(0, 0.1) for row in range(ROWS)]
+    history = ["time,feed,heat,operator"] + [f"{iso(k)},{feed[k]:.4f},{heat[k]:.3f},A" for k in range(ROWS)]
+    lab = ["time,reported,value"] + [f"{iso(k)},{iso(k + 5)},{quality[k]:.3f}" for k in range(0, ROWS, 4)]
+    (folder / "history.csv").write_text("\n".join(history) + "\n")
+    (folder / "lab.csv").write_text("\n".join(lab) + "\n")
+    (folder / "site.yaml").write_text(
+        "state_dir: state\ntags: {feed: , heat: }\n"
+        "monitors:\n  quality: {target: lab, inputs: [feed, heat], period: 7min, limits: {low: 8.5}}\n")
+    return folder
+
+
+def replay_words(plant, start=600):
+    return "replay", plant / "history.csv", "--lab", plant / "lab.csv", "--start", iso(start)
+
+
+def test_it_answers_at_each_row_and_beats_the_last_lab_value(plant, tmp_path):
+    score = millwatch_json(*replay_words(plant), "--out", tmp_path / "out.csv")["monitors"]["lab"]
+    rows = rows_of((tmp_path / "out.csv").read_text())
+    assert [row["time"] for row in rows] == [iso(k) for k in range(600, ROWS)]
+    assert all(float(row["low"]) < float(row["estimate"]) < float(row["high"]) for row in rows)
+    assert score["results"] == score["estimated"] == 74
+    assert score["rmse"] < 0.5 * score["rmse_last_lab"] and score["rmse_never_retrained"] < score["rmse_last_lab"]
+    assert score["coverage"] > 0.75
+
+
+def test_it_is_blind_to_the_future(plant, tmp_path):
+    whole = rows_of(millwatch(*replay_words(plant), "--out", "-"))
+    history, lab = ((plant / name).read_text().splitlines() for name in ("history.csv", "lab.csv"))
+    (tmp_path / "history.csv").write_text("\n".join(history[:702]))
+    (tmp_path / "lab.csv").write_text("\n".join(lab[:1] + [r for r in lab[1:] if r.split(",")[1] <= iso(700)]))
+    assert rows_of(millwatch(*replay_words(tmp_path), "--out", "-")) == whole[:101]
+
+
+def test_a_config_adds_alerts_risks_and_a_report(plant, tmp_path):
+    summary = millwatch_json("-c", plant / "site.yaml", *replay_words(plant), "--alerts", tmp_path / "alerts.csv",
+                             "--report", tmp_path / "report.html")
+    events = [row["event"] for row in rows_of((tmp_path / "alerts.csv").read_text()) if row["kind"] == "limit"]
+    assert events[:4] == ["raised", "cleared"] * 2
+    risks = summary["monitors"]["quality"]["risks"]
+    assert risks[0]["failures"] >= risks[0]["caught"] > risks[-1]["caught"]
+    assert (tmp_path / "report.html").read_text().count("<svg") >= 4
+
+
+def test_the_store_replays_as_the_files_do(plant):
+    config = plant / "site.yaml"
+    millwatch("-c", config, "import", plant / "history.csv", "--lab", plant / "lab.csv")
+    from_files = millwatch("-c", config, *replay_words(plant), "--out", "-")
+    assert millwatch("-c", config, "replay", "--start", iso(600), "--out", "-") == from_files
+
+
+def test_saved_models_can_be_preloaded_only_under_the_same_inputs(plant, tmp_path):
+    millwatch(*replay_words(plant), "--save-models", tmp_path)
+    config = tmp_path / "site.yaml"
+    config.write_text((plant / "site.yaml").read_text().replace("target: lab,", "target: lab, models: [lab.json],"))
+    rows = rows_of(millwatch("-c", config, "replay", plant / "history.csv", "--start", iso(800), "--out", "-"))
+    assert all(5 < float(row["estimate"]) < 15 for row in rows)
+    config.write_text(config.read_text().replace("[feed,", "[{tag: feed, delay: 1h},"))
+    assert "feed delay 3600 s" in refusal("-c", config, "check")
+
+
+def test_mistakes_are_named_and_nothing_is_overwritten(plant):
+    history = plant / "history.csv"
+    before = history.read_text()
+    assert "after the history's end" in refusal(*replay_words(plant, ROWS + 1))
+    assert "no column 'power'" in refusal("replay", history, "--target", "power")
+    assert "holds no numbers" in refusal("replay", history, "--target", "operator")
+    assert "takes no files" in refusal(*replay_words(plant), "--as-recorded")
+    assert "history.csv" in refusal(*replay_words(plant), "--out", history)
+    assert history.read_text() == before
+
+
+def enter_results(service, device, chance, count):
+    for _ in range(count):
+        device.values.update(glue=chance.uniform(5, 10), moisture=chance.uniform(6, 9))
+        time.sleep(0.03)
+        value = 0.05 * device.values["glue"] + 0.01 * device.values["moisture"] + chance.gauss(0, 0.005)
+        entry = service.result(command="lab_add", monitor="bond", values=[value], at="now")
+    return entry["id"]
+
+
+def test_as_recorded_matches_the_service_exactly_and_explain_tells_why(tmp_path):
+    chance = random.Random(2)
+    monitor = "monitors:\n  bond: {target: lab, inputs: [glue, moisture], period: 20ms, retrain: {every: 500ms}}\n"
+    with Device(glue=7.0, moisture=8.0) as device, Service(tmp_path, device.config("10ms") + monitor) as service:
+        while service.monitor("bond")["estimate"] is None:
+            last = enter_results(service, device, chance, 10)
+        service.result(command="lab_correct", id=last, values=[0.4])
+        service.result(command="lab_withdraw", id=last - 1)
+        service.stop()
+        service.start()
+        enter_results(service, device, chance, 20)
+        service.configure(device.config("10ms") + monitor.replace("period:", "limits: {low: 0.45}, period:"))
+        service.command("reload")
+        enter_results(service, device, chance, 10)
+        eventually(lambda: service.monitor("bond")["model"] > 1)
+        service.command("rollback", "bond")
+        said = eventually(lambda: (now := service.monitor("bond"))["estimate"] and now)
+        told = service.json("explain", "bond", "--at", said["time"])
+        assert told["estimate"] == said["estimate"] and told["members"]
+        assert told["inputs"]["glue"]["value"] == pytest.approx(device.values["glue"], rel=1e-6)
+        assert "MEMBER" in service.command("explain", "bond", "--at", said["time"])
+        service.stop()
+        summary = service.json("replay", "--as-recorded")
+    assert summary["monitors"]["bond"]["answered"] > 40
+    assert summary["as_recorded"]["different"] == 0 and summary["as_recorded"]["compared"] > 80
