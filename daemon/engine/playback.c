@@ -1,7 +1,12 @@
 #include "daemon/engine/playback.h"
 
+#include <math.h>
+
+#include "daemon/engine/lab_doubt.h"
 #include "daemon/engine/record_shelf.h"
 #include "daemon/engine/sample_log.h"
+
+enum { SCREENED_AGAINST = 1000 };
 
 typedef struct {
     FrameJob *frames; /* one of the two */
@@ -223,11 +228,25 @@ void playback_lab_standing(Playback *playback, Time now, int64_t id, LabStanding
     announce(playback, &playback->results.items[id - 1]);
 }
 
+static bool is_doubtful(const Playback *playback, const LabResult *result) {
+    AUTO_FREE char *doubt = NULL;
+    if (playback->engine)
+        return (doubt = engine_lab_doubt(playback->engine, result)) != NULL;
+    AUTO_FREE double *earlier = NEW(double, MIN(playback->results.count, SCREENED_AGAINST));
+    size_t count = 0;
+    for (size_t i = playback->results.count; i-- > 0 && count < SCREENED_AGAINST;)
+        if (playback->results.items[i].monitor == result->monitor &&
+            playback->results.items[i].standing == LAB_ACCEPTED)
+            earlier[count++] = playback->results.items[i].value;
+    doubt = lab_slip_doubt(&playback->config->monitors.items[result->monitor], result->value, earlier, count,
+                           (Range){NAN, NAN});
+    return doubt != NULL;
+}
+
 LabResult playback_lab(Playback *playback, LabResult result) {
-    if (reach(playback, result.reported) && result.standing == LAB_ACCEPTED) {
-        AUTO_FREE char *doubt = engine_lab_doubt(playback->engine, &result);
-        result.standing = doubt ? LAB_HELD : LAB_ACCEPTED;
-    }
+    reach(playback, result.reported);
+    if (!result.id && result.standing == LAB_ACCEPTED && is_doubtful(playback, &result))
+        result.standing = LAB_HELD;
     if (result.replaces)
         playback_lab_standing(playback, result.reported, result.replaces, LAB_CORRECTED);
     result.id = (int64_t)playback->results.count + 1;

@@ -26,7 +26,8 @@ void playback_samples(Playback *playback, const SampleBatch *batch);
 void playback_advance(Playback *playback, Time now);
 Status playback_request(Playback *playback, Time now, const json_t *request, json_t **reply, Error *error);
 
-/* Enters a result at its reported time as `lab add` would: numbered, held if doubtful, replacing what it corrects. */
+/* Enters a result at its reported time as `lab add` would: numbered, held if doubtful, replacing what it corrects.
+ * One that has an id was screened when it was stored, and keeps its standing. */
 LabResult playback_lab(Playback *playback, LabResult result);
 
 /* Withdraws or confirms an earlier result. */
