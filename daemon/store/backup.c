@@ -83,12 +83,19 @@ static Status check_replaceable(const char *path, const Store *store, Error *err
     return OK;
 }
 
+/* A link is followed, so that the file behind it is replaced as safely as any other. Free the result. */
+static char *behind_links(const char *path) {
+    char *real_path = realpath(path, NULL);
+    return real_path ? real_path : text_copy(path);
+}
+
 Status store_backup(const char *state_dir, const char *path, CopyReport *report, Error *error) {
     AUTO(Store) store = NULL;
     AUTO(OutputFile) file = NULL;
     TRY(store_open(state_dir, STORE_READ, &store, error));
     TRY(check_replaceable(path, store, error));
-    TRY(output_file_open(path, &file, error));
+    AUTO_FREE char *target = behind_links(path);
+    TRY(output_file_open(target, &file, error));
     TRY(copy_to_draft(store, file, report, error));
     return output_file_commit(file, error);
 }
@@ -114,7 +121,8 @@ static char *unused_path(const char *store_path) {
 }
 
 Status store_restore(const char *state_dir, const char *path, CopyReport *report, char **set_aside, Error *error) {
-    AUTO_FREE char *store_path = state_dir_store_path(state_dir);
+    AUTO_FREE char *store_name = state_dir_store_path(state_dir);
+    AUTO_FREE char *store_path = behind_links(store_name);
     AUTO(Store) backup = NULL;
     AUTO(OutputFile) file = NULL;
     AUTO_CLOSE int lock = -1;

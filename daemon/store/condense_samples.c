@@ -8,7 +8,7 @@
 /* One tag's samples in one minute. */
 typedef struct {
     double sum, least, most, last;
-    size_t good;
+    size_t good, changes;
     char *text;
     uint8_t bad_quality; /* the last one; QUALITY_GOOD if there was none */
     bool stepwise;
@@ -32,7 +32,8 @@ static void tally_add(Tally *tally, Sample sample, const char *text) {
         return;
     }
     if (tally->good++ == 0)
-        tally->least = tally->most = sample.value;
+        tally->least = tally->most = tally->last = sample.value;
+    tally->changes += sample.value != tally->last;
     tally->least = MIN(tally->least, sample.value);
     tally->most = MAX(tally->most, sample.value);
     tally->sum += sample.value;
@@ -43,9 +44,14 @@ static void tally_add(Tally *tally, Sample sample, const char *text) {
     }
 }
 
+/* One step between whole numbers may be a state word, or a product code that no line has named yet. */
+static bool looks_like_a_code(const Tally *tally) {
+    return tally->changes == 1 && tally->least == trunc(tally->least) && tally->most == trunc(tally->most);
+}
+
 /* A float takes half the room, and is used where its rounding is lost in the minute's own spread. */
 static double tally_value(const Tally *tally) {
-    if (tally->stepwise || tally->text || tally->least == tally->most)
+    if (tally->stepwise || tally->text || tally->changes == 0 || looks_like_a_code(tally))
         return tally->last;
     const double mean = tally->sum / (double)tally->good;
     const double rounded = fabs(mean) < FLT_MAX ? (float)mean : mean;

@@ -160,6 +160,7 @@ TEST(a_second_writer_is_refused) {
     const char *state_dir = scratch_path("twice");
     AUTO(Config) config = small_site("");
     AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    assert_non_null(writer);
     StoreWriter *second = NULL;
     assert_error(store_writer_create(state_dir, NULL, NULL, &second, &error), FAILED, "already running");
 }

@@ -182,6 +182,23 @@ TEST(old_samples_become_means_but_codes_are_never_averaged) {
     assert_trend(store, 100000, MINUTE);
 }
 
+TEST(a_declared_code_is_never_averaged_nor_one_step_of_any_tag) {
+    const char *state_dir = scratch_path("codes");
+    AUTO(Config) config = small_site("store: {keep_raw: 1min}");
+    AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    for (int second = 0; second < 60; second++) {
+        const Sample samples[] = {{second < 20 ? 1 : 4, FLOW, 0}, {second % 2, LEVEL, 0}, {second % 2, RECIPE, 0}};
+        store_writer_samples(writer, &(SampleBatch){NEW_YEAR + second * SECOND, 0, samples, COUNT_OF(samples), NULL});
+    }
+    record(writer, NEW_YEAR + 2 * HOUR, NEW_YEAR + 2 * HOUR + 1, SECOND, 1);
+    settle_store(writer, config);
+    AUTO_ROWS found = read_back(state_dir, config, NULL, NEW_YEAR, NEW_YEAR + HOUR);
+    assert_int_equal(found.rows.count, 1);
+    assert_near(sample_in(&found, 0, FLOW)->value, 4, 0);
+    assert_near(sample_in(&found, 0, LEVEL)->value, 0.5, 0);
+    assert_near(sample_in(&found, 0, RECIPE)->value, 1, 0);
+}
+
 TEST(raw_samples_stay_under_their_size) {
     const char *state_dir = scratch_path("size");
     AUTO(Config) config = small_site("store: {max_raw_size: 100kB}");
@@ -282,7 +299,7 @@ TEST(an_import_fills_only_what_the_running_service_lacks) {
 
 RUN_TESTS(CASE(any_span_of_the_record_comes_back_exactly), CASE(tags_and_monitors_are_followed_by_name),
           CASE(estimates_come_back_exactly_and_as_a_trend), CASE(old_samples_become_means_but_codes_are_never_averaged),
-          CASE(raw_samples_stay_under_their_size), CASE(history_around_lab_results_and_imports_outlive_the_means),
-          CASE(a_clock_set_years_ahead_erases_nothing),
+          CASE(a_declared_code_is_never_averaged_nor_one_step_of_any_tag), CASE(raw_samples_stay_under_their_size),
+          CASE(history_around_lab_results_and_imports_outlive_the_means), CASE(a_clock_set_years_ahead_erases_nothing),
           CASE(imports_in_any_pieces_give_one_record_and_twice_changes_nothing),
           CASE(an_import_fills_only_what_the_running_service_lacks))

@@ -1,0 +1,188 @@
+/* A store of each format that was ever released must stay readable. For a new format, run this with
+ * MILLWATCH_FIXTURE=tests/unit/store/format-N.db.zst, and leave the older files as they are. */
+#include <glob.h>
+
+#include "base/file.h"
+#include "daemon/store/alerts.h"
+#include "daemon/store/backup.h"
+#include "daemon/store/estimates.h"
+#include "daemon/store/import.h"
+#include "daemon/store/lab.h"
+#include "daemon/store/log.h"
+#include "daemon/store/past.h"
+#include "daemon/store/rounds.h"
+#include "models/train.h"
+#include "tests/support/stored.h"
+
+#include "tests/support/testing.h"
+
+#define STEP (30 * SECOND)
+#define END (NEW_YEAR + 3 * HOUR)
+
+/* Between them, the tags and their times use every form of column. */
+static SampleRows samples_between(Time from, Time until, Duration spacing) {
+    SampleRows rows = {0};
+    for (Time time = from; time < until; time += STEP) {
+        const int64_t step = llabs(time - NEW_YEAR) / STEP;
+        const double flows[] = {(float)step / 7.0F, (double)step / 100, (double)step / 7};
+        const Sample level =
+            step % 9 ? (Sample){(double)(step % 50) * 0.1, LEVEL, 0} : (Sample){NAN, LEVEL, QUALITY_STALE};
+        sample_rows_add_one(&rows, time + step % 5, spacing, (Sample){flows[step / 40 % 3], FLOW, 0}, NULL);
+        sample_rows_add_one(&rows, time + step % 5, spacing, level, NULL);
+        sample_rows_add_one(&rows, time + step % 5, spacing, (Sample){step % 40 < 20 ? 104 : 9104, RECIPE, 0}, NULL);
+        if (step % 2)
+            sample_rows_add_one(&rows, time + step % 5, spacing, (Sample){7, GRADE, 0}, "P2");
+    }
+    return rows;
+}
+
+static ModelSet *doubling_model(void) {
+    AUTO(Dataset) rows = dataset_create(20, 1, (const char *[]){"flow"}, 1, (const char *[]){"bond"});
+    for (size_t i = 0; i < rows->rows; i++) {
+        rows->x[i] = (double)i;
+        rows->y[i] = 2 * (double)i;
+    }
+    TrainSettings settings = train_defaults();
+    Model *model;
+    assert_ok(train_set_word(&settings, "method", "ridge", &error));
+    assert_ok(train_model(rows, &settings, &model, &error));
+    ModelSet *set = model_set_create();
+    PUSH(set->members, model);
+    return set;
+}
+
+static void record_history(StoreWriter *writer) {
+    AUTO_ROWS rows = samples_between(NEW_YEAR, END, 0);
+    for (size_t row = 0; row < rows.rows.count; row++) {
+        const SampleBatch batch = sample_rows_batch(&rows, row);
+        const Time tick = time_floor(batch.time, STEP);
+        store_writer_samples(writer, &batch);
+        store_writer_estimate(writer, 0,
+                              &(Estimate){tick, (double)row / 3, 0.1, 900, NAN, -0.25, STATE_DEGRADED, 1, "P2", "why"});
+        if (row % 40 == 39)
+            assert_ok(store_writer_flush(writer, &error));
+    }
+}
+
+static void fill(const char *state_dir, const Config *config) {
+    AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    AUTO(ModelSet) set = doubling_model();
+    AUTO(json_t) event = json_pack("{ss}", "event", "start");
+    store_writer_round(writer, 0, &(Round){NEW_YEAR, VERDICT_INSTALLED, 1, 20, NAN, 0.5, "first"}, set);
+    store_writer_alert(writer, &(AlertEvent){NEW_YEAR + HOUR, NEW_YEAR, ALERT_LINK, CHANGE_SHELVED, SUBJECT_LINK,
+                                             PRIORITY_HIGH, true, 1.5, NAN, 1, "plc", "P2", "down", "ann"});
+    store_writer_keep(writer, &(Record){"bond", "key", "bytes", 6});
+    store_writer_event(writer, NEW_YEAR, event);
+    record_history(writer);
+    settle_store(writer, config);
+
+    AUTO(Store) store = opened_store(state_dir, STORE_WRITE);
+    LabResult result = {0, 0, 0, NEW_YEAR, END, 0.45, {0.4, 0.5}, 2, LAB_HELD, "P2", "A1", "ann", "a note"};
+    assert_ok(store_lab_add(store, config, &result, &error));
+    assert_ok(store_lab_set_standing(store, result.id, LAB_ACCEPTED, END, "bo", &error));
+    AUTO(StoreImport) import = store_import_create(store, config);
+    AUTO_ROWS old = samples_between(NEW_YEAR - HOUR, NEW_YEAR, STEP);
+    for (size_t row = 0; row < old.rows.count; row++) {
+        const SampleBatch batch = sample_rows_batch(&old, row);
+        store_import_batch(import, &batch);
+    }
+    ImportCounts counts;
+    assert_ok(store_import_finish(import, &counts, &error));
+}
+
+static void check_samples(const char *state_dir, const Config *config) {
+    AUTO_ROWS imported = read_back(state_dir, config, NULL, NO_TIME, NEW_YEAR - 1);
+    AUTO_ROWS expected_imported = samples_between(NEW_YEAR - HOUR, NEW_YEAR, STEP);
+    assert_same_rows(&imported, &expected_imported);
+    AUTO_ROWS means = read_back(state_dir, config, NULL, NEW_YEAR, NEW_YEAR + HOUR - 1);
+    assert_int_equal(means.rows.count, 60);
+    assert_near(sample_in(&means, 1, FLOW)->value, 2.5 / 7, 1e-6);
+    AUTO_ROWS raw = read_back(state_dir, config, NULL, NEW_YEAR + HOUR, NEVER);
+    AUTO_ROWS expected_raw = samples_between(NEW_YEAR + HOUR, END, 0);
+    assert_same_rows(&raw, &expected_raw);
+}
+
+static void check_alert(void *seen, int64_t id, const AlertEvent *event) {
+    assert_true(id == 1 && event->kind == ALERT_LINK && event->change == CHANGE_SHELVED && event->shelved);
+    assert_true(event->subject_type == SUBJECT_LINK && event->priority == PRIORITY_HIGH && event->value == 1.5);
+    assert_string_equal(event->author, "ann");
+    ++*(int *)seen;
+}
+
+static void check_record(void *seen, const Record *record) {
+    assert_string_equal(record->bytes, "bytes");
+    ++*(int *)seen;
+}
+
+static void check_event(void *seen, Time time, json_t *event) {
+    assert_true(time == NEW_YEAR && text_equal(json_get_text(event, "event"), "start"));
+    ++*(int *)seen;
+}
+
+static void check(const char *state_dir, const Config *config) {
+    AUTO(Store) store = opened_store(state_dir, STORE_WRITE);
+    check_samples(state_dir, config);
+    Estimate estimate;
+    assert_ok(store_estimate_at(store, "bond", NEW_YEAR + MINUTE, 0, &estimate, &error));
+    assert_near(estimate.value, 2.5 / 3, 1e-6);
+    assert_ok(store_estimate_at(store, "bond", END, STEP, &estimate, &error));
+    assert_true(estimate.value == 359.0 / 3 && estimate.bias == -0.25 && estimate.state == STATE_DEGRADED);
+    assert_string_equal(estimate.reason, "why");
+
+    AUTO(StoredPast) stored = NULL;
+    assert_ok(store_past_load(store, config, &stored, &error));
+    const EnginePast *past = store_past(stored);
+    assert_true(past->results->count == 1 && past->results->items[0].standing == LAB_ACCEPTED);
+    assert_near(past->results->items[0].specimens[1], 0.5, 0);
+    double predicted;
+    model_predict(past->models[0].stored->members.items[0], (double[]){10}, &predicted);
+    assert_near(predicted, 20, 0.2);
+    int seen = 0;
+    past->recall(past->context, "bond", check_record, &seen);
+    assert_ok(store_alerts(store, (AlertQuery){0}, check_alert, &seen, &error));
+    assert_ok(store_events(store, NO_TIME, NEVER, check_event, &seen, &error));
+    assert_int_equal(seen, 3);
+}
+
+static void restore(const char *state_dir, const char *backup) {
+    AUTO_FREE char *set_aside = NULL;
+    CopyReport report;
+    assert_ok(store_restore(state_dir, backup, &report, &set_aside, &error));
+    assert_int_equal(report.damaged_blocks, 0);
+}
+
+TEST(a_restored_backup_holds_everything) {
+    const char *original = scratch_path("original"), *backup = scratch_path("backup.db");
+    AUTO(Config) config = small_site("store: {keep_raw: 1h}");
+    fill(original, config);
+    CopyReport report;
+    assert_ok(store_backup(original, backup, &report, &error));
+    restore(scratch_path("restored"), backup);
+    check(scratch_path("restored"), config);
+    if (!getenv("MILLWATCH_FIXTURE"))
+        return;
+    AUTO_FREE char *bytes = NULL;
+    size_t size;
+    assert_ok(file_read(backup, 1 << 24, &bytes, &size, &error));
+    AUTO_BYTES packed = bytes_compressed(bytes, size);
+    assert_ok(file_write(getenv("MILLWATCH_FIXTURE"), packed.items, packed.count, &error));
+}
+
+TEST(every_earlier_format_is_read) {
+    AUTO(Config) config = small_site("");
+    glob_t fixtures;
+    assert_int_equal(glob(SOURCE_DIR "/tests/unit/store/format-*.db.zst", 0, NULL, &fixtures), 0);
+    for (size_t i = 0; i < fixtures.gl_pathc; i++) {
+        AUTO_FREE char *packed = NULL;
+        AUTO_BYTES bytes = {0};
+        size_t size;
+        assert_ok(file_read(fixtures.gl_pathv[i], 1 << 24, &packed, &size, &error));
+        assert_true(bytes_expand(packed, size, &bytes));
+        assert_ok(file_write(scratch_path("fixture.db"), bytes.items, bytes.count, &error));
+        restore(scratch_path("fixture"), scratch_path("fixture.db"));
+        check(scratch_path("fixture"), config);
+    }
+    globfree(&fixtures);
+}
+
+RUN_TESTS(CASE(a_restored_backup_holds_everything), CASE(every_earlier_format_is_read))
