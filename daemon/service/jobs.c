@@ -43,7 +43,11 @@ static bool still_wanted(const Errand *errand) {
     return errand->generation == errand->jobs->generation;
 }
 
-void frame_job_fill_from_store(FrameJob *job, const Config *config, Store *store) {
+static void fill_from_store(FrameJob *job, const Config *config) {
+    AUTO(Store) store = NULL;
+    job->status = store_open(config->state_dir, STORE_READ, &store, &job->error);
+    if (job->status != OK)
+        return;
     AUTO(StoreArchive) stored = store_archive_create(store, config);
     const Archive archive = store_archive(stored);
     frame_job_fill(job, config, &archive);
@@ -63,12 +67,8 @@ static void read_frames(void *argument) {
     /* Frames made without the samples that still wait for the disk would be kept with holes in them. */
     while (still_wanted(errand) && store_writer_flush(service->writer, &job->error) != OK)
         usleep(SECOND / 2);
-    if (still_wanted(errand)) {
-        AUTO(Store) store = NULL;
-        job->status = store_open(service->state_dir, STORE_READ, &store, &job->error);
-        if (job->status == OK)
-            frame_job_fill_from_store(job, errand->site->config, store);
-    }
+    if (still_wanted(errand))
+        fill_from_store(job, errand->site->config);
     mailbox_post(service->inbox, deliver_frames, errand);
 }
 

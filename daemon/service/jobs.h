@@ -20,6 +20,3 @@ void jobs_destroy(Jobs *jobs);
 
 /* The monitor whose models are being trained, or NULL. */
 const char *jobs_training(const Jobs *jobs);
-
-/* For any thread, with a store of its own. */
-void frame_job_fill_from_store(FrameJob *job, const Config *config, Store *store);

@@ -94,8 +94,7 @@ static int alert_priority(const AlertEvent *event) {
 
 void journal_alert(Journal *journal, const AlertEvent *event) {
     AUTO_FREE char *message =
-        text_format("%s alert %s%s%s on %s: %s", alert_kind_name(event->kind), alert_change_name(event->change),
-                    event->author[0] ? " by " : "", event->author, event->subject, event->message);
+        text_format("[%s %s] %s", alert_kind_name(event->kind), alert_change_name(event->change), event->message);
     Entry *entry = entry_create(journal, alert_priority(event), message);
     add_text(entry, "MESSAGE_ID", alert_message_id(event->kind));
     add_text(entry, "MILLWATCH_KIND", alert_kind_name(event->kind));
@@ -115,14 +114,17 @@ void journal_alert(Journal *journal, const AlertEvent *event) {
 }
 
 static char *describe_round(const char *monitor, const Round *round) {
-    char model[32] = "", errors[128] = "";
+    char model[32] = "", rows[32] = "", before[64] = "", after[64] = "";
     if (round->model)
         snprintf(model, sizeof model, " as model %d", round->model);
-    if (!isnan(round->error_before) || !isnan(round->error_after))
-        snprintf(errors, sizeof errors, ", error %s before and %s after", number_rounded(round->error_before, 3).text,
-                 number_rounded(round->error_after, 3).text);
-    return text_format("models of %s: %s%s, %zu rows%s%s%s", monitor, verdict_name(round->verdict), model, round->rows,
-                       errors, round->reason[0] ? ": " : "", round->reason);
+    if (round->rows)
+        snprintf(rows, sizeof rows, ", %zu rows", round->rows);
+    if (!isnan(round->error_before))
+        snprintf(before, sizeof before, ", error %s before", number_rounded(round->error_before, 3).text);
+    if (!isnan(round->error_after))
+        snprintf(after, sizeof after, ", error %s after", number_rounded(round->error_after, 3).text);
+    return text_format("models of %s: %s%s%s%s%s%s%s", monitor, verdict_name(round->verdict), model, rows, before, after,
+                       round->reason[0] ? ": " : "", round->reason);
 }
 
 void journal_round(Journal *journal, const char *monitor, const Round *round) {

@@ -63,6 +63,7 @@ static const Form forms[] = {
     {"advise", "monitor", NULL},
     {"reload", "", ""},
     {"refresh", "", ""},
+    {"flush", "", ""},
 };
 
 static bool lists(const char *names, const char *name) {

@@ -1,11 +1,11 @@
 /* Entering, correcting, withdrawing and confirming lab results. The engine hears of an entry once it is on disk. */
 #include <math.h>
 
-#include "daemon/service/jobs.h"
 #include "daemon/service/request_form.h"
 #include "daemon/service/requests.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/lab.h"
+#include "daemon/store/samples.h"
 
 /* Within this time, the same values with the same "-3h" are one result entered twice. */
 #define REPEAT_WINDOW (2 * MINUTE)
@@ -26,14 +26,14 @@ static const MonitorConfig *monitor_of(const LabEntry *entry) {
 /* What the monitor said when that board passed its last input. Without one, the estimate's time is NO_TIME. */
 static Estimate estimate_of_board(const LabEntry *entry, Store *store) {
     const Estimate none = {.time = NO_TIME};
-    AUTO(FrameJob) job = frame_job_create(entry->result.monitor, &(Lags){.step = monitor_of(entry)->period}, 1);
-    job->at_sampling = true;
-    job->times[0] = entry->result.sampled;
-    frame_job_fill_from_store(job, entry->config, store);
+    const MonitorConfig *monitor = monitor_of(entry);
+    AUTO(StoreArchive) stored = store_archive_create(store, entry->config);
+    const Archive archive = store_archive(stored);
+    Time made = entry->result.sampled;
     Estimate estimate;
-    if (job->status != OK || job->frames[0].time == NO_TIME ||
-        store_estimate_at(store, monitor_of(entry)->name, job->frames[0].time, MAX(monitor_of(entry)->period, MINUTE),
-                          &estimate, &job->error) != OK)
+    Error error;
+    if (trace_samples(entry->config, entry->result.monitor, &archive, &made, 1, &error) != OK || made == NO_TIME ||
+        store_estimate_at(store, monitor->name, made, MAX(monitor->period, MINUTE), &estimate, &error) != OK)
         return none;
     return isnan(estimate.value) ? none : estimate;
 }

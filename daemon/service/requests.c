@@ -113,7 +113,9 @@ static bool only_reads(const json_t *members) {
            text_equal(json_get_text(members, "action"), "show");
 }
 
-static Status pass_to_engine(ClientRequest *request, Error *error) {
+static Status pass_on(ClientRequest *request, Error *error) {
+    if (text_equal(json_get_text(request->members, "command"), "flush"))
+        return store_writer_flush(request->service->writer, error);
     TRY(request_on_engine(request, ask_engine, NULL, error));
     return only_reads(request->members) ? OK : request_confirm(request, error);
 }
@@ -159,7 +161,7 @@ Status request_handle(void *service, json_t *request, const char *account, json_
     ClientRequest client = {.service = service, .members = request, .result = json_object()};
     Handler *own = own_handler(json_get_text(request, "command"));
     const Status status =
-        own ? answer_alone(&client, account, own, error) : answer(&client, account, pass_to_engine, error);
+        own ? answer_alone(&client, account, own, error) : answer(&client, account, pass_on, error);
     AUTO(json_t) made = client.result;
     TRY(status);
     *result = TAKE(made);

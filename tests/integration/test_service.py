@@ -30,14 +30,18 @@ def test_polls_estimates_alerts_and_learns(tmp_path, device, model_file):
         device.values["glue"], device.mute = 10, False
         eventually(lambda: not press.standing("link") and not press.standing("limit"))
         eventually(lambda: press.events("limit") == ["raised", "cleared"])
-        assert press.log().count("limit alert raised on bond") == 1
+        assert press.log().count("[limit raised] bond") == 1
 
         teach(press, device, 25, shift=0.03)
         eventually(lambda: press.monitor("bond")["model"] > 1)
         make_board(press, device, glue=9)
         assert press.monitor("bond")["estimate"] == pytest.approx(bond(9, 10) + 0.03, abs=0.02)
         assert "models of bond: installed as model 2" in press.log()
-        assert press.json("status")["service"]["dropped_samples"] == 0
+        written = press.status()["service"]
+        press.result(command="flush")
+        now = press.json("status")["service"]
+        assert now["written_samples"] >= written["written_samples"] + written["waiting_samples"] > 0
+        assert now["dropped_samples"] == 0
 
 
 def test_status_without_a_service_says_so(tmp_path):
@@ -131,7 +135,7 @@ def test_a_blocked_log_holds_up_nothing_and_loses_no_alert(tmp_path, device, mod
             eventually(lambda: bool(service.standing("limit")) == (glue < 5))
         service.process.terminate()
         with open(reading) as log:
-            assert log.read().count("limit alert ") == 4
+            assert log.read().count("[limit ") == 4
         assert service.process.wait(60) == 0
     finally:
         service.kill()

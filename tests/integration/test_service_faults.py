@@ -1,6 +1,7 @@
 """The service keeps its promises while its trainer, its disk, its clock or it itself fails."""
 import os
 import random
+import re
 import subprocess
 import threading
 import time
@@ -105,7 +106,7 @@ def limit_alert_comes_and_goes(service, device):
 
 
 def system_alerts_logged(service):
-    return [line.split()[3] for line in service.log().splitlines() if " system alert " in line]
+    return re.findall(r"\[system (\w+)\]", service.log())
 
 
 def test_a_full_disk_stops_only_the_writing(tmp_path, device, model_file):
