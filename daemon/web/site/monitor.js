@@ -6,7 +6,7 @@ import {tile} from './overview.js';
 import {get} from './server.js';
 
 const SPANS = {'10 min': HOUR / 6, '1 h': HOUR, '8 h': 8 * HOUR, '1 day': DAY, '1 week': 7 * DAY, '1 month': 31 * DAY};
-const ACCURACY_SPAN = 90 * DAY;
+const ACCURACY_SPAN = 90 * DAY, ACCURACY_EVERY = HOUR / 12;
 
 /** @type {(monitor: MonitorStatus) => HTMLElement} */
 function influences(monitor) {
@@ -49,7 +49,7 @@ export function monitorPage(name, first) {
     const lab = first.monitors[name].target === 'lab';
     const head = el('div.tiles'), moves = el('div.live'), trouble = el('div'), caption = el('p.soft');
     const trendChart = new Chart(''), checkChart = new Chart('.small');
-    let status = first, span = DAY, loadedAt = 0, latest = 0;
+    let status = first, span = DAY, loadedAt = 0, checkedAt = 0, latest = 0;
     /** @type {number[] | null} a zoomed span, which stays put */
     let zoomed = null;
 
@@ -69,8 +69,11 @@ export function monitorPage(name, first) {
             });
             if (!lab)
                 return showAgainstExpected(checkChart, caption, trend);
+            if (now - checkedAt < ACCURACY_EVERY)
+                return;
+            checkedAt = now;
             const {results} = await get('results', {monitor: name, from: now - ACCURACY_SPAN, to: now});
-            if (mine === latest)
+            if (caption.isConnected)
                 showAccuracy(checkChart, caption, results);
         } catch (error) {
             fill(trouble, problem(error));
