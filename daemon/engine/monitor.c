@@ -144,35 +144,51 @@ void monitor_save(MonitorCore *core) {
                &core->saved_hash);
 }
 
-static void name_missing(Estimate *estimate, const char *name, const char *cause) {
-    const size_t used = strlen(estimate->reason), room = sizeof estimate->reason - used;
-    if (used + strlen(name) + strlen(cause) + sizeof ",  (), ..." <= sizeof estimate->reason)
-        snprintf(estimate->reason + used, room, "%s%s (%s)", used ? ", " : "missing: ", name, cause);
-    else if (used && estimate->reason[used - 1] != '.')
-        snprintf(estimate->reason + used, room, ", ...");
+/* Gives "missing: a, b (timeout), c (stale)". It is kept short, as a policy may add to it. */
+typedef struct {
+    char text[140];
+    const char *cause; /* of the last name */
+    size_t left_out;
+} MissingList;
+
+static void name_missing(MissingList *list, const char *name, const char *cause) {
+    enum { ROOM_FOR_THE_REST = sizeof " and 1000 more" };
+    size_t used = strlen(list->text);
+    if (used && used < sizeof list->text - 1 && text_equal(cause, list->cause))
+        used -= strlen(cause) + strlen(" ()");
+    if (list->cause && used + strlen(name) + strlen(cause) + strlen(",  ()") + ROOM_FOR_THE_REST > sizeof list->text) {
+        list->left_out++;
+        return;
+    }
+    snprintf(list->text + used, sizeof list->text - used, "%s%s (%s)", used ? ", " : "", name, cause);
+    list->cause = cause;
 }
 
 static const char *cause_of_absence(const Signals *signals, size_t tag, Time now) {
     const Quality quality = tag == NONE ? QUALITY_GOOD : signals_reading(signals, tag, now).quality;
-    return quality == QUALITY_GOOD ? "not known for this material" : quality_name(quality);
+    return quality == QUALITY_GOOD ? "not on record for this material" : quality_name(quality);
 }
 
 static void judge_inputs(const MonitorCore *core, const Signals *signals, Estimate *estimate) {
     const Monitor *monitor = &core->monitor;
     const MonitorConfig *config = monitor->config;
-    const bool lacks_target = config->target != NONE && isnan(monitor->frame.measured);
+    MissingList list = {0};
     size_t missing = 0;
-    if (lacks_target)
-        name_missing(estimate, monitor->site->tags.items[config->target].name,
+    if (config->target != NONE && isnan(monitor->frame.measured))
+        name_missing(&list, monitor->site->tags.items[config->target].name,
                      cause_of_absence(signals, config->target, monitor->now));
     for (size_t i = 0; i < config->inputs.count; i++)
         if (core->held[i] || isnan(monitor->frame.features[i])) {
             const InputConfig *input = &config->inputs.items[i];
-            name_missing(estimate, input->name, cause_of_absence(signals, input->tag, monitor->now));
+            name_missing(&list, input->name, cause_of_absence(signals, input->tag, monitor->now));
             missing++;
         }
-    if (missing || lacks_target)
-        estimate->state = missing == config->inputs.count ? STATE_NO_DATA : STATE_DEGRADED;
+    if (!list.cause)
+        return;
+    estimate->state = missing == config->inputs.count ? STATE_NO_DATA : STATE_DEGRADED;
+    const int length = snprintf(estimate->reason, sizeof estimate->reason, "missing: %s", list.text);
+    if (list.left_out)
+        snprintf(estimate->reason + length, sizeof estimate->reason - (size_t)length, " and %zu more", list.left_out);
 }
 
 static void judge_line(const Monitor *monitor, Estimate *estimate) {

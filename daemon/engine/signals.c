@@ -30,7 +30,17 @@ typedef struct {
 typedef struct {
     size_t index;
     Expression *running;
+    bool stopped;
+    Time switched; /* when it last stopped or started */
 } WatchedLine;
+
+/* What a sensor reads while its line stands says nothing about the material, so that time is a gap. */
+typedef struct {
+    size_t tag;
+    Trace trace;
+} LineInput;
+
+typedef ARRAY(LineInput) LineInputs;
 
 typedef struct {
     double code;
@@ -46,6 +56,7 @@ struct Signals {
     ARRAY(Sample) newly_derived;
     ARRAY(WatchedLine) watched_lines;
     LineTraces *lines;
+    LineInputs *line_inputs; /* for each line */
     bool *running;
     ARRAY(CodeText) texts;
 };
@@ -54,27 +65,51 @@ static Expression *expression_or_null(const Formula *formula) {
     return formula->text ? expression_create(formula) : NULL;
 }
 
-static void keep_past(Signals *signals, size_t tag, Duration exact, bool category) {
-    if (tag == NONE)
-        return;
+static Trace *tag_trace(Signals *signals, size_t tag) {
     if (!signals->tags[tag].trace)
         signals->tags[tag].trace = NEW(Trace, 1);
-    Trace *trace = signals->tags[tag].trace;
-    trace->exact = MAX(trace->exact, exact);
-    trace->category |= category;
+    return signals->tags[tag].trace;
+}
+
+static bool can_stop(const Signals *signals, size_t line) {
+    return line != NONE && signals->config->lines.items[line].running.text;
+}
+
+static Trace *find_line_input(const LineInputs *inputs, size_t tag) {
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].tag == tag)
+            return &inputs->items[i].trace;
+    return NULL;
+}
+
+static Trace *input_trace(Signals *signals, size_t line, size_t tag) {
+    if (!can_stop(signals, line))
+        return tag_trace(signals, tag);
+    if (!find_line_input(&signals->line_inputs[line], tag))
+        PUSH(signals->line_inputs[line], (LineInput){.tag = tag});
+    return find_line_input(&signals->line_inputs[line], tag);
+}
+
+static void keep_exact(Trace *trace, Duration reach) {
+    trace->exact = MAX(trace->exact, reach);
 }
 
 static void serve_monitor(Signals *signals, const MonitorConfig *monitor) {
     const Duration reach = monitor_reach(signals->config, monitor);
     mark_monitor_tags(signals->config, monitor, signals->sources);
-    keep_past(signals, monitor->target, 0, false);
+    if (monitor->target != NONE)
+        tag_trace(signals, monitor->target);
     for (size_t i = 0; i < monitor->inputs.count; i++)
-        keep_past(signals, monitor->inputs.items[i].tag, reach, false);
+        if (monitor->inputs.items[i].tag != NONE)
+            keep_exact(input_trace(signals, monitor->line, monitor->inputs.items[i].tag), reach);
     if (monitor->line == NONE)
         return;
-    keep_past(signals, signals->config->lines.items[monitor->line].product, reach + CATEGORY_MEMORY, true);
-    Trace *speed = &signals->lines[monitor->line].speed;
-    speed->exact = MAX(speed->exact, reach);
+    keep_exact(&signals->lines[monitor->line].speed, reach);
+    const size_t product = signals->config->lines.items[monitor->line].product;
+    if (product != NONE) {
+        keep_exact(tag_trace(signals, product), reach + CATEGORY_MEMORY);
+        tag_trace(signals, product)->category = true;
+    }
 }
 
 static void prepare_tags(Signals *signals, bool all) {
@@ -99,6 +134,7 @@ Signals *signals_create(const Config *config, size_t monitor) {
                          .values = NEW(double, config->tags.count),
                          .sources = NEW(bool, config->tags.count),
                          .lines = NEW(LineTraces, config->lines.count),
+                         .line_inputs = NEW(LineInputs, config->lines.count),
                          .running = NEW(bool, config->lines.count)};
     for (size_t i = 0; i < config->monitors.count; i++)
         if (monitor == NONE || monitor == i)
@@ -110,7 +146,7 @@ Signals *signals_create(const Config *config, size_t monitor) {
         signals->lines[i].running = (Trace){.exact = CATEGORY_MEMORY, .category = true};
         signals->running[i] = !running->text;
         if (monitor == NONE || config->monitors.items[monitor].line == i)
-            PUSH(signals->watched_lines, (WatchedLine){i, expression_or_null(running)});
+            PUSH(signals->watched_lines, (WatchedLine){.index = i, .running = expression_or_null(running)});
     }
     return signals;
 }
@@ -133,11 +169,15 @@ void signals_destroy(Signals *signals) {
     for (size_t i = 0; i < signals->config->lines.count; i++) {
         free(signals->lines[i].running.points.items);
         free(signals->lines[i].speed.points.items);
+        for (size_t k = 0; k < signals->line_inputs[i].count; k++)
+            free(signals->line_inputs[i].items[k].trace.points.items);
+        free(signals->line_inputs[i].items);
     }
     for (size_t i = 0; i < signals->texts.count; i++)
         free(signals->texts.items[i].text);
     free(signals->texts.items);
     free(signals->running);
+    free(signals->line_inputs);
     free(signals->lines);
     free(signals->watched_lines.items);
     free(signals->newly_derived.items);
@@ -204,7 +244,18 @@ static void derive(Signals *signals, Derived *derived, Time now) {
              (Sample){signals->values[derived->tag], (uint32_t)derived->tag, (uint8_t)freshness.quality});
 }
 
-static void follow_line(Signals *signals, const WatchedLine *watched, Time now) {
+static void follow_inputs(Signals *signals, const WatchedLine *watched, Time now) {
+    const LineInputs *inputs = &signals->line_inputs[watched->index];
+    for (size_t i = 0; i < inputs->count; i++) {
+        const size_t tag = inputs->items[i].tag;
+        const Freshness *latest = &signals->tags[tag].latest;
+        if (latest->time == now || (watched->switched == now && latest->expires > now))
+            trace_add(&inputs->items[i].trace, now, watched->stopped ? NAN : signals->values[tag], latest->expires,
+                      latest->period);
+    }
+}
+
+static void follow_line(Signals *signals, WatchedLine *watched, Time now) {
     const LineConfig *line = &signals->config->lines.items[watched->index];
     LineTraces *traces = &signals->lines[watched->index];
     const Freshness run = freshness_of(signals, line->running.tags.items, line->running.tags.count, now);
@@ -214,7 +265,10 @@ static void follow_line(Signals *signals, const WatchedLine *watched, Time now) 
     if (run.time == now) {
         trace_add(&traces->running, now, isnan(running) ? NAN : (double)(running != 0), run.expires, run.period);
         signals->running[watched->index] = !isnan(running) && running != 0;
+        watched->switched = watched->stopped != (running == 0) ? now : watched->switched;
+        watched->stopped = running == 0;
     }
+    follow_inputs(signals, watched, now);
     if (line->speed == NONE)
         return;
     const Freshness *speed = &signals->tags[line->speed].latest;
@@ -278,6 +332,10 @@ const bool *signals_sources(const Signals *signals) {
 
 const Trace *signals_trace(const Signals *signals, size_t tag) {
     return signals->tags[tag].trace;
+}
+
+const Trace *signals_input(const Signals *signals, size_t line, size_t tag) {
+    return can_stop(signals, line) ? find_line_input(&signals->line_inputs[line], tag) : signals->tags[tag].trace;
 }
 
 const LineTraces *signals_line(const Signals *signals, size_t line) {

@@ -27,7 +27,12 @@ typedef struct {
 } Reading;
 
 Reading signals_reading(const Signals *signals, size_t tag, Time now);
+
+/* Of a monitor's target or a line's product. */
 const Trace *signals_trace(const Signals *signals, size_t tag);
+
+/* Of a monitor's input. The stops of its line, which may be NONE, are gaps in it. */
+const Trace *signals_input(const Signals *signals, size_t line, size_t tag);
 
 typedef struct {
     Trace running; /* 0 or 1; empty for a line that always runs */

@@ -4,6 +4,7 @@
 
 typedef struct {
     const Signals *signals;
+    size_t line_index;
     const LineConfig *line; /* NULL for a monitor without one */
     const LineTraces *traces;
     const StationConfig *reference; /* where the material is at the given time; NULL if nothing has a station */
@@ -33,9 +34,9 @@ static const StationConfig *last_station(const LineConfig *line, const MonitorCo
 
 static Track track_of(const Signals *signals, const Config *config, const MonitorConfig *monitor) {
     if (monitor->line == NONE)
-        return (Track){.signals = signals};
+        return (Track){.signals = signals, .line_index = NONE};
     const LineConfig *line = &config->lines.items[monitor->line];
-    return (Track){signals, line, signals_line(signals, monitor->line), last_station(line, monitor)};
+    return (Track){signals, monitor->line, line, signals_line(signals, monitor->line), last_station(line, monitor)};
 }
 
 static Time time_at(const Track *track, Time time, const StationConfig *station, double place_m) {
@@ -115,7 +116,7 @@ static Time read_input(const Track *track, const InputConfig *input, Time time, 
     if (input->tag == NONE)
         read_time_in(track, time, input->station, lags, features, stride);
     else
-        read_tag(signals_trace(track->signals, input->tag), window, lags, features, stride, held);
+        read_tag(signals_input(track->signals, track->line_index, input->tag), window, lags, features, stride, held);
     return window.from;
 }
 
@@ -162,7 +163,7 @@ void track_frame(const Signals *signals, const Config *config, const MonitorConf
         if (held)
             held[i] = is_held;
         if (input->tag != NONE)
-            frame->spacing = MAX(frame->spacing, signals_trace(signals, input->tag)->period);
+            frame->spacing = MAX(frame->spacing, signals_input(signals, monitor->line, input->tag)->period);
     }
     if (monitor->target != NONE) {
         const Trace *target = signals_trace(signals, monitor->target);

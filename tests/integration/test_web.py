@@ -146,7 +146,7 @@ def test_a_shift_in_the_browser(plant, browser):
 
         service.stop()
         shows(browser, "No live data since")
-        assert browser.find_element(By.CLASS_NAME, "figure").text.startswith("–")
+        assert browser.find_element(By.CLASS_NAME, "figure").text == "no value"
 
 
 def test_changes_take_a_login_from_our_own_pages(plant):

@@ -2,7 +2,17 @@
 import {el} from './dom.js';
 import {number, timeText} from './format.js';
 
-const INK = '#1e2226', SOFT = '#6b7279', LIMIT = '#c21f1f', FAINT = '#b4b9be';
+const INK = '#1e2226', SOFT = '#6b7279', LIMIT = '#8a5a5a', FAINT = '#b4b9be';
+
+/** @type {(data: {xHTML?: string, series: {label: string, yHTML?: string, y?: number, isVisible: boolean}[]}) => Node} */
+function legendFormatter({xHTML, series}) {
+    const legend = new DocumentFragment();
+    legend.append(xHTML ?? '');
+    for (const {label, yHTML, y, isVisible} of series)
+        if (isVisible && (!xHTML || Number.isFinite(y)))
+            legend.append(el(`span.key.${label.split(' ')[0]}`, label, ' ', yHTML));
+    return legend;
+}
 
 /** A chart in a holder of its own, made when its first data comes. */
 export class Chart {
@@ -17,7 +27,7 @@ export class Chart {
 
     /** @type {(rows: unknown[], options: object) => void} */
     draw(rows, options) {
-        const all = {labelsDiv: this.readout, legend: 'always', gridLineColor: '#dfe2e5', yRangePad: 14, ...options};
+        const all = {labelsDiv: this.readout, legend: 'always', legendFormatter, gridLineColor: '#dfe2e5', yRangePad: 14, ...options};
         if (this.graph)
             this.graph.updateOptions({file: rows, ...all});
         else
@@ -100,7 +110,7 @@ const changeMarks = changes => (context, area, graph) => {
 /** @type {(chart: Chart, trend: Trend, monitor: MonitorStatus, span: number[], zoom: (span: number[]) => void) => void} */
 export function drawTrend(chart, trend, monitor, span, zoom) {
     const lab = monitor.target === 'lab', band = lab ? 'estimate' : 'expected';
-    const limit = {color: LIMIT, strokePattern: [6, 4], stepPlot: true, fillAlpha: 0, highlightCircleSize: 0};
+    const limit = {color: LIMIT, stepPlot: true, fillAlpha: 0, highlightCircleSize: 0};
     chart.draw(trendRows(trend, span), {
         labels: ['time', band, 'measured', 'lab', 'low limit', 'high limit'],
         visibility: [
@@ -147,8 +157,8 @@ export function drawErrors(chart, compared) {
 export function drawAgainstExpected(chart, pairs) {
     const valueFormatter = (/** @type {number} */ value) => number(value);
     chart.draw(pairs.map(([expected, measured]) => [expected, measured, expected]).sort((a, b) => a[0] - b[0]), {
-        labels: ['x', 'measured', 'expected'],
-        series: {measured: {color: INK, strokeWidth: 0, drawPoints: true, pointSize: 1.5}, expected: {color: FAINT, strokeWidth: 2}},
+        labels: ['x', 'periods', 'expected'],
+        series: {periods: {color: INK, strokeWidth: 0, drawPoints: true, pointSize: 1.5}, expected: {color: FAINT, strokeWidth: 2}},
         xRangePad: 10,
         axes: {x: {valueFormatter}, y: {valueFormatter}},
     });

@@ -47,7 +47,7 @@ export function monitorPage(name, first) {
     if (!(name in first.monitors))
         return {parts: [el('section', `No monitor is called ${name}.`)], update() {}};
     const lab = first.monitors[name].target === 'lab';
-    const head = el('div.tiles'), moves = el('div.live'), trouble = el('div'), caption = el('p.soft');
+    const head = el('div.tiles'), moves = el('div.live'), trouble = el('div'), caption = el('p.soft', 'Reading the record…');
     const trendChart = new Chart(''), checkChart = new Chart('.small');
     let status = first, span = DAY, loadedAt = 0, checkedAt = 0, latest = 0;
     /** @type {number[] | null} a zoomed span, which stays put */

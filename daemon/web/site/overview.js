@@ -26,7 +26,7 @@ export function tile(name, status, stale) {
     const element = el(
         `a.tile.live.${urgency(alerts)}`,
         el('div.bar', el('h2', name), el('span.state', stale ? 'stale' : monitor.state.replace('_', ' '))),
-        el('div.figure', number(stale ? null : value), el('small', monitor.units)),
+        el('div.figure', stale || value === null ? el('span.soft', 'no value') : number(value), !stale && value !== null && el('small', monitor.units)),
         !stale && el('div', expectation(monitor)),
         el('div.soft', [monitor.product, limits && `limit: ${limits}`].filter(Boolean).join(' · ')),
         !stale && monitor.reason && el('div.notice', monitor.reason), ...alerts.filter(each => !each.shelved).map(notice));

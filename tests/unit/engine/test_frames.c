@@ -98,6 +98,8 @@ TEST(a_stop_freezes_the_distance_and_a_start_settles) {
     assert_int_equal(job->frames[1].line, LINE_SETTLING);
     assert_near(job->frames[1].features[IN_BIN], 1000 - 80 - 60, 0);
     assert_near(job->frames[1].features[TIME_IN], 540, 1e-6);
+    assert_near(job->frames[1].features[INPUTS + PER_SPEED], 1504.5, 1e-6);
+    assert_true(isnan(job->frames[1].features[2 * INPUTS + DELAYED]));
     assert_int_equal(job->frames[2].line, LINE_SETTLING);
     assert_int_equal(job->frames[3].line, LINE_RUNNING);
     assert_int_equal(job->frames[4].line, LINE_UNKNOWN);
