@@ -1,0 +1,73 @@
+#include "base/wall_clock.h"
+#include "drivers/table/lab_sheet.h"
+
+#include "tests/support/testing.h"
+
+typedef struct {
+    LabResults results;
+    LabSheetCounts counts;
+} Read;
+
+static void read_release(Read *read) {
+    free(read->results.items);
+}
+#define AUTO_READ __attribute__((cleanup(read_release))) Read
+
+static Status read_sheet(const char *mapping, const char *text, Read *read, Error *error) {
+    AUTO_FREE char *yaml = text_format("tags: {a: }\nmonitors: {m: {target: lab, inputs: [a], lab: {%s}}}", mapping);
+    AUTO_FREE char *mistakes = NULL;
+    AUTO(Config) config = NULL;
+    assert_int_equal(config_parse("site.yaml", yaml, strlen(yaml), &config, &mistakes), OK);
+    TRY(zone_use("UTC", error));
+    return lab_sheet_read(scratch_file("lab.csv", text), &config->monitors.items[0].lab, 0, NULL, &read->results,
+                          &read->counts, error);
+}
+
+TEST(results_come_in_reported_order_and_dropped_rows_are_counted) {
+    AUTO_READ read = {0};
+    assert_ok(read_sheet("", "time,reported,value\n2024-03-14 06:00,2024-03-16 06:00,1\n2024-03-14 07:00,2024-03-14 09:00,2\n"
+                             "2024-03-14 07:00,2024-03-14 09:00,2\n2024-03-14 08:00,2024-03-14 07:00,3\n"
+                             "2024-03-14 09:00,,4\n2024-03-14 10:00,2024-03-14 11:00,broke\nMean,,2.4\n", &read, &error));
+    assert_memory_equal(&read.counts, (&(LabSheetCounts){.read = 7, .used = 2, .without_time = 1, .without_value = 1,
+                        .without_report = 1, .reported_early = 1, .repeated = 1}), sizeof read.counts);
+    assert_near(read.results.items[0].value, 2, 0);
+    assert_near(read.results.items[1].value, 1, 0);
+}
+
+TEST(a_sites_own_sheet_is_read_by_its_mapping) {
+    AUTO_READ read = {0};
+    assert_ok(read_sheet("columns: {time: [Date, Cut], value: [IB1, IB2, IB3], product: Grade, id: Sample},"
+                         "only: {Test: conditioned}, reported_after: 4h",
+                         "Lab report, March\n\nSample;Date;Cut;Grade;Test;IB1;IB2;IB3\n"
+                         "S2;14.03.2024;10:10;P2-22;Conditioned;0,5;;\nS2;14.03.2024;10:10;P2-22;hot;0,3;0,3;0,3\n"
+                         "S1;14.03.2024;06:10;P2-18;conditioned;0,4;glue failed;0,5\n", &read, &error));
+    assert_int_equal(read.counts.filtered, 1);
+    assert_int_equal(read.results.count, 2);
+    const LabResult *first = &read.results.items[0];
+    assert_string_equal(time_iso(first->sampled).text, "2024-03-14T06:10:00Z");
+    assert_int_equal(first->reported - first->sampled, 4 * HOUR);
+    assert_int_equal(first->specimen_count, 2);
+    assert_near(first->value, 0.45, 1e-12);
+    assert_string_equal(first->product, "P2-18");
+    assert_string_equal(first->sample_id, "S1");
+}
+
+TEST(no_result_is_known_sooner_than_the_sheet_shows) {
+    AUTO_READ read = {0};
+    assert_error(read_sheet("", "time,value\n2024-03-14 06:00,1\n", &read, &error), REFUSED, "--reported-after");
+    assert_ok(read_sheet("", "date,time,reported,value\n2024-03-14,23:00,02:00,1\n", &read, &error));
+    assert_string_equal(time_iso(read.results.items[0].reported).text, "2024-03-15T02:00:00Z");
+    assert_ok(read_sheet("", "time,reported,value\n2024-03-20 06:00,2024-03-20,1\n", &read, &error));
+    assert_string_equal(time_iso(read.results.items[1].reported).text, "2024-03-21T00:00:00Z");
+}
+
+TEST(ids_that_start_again_each_day_are_refused) {
+    char text[1000] = "time,value,sample_id\n", *end = text + strlen(text);
+    for (int i = 0; i < 12; i++)
+        end += sprintf(end, "2024-03-%d 0%d:00,0.4%d,%d\n", 10 + i / 3, i % 3, i, i % 3);
+    AUTO_READ read = {0};
+    assert_error(read_sheet("reported_after: 1h", text, &read, &error), REFUSED, "ids must not start again");
+}
+
+RUN_TESTS(CASE(results_come_in_reported_order_and_dropped_rows_are_counted), CASE(a_sites_own_sheet_is_read_by_its_mapping),
+          CASE(no_result_is_known_sooner_than_the_sheet_shows), CASE(ids_that_start_again_each_day_are_refused))
