@@ -3,7 +3,10 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "daemon/engine/lab_doubt.h"
 #include "drivers/table/lab_sheet.h"
+
+enum { FEW_WITNESSES = 20, MOST_WITNESSES = 2000 };
 
 /* A row that differs by more than this, and in its value too, is another sample under an id that came round again. */
 #define FURTHEST_TIME_CORRECTION (7 * DAY)
@@ -11,7 +14,9 @@
 typedef struct {
     Store *store;
     const Config *config;
-    LabResults entries;
+    const LabResults *sheet;
+ LabResults entries;
+ NumberList accepted;
     json_t *places; /* lists of places in `entries`, by sample id and by sampling time */
     size_t stored_before;
     LabImportCounts counts;
@@ -19,7 +24,8 @@ typedef struct {
 
 static void record_release(LabRecord *record) {
     free(record->entries.items);
-    json_decref(record->places);
+    free(record->accepted.items);
+ json_decref(record->places);
 }
 
 static json_t *places_under(LabRecord *record, const LabResult *result, bool by_id) {
@@ -31,7 +37,9 @@ static json_t *places_under(LabRecord *record, const LabResult *result, bool by_
 
 static void index_entry(LabRecord *record, size_t place) {
     const LabResult *entry = &record->entries.items[place];
-    json_array_append_new(places_under(record, entry, false), json_integer((json_int_t)place));
+    if (entry->standing == LAB_ACCEPTED)
+ PUSH(record->accepted, entry->value);
+ json_array_append_new(places_under(record, entry, false), json_integer((json_int_t)place));
     if (entry->sample_id[0])
         json_array_append_new(places_under(record, entry, true), json_integer((json_int_t)place));
 }
@@ -70,7 +78,27 @@ static void match_by_time(LabRecord *record, const LabResult *row, Match *match)
     }
 }
 
-static Status add_entry(LabRecord *record, LabResult row, Match match, Time now, Error *error) {
+/* A slip among a site's first results would vouch for all later ones, so those are judged by the rows after them. */
+static char *doubt_on(const LabRecord *record, const LabResult *row) {
+    const MonitorConfig *monitor = &record->config->monitors.items[row->monitor];
+    const Range no_interval = {NAN, NAN};
+    size_t count = MIN(record->accepted.count, MOST_WITNESSES);
+    if (count >= FEW_WITNESSES)
+        return lab_slip_doubt(monitor, row->value, record->accepted.items + record->accepted.count - count, count, no_interval);
+    double witnesses[FEW_WITNESSES];
+    for (size_t i = 0; i < count; i++)
+        witnesses[i] = record->accepted.items[i];
+    for (const LabResult *later = row + 1; later < record->sheet->items + record->sheet->count && count < FEW_WITNESSES; later++)
+        if (later->monitor == row->monitor)
+            witnesses[count++] = later->value;
+    return lab_slip_doubt(monitor, row->value, witnesses, count, no_interval);
+}
+
+static Status add_entry(LabRecord *record, const LabResult *read, Match match, Time now, Error *error) {
+    AUTO_FREE char *doubt = doubt_on(record, read);
+    LabResult row = *read;
+    row.standing = doubt ? LAB_HELD : LAB_ACCEPTED;
+    snprintf(row.note, sizeof row.note, "%s", doubt ? doubt : "");
     row.reported = MIN(row.reported, now);
     strcpy(row.author, "import");
     if (match.current) {
@@ -102,14 +130,14 @@ static Status import_row(LabRecord *record, const LabResult *row, Time now, Erro
                               row->reported > match.current->reported && row->reported <= now &&
                               text_equal(match.current->author, "import");
     if (!match.same || changed_back)
-        return add_entry(record, *row, match, now, error);
+        return add_entry(record, row, match, now, error);
     ++*(match.same->standing <= LAB_HELD ? &record->counts.known : &record->counts.superseded);
     return OK;
 }
 
 static Status import_monitor(Store *store, const Config *config, size_t monitor, const LabResults *results, Time now,
                              LabImportCounts *counts, Error *error) {
-    __attribute__((cleanup(record_release))) LabRecord record = {store, config, .places = json_object(), .counts = *counts};
+    __attribute__((cleanup(record_release))) LabRecord record = {store, config, results, .places = json_object(), .counts = *counts};
     TRY(store_lab_list(store, config, (LabQuery){.monitor = config->monitors.items[monitor].name}, &record.entries, error));
     record.stored_before = record.entries.count;
     for (size_t i = 0; i < record.entries.count; i++)

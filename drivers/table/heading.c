@@ -7,7 +7,7 @@
 #include "drivers/table/dates.h"
 #include "drivers/table/names.h"
 
-enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4 };
+enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4, SCORE_OF_A_CELL = 16 };
 
 typedef ARRAY(Row) Head;
 
@@ -138,6 +138,7 @@ typedef struct {
     size_t names;    /* text over a column of values */
     size_t filled;   /* different cells that are not empty */
     size_t units;    /* cells such as "kg/h" */
+    bool labels_a_value; /* as a title's "Line:" or "Rows,300" does */
     bool time_fits, time_named, time_misfits;
 } Traits;
 
@@ -155,6 +156,7 @@ static Traits traits_of(const Row *row, const ColumnProfile *profiles) {
         if (*row->cells[i])
             json_object_set_new_nocheck(seen, row->cells[i], json_null());
         traits.units += *row->cells[i] && looks_like_unit(row->cells[i]);
+        traits.labels_a_value |= looks >= LOOKS_NUMBER || (i == 0 && strchr(row->cells[i], ':'));
         if (usual < LOOKS_NUMBER)
             continue;
         const bool fits = looks >= LOOKS_NUMBER && (looks == LOOKS_NUMBER) == (usual == LOOKS_NUMBER);
@@ -172,6 +174,13 @@ static bool is_data(Traits traits) {
     return traits.time_fits || (!traits.time_misfits && traits.fitting > traits.names);
 }
 
+/* The smaller signs only break ties. */
+static size_t header_score(Traits traits, bool after_empty_line) {
+    const bool only_names = traits.names > 0 && !traits.labels_a_value;
+    return SCORE_OF_A_CELL * traits.filled + (traits.names ? 8U : 0U) + (traits.time_named ? 4U : 0U) +
+           (only_names ? 2U + after_empty_line : 0U);
+}
+
 /* The header is the fullest row that is not data, and no row of data as full comes before it. */
 static size_t find_header(const Head *head, const ColumnProfile *profiles) {
     size_t best = NONE, best_score = 0, fullest_data = 0;
@@ -182,8 +191,8 @@ static size_t find_header(const Head *head, const ColumnProfile *profiles) {
             continue;
         }
         const bool of_units = best != NONE && traits.units * 3 >= traits.filled;
-        const size_t score = 4 * traits.filled + (traits.names ? 2U : 0U) + traits.time_named;
-        if (traits.filled > fullest_data && score > best_score + (of_units ? 8 : 0)) {
+        const size_t score = header_score(traits, i > 0 && head->items[i].line > head->items[i - 1].line + 1);
+        if (traits.filled > fullest_data && score > best_score + (of_units ? 2 * SCORE_OF_A_CELL : 0)) {
             best = i;
             best_score = score;
         }

@@ -75,11 +75,12 @@ static Status follow_paces(HistoryFiles *files, Time before, Pace *paces, Rhythm
         for (size_t i = 0; i < entry->count; i++) {
             const size_t series = files->feeds.items[entry->first_feed + i].series;
             const Duration gap = pace_add(&paces[series], next.time);
-            if (i > 0 || gap == 0)
+            if (i > 0)
                 continue;
-            gaps[gap_count++ % RECORD_GAPS] = gap;
+            if (gap > 0)
+                gaps[gap_count++ % RECORD_GAPS] = gap;
             const double value = files->series.items[series].long_form ? cell_read(entry->cells).value : NAN;
-            paces[series].repeats += value == paces[series].last_value;
+            paces[series].repeats += gap > 0 && value == paces[series].last_value;
             paces[series].last_value = value;
         }
     }

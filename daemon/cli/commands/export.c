@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "config/name_index.h"
 #include "daemon/cli/ask.h"
-#include "daemon/service/control.h"
+#include "daemon/cli/current_store.h"
 #include "daemon/store/alerts.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/lab.h"
@@ -205,13 +205,7 @@ static Status export_alerts(Export *export, Error *error) {
 static Status open_store(Export *export, Error *error) {
     AUTO(Config) config = NULL;
     TRY(invocation_essentials(export->invocation, &config, error));
-    if (control_service_runs(config->state_dir)) {
-        AUTO(json_t) request = json_pack("{ss}", "command", "flush");
-        AUTO(json_t) result = NULL;
-        if (control_call(config->state_dir, request, CONTROL_PATIENCE, &result, error) != OK)
-            fprintf(stderr, "note: the latest moments may be missing: %s\n", error->message);
-    }
-    TRY(store_open(config->state_dir, STORE_READ, &export->store, error));
+    TRY(open_current_store(config, &export->store, error));
     TRY(option_time(export->invocation, "from", &export->from, error));
     TRY(option_time(export->invocation, "to", &export->to, error));
     return export->from <= export->to ? OK : refuse(error, "--from is later than --to");

@@ -29,17 +29,17 @@ static void assert_refused(const char *text, const char *words) {
 
 TEST(files_as_plants_save_them_read_like_a_clean_one) {
     static const char *const files[] = {
-        "a,b\n1.5,1200\n-2,30.25\n",
-        "\ufeff\"a\";\"b\"\r\n1,5;1200\r\n-2;30,25",
+        "a,b\n1.5,1200\n-2,130.25\n",
+        "\ufeff\"a\";\"b\"\r\n1,5;1200\r\n-2;130,25",
         "a\tb\t\r1.5\t1200\t\r\t\t\r-2\t30.25\t\r",
-        "sep=;\nPress 1, trial run;\nRows:;2\n\n a ;b\u00a0\n[kg];mm/s\n1,5;1.200\n-2;30,25\nTotal;1230,25\n",
-        "```csv\na, b\n1.5, \"1,200\"\n  \na,b\n# restarted\n-2, 30.25\n```\n",
-        "Gluing,\na,b\n1.5,1200\n-2,30.25\n(2 rows affected)\n",
-        ",time,a,grade,b\n0,2024-03-14 06:10,1.5,P2,1200\n1,2024-03-14 06:20,-2,\"P2,\nthin\",30.25\n",
-        "# a|b|Timestamp\n1.5|1200|1710439800\n-2|30.25|1710439860\n",
+        "sep=;\nPress 1, trial run;\nRows:;2\n\n a ;b\u00a0\n[kg];mm/s\n1,5;1.200\n-2;130,25\nTotal;1230,25\n",
+        "```csv\na, b\n1.5, \"1,200\"\n  \na,b\n# restarted\n-2, 130.25\n```\n",
+        "Gluing,\na,b\n1.5,1200\n-2,130.25\n(2 rows affected)\n",
+        ",time,a,grade,b\n0,2024-03-14 06:10,1.5,P2,1200\n1,2024-03-14 06:20,-2,\"P2,\nthin\",130.25\n",
+        "# a|b|Timestamp\n1.5|1200|1710439800\n-2|130.25|1710439860\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        assert_numbers(files[i], (TableOptions){0}, "a=1.5 -2;b=1200 30.25");
+        assert_numbers(files[i], (TableOptions){0}, "a=1.5 -2;b=1200 130.25");
 }
 
 TEST(text_and_codes_among_numbers_are_missing_and_reported) {

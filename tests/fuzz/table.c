@@ -1,0 +1,64 @@
+/* Any bytes, through each reader: what is accepted must hold together. */
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/wall_clock.h"
+#include "drivers/table/history_files.h"
+#include "drivers/table/lab_sheet.h"
+
+static void check_batch(void *context, const SampleBatch *batch) {
+    Time *last = context;
+    unsigned seen = 0;
+    if (batch->time <= *last)
+        abort();
+    *last = batch->time;
+    for (const Sample *sample = batch->samples; sample < batch->samples + batch->count; sample++) {
+        if (seen & 1U << sample->tag || (sample->quality == QUALITY_GOOD) != (isfinite(sample->value) != 0))
+            abort();
+        seen |= 1U << sample->tag;
+    }
+}
+
+static void read_history(const char *path, const TableOptions *options) {
+    static const char yaml[] = "tags: {a: , b: {history: B2}, grade: {type: text}}";
+    static Config *config;
+    AUTO_FREE char *mistakes = NULL;
+    AUTO(HistoryFiles) files = NULL;
+    Error error;
+    Time last = NO_TIME;
+    if (!config && config_parse("fuzz.yaml", yaml, strlen(yaml), &config, &mistakes) != OK)
+        abort();
+    if (history_files_open(&path, 1, options, &files, &error) != OK)
+        return;
+    history_files_bind(files, config);
+    /* Two rows can rightly stand for millions of held values, which would only slow the search. */
+    if ((history_files_last(files) - history_files_first(files)) / 10000 <= history_files_spacing(files, NEVER))
+        history_files_stream(files, check_batch, &last, &error);
+}
+
+static void read_sheet(const char *path, const TableOptions *options) {
+    LabResults results = {0};
+    Error error;
+    lab_sheet_read(path, NULL, 0, options, &results, NULL, &error);
+    for (size_t i = 0; i < results.count; i++) {
+        const LabResult *result = &results.items[i];
+        if (!isfinite(result->value) || result->reported < result->sampled || (i && result->reported < result[-1].reported))
+            abort();
+    }
+    free(results.items);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    AUTO_CLOSE int file = memfd_create("table", 0);
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", file);
+    const TableOptions options = {.sort = size % 2, .encoding = size % 7 ? NULL : "windows-1250"};
+    AUTO(Table) table = NULL;
+    Error error;
+    if (write(file, bytes, size) != (ssize_t)size || zone_use("Europe/Warsaw", &error) != OK)
+        abort();
+    table_read(path, &options, &table, &error);
+    read_history(path, &options);
+    read_sheet(path, &options);
+    return 0;
+}
