@@ -89,10 +89,8 @@ static char *behind_links(const char *path) {
     return real_path ? real_path : text_copy(path);
 }
 
-Status store_backup(const char *state_dir, const char *path, CopyReport *report, Error *error) {
-    AUTO(Store) store = NULL;
+Status store_backup(Store *store, const char *path, CopyReport *report, Error *error) {
     AUTO(OutputFile) file = NULL;
-    TRY(store_open(state_dir, STORE_READ, &store, error));
     TRY(check_replaceable(path, store, error));
     AUTO_FREE char *target = behind_links(path);
     TRY(output_file_open(target, &file, error));

@@ -9,7 +9,7 @@ typedef struct {
 } CopyReport;
 
 /* The file appears whole or not at all. It may replace an earlier backup, and nothing else. */
-Status store_backup(const char *state_dir, const char *path, CopyReport *report, Error *error);
+Status store_backup(Store *store, const char *path, CopyReport *report, Error *error);
 
 /* Fails while the service runs. The store that was there is renamed; `set_aside` is its path, to free, or NULL. */
 Status store_restore(const char *state_dir, const char *path, CopyReport *report, char **set_aside, Error *error);

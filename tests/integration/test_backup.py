@@ -1,45 +1,40 @@
 """`millwatch backup`, and the way back."""
 import json
 import sqlite3
-import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 
-from programs import BIN, eventually, millwatch, millwatch_json, refusal, run
+from programs import millwatch, millwatch_json, refusal, run
+from running_service import Service
 
 
 @pytest.fixture
-def site(tmp_path):
-    config = tmp_path / "site.yaml"
-    config.write_text("state_dir: state\ntags: {glue: }\nmonitors: {bond: {target: lab, inputs: [glue]}}\n")
+def service(tmp_path):
+    """Not yet started, with a little history."""
+    service = Service(tmp_path, "tags: {glue: }\nmonitors: {bond: {target: lab, inputs: [glue]}}\n")
     (tmp_path / "history.csv").write_text("time,glue\n2026-01-01T00:00:00Z,1.5\n2026-01-01T00:01:00Z,2.5\n")
-    millwatch("-c", config, "import", tmp_path / "history.csv")
-    return config
+    millwatch("-c", service.config, "import", tmp_path / "history.csv")
+    return service
 
 
-@contextmanager
-def service(config):
-    with subprocess.Popen([BIN / "millwatchd", "-c", config]) as process:
-        try:
-            eventually(lambda: run("-c", config, "status").returncode == 0)
-            yield
-        finally:
-            process.terminate()
+@pytest.fixture
+def site(service):
+    return service.config
 
 
 def lab_values(config):
     return [result["value"] for result in millwatch_json("-c", config, "lab", "list", "bond")]
 
 
-def test_a_backup_of_a_running_service_restores_and_keeps_what_it_replaces(site, tmp_path):
-    with service(site):
+def test_a_backup_of_a_running_service_restores_and_keeps_what_it_replaces(service, site, tmp_path):
+    with service:
         millwatch("-c", site, "lab", "add", "bond", 0.41, "--at", "-2h")
         backup = millwatch_json("-c", site, "backup", tmp_path)["file"]
         millwatch("-c", site, "lab", "add", "bond", 0.42, "--at", "-1h")
         assert "stop it first" in run("-c", site, "backup", "--restore", backup).stderr
     replaced = millwatch_json("-c", site, "backup", "--restore", backup)["set_aside"]
-    with service(site):
+    with service:
         assert lab_values(site) == [0.41]
     assert "2.5" in millwatch("-c", site, "export", "samples")
     millwatch("-c", site, "backup", "--restore", replaced)

@@ -36,6 +36,7 @@ tags:
 monitors:
   {monitor}: {{target: lab, inputs: [glue], period: 1s}}
 alerts: {{on_delay: 200ms, off_delay: 2s}}
+web: {{listen: "127.0.0.1:8080"}}
 hmi: {{listen: "127.0.0.1:502"}}
 """
 
@@ -203,6 +204,11 @@ def test_the_watchdog_is_fed_only_while_the_loop_turns():
     run("systemctl", "restart", "millwatch")
 
 
+def fetch(path):
+    with urllib.request.urlopen(f"http://127.0.0.1:8080{path}", timeout=30) as page:
+        return page.read()
+
+
 def hmi_answers():
     with socket.create_connection(("127.0.0.1", 502), timeout=5) as hmi:
         hmi.sendall(struct.pack(">HHHBBHH", 1, 0, 6, 1, 3, 0, 1))
@@ -216,6 +222,13 @@ def test_the_publisher_runs_in_its_unit_and_outlives_the_service():
     assert hmi_answers()
     assert 0.45 in lab_values(user="anna")
     run("systemctl", "start", "millwatch")
+
+
+def test_the_dashboard_reads_the_store_from_its_read_only_unit():
+    run("systemctl", "enable", "--now", "millwatch-web")
+    assert b"millwatch_" in fetch("/metrics") and b"Dygraph" in fetch("/dygraph.min.js")
+    run("millwatch", "lab", "add", "bond", 0.4567, "--at", "-1min")
+    assert b"0.4567" in fetch("/api/results?monitor=bond")
 
 
 def test_an_upgrade_keeps_config_and_data():
@@ -243,6 +256,10 @@ def test_a_damaged_store_stops_the_service_until_a_backup_is_restored():
     run("systemctl", "start", "millwatch")
     run("millwatch", "lab", "add", "bond", 0.44, "--at", "now")
     assert lab_values() == results + [0.44]
+
+
+def test_the_demo_runs_for_any_user():
+    assert "cleared" in run("millwatch", "demo", user="stranger")
 
 
 def test_a_purge_keeps_the_data():

@@ -3,6 +3,7 @@
 
 #include "base/wall_clock.h"
 #include "daemon/cli/ask.h"
+#include "daemon/cli/current_store.h"
 #include "daemon/service/control.h"
 #include "daemon/store/backup.h"
 
@@ -27,15 +28,6 @@ static Status report_damage(const char *path, CopyReport report, Error *error) {
                 report.damaged_blocks, path);
 }
 
-/* A service whose disk is full cannot commit, and that is no reason to refuse a backup of the rest. */
-static void ask_for_latest(const char *state_dir) {
-    AUTO(json_t) request = json_pack("{ss}", "command", "flush");
-    AUTO(json_t) reply = NULL;
-    Error error;
-    if (control_service_runs(state_dir) && control_call(state_dir, request, CONTROL_PATIENCE, &reply, &error) != OK)
-        fprintf(stderr, "millwatch: the latest samples will be missing: %s\n", error.message);
-}
-
 static char *backup_path(const char *named) {
     struct stat found;
     if (stat(named, &found) != 0 || !S_ISDIR(found.st_mode))
@@ -48,22 +40,23 @@ static char *backup_path(const char *named) {
     return text_format("%s/%s", named, name);
 }
 
-static Status back_up(const Invocation *invocation, const char *state_dir, Error *error) {
+static Status back_up(const Invocation *invocation, const Config *config, Error *error) {
     AUTO_FREE char *path = backup_path(invocation->operands.items[0]);
     CopyReport report;
-    ask_for_latest(state_dir);
-    TRY(store_backup(state_dir, path, &report, error));
+    AUTO(Store) store = NULL;
+    TRY(open_current_store(config, &store, error));
+    TRY(store_backup(store, path, &report, error));
     print_report(invocation, "Copied the store to", path, report, NULL);
     return report_damage(path, report, error);
 }
 
-static Status restore(const Invocation *invocation, const char *state_dir, Error *error) {
+static Status restore(const Invocation *invocation, const Config *config, Error *error) {
     const char *path = invocation->operands.items[0];
     AUTO_FREE char *set_aside = NULL;
     CopyReport report;
-    if (control_service_runs(state_dir))
+    if (control_service_runs(config->state_dir))
         return fail(error, "the service is running: stop it first, with `systemctl stop millwatch`");
-    TRY(store_restore(state_dir, path, &report, &set_aside, error));
+    TRY(store_restore(config->state_dir, path, &report, &set_aside, error));
     print_report(invocation, "Restored the store from", path, report, set_aside);
     return report_damage(path, report, error);
 }
@@ -71,7 +64,7 @@ static Status restore(const Invocation *invocation, const char *state_dir, Error
 static Status run(const Invocation *invocation, Error *error) {
     AUTO(Config) config = NULL;
     TRY(invocation_essentials(invocation, &config, error));
-    return (option_given(invocation, "restore") ? restore : back_up)(invocation, config->state_dir, error);
+    return (option_given(invocation, "restore") ? restore : back_up)(invocation, config, error);
 }
 
 static const Option options[] = {

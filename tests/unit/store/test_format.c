@@ -156,7 +156,8 @@ TEST(a_restored_backup_holds_everything) {
     AUTO(Config) config = small_site("store: {keep_raw: 1h}");
     fill(original, config);
     CopyReport report;
-    assert_ok(store_backup(original, backup, &report, &error));
+    AUTO(Store) store = opened_store(original, STORE_READ);
+    assert_ok(store_backup(store, backup, &report, &error));
     restore(scratch_path("restored"), backup);
     check(scratch_path("restored"), config);
     if (!getenv("MILLWATCH_FIXTURE"))

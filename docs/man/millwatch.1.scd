@@ -1,0 +1,649 @@
+millwatch(1)
+
+# NAME
+
+millwatch - set up, ask and feed the millwatch service
+
+# SYNOPSIS
+
+*millwatch* [*-c* _CONFIG_] _COMMAND_ [_ARGUMENT_...]
+
+# DESCRIPTION
+
+*millwatchd*(8) estimates what the lab will measure, and watches machines against a
+healthy baseline. *millwatch* is everything else. It reaches the service and its store
+in the config's *state_dir*, which takes a member of the group _millwatch_.
+
+Results go to standard output, and messages to standard error. A _TIME_ is ISO 8601,
+*06:10* (the latest past), *-3h* or *now*; without an offset it is in the config's time
+zone. A _DURATION_ is a number with *ms*, *s*, *min*, *h*, *d*, *w* or *y*.
+
+# COMMON OPTIONS
+
+*-c*, *--config* _CONFIG_
+	The config; see *millwatch.yaml*(5). The default is _/etc/millwatch/millwatch.yaml_.
+
+*--json*
+	Print JSON, with times in UTC and *null* for what is unknown.
+
+*--help*
+	List the commands, or describe one.
+
+*--version*
+	Print the version.
+
+# COMMISSIONING
+
+## check
+
+*millwatch* *check*
+
+Check the config and its model files, and print the poll plan.
+
+Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It
+touches no device, and needs no running service.
+
+## probe
+
+*millwatch* *probe* [*--count* _N_] [*--link* _NAME_ | _TAG_...]
+
+Poll the devices without the service, and show each tag's raw words and value.
+
+It only reads. For a single TAG it also shows the value in all four byte orders and
+at the neighbouring addresses. The exit status is 1 if a tag has no good value in
+the last cycle.
+
+*--count* _N_
+	Poll N times, at each link's period (default 1).
+*--link* _NAME_
+	Only this link's tags.
+
+## import
+
+*millwatch* *import* [_HISTORY_...] [*--lab* [_MONITOR_=]_FILE_]...
+
+Loads process history and lab sheets into the store, so that models can be trained
+from the start. Columns are matched by a tag's name or its *history:* name, and hold
+engineering units. Importing a file twice changes nothing. A changed lab row with a
+known id is a correction. It takes the FILE OPTIONS too.
+
+*--lab* [_MONITOR_=]_FILE_
+	A lab sheet, read by the monitor's *lab:*; may repeat.
+*--dry-run*
+	Read the files and report on them, but store nothing.
+
+## replay
+
+*millwatch* *replay* _HISTORY_... *--start* _TIME_ *--lab* _FILE_++
+*millwatch* *replay* _HISTORY_... *--start* _TIME_ *--target* _COLUMN_++
+*millwatch* *replay* *-c* _CONFIG_ [_HISTORY_...] *--start* _TIME_ [*--lab* [_MONITOR_=]_FILE_]++
+*millwatch* *replay* *--as-recorded*
+
+Runs the service's engine over history files or, with none, over the service's
+store. Rows before --start are history to train on. A lab result is unknown until it
+is reported. Without a config, every other column is an input and the period is the
+record's own. It takes the FILE OPTIONS too.
+
+*--start* _TIME_
+	Where estimating begins (default: the first row).
+*--lab* [_MONITOR_=]_FILE_
+	Lab results, by default as time,reported,value; may repeat.
+*--target* _COLUMN_
+	A measured target to watch; may repeat.
+*--ignore* _COLUMN_
+	Not an input; may repeat.
+*--out* _FILE_
+	Write each period's estimate as CSV.
+*--alerts* _FILE_
+	Write the alerts as CSV.
+*--report* _FILE.html_
+	Write the scores with charts.
+*--save-models* _DIR_
+	Write each monitor's last models, fit for *models:*.
+*--as-recorded*
+	Repeat the service's own configs, events and models.
+
+## reload
+
+*millwatch* *reload*
+
+Make the service take up its changed config.
+
+The service reads its config again, and this waits for the outcome. History and
+alerts are kept, and unchanged links carry on. If the config has mistakes, they are
+printed and the old one runs on.
+
+# DAILY USE
+
+## status
+
+*millwatch* *status*
+
+Shows what the running service knows now. It works while the config has mistakes. Of
+a long list of tags it shows only those that are not good.
+
+*--tags*
+	List every tag.
+
+## lab
+
+*millwatch* *lab* *add* _MONITOR_ _VALUE_... *--at* _TIME_++
+*millwatch* *lab* *list* [_MONITOR_] [*--from* _TIME_] [*--to* _TIME_] [*--all*]++
+*millwatch* *lab* *correct* _ID_ [_VALUE_...] [*--at* _TIME_]++
+*millwatch* *lab* *withdraw* _ID_++
+*millwatch* *lab* *confirm* _ID_
+
+Enter, list, correct, withdraw and confirm lab results.
+
+'add' stores a result, and answers with its id and with what had been estimated for
+that board. Give one VALUE for each specimen, as 0.45 or 0,45; their mean is the
+result. A result that looks like a slip is held out of learning until you 'confirm'
+or 'correct' it. 'correct' and 'withdraw' undo a result's effect, and the old entry
+stays on record; 'confirm' also brings back a withdrawn one. 'list' needs no running
+service.
+
+*--at* _TIME_
+	When the sample was cut: ISO 8601, 06:10 (the latest past), -3h or now.
+*--product* _NAME_
+	The board's product, where the line does not tell.
+*--sample-id* _TEXT_
+	The lab's own name for the sample.
+*--note* _TEXT_
+	A remark to keep with it.
+*--again*
+	Add it even if the same result is on record.
+*--from* _TIME_
+	List samples cut from this time.
+*--to* _TIME_
+	List samples cut up to this time.
+*--all*
+	Also list corrected and withdrawn entries.
+
+## alerts
+
+*millwatch* *alerts* [_SUBJECT_] [*--kind* _KIND_] [*--from* _TIME_] [*--to* _TIME_] [*--count* _N_] [*--follow*]++
+*millwatch* *alerts* *--standing*
+
+Lists each change in the life of the alerts, oldest first: the latest 50, or all
+with --from or --json. SUBJECT is a monitor, a tag or a link. This reads the store,
+and needs no running service.
+
+*--kind* _KIND_
+	Limit, drift, model, novelty, sensor, link, lab or system.
+*--from* _TIME_
+	From this time, such as -8h or 2027-01-04.
+*--to* _TIME_
+	Up to this time.
+*--count* _N_
+	Only the latest N.
+*--follow*
+	Go on printing new ones; with --json, one object a line.
+*--standing*
+	Instead, ask the service for the alerts that stand now.
+
+## ack
+
+*millwatch* *ack* _SUBJECT_ [*--kind* _KIND_]
+
+Records that you have seen the alerts of a monitor, a tag, a link or a whole line.
+They stand until their cause is gone.
+
+*--kind* _KIND_
+	Only alerts of this kind, such as limit.
+
+## shelve
+
+*millwatch* *shelve* _SUBJECT_ *--for* _DURATION_ *--reason* _TEXT_ [*--kind* _KIND_]++
+*millwatch* *shelve* _SUBJECT_ *--until* _TIME_ *--reason* _TEXT_ [*--kind* _KIND_]++
+*millwatch* *shelve* _SUBJECT_ *--undo* [*--kind* _KIND_]
+
+Silence alerts for a while.
+
+While a monitor, a tag, a link or a whole line is shelved, its alerts are recorded
+but call nobody. 'millwatch status' lists the shelves.
+
+*--for* _DURATION_
+	How long, such as 8h or 2d.
+*--until* _TIME_
+	Up to when: ISO 8601, or 06:00 for the next such time.
+*--reason* _TEXT_
+	Why; it stays on record.
+*--kind* _KIND_
+	Only alerts of this kind, such as drift.
+*--undo*
+	Take them off the shelf now.
+
+## explain
+
+*millwatch* *explain* _MONITOR_ [*--at* _TIME_] [*--cut*]
+
+Tells what a monitor said, from which inputs, models and bias.
+
+*--at* _TIME_
+	ISO 8601, 06:10, -3h or now (the default).
+*--cut*
+	TIME is when a sample was cut: explain that board.
+
+## advise
+
+*millwatch* *advise* _MONITOR_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++
+*millwatch* *advise* _MONITOR_ *--set* _NAME_=_VALUE_...
+
+Suggest the cheapest safe settings of a monitor's adjustable inputs.
+
+Works from the running service's live state, and stays inside what its models have
+seen. It only advises: nothing is written to a PLC.
+
+*--risk* _FRACTION_
+	The allowed chance of being past the limit (default 0.01).
+*--minimize* _WHAT_
+	Cost (the default for a lab target), or target.
+*--set* _NAME_=_VALUE_
+	Answer a what-if instead; may repeat.
+
+# MODELS
+
+## models
+
+*millwatch* *models* [*list*] [_MONITOR_] [*--from* _TIME_] [*--to* _TIME_]++
+*millwatch* *models* *approve* _MONITOR_ [*--reason* _TEXT_]++
+*millwatch* *models* *export* _MONITOR_ *--out* _FILE_ [*--model* _N_]++
+*millwatch* *models* *show* _FILE_++
+*millwatch* *models* *show* _MONITOR_ [*--model* _N_]
+
+List the rounds of training; approve, export or describe models.
+
+'list' gives each round's rows, its error before and after (RMSE), and its verdict.
+'approve' puts the models that await approval to work. 'export' writes a file that
+is fit for a monitor's 'models:'. 'show' describes each model in a file, or of a
+monitor. Only 'approve' needs the running service.
+
+*--from* _TIME_
+	List rounds from this time.
+*--to* _TIME_
+	List rounds up to this time.
+*--reason* _TEXT_
+	Why you approve; it stays on record.
+*--out* _FILE_
+	Where to write; - for standard output.
+*--model* _N_
+	This model, instead of the one in use.
+
+## retrain
+
+*millwatch* *retrain* _MONITOR_
+
+Asks the service to retrain a monitor now, and does not wait for it. The models in
+use stay until the new ones have passed the gate. 'millwatch models MONITOR' shows
+the verdict.
+
+## rollback
+
+*millwatch* *rollback* _MONITOR_ [*--model* _N_] [*--reason* _TEXT_]
+
+Puts the models that came before those in use back to work, under the next number.
+Each further rollback goes one step further back. 'millwatch pin' keeps them from
+being replaced.
+
+*--model* _N_
+	Go back to this model, as 'millwatch models' numbers them.
+*--reason* _TEXT_
+	Why; it stays on record.
+
+## pin
+
+*millwatch* *pin* _MONITOR_ [*--undo*]
+
+Keep a monitor's models as they are.
+
+No retraining replaces the models of a pinned monitor. Lab results still correct its
+bias.
+
+*--undo*
+	Take up new models again.
+
+## exclude
+
+*millwatch* *exclude* _SUBJECT_ *--from* _TIME_ [*--to* _TIME_] *--reason* _TEXT_++
+*millwatch* *exclude* *--undo* _ID_
+
+Take a bad period of a tag or a monitor out of learning.
+
+What was measured in that period, by a dirty gauge for instance, is no longer learnt
+from. Nothing is deleted. Without arguments, this lists the exclusions.
+
+*--from* _TIME_
+	The period's start: ISO 8601, 06:10 or -3d.
+*--to* _TIME_
+	Its end (default now).
+*--reason* _TEXT_
+	Why; it stays on record.
+*--undo* _ID_
+	Learn from that period again.
+
+## baseline
+
+*millwatch* *baseline* [*show*] _SUBJECT_++
+*millwatch* *baseline* *start* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
+*millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]
+
+Show, renew or extend what is normal for a measured target.
+
+SUBJECT is a monitor with a measured target, or a whole line. 'show' tells how the
+measurement stands against its baseline, and before and after the last start.
+'start' learns a new baseline after maintenance: from now on, or from a period that
+was healthy. 'extend' adds conditions that the baseline has not seen, such as a
+first winter.
+
+*--from* _TIME_
+	The start of the healthy period.
+*--to* _TIME_
+	Its end.
+
+# DATA
+
+## export
+
+*millwatch* *export* *samples* [_TAG_...]++
+*millwatch* *export* *estimates* [_MONITOR_...]++
+*millwatch* *export* *lab* [_MONITOR_...]++
+*millwatch* *export* *alerts* [_SUBJECT_...]
+
+Writes what the store holds as CSV, with times in UTC, whether or not the service
+runs.
+
+*--from* _TIME_
+	The first time, such as 2027-01-04 or -8h (default: the oldest).
+*--to* _TIME_
+	The last time (default: the newest).
+*--out* _FILE_
+	Write to this file instead of standard output.
+*--long*
+	Samples: a row for each tag and time, with its quality.
+*--all*
+	Lab: also the entries that were corrected or withdrawn.
+
+## backup
+
+*millwatch* *backup* _FILE_|_DIRECTORY_++
+*millwatch* *backup* *--restore* _FILE_
+
+Copy the store while the service runs, or restore a copy.
+
+The copy is one consistent file with all history, lab results, alerts and models. In
+a directory it is named after the date. It replaces an earlier backup of that name,
+but no other file.
+
+*--restore*
+	Put FILE in the store's place, keeping the old store beside it; stop the service
+	first.
+
+# DASHBOARD AND PUBLISHING
+
+## web
+
+*millwatch* *web* [*--listen* _HOST_:_PORT_]++
+*millwatch* *web* *user* _NAME_ [*--remove*]
+
+Serves the dashboard at / and metrics at /metrics, until it is stopped. Changing
+anything takes a login. 'web user NAME' adds a user or sets a password, which it
+asks for or reads from standard input. Beyond loopback, everything takes a login and
+TLS.
+
+*--listen* _HOST_:_PORT_
+	Instead of the config's web.listen.
+*--remove*
+	Remove the user.
+
+## publish
+
+*millwatch* *publish* [*--map*]
+
+Pass estimates and alerts on to an MQTT broker, and serve them to an HMI over Modbus
+TCP.
+
+It runs beside the service until it is stopped, as the config's mqtt and hmi
+sections say.
+
+*--map*
+	Only list the HMI's registers.
+
+# WITHOUT A PLANT
+
+## demo
+
+*millwatch* *demo* [*--keep*]
+
+Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on
+loopback only: live estimates, an alert raised and cleared, and a retraining. It
+needs no config and no root, and leaves nothing behind.
+
+*--keep*
+	Go on running until Ctrl-C.
+
+## simulate
+
+*millwatch* *simulate* [*--listen* _HOST_:_PORT_] [_OPTION_...]++
+*millwatch* *simulate* *--out* _DIR_ [_OPTION_...]++
+*millwatch* *simulate* *energy* [_NAME_=_VALUE_...]
+
+Run a simulated press line and conveyors, as a Modbus server or into files.
+
+The example configs press.yaml and conveyor.yaml map the simulated plant. While it
+serves, it prints each lab result as the words that would enter it. *energy* prints
+a belt's Wh per tonne, to try *millwatch optimize* on. Its settings are speed (1.4
+to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler\_spacing (0.8 to
+2 m).
+
+*--listen* _HOST_:_PORT_
+	Where to serve (default 127.0.0.1:1502).
+*--speedup* _N_
+	Serve a plant whose clock runs N times as fast.
+*--out* _DIR_
+	Write history.csv, lab.csv and truth.csv instead of serving.
+*--for* _DURATION_
+	How long (default: until interrupted; 30d for files).
+*--start* _TIME_
+	When the files start (default: so that they end now).
+*--every* _DURATION_
+	The spacing of the files' rows (default 1min).
+*--belts* _N_
+	How many belts the files hold (default 3).
+*--seed* _N_
+	Which plant (default 1).
+*--changing-speed*
+	The press line is often slowed down.
+*--wary-operator*
+	An operator adds resin when the wood is poor.
+*--seasons*
+	The belts have summers and winters.
+*--glue-loss* _FRACTION_
+	Fault: the core's glue flow falls.
+*--bad-resin* _FRACTION_
+	Fault: the resin is weak, which no sensor sees.
+*--wear* _FRACTION_
+	Fault: the first belt's power rises, as by a seizing idler.
+*--freeze* _SENSOR_
+	Fault: a sensor keeps its last value.
+*--fault-after* _DURATION_
+	When the faults begin, in the plant's time (default 0).
+*--fault-ramp* _DURATION_
+	How long they take to reach their size (default 0).
+*--fault-lasts* _DURATION_
+	How long they last (default: for good).
+
+## train
+
+*millwatch* *train* _TABLE_ *--target* _COLUMN_ *--out* _MODEL_
+
+Train a model on a table.
+
+Every other column of numbers, but for time, is a candidate input. Lists of settings
+apply to the scaled inputs and target; without one, the search uses values that suit
+the data. It takes the FILE OPTIONS too.
+
+*--target* _COLUMN_
+	What to predict; may repeat.
+*--out* _MODEL_
+	The model file to write.
+*--method* *auto*|*svr*|*nn*|*ridge*
+	Auto (default) compares the three and their averages.
+*--search* *grid*|*fast*|*fish*
+	How the SVR's settings are found (default grid).
+*--screen* *gra*|*gra-mean*|*off*
+	Drop inputs by grey relational grade where that helps (default gra).
+*--evolve* *off*|*weights*|*split*|*both*
+	Genetic algorithms for the network (default off).
+*--ignore* _COLUMN_
+	Not an input; may repeat.
+*--pin* _COLUMN_
+	An input that is never screened out; may repeat.
+*--skip-incomplete*
+	Leave out rows with a missing number.
+*--holdout* _FRACTION_
+	Keep the last rows out of all fitting and choosing, and score on them.
+*--report* _FILE.html_
+	Draw the fit, the grades and the search.
+*--folds* _N_
+	Blocks for cross-validation, in file order (default 5).
+*--seed* _N_
+	The same seed gives the same model (default 1).
+*--threads* _N_
+	Default: the processors, up to 8; it does not change the model.
+*--scaling* *range*|*standard*
+	To [0, 1] (default; a network to [-1, 1]), or to mean 0 and deviation 1.
+*--c* _LIST_
+	SVR: the values of C to try, with commas between.
+*--gamma* _LIST_
+	SVR: the kernel's 1 / (2 sigma^2).
+*--epsilon* _LIST_
+	SVR: the tube's half width.
+*--hidden* _LIST_
+	Network: hidden neurons (default 4,8,16).
+*--decay* _LIST_
+	Network: weight decay.
+*--penalty* _LIST_
+	Ridge: the penalty.
+*--networks* _N_
+	Network: how many are averaged (default 10).
+*--epochs* _N_
+	Network: the most for one (default 400).
+*--patience* _N_
+	Network: stop after so many epochs without gain on validation rows; 0 never
+	(default 50).
+*--population* _N_
+	Evolution: individuals (default 10).
+*--generations* _N_
+	Evolution: the most (default 100).
+*--stall* _N_
+	Evolution: stop after so many generations without gain (default 15).
+
+## predict
+
+*millwatch* *predict* _MODEL_ _TABLE_
+
+Apply a model to each row of a table.
+
+Inputs are matched by name. Writes CSV with the columns row and estimate or, for
+several targets, estimate\_NAME. A row that lacks an input gets an empty estimate.
+It takes the FILE OPTIONS too.
+
+*--out* _FILE_
+	Write there instead of to standard output.
+
+## optimize
+
+*millwatch* *optimize* *--vary* _NAME_=_LO_:_HI_... *--minimize*|*--maximize* *--budget* _N_ -- _PROGRAM_ [_ARG_...]
+
+Runs PROGRAM, without a shell, with NAME=VALUE arguments added, and reads the number
+that it prints last. After a space-filling start it fits a model, verifies the most
+promising settings, adds them and refits, until the error goal or the budget. An
+interrupted run resumes with the same command. It takes the FILE OPTIONS too.
+
+*--vary* _NAME_=_LO_:_HI_
+	A setting and its range; may repeat.
+*--minimize*
+	Look for the lowest number.
+*--maximize*
+	Look for the highest number.
+*--budget* _N_
+	The most times to run PROGRAM.
+*--goal* _PERCENT_
+	The prediction error to end at (default 0.99; 0 spends the budget).
+*--seed* _N_
+	For the start and the searches (default 1).
+*--trials* _TABLE_
+	Earlier trials to start from, a column for each setting; may repeat.
+*--result* _COLUMN_
+	The measured column of those tables.
+*--journal* _FILE_
+	Where to keep the trials (default: in ~/.local/state/millwatch).
+
+# FILE OPTIONS
+
+Files are read as plants save them. These settle what a file leaves open.
+
+*--timezone* _ZONE_
+	The zone of times without an offset, such as Europe/Warsaw.
+*--missing* _NUMBER_
+	A number that means "no value", such as -200; may repeat.
+*--encoding* _NAME_
+	The files' encoding, such as windows-1252 or UTF-16 (default UTF-8).
+*--delimiter* _CHARACTER_
+	What stands between cells, or 'tab' (default: as the file shows).
+*--decimal* *point*|*comma*
+	The decimal mark, where 1,234 leaves it open.
+*--dates* *dmy*|*mdy*|*ymd*
+	The order of day, month and year, where 01/02/2027 leaves it open.
+*--header-line* _N_
+	The line with the column names.
+*--time-column* _NAME_
+	The column with the time, or with the time of day.
+*--date-column* _NAME_
+	The column with the date, where it has its own.
+*--sort*
+	Accept a history whose rows are out of order or share times.
+*--tag-column* _NAME_
+	Long form: the column with the tags' names; 'none' for the wide form.
+*--value-column* _NAME_
+	Long form: the column with the values.
+*--quality-column* _NAME_
+	Long form: the column with the quality, or 'none'.
+*--good-quality* _LIST_
+	Long form: the qualities that are good, such as 0 or 128,192.
+*--logged* *cyclic*|*on-change*
+	Whether a history's values hold until the next row.
+*--spacing* _DURATION_
+	The history's usual time between rows.
+*--reported-after* _DURATION_
+	How long after sampling results were known, if a lab sheet does not say.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*1*
+	It failed, though the request was right.
+
+*2*
+	The usage, the config or the input is wrong.
+
+# EXAMPLES
+
+Try a config on last year's record before it runs:
+
+```
+millwatch -c press.yaml replay history.csv --lab lab.csv \\
+    --start 2026-06-01 --report replay.html
+```
+
+Enter three specimens of a board that was cut at ten past six:
+
+```
+millwatch lab add internal_bond 0.44 0.47 0.45 --at 06:10
+```
+
+# SEE ALSO
+
+*millwatchd*(8), *millwatch.yaml*(5), and the guides in _/usr/share/doc/millwatch_.
