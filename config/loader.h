@@ -101,7 +101,7 @@ void read_lines(Loader *loader);
 void read_monitors(Loader *loader, const Node *monitors);
 
 /* The index of a draft's tag, which is read now if it has not been. The draft must not be in the middle of reading. */
-size_t tag_of_draft(Loader *loader, size_t draft);
+size_t tag_of_draft(Loader *loader, size_t index);
 
 /* The part of a polled tag that says where it is and how its bits read. */
 void read_address(Loader *loader, const Node *node, TagConfig *tag);
