@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Freshness latest;
     Duration period, slack; /* of polling */
+    Duration gap;           /* between the last two samples */
     Trace *trace;           /* NULL where no monitor needs the past */
 } Tag;
 
@@ -295,11 +296,18 @@ static void remember_text(Signals *signals, double code, const char *text) {
     PUSH(signals->texts, (CodeText){code, text_copy(text)});
 }
 
+/* A record made under an older config may have been polled more slowly: two equal gaps show it. */
+static Duration polling_period(Tag *tag, Time time) {
+    const Duration gap = time - tag->latest.time, before = tag->gap;
+    tag->gap = gap;
+    return gap > 2 * tag->period && gap < DAY && llabs(gap - before) < gap / 8 ? gap : tag->period;
+}
+
 SampleBatch signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen) {
     for (size_t i = 0; i < batch->count; i++) {
         const Sample *sample = &batch->samples[i];
-        const Tag *tag = &signals->tags[sample->tag];
-        const Duration period = batch->spacing ? batch->spacing : tag->period;
+        Tag *tag = &signals->tags[sample->tag];
+        const Duration period = batch->spacing ? batch->spacing : polling_period(tag, batch->time);
         const Quality quality = frozen && frozen[sample->tag] && sample->quality == QUALITY_GOOD
                                     ? QUALITY_FROZEN
                                     : (Quality)sample->quality;

@@ -95,7 +95,9 @@ static WebReply guarded_answer(const WebServer *server, struct MHD_Connection *c
 
 static enum MHD_Result send_reply(const WebServer *server, struct MHD_Connection *connection, WebReply reply) {
     static const char *const headers[][2] = {
-        {"Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+        /* dygraphs measures its legend with a style attribute. */
+        {"Content-Security-Policy", "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
+                                    "form-action 'none'; frame-ancestors 'none'"},
         {"Cross-Origin-Resource-Policy", "same-origin"},
         {"X-Content-Type-Options", "nosniff"},
         {"Referrer-Policy", "same-origin"},

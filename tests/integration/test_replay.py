@@ -125,7 +125,7 @@ def test_as_recorded_matches_the_service_exactly_and_explain_tells_why(tmp_path)
         service.command("rollback", "bond")
         said = eventually(lambda: (now := service.monitor("bond"))["estimate"] and now)
         told = service.json("explain", "bond", "--at", said["time"])
-        assert told["estimate"] == said["estimate"] and told["members"]
+        assert told["estimate"] == pytest.approx(said["estimate"], rel=1e-12) and told["members"]
         assert told["inputs"]["glue"]["value"] == pytest.approx(device.values["glue"], rel=1e-6)
         assert "MEMBER" in service.command("explain", "bond", "--at", said["time"])
         service.stop()

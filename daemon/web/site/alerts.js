@@ -22,8 +22,7 @@ export function alertsPage() {
 
     /** @type {(alert: Alert) => (HTMLElement | string)[]} */
     const alertRow = alert => [
-        el(`span.chip.${alert.acknowledged ? '' : urgency([alert])}`, alert.kind), alert.subject, when(alert.since),
-        alert.message,
+        el(`span.chip.${alert.acknowledged ? '' : urgency([alert])}`, alert.kind), alert.message,
         el('div.actions', alert.acknowledged ? el('span.soft', `acknowledged by ${alert.acknowledged_by}`) :
                                                button('Acknowledge', () => act('ack', alert)),
            alert.shelved ? el('span.soft', 'shelved') : button('Shelve', () => shelve(alert)))
@@ -37,8 +36,8 @@ export function alertsPage() {
 
     /** @type {(answer: {events: AlertLogEntry[]}) => void} */
     const showLog = ({events}) => fill(
-        log, table(['Time', 'Kind', 'Subject', 'Event', 'Message', 'By'],
-                   events.map(each => [when(each.time), each.kind, each.subject, each.event, each.message, each.author]),
+        log, table(['Time', 'Event', 'Message'],
+                   events.map(each => [when(each.time), `${each.kind} ${each.event}`, each.message]),
                    'There has been no alert.'));
 
     return {
@@ -47,7 +46,7 @@ export function alertsPage() {
             el('section', el('h2', 'Log'), log)
         ],
         update(status) {
-            fill(standing, table(['Kind', 'Subject', 'Since', 'Message', ''], status.alerts.map(alertRow), 'None.'));
+            fill(standing, table(['Kind', 'Message', ''], status.alerts.map(alertRow), 'None.'));
             fill(shelves, table(['Kind', 'Subject', 'Until', 'Why', 'By', ''], status.shelves.map(shelfRow), 'Nothing.'));
             // The store may lag the service, so the log is also read again every ten seconds.
             const now = JSON.stringify([status.alerts.map(each => [each.kind, each.subject, each.acknowledged]),

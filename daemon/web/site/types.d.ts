@@ -40,7 +40,7 @@ interface LabEntry {
 }
 
 interface Stretch { from: number; to: number; product: string; estimate: number; risk: number; low: Maybe; high: Maybe; }
-interface AlertLogEntry { time: string; kind: string; subject: string; event: string; message: string; author: string | null; }
+interface AlertLogEntry { time: string; kind: string; event: string; message: string; }
 interface Field { name: string; label: string; hint?: string; type?: string; value?: string; optional?: boolean; choices?: string[]; }
 
 interface Page {

@@ -129,6 +129,15 @@ TEST(a_grid_keeps_the_first_running_frames) {
     assert_near(job->frames[2].features[PER_SPEED], 2000, 0);
 }
 
+TEST(a_record_polled_more_slowly_than_today_still_serves) {
+    const Plant *plant = *state;
+    for (size_t i = 0; i < plant->config->tags.count; i++)
+        plant->config->tags.items[i].period = SECOND / 10;
+    AUTO(FrameJob) job = frames_at(plant, true, (const int[]){830}, 1);
+    assert_int_equal(job->frames->time, 800 * SECOND);
+    assert_near(job->frames->features[IN_PRESS], 779.5, 1e-6);
+}
+
 static void ask(Exclusions *exclusions, const char *text, Status expected) {
     AUTO(json_t) request = json_loads(text, 0, NULL);
     AUTO(json_t) reply = json_object();
@@ -158,6 +167,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(inputs_are_read_when_the_material_passed), CASE(a_stop_freezes_the_distance_and_a_start_settles),
         CASE(the_product_travels_with_the_mat), CASE(a_grid_keeps_the_first_running_frames),
-        CASE(an_excluded_tag_covers_what_was_made_from_it_until_lifted)};
+        CASE(a_record_polled_more_slowly_than_today_still_serves), CASE(an_excluded_tag_covers_what_was_made_from_it_until_lifted)};
     return cmocka_run_group_tests(tests, record_plant, forget_plant);
 }
