@@ -15,8 +15,8 @@ typedef struct {
     Store *store;
     const Config *config;
     const LabResults *sheet;
- LabResults entries;
- NumberList accepted;
+    LabResults entries;
+    NumberList accepted;
     json_t *places; /* lists of places in `entries`, by sample id and by sampling time */
     size_t stored_before;
     LabImportCounts counts;
@@ -25,11 +25,12 @@ typedef struct {
 static void record_release(LabRecord *record) {
     free(record->entries.items);
     free(record->accepted.items);
- json_decref(record->places);
+    json_decref(record->places);
 }
 
 static json_t *places_under(LabRecord *record, const LabResult *result, bool by_id) {
-    AUTO_FREE char *key = by_id ? text_format("#%s", result->sample_id) : text_format("%lld", (long long)result->sampled);
+    AUTO_FREE char *key =
+        by_id ? text_format("#%s", result->sample_id) : text_format("%lld", (long long)result->sampled);
     if (!json_object_get(record->places, key))
         json_object_set_new_nocheck(record->places, key, json_array());
     return json_object_get(record->places, key);
@@ -38,8 +39,8 @@ static json_t *places_under(LabRecord *record, const LabResult *result, bool by_
 static void index_entry(LabRecord *record, size_t place) {
     const LabResult *entry = &record->entries.items[place];
     if (entry->standing == LAB_ACCEPTED)
- PUSH(record->accepted, entry->value);
- json_array_append_new(places_under(record, entry, false), json_integer((json_int_t)place));
+        PUSH(record->accepted, entry->value);
+    json_array_append_new(places_under(record, entry, false), json_integer((json_int_t)place));
     if (entry->sample_id[0])
         json_array_append_new(places_under(record, entry, true), json_integer((json_int_t)place));
 }
@@ -84,11 +85,13 @@ static char *doubt_on(const LabRecord *record, const LabResult *row) {
     const Range no_interval = {NAN, NAN};
     size_t count = MIN(record->accepted.count, MOST_WITNESSES);
     if (count >= FEW_WITNESSES)
-        return lab_slip_doubt(monitor, row->value, record->accepted.items + record->accepted.count - count, count, no_interval);
+        return lab_slip_doubt(monitor, row->value, record->accepted.items + record->accepted.count - count, count,
+                              no_interval);
     double witnesses[FEW_WITNESSES];
     for (size_t i = 0; i < count; i++)
         witnesses[i] = record->accepted.items[i];
-    for (const LabResult *later = row + 1; later < record->sheet->items + record->sheet->count && count < FEW_WITNESSES; later++)
+    for (const LabResult *later = row + 1; later < record->sheet->items + record->sheet->count && count < FEW_WITNESSES;
+         later++)
         if (later->monitor == row->monitor)
             witnesses[count++] = later->value;
     return lab_slip_doubt(monitor, row->value, witnesses, count, no_interval);
@@ -137,8 +140,10 @@ static Status import_row(LabRecord *record, const LabResult *row, Time now, Erro
 
 static Status import_monitor(Store *store, const Config *config, size_t monitor, const LabResults *results, Time now,
                              LabImportCounts *counts, Error *error) {
-    __attribute__((cleanup(record_release))) LabRecord record = {store, config, results, .places = json_object(), .counts = *counts};
-    TRY(store_lab_list(store, config, (LabQuery){.monitor = config->monitors.items[monitor].name}, &record.entries, error));
+    __attribute__((cleanup(record_release)))
+    LabRecord record = {store, config, results, .places = json_object(), .counts = *counts};
+    TRY(store_lab_list(store, config, (LabQuery){.monitor = config->monitors.items[monitor].name}, &record.entries,
+                       error));
     record.stored_before = record.entries.count;
     for (size_t i = 0; i < record.entries.count; i++)
         index_entry(&record, i);

@@ -59,7 +59,8 @@ static Status read_missing(const Invocation *invocation, TableOptions *options, 
         if (options->missing_count == MAX_MISSING_CODES)
             return refuse(error, "--missing can be given at most %d times", MAX_MISSING_CODES);
         if (!number_parse(text, &options->missing[options->missing_count++]))
-            return refuse(error, "--missing takes one number, not '%s': it may repeat, and text is always missing", text);
+            return refuse(error, "--missing takes one number, not '%s': it may repeat, and text is always missing",
+                          text);
     }
     return OK;
 }

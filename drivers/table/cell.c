@@ -114,7 +114,8 @@ static bool read_spelt(const char *text, Cell *cell) {
     double size = 0;
     if (!number_parse(plain, &size))
         return false;
-    const bool doubtful = mark && !separator && !strpbrk(rest, "eE") && may_be_grouped(digits, before, strlen(rest) - 1);
+    const bool doubtful =
+        mark && !separator && !strpbrk(rest, "eE") && may_be_grouped(digits, before, strlen(rest) - 1);
     if (!mark && separator && separator != ' ')
         mark = separator == '.' ? ',' : '.';
     *cell = (Cell){negative ? -size : size, form_of(mark, doubtful)};

@@ -15,17 +15,17 @@ typedef struct {
 } Spelling;
 
 static const Spelling spellings[] = {
-    {"%Y-%m-%d", DATES_UNKNOWN, false},     {"%Y/%m/%d", DATES_UNKNOWN, false},
-    {"%Y.%m.%d", DATES_UNKNOWN, false},     {"%Y年%m月%d日", DATES_UNKNOWN, false},
-    {"%Y-%b-%d", DATES_UNKNOWN, false},     {"%d %b %Y", DATES_UNKNOWN, false},
-    {"%d-%b-%Y", DATES_UNKNOWN, false},     {"%d/%b/%Y", DATES_UNKNOWN, false},
-    {"%d. %b %Y", DATES_UNKNOWN, false},    {"%b %d, %Y", DATES_UNKNOWN, false},
-    {"%b %d %Y", DATES_UNKNOWN, false},     {"%a, %d %b %Y", DATES_UNKNOWN, false},
+    {"%Y-%m-%d", DATES_UNKNOWN, false},      {"%Y/%m/%d", DATES_UNKNOWN, false},
+    {"%Y.%m.%d", DATES_UNKNOWN, false},      {"%Y年%m月%d日", DATES_UNKNOWN, false},
+    {"%Y-%b-%d", DATES_UNKNOWN, false},      {"%d %b %Y", DATES_UNKNOWN, false},
+    {"%d-%b-%Y", DATES_UNKNOWN, false},      {"%d/%b/%Y", DATES_UNKNOWN, false},
+    {"%d. %b %Y", DATES_UNKNOWN, false},     {"%b %d, %Y", DATES_UNKNOWN, false},
+    {"%b %d %Y", DATES_UNKNOWN, false},      {"%a, %d %b %Y", DATES_UNKNOWN, false},
     {"%a, %b %d, %Y", DATES_UNKNOWN, false}, {"%d.%m.%Y", DATES_DAY_FIRST, false},
-    {"%d/%m/%Y", DATES_DAY_FIRST, false},   {"%d-%m-%Y", DATES_DAY_FIRST, false},
-    {"%m/%d/%Y", DATES_MONTH_FIRST, false}, {"%m-%d-%Y", DATES_MONTH_FIRST, false},
-    {"%m.%d.%Y", DATES_MONTH_FIRST, true},  {"%y-%m-%d", DATES_YEAR_FIRST, false},
-    {"%y/%m/%d", DATES_YEAR_FIRST, true},   {"%y.%m.%d", DATES_YEAR_FIRST, true},
+    {"%d/%m/%Y", DATES_DAY_FIRST, false},    {"%d-%m-%Y", DATES_DAY_FIRST, false},
+    {"%m/%d/%Y", DATES_MONTH_FIRST, false},  {"%m-%d-%Y", DATES_MONTH_FIRST, false},
+    {"%m.%d.%Y", DATES_MONTH_FIRST, true},   {"%y-%m-%d", DATES_YEAR_FIRST, false},
+    {"%y/%m/%d", DATES_YEAR_FIRST, true},    {"%y.%m.%d", DATES_YEAR_FIRST, true},
 };
 
 static bool is_digit_at(const char *text) {
@@ -161,7 +161,11 @@ bool numeric_time_read(const char *text, WrittenTime *time) {
     const size_t digits = strspn(text, "0123456789");
     if (!text[digits] && (digits == 8 || digits == 12 || digits == 14)) {
         struct tm fields = {0};
-        const char *rest = strptime(text, digits == 8 ? "%Y%m%d" : digits == 12 ? "%Y%m%d%H%M" : "%Y%m%d%H%M%S", &fields);
+        const char *rest = strptime(text,
+                                    digits == 8    ? "%Y%m%d"
+                                    : digits == 12 ? "%Y%m%d%H%M"
+                                                   : "%Y%m%d%H%M%S",
+                                    &fields);
         *time = (WrittenTime){.has_clock = digits > 8};
         if (!rest || *rest || !midnight_of(fields, &time->date))
             return false;

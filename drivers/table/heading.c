@@ -134,10 +134,10 @@ static char find_delimiter(Records *records, size_t from_line) {
 }
 
 typedef struct {
-    size_t fitting;  /* cells that hold the kind of value that their column does */
-    size_t names;    /* text over a column of values */
-    size_t filled;   /* different cells that are not empty */
-    size_t units;    /* cells such as "kg/h" */
+    size_t fitting;      /* cells that hold the kind of value that their column does */
+    size_t names;        /* text over a column of values */
+    size_t filled;       /* different cells that are not empty */
+    size_t units;        /* cells such as "kg/h" */
     bool labels_a_value; /* as a title's "Line:" or "Rows,300" does */
     bool time_fits, time_named, time_misfits;
 } Traits;

@@ -8,7 +8,8 @@ static Status mark_gaps(HistoryFiles *files, Error *error) {
     for (const Span *span = files->spans.items; span < files->spans.items + files->spans.count; span++) {
         const Time reach = span->last + MAX((span->last - span->first) / 2, HOUR);
         bool followed = span->last == files->span.last || span->last == NO_TIME;
-        for (const Span *other = files->spans.items; !followed && other < files->spans.items + files->spans.count; other++)
+        for (const Span *other = files->spans.items; !followed && other < files->spans.items + files->spans.count;
+             other++)
             followed = other->last > span->last && other->first <= reach;
         void *room = NULL;
         if (followed)

@@ -40,8 +40,8 @@ size_t history_files_find(const HistoryFiles *files, const char *name);
 Time history_files_first(const HistoryFiles *files);
 Time history_files_last(const HistoryFiles *files);
 
-/* The usual gap between the rows before `before` (NEVER for all); 0 if there are fewer than two. Values logged on change
- * are repeated at the spacing that this last returned, or else at that of all rows. */
+/* The usual gap between the rows before `before` (NEVER for all); 0 if there are fewer than two. Values logged on
+ * change are repeated at the spacing that this last returned, or else at that of all rows. */
 Duration history_files_spacing(HistoryFiles *files, Time before);
 
 /* Binds series to the tags that are not derived, by `history:` name or else by name. Returns the number of tags bound.

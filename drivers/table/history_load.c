@@ -46,7 +46,8 @@ static size_t series_for(HistoryFiles *files, const char *name) {
         index = name_index_find(files->by_key, key);
     if (index == NONE || files->series.items[index].last_file == file) {
         index = files->series.count;
-        PUSH(files->series, (Series){.shown = {.name = text_copy(name), .kind = COLUMN_EMPTY, .tag = NONE}, .key = TAKE(key)});
+        PUSH(files->series,
+             (Series){.shown = {.name = text_copy(name), .kind = COLUMN_EMPTY, .tag = NONE}, .key = TAKE(key)});
         name_index_set(files->by_name, files->series.items[index].shown.name, index);
         name_index_set(files->by_key, files->series.items[index].key, index);
     }
@@ -230,8 +231,10 @@ static Status load_table(Loader *loader, Error *error) {
 }
 
 Status history_load(HistoryFiles *files, const char *path, Error *error) {
-    __attribute__((cleanup(loader_release))) Loader loader = {
-        .files = files, .first_feed = files->feeds.count, .sources_by_name = name_index_create(), .span = {NEVER, NO_TIME}};
+    __attribute__((cleanup(loader_release))) Loader loader = {.files = files,
+                                                              .first_feed = files->feeds.count,
+                                                              .sources_by_name = name_index_create(),
+                                                              .span = {NEVER, NO_TIME}};
     const Row *row = NULL;
     TRY(rows_open(path, &files->options, &loader.rows, error));
     TRY(rows_next(loader.rows, &row, error));

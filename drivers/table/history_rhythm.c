@@ -31,11 +31,32 @@ static Rhythm rhythm_of(Duration *gaps, size_t count) {
 
 /* A logger's jitter makes 10 s look like 10.003 s, and uneven gaps have no period of their own. */
 static Duration round_spacing(Rhythm rhythm) {
-    static const Duration usual[] = {10 * MILLISECOND, 20 * MILLISECOND, 50 * MILLISECOND, 100 * MILLISECOND,
-                                     200 * MILLISECOND, 250 * MILLISECOND, 500 * MILLISECOND, SECOND, 2 * SECOND,
-                                     5 * SECOND, 10 * SECOND, 15 * SECOND, 20 * SECOND, 30 * SECOND, MINUTE, 2 * MINUTE,
-                                     5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR,
-                                     8 * HOUR, 12 * HOUR, DAY};
+    static const Duration usual[] = {10 * MILLISECOND,
+                                     20 * MILLISECOND,
+                                     50 * MILLISECOND,
+                                     100 * MILLISECOND,
+                                     200 * MILLISECOND,
+                                     250 * MILLISECOND,
+                                     500 * MILLISECOND,
+                                     SECOND,
+                                     2 * SECOND,
+                                     5 * SECOND,
+                                     10 * SECOND,
+                                     15 * SECOND,
+                                     20 * SECOND,
+                                     30 * SECOND,
+                                     MINUTE,
+                                     2 * MINUTE,
+                                     5 * MINUTE,
+                                     10 * MINUTE,
+                                     15 * MINUTE,
+                                     30 * MINUTE,
+                                     HOUR,
+                                     2 * HOUR,
+                                     4 * HOUR,
+                                     8 * HOUR,
+                                     12 * HOUR,
+                                     DAY};
     Duration below = rhythm.median;
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         if (llabs(rhythm.median - usual[i]) * 50 <= usual[i])

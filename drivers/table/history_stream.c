@@ -10,8 +10,8 @@ typedef struct {
     double value;
     Quality quality;
     char *text;
-    bool is_text;  /* it feeds a text tag, or a line's product */
-    bool holding;  /* its value may be repeated */
+    bool is_text; /* it feeds a text tag, or a line's product */
+    bool holding; /* its value may be repeated */
     bool in_batch;
 } Current;
 
@@ -59,7 +59,8 @@ static Stream stream_start(HistoryFiles *files, SampleSink *sink, void *context)
                      .time = NO_TIME};
     for (size_t i = 0; i < files->series.count; i++) {
         Series *series = &files->series.items[i];
-        series->shown = (HistorySeries){.name = series->shown.name, .kind = series->shown.kind, .tag = series->shown.tag};
+        series->shown =
+            (HistorySeries){.name = series->shown.name, .kind = series->shown.kind, .tag = series->shown.tag};
         for (size_t k = 0; k < series->tags.count; k++)
             stream.currents[i].is_text |= is_category(files->config, series->tags.items[k]);
         if (series->tags.count && series->hold)
@@ -97,7 +98,8 @@ static void deliver(Stream *stream, Time time) {
             const Range valid = stream->files->config->tags.items[tags->items[k]].valid;
             const bool outside = valid.low < valid.high && (current->value < valid.low || current->value > valid.high);
             const Quality quality = outside ? QUALITY_OUT_OF_RANGE : current->quality;
-            stream->samples[count] = (Sample){outside ? NAN : current->value, (uint32_t)tags->items[k], (uint8_t)quality};
+            stream->samples[count] =
+                (Sample){outside ? NAN : current->value, (uint32_t)tags->items[k], (uint8_t)quality};
             stream->texts[count] = quality == QUALITY_GOOD ? current->text : NULL;
             has_text |= stream->texts[count] != NULL;
         }

@@ -27,12 +27,16 @@ static Status find_times(Rows *rows, const LabConfig *mapping, LabColumns *colum
     size_t reported[2] = {rows_find(rows, "reported"), NONE};
     TRY(require_one_or_two(rows, &mapping->reported_columns, reported, error));
     TRY(find_sampled(rows, mapping, reported, &columns->sampled, error));
+    if (columns->sampled.clock == NONE && rows_profile(rows, columns->sampled.date)->looks == LOOKS_DATE)
+        table_note(options, "%s: the samples have dates but no times of day, so each is taken as cut at midnight",
+                   rows_path(rows));
     columns->reported_after = options->has_reported_after ? options->reported_after : mapping->reported_after;
     if (reported[0] == NONE && columns->reported_after < 0)
-        return refuse(error,
-                      "%s: no column 'reported' says when each result was known: add one, or give the lab's usual delay "
-                      "with --reported-after or the monitor's lab: reported_after",
-                      rows_path(rows));
+        return refuse(
+            error,
+            "%s: no column 'reported' says when each result was known: add one, or give the lab's usual delay "
+            "with --reported-after or the monitor's lab: reported_after",
+            rows_path(rows));
     if (reported[0] == NONE)
         return OK;
     if (reported[1] == NONE && rows_profile(rows, reported[0])->looks == LOOKS_CLOCK)

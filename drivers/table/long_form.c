@@ -214,10 +214,11 @@ static Status find_columns(const TimeReader *times, LongForm *form, Error *error
     if (form->tag == NONE)
         form->tag = find_tag(&study, form);
     if (form->tag != NONE && form->value == NONE && count_values(&study, form, &form->value) != 1)
-        return refuse(error,
-                      "%s: column '%.80s' seems to name tags, but which column holds their values? Give --value-column, "
-                      "or --tag-column none if each column is a tag",
-                      rows_path(times->rows), rows_header(times->rows)->cells[form->tag]);
+        return refuse(
+            error,
+            "%s: column '%.80s' seems to name tags, but which column holds their values? Give --value-column, "
+            "or --tag-column none if each column is a tag",
+            rows_path(times->rows), rows_header(times->rows)->cells[form->tag]);
     if (form->tag == NONE && options->value_column)
         return refuse(error, "%s: --value-column needs --tag-column here", rows_path(times->rows));
     return OK;

@@ -90,8 +90,9 @@ Status survey_settle(const NumberSurvey *column, const NumberSurvey *file, const
 }
 
 static bool is_usual_code(double value) {
-    static const double codes[] = {-99,  -200,  -999,  -999.25, -999.9, -9999, -99999, -999999,   -32767,    -32768,
-                                   9999, 99999, 32767, 3276.7,  6553.5, 65535, 999999, INT32_MIN, INT32_MAX, UINT32_MAX};
+    static const double codes[] = {-99,     -200,   -999,   -999.25,   -999.9,    -9999,     -99999,
+                                   -999999, -32767, -32768, 9999,      99999,     32767,     3276.7,
+                                   6553.5,  65535,  999999, INT32_MIN, INT32_MAX, UINT32_MAX};
     for (size_t i = 0; i < COUNT_OF(codes); i++)
         if (value == codes[i])
             return true;

@@ -15,7 +15,7 @@ struct Records {
     TextSource *source;
     struct csv_parser parser;
     bool ended, span_lines;
-    bool quoted; /* the file has a quote so far, so a cell may hold a line break */
+    bool quoted;      /* the file has a quote so far, so a cell may hold a line break */
     bool hard_spaces; /* it has a no-break space so far */
 
     /* What came of the last piece of text. The last cells may belong to a record that is not complete yet. */
@@ -69,8 +69,7 @@ bool records_span_lines(const Records *records) {
 
 /* The length of the space, visible or not, that the text starts or ends with. */
 static size_t space_at_edge(const char *text, size_t length, bool at_end) {
-    static const char *const spaces[] = {" ",      "\t",     "\r",     "\n",     "\x1a",
-                                         "\u200b", "\u202f", "\u3000", "\ufeff"};
+    static const char *const spaces[] = {" ", "\t", "\r", "\n", "\x1a", "\u200b", "\u202f", "\u3000", "\ufeff"};
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
         const size_t size = strlen(spaces[i]);
         if (size <= length && memcmp(at_end ? text + length - size : text, spaces[i], size) == 0)

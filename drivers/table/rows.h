@@ -12,7 +12,15 @@ typedef struct {
 } Row;
 
 /* What the first rows hold in a column. */
-typedef enum { LOOKS_EMPTY, LOOKS_TEXT, LOOKS_NUMBER, LOOKS_DATE, LOOKS_CLOCK, LOOKS_DATE_AND_CLOCK, LOOKS_COUNT } Looks;
+typedef enum {
+    LOOKS_EMPTY,
+    LOOKS_TEXT,
+    LOOKS_NUMBER,
+    LOOKS_DATE,
+    LOOKS_CLOCK,
+    LOOKS_DATE_AND_CLOCK,
+    LOOKS_COUNT
+} Looks;
 
 typedef struct {
     Looks looks;

@@ -57,7 +57,8 @@ static const Header *pending_entry(const Spool *spool, size_t index) {
 
 static int compare_pending(const void *a, const void *b, void *bytes) {
     const uint32_t start_a = *(const uint32_t *)a, start_b = *(const uint32_t *)b;
-    const Time time_a = ((Header *)((char *)bytes + start_a))->time, time_b = ((Header *)((char *)bytes + start_b))->time;
+    const Time time_a = ((Header *)((char *)bytes + start_a))->time,
+               time_b = ((Header *)((char *)bytes + start_b))->time;
     return time_a != time_b ? (time_a > time_b) - (time_a < time_b) : (start_a > start_b) - (start_a < start_b);
 }
 

@@ -89,8 +89,9 @@ void text_source_rewind(TextSource *source) {
 static Status refuse_bytes(const TextSource *source, Error *error) {
     if (source->encoding)
         return refuse(error, "this is not %s text: check --encoding", source->encoding);
-    return refuse(error, "this is not UTF-8 text: name the file's encoding, as in --encoding windows-1252, windows-1250, "
-                         "GBK or UTF-16");
+    return refuse(error,
+                  "this is not UTF-8 text: name the file's encoding, as in --encoding windows-1252, windows-1250, "
+                  "GBK or UTF-16");
 }
 
 static bool is_ascii_piece(const char bytes[PIECE]) {

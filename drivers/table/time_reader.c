@@ -193,8 +193,8 @@ static void count_unreadable(TimeReader *reader, const char *date, const char *c
     if ((!strpbrk(date, "0123456789") && !isdigit((unsigned char)*clock)) || reader->unreadable++ > 0)
         return;
     reader->first_unreadable_line = line;
-    snprintf(reader->first_unreadable, sizeof reader->first_unreadable, "%.45s%s%.45s", date, *date && *clock ? " " : "",
-             clock);
+    snprintf(reader->first_unreadable, sizeof reader->first_unreadable, "%.45s%s%.45s", date,
+             *date && *clock ? " " : "", clock);
 }
 
 static Status read_stamp(TimeReader *reader, const Row *row, Stamp *stamp, Error *error) {
@@ -227,7 +227,8 @@ Status time_reader_read(TimeReader *reader, const Row *row, Stamp *stamp, Error 
 
 Status time_reader_finish(const TimeReader *reader, Error *error) {
     const char *path = rows_path(reader->rows);
-    const bool footers = !isdigit((unsigned char)reader->first_unreadable[0]) && reader->unreadable <= 3 && reader->read;
+    const bool footers =
+        !isdigit((unsigned char)reader->first_unreadable[0]) && reader->unreadable <= 3 && reader->read;
     if (reader->unreadable * 100 > reader->read && !footers)
         return refuse(error, "%s:%zu: '%s' is not a date and time such as 2027-01-04 06:10 or 04.01.2027 06:10", path,
                       reader->first_unreadable_line, reader->first_unreadable);

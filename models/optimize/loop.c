@@ -8,7 +8,6 @@
 #include "models/reinforcement.h"
 #include "models/statistics.h"
 
-
 enum { VERIFIED_ROUNDS = 3, CLOSING_ROUNDS = 3, MOST_FITTED = 100, DESIGNS_TRIED = 100, SEARCH_EVALUATIONS = 500 };
 
 /* In the cube that the ranges span. */
@@ -54,7 +53,7 @@ static void draw_latin_hypercube(Random *random, size_t count, size_t dimensions
 Trial *optimize_spread(const Problem *problem, size_t count) {
     const size_t dimensions = problem->dimensions;
     Random random = random_seeded(problem->seed, 0);
-    AUTO_FREE double *points = NEW(double, count * dimensions);
+    AUTO_FREE double *points = NEW(double, count *dimensions);
     Trial *design = NEW(Trial, count);
     double widest = -1;
     for (size_t attempt = 0; attempt < DESIGNS_TRIED; attempt++) {
@@ -122,7 +121,7 @@ static Surrogate *fit_chosen(const Round *round) {
     for (size_t i = 0; i < round->count; i++)
         order[i] = i;
     qsort_r(order, round->count, sizeof *order, compare_costs, round->costs);
-    AUTO_FREE double *points = NEW(double, count * dimensions), *costs = NEW(double, count);
+    AUTO_FREE double *points = NEW(double, count *dimensions), *costs = NEW(double, count);
     for (size_t i = 0; i < count; i++) {
         const size_t chosen = order[i < best ? i : best + (i - best) * (round->count - best) / (count - best)];
         memcpy(points + i * dimensions, round->points + chosen * dimensions, dimensions * sizeof *points);
@@ -135,7 +134,7 @@ static void round_fit(Round *round, const Trials *trials) {
     const Problem *problem = round->problem;
     const size_t dimensions = problem->dimensions;
     round->count = trials->count;
-    round->points = NEW(double, trials->count * dimensions);
+    round->points = NEW(double, trials->count *dimensions);
     round->costs = NEW(double, trials->count);
     for (size_t i = 0; i < trials->count; i++) {
         to_unit(problem, trials->items[i].settings, round->points + i * dimensions);
@@ -181,8 +180,8 @@ static double search_around(Round *round, const double *centre, double reach, do
 
 /* Exploring looks everywhere for the greatest expected gain; otherwise it looks nearby for the best prediction. */
 static double search(Round *round, bool exploring, double *point) {
- const double reach = exploring ? 1 : CLOSING_REACH;
- round->exploring = exploring;
+    const double reach = exploring ? 1 : CLOSING_REACH;
+    round->exploring = exploring;
     double near[MAX_VARIED] = {0};
     const double far_cost = search_around(round, round->best, reach, point);
     const double near_cost = search_around(round, round->best, reach / 6, near);

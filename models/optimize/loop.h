@@ -26,8 +26,8 @@ typedef struct {
 typedef ARRAY(Trial) Trials;
 
 typedef enum {
-    NEXT_SPREAD,  /* measure a point of the space-filling start */
-    NEXT_VERIFY,  /* measure what the model holds most promising */
+    NEXT_SPREAD, /* measure a point of the space-filling start */
+    NEXT_VERIFY, /* measure what the model holds most promising */
     NEXT_GOAL_MET,
     NEXT_BUDGET_SPENT,
 } NextStep;

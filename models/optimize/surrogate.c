@@ -2,12 +2,9 @@
 
 #include <math.h>
 
-
 #include "models/fish_swarm.h"
 #include "models/linear_algebra.h"
 #include "models/statistics.h"
-
-
 
 /* The swarm searches the logarithms of these, and then of each input's gamma. */
 enum { TREND, NOISE, KNEE, SEPARATE, FIRST_GAMMA, MAX_SETTINGS = FIRST_GAMMA + SURROGATE_MAX_INPUTS };
@@ -23,10 +20,10 @@ struct Surrogate {
     double lowest, range;
 
     double gammas[SURROGATE_MAX_INPUTS];
-    double trend; /* the weight of the quadratic kernel beside the Gaussian one */
+    double trend;    /* the weight of the quadratic kernel beside the Gaussian one */
     double separate; /* the weight of the kernels of one input each */
- double noise; /* the inverse of the SVR's C */
-    double knee;  /* values further than this above the lowest are compressed by a logarithm */
+    double noise;    /* the inverse of the SVR's C */
+    double knee;     /* values further than this above the lowest are compressed by a logarithm */
     double centre, variance, best_fit;
     double *factor, *weights, *targets, *scratch, *gaussians;
 };
@@ -40,7 +37,7 @@ void surrogate_destroy(Surrogate *surrogate) {
     free(surrogate->weights);
     free(surrogate->targets);
     free(surrogate->scratch);
- free(surrogate->gaussians);
+    free(surrogate->gaussians);
     free(surrogate);
 }
 
@@ -59,19 +56,20 @@ static void kernel_row(const Surrogate *model, const double *point, const double
         for (size_t k = 0; k < dimensions; k++) {
             const double term = (2 * point[k] - 1) * (2 * others[i * dimensions + k] - 1);
             const double gaussian = gaussians[i * dimensions + k];
- joint *= gaussian;
- separate += gaussian * gaussian;
- product += term;
+            joint *= gaussian;
+            separate += gaussian * gaussian;
+            product += term;
             squares += term * term;
         }
-        row[i] = 1 + joint + model->separate * separate + model->trend * (1 + product + squares + 0.3 * product * product);
+        row[i] =
+            1 + joint + model->separate * separate + model->trend * (1 + product + squares + 0.3 * product * product);
     }
 }
 
 static void take_settings(Surrogate *model, const double *logs) {
     model->trend = exp(logs[TREND]);
     model->separate = exp(logs[SEPARATE]);
- model->noise = exp(logs[NOISE]);
+    model->noise = exp(logs[NOISE]);
     model->knee = exp(logs[KNEE]) * model->range;
     for (size_t k = 0; k < model->dimensions; k++)
         model->gammas[k] = exp(logs[FIRST_GAMMA + k]);
@@ -99,7 +97,8 @@ static double fit_weights(Surrogate *model) {
     return cost + (double)count / 2 * log(model->variance);
 }
 
-/* A few trials cannot settle so many settings alone: expect widths of about half a range and alike, and little noise. */
+/* A few trials cannot settle so many settings alone: expect widths of about half a range and alike, and little noise.
+ */
 static double implausibility(const double *logs, size_t dimensions) {
     const double mean = mean_of(logs + FIRST_GAMMA, dimensions);
     double cost = pow(mean - log(8 / (double)dimensions), 2) / 2;
@@ -115,7 +114,8 @@ static double settings_cost(void *context, const double *logs) {
 }
 
 static void tune(Surrogate *model, uint64_t seed) {
-    double low[MAX_SETTINGS] = {log(1e-3), log(1e-7), log(1e-2), log(1e-3)}, high[MAX_SETTINGS] = {log(1e3), 0, log(30), log(1e3)};
+    double low[MAX_SETTINGS] = {log(1e-3), log(1e-7), log(1e-2), log(1e-3)},
+           high[MAX_SETTINGS] = {log(1e3), 0, log(30), log(1e3)};
     double start[MAX_SETTINGS] = {log(0.1), log(1e-6), log(3), log(0.1)}, best[MAX_SETTINGS];
     for (size_t k = FIRST_GAMMA; k < FIRST_GAMMA + model->dimensions; k++) {
         low[k] = log(0.03);
@@ -146,11 +146,11 @@ Surrogate *surrogate_fit(const double *points, const double *values, size_t coun
                          .points = COPY(points, count * dimensions),
                          .values = COPY(values, count),
                          .lowest = quantile_of(values, count, 0),
-                         .factor = NEW(double, count * count),
+                         .factor = NEW(double, count *count),
                          .weights = NEW(double, count),
                          .targets = NEW(double, count),
                          .scratch = NEW(double, count),
- .gaussians = NEW(double, count * dimensions),
+                         .gaussians = NEW(double, count *dimensions),
                          .best_fit = INFINITY};
     const double range = quantile_of(values, count, 1) - model->lowest;
     model->range = range > 0 ? range : 1;

@@ -38,9 +38,12 @@ FUNCTION(rosenbrock) {
 
 FUNCTION(hartmann) {
     static const double depths[] = {1, 1.2, 3, 3.2};
-    static const double steepness[][INPUTS] = {{10, 3, 17, 3.5}, {0.05, 10, 17, 0.1}, {3, 3.5, 1.7, 10}, {17, 8, 0.05, 10}};
-    static const double centres[][INPUTS] = {{0.1312, 0.1696, 0.5569, 0.0124}, {0.2329, 0.4135, 0.8307, 0.3736},
-                                             {0.2348, 0.1451, 0.3522, 0.2883}, {0.4047, 0.8828, 0.8732, 0.5743}};
+    static const double steepness[][INPUTS] = {
+        {10, 3, 17, 3.5}, {0.05, 10, 17, 0.1}, {3, 3.5, 1.7, 10}, {17, 8, 0.05, 10}};
+    static const double centres[][INPUTS] = {{0.1312, 0.1696, 0.5569, 0.0124},
+                                             {0.2329, 0.4135, 0.8307, 0.3736},
+                                             {0.2348, 0.1451, 0.3522, 0.2883},
+                                             {0.4047, 0.8828, 0.8732, 0.5743}};
     double sum = 0;
     for (size_t i = 0; i < COUNT_OF(depths); i++) {
         double exponent = 0;

@@ -9,7 +9,8 @@ static void check_reads_back(Time time) {
     Time again = NO_TIME;
     Error error;
     time_local(time);
-    if (time >= 0 && time < 1000 * 365 * DAY && (time_parse(time_iso(time).text, &again, &error) != OK || again != time))
+    if (time >= 0 && time < 1000 * 365 * DAY &&
+        (time_parse(time_iso(time).text, &again, &error) != OK || again != time))
         abort();
 }
 

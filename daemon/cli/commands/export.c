@@ -34,7 +34,7 @@ static void export_release(Export *export) {
     store_close(export->store);
     free_names(&export->names);
     free(export->stand_in.tags.items);
-    
+
     name_index_destroy(export->stand_in.monitor_index);
     free(export->places);
 }
@@ -165,7 +165,8 @@ static Status export_lab(Export *export, Error *error) {
     export->stand_in.monitor_index = name_index_create();
     for (size_t i = 0; i < export->names.count; i++)
         name_index_set(export->stand_in.monitor_index, export->names.items[i], i);
-    const LabQuery query = {.from = export->from, .to = export->to, .current = !option_given(export->invocation, "all")};
+    const LabQuery query = {
+        .from = export->from, .to = export->to, .current = !option_given(export->invocation, "all")};
     LabResults results = {0};
     const Status status = store_lab_list(export->store, &export->stand_in, query, &results, error);
     writer_row(&export->writer, header, COUNT_OF(header));
@@ -184,8 +185,13 @@ static void write_alert(void *context, int64_t id __attribute__((unused)), const
     if (export->names.count && !is_listed(&export->names, event->subject))
         return;
     writer_time(writer, event->time);
-    const char *texts[] = {alert_kind_name(event->kind), event->subject, alert_change_name(event->change),
-                           priority_name(event->priority), event->product, event->message, event->author};
+    const char *texts[] = {alert_kind_name(event->kind),
+                           event->subject,
+                           alert_change_name(event->change),
+                           priority_name(event->priority),
+                           event->product,
+                           event->message,
+                           event->author};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         writer_text(writer, texts[i]);
     writer_time(writer, event->since);
@@ -199,7 +205,8 @@ static Status export_alerts(Export *export, Error *error) {
                                          "message", "author", "since",   "value", "limit"};
     TRY(choose_names(export, NULL, "subject", error));
     writer_row(&export->writer, header, COUNT_OF(header));
-    return store_alerts(export->store, (AlertQuery){.from = export->from, .to = export->to}, write_alert, export, error);
+    return store_alerts(export->store, (AlertQuery){.from = export->from, .to = export->to}, write_alert, export,
+                        error);
 }
 
 static Status open_store(Export *export, Error *error) {
@@ -213,11 +220,13 @@ static Status open_store(Export *export, Error *error) {
 
 static Status run_export(const Invocation *invocation, Error *error) {
     static const char *const kinds[] = {"samples", "estimates", "lab", "alerts"};
-    static Status (*const exporters[])(Export *, Error *) = {export_samples, export_estimates, export_lab, export_alerts};
+    static Status (*const exporters[])(Export *, Error *) = {export_samples, export_estimates, export_lab,
+                                                             export_alerts};
     const size_t kind = text_find(invocation->operands.items[0], kinds, COUNT_OF(kinds));
     const char *path = option_given(invocation, "out") ? option_text(invocation, "out") : "-";
     if (kind == NONE)
-        return refuse(error, "export writes samples, estimates, lab or alerts, not '%s'", invocation->operands.items[0]);
+        return refuse(error, "export writes samples, estimates, lab or alerts, not '%s'",
+                      invocation->operands.items[0]);
     if (invocation->json && text_equal(path, "-"))
         return refuse(error, "export writes CSV; --json reports on it, and needs --out FILE");
     __attribute__((cleanup(export_release))) Export export = {.invocation = invocation, .from = NO_TIME, .to = NEVER};
@@ -227,7 +236,7 @@ static Status run_export(const Invocation *invocation, Error *error) {
     export.writer.stream = file->stream;
     TRY(exporters[kind](&export, error));
     TRY(output_file_commit(file, error));
-    AUTO(json_t) report = json_pack("{sI}", "rows", (json_int_t)export.rows);
+    AUTO(json_t) report = json_pack("{sI}", "rows", (json_int_t) export.rows);
     if (invocation->json)
         json_print(report, stdout);
     else if (!text_equal(path, "-"))

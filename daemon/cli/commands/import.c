@@ -1,9 +1,9 @@
+#include "daemon/store/import.h"
 #include "base/plain_text.h"
 #include "base/wall_clock.h"
 #include "daemon/cli/lab_import.h"
 #include "daemon/cli/table_options.h"
 #include "daemon/service/control.h"
-#include "daemon/store/import.h"
 #include "drivers/table/history_files.h"
 #include "drivers/table/lab_sheet.h"
 
@@ -223,9 +223,10 @@ const Command command_import = {
     .name = "import",
     .summary = "load history and lab results from files into the store",
     .usage = "[HISTORY...] [--lab [MONITOR=]FILE]...",
-    .description = "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
-                   "Columns are matched by a tag's name or its `history:` name, and hold engineering units.\n"
-                   "Importing a file twice changes nothing. A changed lab row with a known id is a correction.",
+    .description =
+        "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
+        "Columns are matched by a tag's name or its `history:` name, and hold engineering units.\n"
+        "Importing a file twice changes nothing. A changed lab row with a known id is a correction.",
     .options = (const Option[]){{"lab", "[MONITOR=]FILE", "a lab sheet, read by the monitor's `lab:`; may repeat"},
                                 {"dry-run", NULL, "read the files and report on them, but store nothing"},
                                 {0}},

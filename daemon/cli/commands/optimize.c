@@ -109,8 +109,8 @@ static Status open_journal(Run *run, Error *error) {
         TRY(default_journal_path(run, &run->journal_path, error));
     TRY(trial_journal_open(run->journal_path, run->names, run->problem.dimensions, &run->trials, &run->journal, error));
     if (optimize_spent(&run->trials))
-        fprintf(stderr, "Resuming after the %zu trials in %s; delete it to start afresh.\n", optimize_spent(&run->trials),
-                run->journal_path);
+        fprintf(stderr, "Resuming after the %zu trials in %s; delete it to start afresh.\n",
+                optimize_spent(&run->trials), run->journal_path);
     return OK;
 }
 
@@ -118,8 +118,8 @@ static Status open_journal(Run *run, Error *error) {
 static Status retire_journal(Run *run, Error *error) {
     if (!option_given(run->invocation, "journal")) {
         AUTO_FREE char *active = run->journal_path;
-        run->journal_path = text_format("%.*s-%s.csv", (int)(strlen(active) - strlen(".csv")), active,
-                                        time_iso(wall_clock_now()).text);
+        run->journal_path =
+            text_format("%.*s-%s.csv", (int)(strlen(active) - strlen(".csv")), active, time_iso(wall_clock_now()).text);
         if (rename(active, run->journal_path) != 0)
             return fail(error, "cannot rename %s: %m", active);
     }
@@ -166,7 +166,8 @@ static Status run_round(Run *run, NextStep step, Trial trial, Error *error) {
     }
     PUSH(run->trials, trial);
     print_values(&trial, stderr);
-    fputs(optimize_best(&run->problem, &run->trials) == &run->trials.items[run->trials.count - 1] ? ", best so far\n" : "\n",
+    fputs(optimize_best(&run->problem, &run->trials) == &run->trials.items[run->trials.count - 1] ? ", best so far\n"
+                                                                                                  : "\n",
           stderr);
     return trial_journal_add(run->journal, &trial, error);
 }
@@ -183,10 +184,10 @@ static void print_result(const Run *run, const Trial *best, bool goal_met) {
     json_t *settings = json_object();
     for (size_t k = 0; k < run->problem.dimensions; k++)
         json_object_set_new(settings, run->names[k], json_from_number(best->settings[k]));
-    AUTO(json_t) result = json_pack("{so so so sI ss so}", "settings", settings, "predicted",
-                                    json_from_number(best->predicted), "measured", json_from_number(best->measured),
-                                    "evaluations", (json_int_t)spent, "ended_by", goal_met ? "goal" : "budget",
-                                    "journal", json_from_text(run->journal_path));
+    AUTO(json_t) result =
+        json_pack("{so so so sI ss so}", "settings", settings, "predicted", json_from_number(best->predicted),
+                  "measured", json_from_number(best->measured), "evaluations", (json_int_t)spent, "ended_by",
+                  goal_met ? "goal" : "budget", "journal", json_from_text(run->journal_path));
     json_print(result, stdout);
 }
 
@@ -211,19 +212,21 @@ const Command command_optimize = {
     .name = "optimize",
     .summary = "find the best settings in few trials, with a program that measures them",
     .usage = "--vary NAME=LO:HI... --minimize|--maximize --budget N -- PROGRAM [ARG...]",
-    .description = "Runs PROGRAM, without a shell, with NAME=VALUE arguments added, and reads the number that it prints\n"
-                   "last. After a space-filling start it fits a model, verifies the most promising settings, adds them\n"
-                   "and refits, until the error goal or the budget. An interrupted run resumes with the same command.",
-    .options = (const Option[]){{"vary", "NAME=LO:HI", "a setting and its range; may repeat"},
-                                {"minimize", NULL, "look for the lowest number"},
-                                {"maximize", NULL, "look for the highest number"},
-                                {"budget", "N", "the most times to run PROGRAM"},
-                                {"goal", "PERCENT", "the prediction error to end at (default 0.99; 0 spends the budget)"},
-                                {"seed", "N", "for the start and the searches (default 1)"},
-                                {"trials", "TABLE", "earlier trials to start from, a column for each setting; may repeat"},
-                                {"result", "COLUMN", "the measured column of those tables"},
-                                {"journal", "FILE", "where to keep the trials (default: in ~/.local/state/millwatch)"},
-                                {0}},
+    .description =
+        "Runs PROGRAM, without a shell, with NAME=VALUE arguments added, and reads the number that it prints\n"
+        "last. After a space-filling start it fits a model, verifies the most promising settings, adds them\n"
+        "and refits, until the error goal or the budget. An interrupted run resumes with the same command.",
+    .options =
+        (const Option[]){{"vary", "NAME=LO:HI", "a setting and its range; may repeat"},
+                         {"minimize", NULL, "look for the lowest number"},
+                         {"maximize", NULL, "look for the highest number"},
+                         {"budget", "N", "the most times to run PROGRAM"},
+                         {"goal", "PERCENT", "the prediction error to end at (default 0.99; 0 spends the budget)"},
+                         {"seed", "N", "for the start and the searches (default 1)"},
+                         {"trials", "TABLE", "earlier trials to start from, a column for each setting; may repeat"},
+                         {"result", "COLUMN", "the measured column of those tables"},
+                         {"journal", "FILE", "where to keep the trials (default: in ~/.local/state/millwatch)"},
+                         {0}},
     .shared_options = table_option_list,
     .min_operands = 1,
     .max_operands = SIZE_MAX,

@@ -62,7 +62,8 @@ Status measure_with(char *const *words, double *measured, Error *error) {
     if (cell.form == CELL_EMPTY)
         return fail(error, "%s printed no number", words[0]);
     if (!cell_is_number(cell) || cell.form == CELL_COMMA_OR_GROUP || fabs(cell.value) > LARGEST_MAGNITUDE)
-        return fail(error, "%s printed '%s' last, which is not one number such as 12.5", words[0], text_make_plain(line));
+        return fail(error, "%s printed '%s' last, which is not one number such as 12.5", words[0],
+                    text_make_plain(line));
     *measured = cell.value;
     return OK;
 }

@@ -99,7 +99,8 @@ static Status resume(TrialJournal *journal, const char *const *names, Trials *tr
         return sync_journal(journal, error);
     }
     if (strncmp(text, header, strlen(header)) != 0)
-        return refuse(error, "%s is not the journal of these settings, which starts with %.*s: --trials reads any table",
+        return refuse(error,
+                      "%s is not the journal of these settings, which starts with %.*s: --trials reads any table",
                       journal->path, (int)strlen(header) - 1, header);
     /* A power cut may have torn the last line. */
     if (ftruncate(fileno(journal->file), strrchr(text, '\n') + 1 - text) != 0)

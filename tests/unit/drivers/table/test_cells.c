@@ -12,12 +12,25 @@ TEST(numbers_read_however_they_are_spelt) {
         const char *text;
         double value;
         CellForm form;
-    } cases[] = {{"12", 12, CELL_WHOLE}, {"-0.5", -0.5, CELL_POINT}, {"0,456", 0.456, CELL_COMMA},
-        {"1234,567", 1234.567, CELL_COMMA}, {"1,234", 1.234, CELL_COMMA_OR_GROUP}, {"+1.234", 1.234, CELL_POINT_OR_GROUP},
-        {"1,234.5", 1234.5, CELL_POINT}, {"1.234,5", 1234.5, CELL_COMMA}, {"1.234.567", 1234567, CELL_COMMA},
-        {"1 234,567", 1234.567, CELL_COMMA}, {"1'234", 1234, CELL_WHOLE}, {"1,234E+02", 123.4, CELL_COMMA},
-        {"−2.5", -2.5, CELL_POINT}, {"(2.5)", -2.5, CELL_POINT}, {"2.5-", -2.5, CELL_POINT}, {"１２．５", 12.5, CELL_POINT},
-        {".5", 0.5, CELL_POINT}, {"0.12345678901234567", 0.12345678901234567, CELL_POINT}, {"TRUE", 1, CELL_FLAG}};
+    } cases[] = {{"12", 12, CELL_WHOLE},
+                 {"-0.5", -0.5, CELL_POINT},
+                 {"0,456", 0.456, CELL_COMMA},
+                 {"1234,567", 1234.567, CELL_COMMA},
+                 {"1,234", 1.234, CELL_COMMA_OR_GROUP},
+                 {"+1.234", 1.234, CELL_POINT_OR_GROUP},
+                 {"1,234.5", 1234.5, CELL_POINT},
+                 {"1.234,5", 1234.5, CELL_COMMA},
+                 {"1.234.567", 1234567, CELL_COMMA},
+                 {"1 234,567", 1234.567, CELL_COMMA},
+                 {"1'234", 1234, CELL_WHOLE},
+                 {"1,234E+02", 123.4, CELL_COMMA},
+                 {"−2.5", -2.5, CELL_POINT},
+                 {"(2.5)", -2.5, CELL_POINT},
+                 {"2.5-", -2.5, CELL_POINT},
+                 {"１２．５", 12.5, CELL_POINT},
+                 {".5", 0.5, CELL_POINT},
+                 {"0.12345678901234567", 0.12345678901234567, CELL_POINT},
+                 {"TRUE", 1, CELL_FLAG}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Cell cell = cell_read(cases[i].text);
         if (cell.value != cases[i].value || cell.form != cases[i].form)
@@ -26,9 +39,9 @@ TEST(numbers_read_however_they_are_spelt) {
 }
 
 TEST(nothing_else_is_a_number) {
-    static const char *const texts[] = {"1 2",  "1.2.3", "12,34,56", "1,234,5", "0x10",  "1e999", "inf", "NaN", "--5",
-                                        "-5-",  "5 kg",  "<0.1",     "e5",      "(",     "()",    ".",   "-",   "1e",
-                                        "3-4",  "+-3",   "- 3",      "#DIV/0!", "14.03.2024"};
+    static const char *const texts[] = {"1 2", "1.2.3", "12,34,56", "1,234,5", "0x10", "1e999",   "inf",       "NaN",
+                                        "--5", "-5-",   "5 kg",     "<0.1",    "e5",   "(",       "()",        ".",
+                                        "-",   "1e",    "3-4",      "+-3",     "- 3",  "#DIV/0!", "14.03.2024"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (!isnan(cell_read(texts[i]).value))
             fail_msg("'%s' gives %g", texts[i], cell_read(texts[i]).value);
@@ -53,18 +66,34 @@ static ShortText iso_of(const char *text, DateOrder order) {
 }
 
 TEST(times_read_however_they_are_spelt) {
-    static const char *const spellings[] = {
-        "2024-03-14T18:10:00Z", "2024-03-14 18:10", "2024/3/14 18:10:00.000", "14.03.2024 18:10", "14.3.24 18.10.00",
-        "14/03/2024, 6:10 pm", "14-Mar-24 18:10:00", "14 March 2024 18:10", "Mar 14, 2024 6:10:00 PM",
-        "2024-03-14T23:40:00+05:30", "2024-03-14 13:10:00 -0500", "2024-03-14 19:10 CET", "Thu, 14 Mar 2024 18:10:00 GMT",
-        "2024年3月14日 18:10", "20240314T181000Z", "20240314181000", "1710439800", "1710439800000", "45365.75694", "45365,756944444"};
+    static const char *const spellings[] = {"2024-03-14T18:10:00Z",
+                                            "2024-03-14 18:10",
+                                            "2024/3/14 18:10:00.000",
+                                            "14.03.2024 18:10",
+                                            "14.3.24 18.10.00",
+                                            "14/03/2024, 6:10 pm",
+                                            "14-Mar-24 18:10:00",
+                                            "14 March 2024 18:10",
+                                            "Mar 14, 2024 6:10:00 PM",
+                                            "2024-03-14T23:40:00+05:30",
+                                            "2024-03-14 13:10:00 -0500",
+                                            "2024-03-14 19:10 CET",
+                                            "Thu, 14 Mar 2024 18:10:00 GMT",
+                                            "2024年3月14日 18:10",
+                                            "20240314T181000Z",
+                                            "20240314181000",
+                                            "1710439800",
+                                            "1710439800000",
+                                            "45365.75694",
+                                            "45365,756944444"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
         if (!text_equal(iso_of(spellings[i], DATES_DAY_FIRST).text, "2024-03-14T18:10:00Z"))
             fail_msg("'%s' gives %s", spellings[i], iso_of(spellings[i], DATES_DAY_FIRST).text);
     assert_string_equal(iso_of("3/14/2024 12:00:01,25 AM", DATES_MONTH_FIRST).text, "2024-03-14T00:00:01.250Z");
     assert_string_equal(iso_of("24-03-14 24:00", DATES_YEAR_FIRST).text, "2024-03-15T00:00:00Z");
-    static const char *const wrong[] = {"2023-02-29", "2024-03-14 25:00", "2024-03-14 18:60", "2024-03-14 13:00 PM",
-                                        "2024-03-14 18", "03/14/2024", "1899-12-30", "2024-03-14 18:10 XYZ", "180"};
+    static const char *const wrong[] = {"2023-02-29",          "2024-03-14 25:00",     "2024-03-14 18:60",
+                                        "2024-03-14 13:00 PM", "2024-03-14 18",        "03/14/2024",
+                                        "1899-12-30",          "2024-03-14 18:10 XYZ", "180"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_string_equal(iso_of(wrong[i], DATES_DAY_FIRST).text, "unreadable");
 }

@@ -63,7 +63,8 @@ TEST(every_layout_gives_the_same_samples) {
         {"\"VarName\";\"TimeString\";\"VarValue\";\"Validity\";\"Time_ms\"\n"
          "\"a\";\"14.03.2024 06:10:00\";1,5;1;45365256944,4\n\"b\";\"14.03.2024 06:10:00\";2;1;45365256944,4\n"
          "\"a\";\"14.03.2024 06:11:00\";3;1;45365257638,9\n\"b\";\"14.03.2024 06:11:00\";4;1;45365257638,9\n"
-         "\"$RT_COUNT$\";5;;;\n", NULL},
+         "\"$RT_COUNT$\";5;;;\n",
+         NULL},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_samples(files[i][0], files[i][1], defaults, "06:10:00 a=1.5 b=2|06:11:00 a=3 b=4|");
@@ -71,7 +72,8 @@ TEST(every_layout_gives_the_same_samples) {
 
 TEST(a_product_column_does_not_make_a_file_long) {
     assert_samples("time,grade,a\n2024-03-14 06:10,P2,1\n2024-03-14 06:11,104,2\n2024-03-14 06:12,P2,3\n"
-                   "2024-03-14 06:13,P3,4\n2024-03-14 06:14,n/a,5\n", NULL, defaults,
+                   "2024-03-14 06:13,P3,4\n2024-03-14 06:14,n/a,5\n",
+                   NULL, defaults,
                    "06:10:00 a=1 g=P2|06:11:00 a=2 g=104|06:12:00 a=3 g=P2|06:13:00 a=4 g=P3|06:14:00 a=5 g=invalid|");
 }
 
@@ -83,11 +85,13 @@ TEST(bad_cells_are_samples_of_bad_quality) {
 
 TEST(a_value_logged_on_change_holds_until_a_bad_or_shutdown_row) {
     const TableOptions options = {.spacing = MINUTE};
-    assert_samples("tag,time,value,quality\na,2024-03-14 06:00,1,192\nb,2024-03-14 06:00,5,128\na,2024-03-14 06:02,2,0\n"
-                   "$RT_OFF$,2024-03-14 06:04,0,0\na,2024-03-14 06:30,3,192\n", NULL, options,
-                   "06:00:00 a=1 b=5|06:01:00 a=1 b=5|06:02:00 a=invalid b=5|06:03:00 b=5|06:04:00 b=missing|06:30:00 a=3|");
-    assert_samples("tag,time,value\na,2024-03-14 06:00,1\nb,2024-03-14 06:01,2\n", "tag,time,value\nb,2024-05-14 07:00,3\n",
-                   options, "06:00:00 a=1|06:01:00 a=1 b=2|07:00:00 b=3|");
+    assert_samples(
+        "tag,time,value,quality\na,2024-03-14 06:00,1,192\nb,2024-03-14 06:00,5,128\na,2024-03-14 06:02,2,0\n"
+        "$RT_OFF$,2024-03-14 06:04,0,0\na,2024-03-14 06:30,3,192\n",
+        NULL, options,
+        "06:00:00 a=1 b=5|06:01:00 a=1 b=5|06:02:00 a=invalid b=5|06:03:00 b=5|06:04:00 b=missing|06:30:00 a=3|");
+    assert_samples("tag,time,value\na,2024-03-14 06:00,1\nb,2024-03-14 06:01,2\n",
+                   "tag,time,value\nb,2024-05-14 07:00,3\n", options, "06:00:00 a=1|06:01:00 a=1 b=2|07:00:00 b=3|");
     assert_samples("time,a,b\n2024-03-14 06:00,1,5\n2024-03-14 06:02,,6\n", NULL,
                    (TableOptions){.spacing = MINUTE, .logging = LOGGING_ON_CHANGE},
                    "06:00:00 a=1 b=5|06:01:00 a=1 b=5|06:02:00 a=1 b=6|");
@@ -95,8 +99,8 @@ TEST(a_value_logged_on_change_holds_until_a_bad_or_shutdown_row) {
 
 TEST(a_cyclic_value_does_not_bridge_an_outage) {
     assert_samples("tag,time,value\na,2024-03-14 06:00,1\na,2024-03-14 06:01,1\na,2024-03-14 06:02,1\n"
-                   "a,2024-03-14 06:03,1\na,2024-03-14 09:00,2\n", NULL, defaults,
-                   "06:00:00 a=1|06:01:00 a=1|06:02:00 a=1|06:03:00 a=1|09:00:00 a=2|");
+                   "a,2024-03-14 06:03,1\na,2024-03-14 09:00,2\n",
+                   NULL, defaults, "06:00:00 a=1|06:01:00 a=1|06:02:00 a=1|06:03:00 a=1|09:00:00 a=2|");
 }
 
 TEST(a_slow_file_stays_current_among_the_rows_of_a_fast_one) {
@@ -130,7 +134,8 @@ TEST(what_the_file_leaves_open_is_refused_with_the_option_that_settles_it) {
     assert_refused("time,a\n2024-03-31 02:30,1\n", "--timezone");
 }
 
-static char *autumn_file(Time start, Duration step, size_t count, const char *format, bool newest_first, bool long_form) {
+static char *autumn_file(Time start, Duration step, size_t count, const char *format, bool newest_first,
+                         bool long_form) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
@@ -166,9 +171,10 @@ TEST(local_times_pass_through_the_repeated_hour_in_any_layout) {
 }
 
 TEST(the_spacing_comes_from_the_rows_before_a_time) {
-    const char *path = scratch_file("spacing.csv", "time,a\n2024-03-14T06:00Z,1\n2024-03-14T06:07Z,1\n2024-03-14T06:14Z,1\n"
-                                                   "2024-03-14T06:14:01.003Z,1\n2024-03-14T06:14:02.001Z,1\n"
-                                                   "2024-03-14T06:14:03.002Z,1\n");
+    const char *path =
+        scratch_file("spacing.csv", "time,a\n2024-03-14T06:00Z,1\n2024-03-14T06:07Z,1\n2024-03-14T06:14Z,1\n"
+                                    "2024-03-14T06:14:01.003Z,1\n2024-03-14T06:14:02.001Z,1\n"
+                                    "2024-03-14T06:14:03.002Z,1\n");
     AUTO(HistoryFiles) files = NULL;
     assert_ok(history_files_open(&path, 1, NULL, &files, &error));
     assert_int_equal(history_files_spacing(files, history_files_first(files) + MINUTE), 0);

@@ -25,11 +25,21 @@ static Status read_sheet(const char *mapping, const char *text, Read *read, Erro
 
 TEST(results_come_in_reported_order_and_dropped_rows_are_counted) {
     AUTO_READ read = {0};
-    assert_ok(read_sheet("", "time,reported,value\n2024-03-14 06:00,2024-03-16 06:00,1\n2024-03-14 07:00,2024-03-14 09:00,2\n"
-                             "2024-03-14 07:00,2024-03-14 09:00,2\n2024-03-14 08:00,2024-03-14 07:00,3\n"
-                             "2024-03-14 09:00,,4\n2024-03-14 10:00,2024-03-14 11:00,broke\nMean,,2.4\n", &read, &error));
-    assert_memory_equal(&read.counts, (&(LabSheetCounts){.read = 7, .used = 2, .without_time = 1, .without_value = 1,
-                        .without_report = 1, .reported_early = 1, .repeated = 1}), sizeof read.counts);
+    assert_ok(
+        read_sheet("",
+                   "time,reported,value\n2024-03-14 06:00,2024-03-16 06:00,1\n2024-03-14 07:00,2024-03-14 09:00,2\n"
+                   "2024-03-14 07:00,2024-03-14 09:00,2\n2024-03-14 08:00,2024-03-14 07:00,3\n"
+                   "2024-03-14 09:00,,4\n2024-03-14 10:00,2024-03-14 11:00,broke\nMean,,2.4\n",
+                   &read, &error));
+    assert_memory_equal(&read.counts,
+                        (&(LabSheetCounts){.read = 7,
+                                           .used = 2,
+                                           .without_time = 1,
+                                           .without_value = 1,
+                                           .without_report = 1,
+                                           .reported_early = 1,
+                                           .repeated = 1}),
+                        sizeof read.counts);
     assert_near(read.results.items[0].value, 2, 0);
     assert_near(read.results.items[1].value, 1, 0);
 }
@@ -40,7 +50,8 @@ TEST(a_sites_own_sheet_is_read_by_its_mapping) {
                          "only: {Test: conditioned}, reported_after: 4h",
                          "Lab report, March\n\nSample;Date;Cut;Grade;Test;IB1;IB2;IB3\n"
                          "S2;14.03.2024;10:10;P2-22;Conditioned;0,5;;\nS2;14.03.2024;10:10;P2-22;hot;0,3;0,3;0,3\n"
-                         "S1;14.03.2024;06:10;P2-18;conditioned;0,4;glue failed;0,5\n", &read, &error));
+                         "S1;14.03.2024;06:10;P2-18;conditioned;0,4;glue failed;0,5\n",
+                         &read, &error));
     assert_int_equal(read.counts.filtered, 1);
     assert_int_equal(read.results.count, 2);
     const LabResult *first = &read.results.items[0];
@@ -69,5 +80,6 @@ TEST(ids_that_start_again_each_day_are_refused) {
     assert_error(read_sheet("reported_after: 1h", text, &read, &error), REFUSED, "ids must not start again");
 }
 
-RUN_TESTS(CASE(results_come_in_reported_order_and_dropped_rows_are_counted), CASE(a_sites_own_sheet_is_read_by_its_mapping),
-          CASE(no_result_is_known_sooner_than_the_sheet_shows), CASE(ids_that_start_again_each_day_are_refused))
+RUN_TESTS(CASE(results_come_in_reported_order_and_dropped_rows_are_counted),
+          CASE(a_sites_own_sheet_is_read_by_its_mapping), CASE(no_result_is_known_sooner_than_the_sheet_shows),
+          CASE(ids_that_start_again_each_day_are_refused))

@@ -31,7 +31,7 @@ TEST(files_as_plants_save_them_read_like_a_clean_one) {
     static const char *const files[] = {
         "a,b\n1.5,1200\n-2,130.25\n",
         "\ufeff\"a\";\"b\"\r\n1,5;1200\r\n-2;130,25",
-        "a\tb\t\r1.5\t1200\t\r\t\t\r-2\t30.25\t\r",
+        "a\tb\t\r1.5\t1200\t\r\t\t\r-2\t130.25\t\r",
         "sep=;\nPress 1, trial run;\nRows:;2\n\n a ;b\u00a0\n[kg];mm/s\n1,5;1.200\n-2;130,25\nTotal;1230,25\n",
         "```csv\na, b\n1.5, \"1,200\"\n  \na,b\n# restarted\n-2, 130.25\n```\n",
         "Gluing,\na,b\n1.5,1200\n-2,130.25\n(2 rows affected)\n",
@@ -78,7 +78,10 @@ TEST(a_broken_file_is_refused_with_its_line) {
 
 TEST(other_encodings_go_through_their_option) {
     assert_numbers("\260C\n20\n", (TableOptions){.encoding = "windows-1252"}, "°C=20");
-    static const char wide[] = "\xff\xfe" "a\0\t\0b\0\n\0" "1\0\t\0" "2\0";
+    static const char wide[] = "\xff\xfe"
+                               "a\0\t\0b\0\n\0"
+                               "1\0\t\0"
+                               "2\0";
     AUTO(Table) table = NULL;
     assert_ok(file_write(scratch_path("wide.txt"), wide, sizeof wide - 1, &error));
     assert_error(table_read(scratch_path("wide.txt"), NULL, &table, &error), REFUSED, "--encoding");
@@ -114,7 +117,8 @@ TEST(lines_and_letters_survive_the_edges_of_the_pieces_read) {
     assert_null(row);
 }
 
-RUN_TESTS(CASE(files_as_plants_save_them_read_like_a_clean_one), CASE(text_and_codes_among_numbers_are_missing_and_reported),
+RUN_TESTS(CASE(files_as_plants_save_them_read_like_a_clean_one),
+          CASE(text_and_codes_among_numbers_are_missing_and_reported),
           CASE(the_whole_file_settles_the_decimal_mark_or_the_user_must), CASE(a_broken_file_is_refused_with_its_line),
           CASE(other_encodings_go_through_their_option), CASE(a_time_is_no_input_but_a_duration_called_time_is),
           CASE(lines_and_letters_survive_the_edges_of_the_pieces_read))

@@ -90,6 +90,7 @@ TEST(earlier_trials_replace_the_start_and_cost_no_budget) {
     assert_between(optimize_best(&problem, &trials)->measured, 199.8, 200);
 }
 
-RUN_TESTS(CASE(it_finds_a_peak_in_any_units_and_predicts_it), CASE(a_small_relative_error_does_not_end_it_short_of_the_optimum),
-          CASE(noise_does_not_lead_it_astray), CASE(any_budget_is_kept_even_where_nothing_can_be_learnt),
+RUN_TESTS(CASE(it_finds_a_peak_in_any_units_and_predicts_it),
+          CASE(a_small_relative_error_does_not_end_it_short_of_the_optimum), CASE(noise_does_not_lead_it_astray),
+          CASE(any_budget_is_kept_even_where_nothing_can_be_learnt),
           CASE(earlier_trials_replace_the_start_and_cost_no_budget))
