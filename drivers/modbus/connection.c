@@ -13,6 +13,9 @@
 /* Long enough to hear a master that polls once a second. */
 #define LISTENING_TIME (1100 * MILLISECOND)
 
+/* Whoever polled an RTU line before us may have left a reply on its way. */
+#define HANDOVER_TIME (500 * MILLISECOND)
+
 /* How long a serial frame that has begun may stall in an adapter. This wait alone cannot be interrupted. */
 #define ADAPTER_DELAY (250 * MILLISECOND)
 
@@ -112,6 +115,11 @@ static size_t discard_input(Connection *connection, Time give_up) {
     return discarded;
 }
 
+static size_t listen_for(Connection *connection, Duration duration) {
+    keep_quiet_for(connection, duration);
+    return connection->descriptor < 0 ? 0 : discard_input(connection, connection->quiet_until);
+}
+
 static void yield_to_master(Connection *connection) {
     connection->yielding_until = boot_clock_now() + MAX(connection->link->max_backoff, LISTENING_TIME);
     fail(&connection->failure, "another master is using this bus, so nothing is sent: two masters corrupt each other's "
@@ -121,8 +129,8 @@ static void yield_to_master(Connection *connection) {
 static Status open_port(Connection *connection) {
     TRY(serial_port_open(&connection->link->serial, connection->modbus, &connection->port_lock, &connection->failure));
     connection->descriptor = modbus_get_socket(connection->modbus);
-    keep_quiet_for(connection, LISTENING_TIME);
-    if (discard_input(connection, connection->quiet_until) >= SHORTEST_FRAME && connection->descriptor >= 0)
+    listen_for(connection, MIN(connection->link->timeout, HANDOVER_TIME));
+    if (listen_for(connection, LISTENING_TIME) >= SHORTEST_FRAME && connection->descriptor >= 0)
         yield_to_master(connection);
     return connection->descriptor < 0 ? fail(&connection->failure, "the port has gone: the adapter was unplugged") : OK;
 }
@@ -132,6 +140,8 @@ static Status open_socket(Connection *connection) {
     TRY(dial(&link->endpoint, link->timeout, connection->interrupt, &connection->descriptor, &connection->failure));
     modbus_set_socket(connection->modbus, connection->descriptor);
     interrupt_watch_socket(connection->interrupt, connection->descriptor);
+    if (link->transport == TRANSPORT_RTU_OVER_TCP && !connection->traffic.connections)
+        keep_quiet_for(connection, MIN(link->timeout, HANDOVER_TIME));
     return OK;
 }
 
@@ -246,13 +256,13 @@ static Outcome ask(Connection *connection, Span span, uint16_t *words) {
 /* Whatever is still on its way must not meet the next request. On TCP a new connection sees to that. On RTU the line
  * is left alone for a further timeout, except after the expected silence of a unit that is known not to answer. */
 static void recover(Connection *connection, Span span, Outcome outcome) {
-    if (connection->link->transport == TRANSPORT_TCP || outcome.kind == OUTCOME_HUNG_UP) {
+    const bool is_tcp = connection->link->transport == TRANSPORT_TCP;
+    if (is_tcp || outcome.kind == OUTCOME_HUNG_UP)
         disconnect(connection);
-        return;
-    }
-    if (outcome.kind != OUTCOME_SILENCE || !connection->owes_reply[span.unit])
+    else if (outcome.kind != OUTCOME_SILENCE || !connection->owes_reply[span.unit])
         keep_quiet_for(connection, connection->link->timeout);
-    connection->owes_reply[span.unit] = true;
+    /* Even after hanging up, a gateway may pass the reply to the next connection. */
+    connection->owes_reply[span.unit] = !is_tcp;
 }
 
 static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
@@ -272,9 +282,9 @@ static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
 
 /* Devices drop idle connections. That is no fault unless a new one is dropped too. */
 static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t *words) {
-    const bool was_open = connection->descriptor >= 0;
+    const bool may_have_idled = connection->descriptor >= 0 || !connection->traffic.connections;
     const Outcome outcome = exchange(connection, span, words);
-    return outcome.kind == OUTCOME_HUNG_UP && was_open ? exchange(connection, span, words) : outcome;
+    return outcome.kind == OUTCOME_HUNG_UP && may_have_idled ? exchange(connection, span, words) : outcome;
 }
 
 Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
@@ -286,8 +296,7 @@ Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
     /* An RTU reply does not say what it answers, and this may be the one that was owed, however late. It is dropped,
      * with any that follow it, and the request is repeated. */
     connection->owes_reply[span.unit] = false;
-    keep_quiet_for(connection, connection->link->timeout);
-    discard_input(connection, connection->quiet_until + connection->link->timeout);
+    listen_for(connection, connection->link->timeout);
     return exchange_or_reconnect(connection, span, words);
 }
 

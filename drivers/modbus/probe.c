@@ -139,13 +139,11 @@ static void *run(void *argument) {
     return NULL;
 }
 
-static PollPlan *plan_chosen_tags(const Config *config, size_t link, const bool *chosen) {
-    AUTO_FREE TagConfig *tags = COPY(config->tags.items, config->tags.count);
+static TagConfig *unlink_unchosen(const Config *config, const bool *chosen) {
+    TagConfig *tags = COPY(config->tags.items, config->tags.count);
     for (size_t i = 0; i < config->tags.count; i++)
         tags[i].link = chosen[i] ? tags[i].link : NONE;
-    Config narrowed = *config;
-    narrowed.tags.items = tags;
-    return poll_plan_create(&narrowed, link);
+    return tags;
 }
 
 Probe *probe_start(const Config *config, const bool *chosen, size_t cycles, bool survey) {
@@ -154,8 +152,11 @@ Probe *probe_start(const Config *config, const bool *chosen, size_t cycles, bool
         (Probe){.config = config, .cycles = cycles, .survey = survey, .links = NEW(ProbedLink, config->links.count)};
     pthread_mutex_init(&probe->lock, NULL);
     pthread_cond_init(&probe->cycle_done, NULL);
+    AUTO_FREE TagConfig *tags = unlink_unchosen(config, chosen);
+    Config narrowed = *config;
+    narrowed.tags.items = tags;
     for (size_t i = 0; i < config->links.count; i++) {
-        AUTO(PollPlan) plan = plan_chosen_tags(config, i, chosen);
+        AUTO(PollPlan) plan = poll_plan_create(&narrowed, i);
         if (!plan->points.count)
             continue;
         ProbedLink *link = &probe->links[probe->link_count++];

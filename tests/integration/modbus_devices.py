@@ -33,6 +33,11 @@ def registers_of(layout, *values):
     return [int.from_bytes(packed[at:at + 2], "big") for at in range(0, len(packed), 2)]
 
 
+def listening(port):
+    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+
+
 class Device:
     """Serves `memory`, {address: word}, as every table of every unit, and refuses other addresses.
 

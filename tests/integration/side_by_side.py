@@ -31,7 +31,8 @@ class SideBySide:
         def test(scenario, request, tmp_path_factory):
             if not futures:
                 pool = concurrent.futures.ThreadPoolExecutor(at_once)
-                for name in [item.callspec.params["scenario"] for item in request.session.items if item.function is test]:
+                chosen = [item for item in request.session.items if item.function is test]
+                for name in [item.callspec.params["scenario"] for item in chosen]:
                     futures[name] = pool.submit(self.run, name, tmp_path_factory.mktemp("scenario"))
             futures[scenario].result()
         return test

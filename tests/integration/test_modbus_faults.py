@@ -180,6 +180,36 @@ def a_late_reply_from_a_unit_that_missed_the_next_request(folder, cleanup, trans
     watch.until(all_good, times=3)
 
 
+@scenario()
+def a_gateway_passes_the_last_runs_reply_to_the_new_connection(folder, cleanup):
+    device = NetworkDevice(APART, transport="rtu_over_tcp")
+    converse = device.converse
+
+    def with_leftover(peer):
+        peer.sendall(after(0.02, with_crc(bytes([1, 3, 2, 9, 9]))))
+        converse(peer)
+
+    device.converse = with_leftover
+    assert all_good(probe(folder, device.link, word_tags(APART))[0])
+
+
+@scenario()
+def a_gateway_hangs_up_and_passes_the_reply_to_the_next_connection(folder, cleanup):
+    device, held = NetworkDevice(APART, transport="rtu_over_tcp"), []
+    watch = Watch(folder, cleanup, device.link, word_tags(APART))
+    watch.until(all_good)
+
+    def spoil(asked, reply):
+        held.append(reply)
+        if len(held) == 1:
+            raise ConnectionError
+        yield held[0] if len(held) == 2 else reply
+        yield after(0.03, reply) if len(held) == 2 else b""
+
+    device.spoil = spoil
+    watch.until(lambda cycle: len(held) > 9 and all_good(cycle), times=3)
+
+
 @scenario(TRANSPORTS)
 def a_cut_reply(folder, cleanup, transport):
     once_spoilt(folder, cleanup, transport, lambda reply: reply[:-1])
@@ -259,7 +289,7 @@ def dropped_idle_connections_leave_no_gap(folder, cleanup, transport):
             raise ConnectionError
 
     device = NetworkDevice(APART, hang_up_after_each_poll, transport)
-    cycles = probe(folder, device.link, word_tags(APART), count=5)
+    cycles = probe(folder, device.link, word_tags(APART), "timeout: 3s, period: 200ms", count=5)
     assert all(all_good(cycle) and cycle["links"]["plc"]["up"] for cycle in cycles)
     assert device.connections == 5
 
@@ -389,11 +419,12 @@ def frames_are_kept_apart(folder, cleanup, pause):
     assert min(gaps) >= 3.5 * 10 / 1200 + (0.08 if pause else 0)
 
 
-@scenario(["echo: true", "echo: false"], ["holding: 10, type: uint16", "coil: 768"])
+@scenario(["echo: true", "echo: false"], ["registers", "coils"])
 def an_adapter_that_echoes(folder, cleanup, setting, source):
     # The echo of a read of 17 to 24 coils from 768 has the length and the CRC of a reply.
     memory = APART | dict.fromkeys(range(768, 788), 1)
-    tags = {f"c{at}": (f"unit_id: 1, coil: {at}", 1) for at in range(768, 788)} if "coil" in source else word_tags(APART)
+    coils = {f"c{at}": (f"unit_id: 1, coil: {at}", 1) for at in range(768, 788)}
+    tags = coils if source == "coils" else word_tags(APART)
     device = SerialDevice(memory, folder / "port", settings=setting)
     device.spoil = lambda asked, reply: device.last_request + reply
     cycle = probe(folder, device.link, tags, "timeout: 20s")[0]
@@ -473,8 +504,8 @@ def a_busy_device_is_not_a_dead_one(folder, cleanup):
 @scenario()
 def each_notation_reaches_its_own_wire_address(folder, cleanup):
     device = NetworkDevice({0: 5, 1: 6, 40001: 7})
-    tags = {"modicon": ("unit_id: 1, modicon: 40001, type: uint16", 5), "one": ("unit_id: 1, input: 1, type: uint16", 6),
-            "wire": ("unit_id: 1, holding: 40001, type: uint16", 7)}
+    tags = {"modicon": ("unit_id: 1, modicon: 40001, type: uint16", 5),
+            "one": ("unit_id: 1, input: 1, type: uint16", 6), "wire": ("unit_id: 1, holding: 40001, type: uint16", 7)}
     cycle = probe(folder, device.link, tags)[0]
     assert all_good(cycle) and [sample["address"] for sample in cycle["tags"].values()] == [0, 1, 40001]
     padded = {"padded": ("unit_id: 1, holding: 0012, type: uint16", 0)}

@@ -1,14 +1,13 @@
 """Polling pymodbus, a server that others wrote, and agreeing with mbpoll, a client that others wrote."""
 import contextlib
 import re
-import socket
 import struct
 import subprocess
 import sys
 
 import pytest
 
-from modbus_devices import registers_of
+from modbus_devices import listening, registers_of
 from programs import eventually, free_port, millwatch_json
 
 UNIT = 7
@@ -40,11 +39,6 @@ async def serve(transport, place):
 
 asyncio.run(serve(*sys.argv[1:]))
 """
-
-
-def listening(port):
-    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-        return True
 
 
 @pytest.fixture

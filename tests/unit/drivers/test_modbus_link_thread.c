@@ -18,7 +18,8 @@ static atomic_int lookups;
 
 /* Stands in for the name server: "plc.test" is loopback, "stuck.test" hangs, and no name leaves this process. */
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *req, struct addrinfo **pai) {
-    int (*real)(const char *, const char *, const struct addrinfo *, struct addrinfo **) = dlsym(RTLD_NEXT, "getaddrinfo");
+    int (*real)(const char *, const char *, const struct addrinfo *, struct addrinfo **) =
+        dlsym(RTLD_NEXT, "getaddrinfo");
     if (!strstr(name, ".test") || req->ai_flags & AI_NUMERICHOST)
         return real(name, service, req, pai);
     lookups++;
@@ -52,7 +53,8 @@ static void await_cycles(const Heard *heard, int more) {
 }
 
 static Config *config_with(const char *host, int port, const char *keys, const char *tags) {
-    return config_formatted("links: {l: {tcp: \"%s:%d\", unit_id: 1, timeout: 60s, %s}}\ntags: {%s}", host, port, keys, tags);
+    return config_formatted("links: {l: {tcp: \"%s:%d\", unit_id: 1, timeout: 60s, %s}}\ntags: {%s}", host, port, keys,
+                            tags);
 }
 
 #define TAG_A "a: {holding: 5, type: uint16},"
@@ -71,7 +73,8 @@ TEST(a_reload_that_only_moves_indexes_keeps_the_connection) {
     config_destroy(first);
     await_cycles(&before, 2);
 
-    AUTO(Config) rescaled = config_with("127.0.0.1", served->port, "period: 10ms", TAG_A "b: {holding: 6, type: int16}");
+    AUTO(Config) rescaled =
+        config_with("127.0.0.1", served->port, "period: 10ms", TAG_A "b: {holding: 6, type: int16}");
     AUTO(Config) slower = config_with("127.0.0.1", served->port, "period: 20ms", TAG_A TAG_B);
     AUTO(Config) moved = config_with("127.0.0.1", served->port, "period: 10ms", "from_a_file: ," TAG_B TAG_A);
     assert_false(link_thread_adopt(thread, rescaled, 0, &after));
@@ -162,7 +165,7 @@ static int deaf_listener(int *port) {
 TEST(it_stops_while_connecting) {
     int port;
     AUTO_CLOSE int listener = deaf_listener(&port), filler = loopback_socket(port);
-    poll(&(struct pollfd){listener, POLLIN, 0}, 1, -1);
+    assert_true(filler >= 0 && poll(&(struct pollfd){listener, POLLIN, 0}, 1, -1) == 1);
     AUTO(Config) config = config_with("127.0.0.1", port, "", TAG_A);
     Heard heard = {0};
     LinkThread *thread = link_thread_start(config, 0, 0, hear, &heard);

@@ -7,7 +7,8 @@
 #define WORDS(...) ((const uint16_t[]){__VA_ARGS__})
 
 static Point point_with(const char *keys) {
-    AUTO(Config) config = config_formatted("links: {l: {tcp: 127.0.0.1, unit_id: 1}}\ntags: {t: {holding: 0, %s}}", keys);
+    AUTO(Config) config =
+        config_formatted("links: {l: {tcp: 127.0.0.1, unit_id: 1}}\ntags: {t: {holding: 0, %s}}", keys);
     return point_from_tag(config, 0);
 }
 

@@ -27,8 +27,8 @@ static Rig *rig_create(const char *link, const char *tags) {
     Rig *rig = NEW(Rig, 1);
     rig->served = served_start(0);
     rig->port = rig->served->port;
-    AUTO(Config) config = config_formatted("links: {l: {tcp: \"127.0.0.1:%d\", unit_id: 1, timeout: 30s, %s}}\ntags: {%s}",
-                                           rig->port, link, tags);
+    AUTO(Config) config = config_formatted(
+        "links: {l: {tcp: \"127.0.0.1:%d\", unit_id: 1, timeout: 30s, %s}}\ntags: {%s}", rig->port, link, tags);
     rig->plan = poll_plan_create(config, 0);
     rig->interrupt = interrupt_create();
     rig->poller = poller_create(rig->plan, POLL_AS_PLANNED, rig->interrupt);
@@ -100,7 +100,8 @@ TEST(a_refused_tag_is_tried_now_and_then) {
 }
 
 TEST(a_refused_slow_tag_is_tried_no_oftener_than_its_period) {
-    AUTO(Rig) rig = rig_create("", "a: {holding: 0, type: uint16}, beyond: {holding: 1000, type: uint16, period: 1min}");
+    AUTO(Rig) rig =
+        rig_create("", "a: {holding: 0, type: uint16}, beyond: {holding: 1000, type: uint16, period: 1min}");
     for (int second = 0; second < 150; second++)
         poll_at(rig, second);
     assert_int_equal(connection_traffic(poller_connection(rig->poller))->exceptions, 3);

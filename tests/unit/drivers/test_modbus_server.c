@@ -87,9 +87,11 @@ TEST(abandoned_connections_push_out_neither_a_working_client_nor_a_new_one) {
 TEST(a_port_in_use_is_named) {
     AUTO(Served) served = served_start(0);
     RegisterServer *second;
-    assert_error(register_server_create(&(Endpoint){"127.0.0.1", served->port}, NULL, NULL, &second, &error), FAILED, "in use");
+    assert_error(register_server_create(&(Endpoint){"127.0.0.1", served->port}, NULL, NULL, &second, &error), FAILED,
+                 "in use");
 }
 
 RUN_TESTS(CASE(it_reads_registers_and_bits_for_any_unit), CASE(it_refuses_everything_but_sound_reads),
-          CASE(requests_may_come_in_pieces_or_together), CASE(a_client_that_never_reads_or_speaks_another_protocol_is_dropped),
+          CASE(requests_may_come_in_pieces_or_together),
+          CASE(a_client_that_never_reads_or_speaks_another_protocol_is_dropped),
           CASE(abandoned_connections_push_out_neither_a_working_client_nor_a_new_one), CASE(a_port_in_use_is_named))

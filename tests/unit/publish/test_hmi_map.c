@@ -44,10 +44,12 @@ static json_t *status_at(const char *time) {
         "{'time': '2027-01-04T%sZ', 'monitors': {'ib': {'estimate': 0.5, 'low': 0.25, 'high': 0.75, 'state': 'ok',"
         " 'time': '2027-01-04T06:00:00Z', 'period_s': 5.0, 'model': 3, 'product': 'P2', 'line': 'press',"
         " 'limits': {'low': 0.375, 'high': null}}},"
-        " 'alerts': [{'kind': 'limit', 'subject': 'ib', 'subject_type': 'monitor', 'priority': 'high', 'acknowledged': true},"
+        " 'alerts': [{'kind': 'limit', 'subject': 'ib', 'subject_type': 'monitor', 'priority': 'high', 'acknowledged': "
+        "true},"
         " {'kind': 'drift', 'subject': 'ib', 'subject_type': 'monitor', 'priority': 'critical', 'shelved': true},"
         " {'kind': 'model', 'subject': 'press', 'subject_type': 'line', 'priority': 'low'},"
-        " {'kind': 'sensor', 'subject': 'ib', 'subject_type': 'tag', 'priority': 'medium'}]}", time);
+        " {'kind': 'sensor', 'subject': 'ib', 'subject_type': 'tag', 'priority': 'medium'}]}",
+        time);
     return parse(text);
 }
 
