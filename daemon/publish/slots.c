@@ -37,7 +37,7 @@ static Status place_fixed(const Config *config, const MonitorConfig *monitor, Ow
 static bool was_given(const json_t *remembered, size_t slot) {
     const char *name;
     json_t *number;
-    json_object_foreach((json_t *)remembered, name, number) {
+    json_object_foreach ((json_t *)remembered, name, number) {
         if (json_integer_value(number) == (json_int_t)slot)
             return true;
     }

@@ -1,4 +1,4 @@
-/* Each monitor's place among the HMI's registers. A slot once given is remembered, and never given to another. */
+/* Each monitor's place among the HMI's registers. A slot is remembered, and stays reserved when its monitor is gone. */
 #pragma once
 
 #include "base/json.h"

@@ -46,7 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool tcp = data[0] & 4;
     const uint8_t table = data[0] & 3;
     const int count = 1 + (table_holds_bits(table) ? word_at(data + 1) % MAX_READ_BITS : data[2] % MAX_READ_REGISTERS);
-    const Inquiry inquiry = inquiry_create((Span){1, table, 768, (uint16_t)count}, tcp ? TRANSPORT_TCP : TRANSPORT_SERIAL, 1);
+    const Inquiry inquiry =
+        inquiry_create((Span){1, table, 768, (uint16_t)count}, tcp ? TRANSPORT_TCP : TRANSPORT_SERIAL, 1);
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && write(ends[1], data + 4, size - 4) >= 0);
     close(ends[1]);

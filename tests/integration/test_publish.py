@@ -1,0 +1,387 @@
+"""`millwatch publish` between the real service and the real Mosquitto and mbpoll."""
+import contextlib
+import getpass
+import json
+import math
+import re
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import threading
+
+from modbus_devices import listening
+from programs import BIN, eventually, free_port, millwatch
+from running_service import Device, Service
+from side_by_side import SideBySide
+
+scenario = SideBySide()
+MOSQUITTO = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
+
+
+def start(cleanup, *words, **options):
+    process = cleanup.enter_context(subprocess.Popen(list(map(str, words)), **options))
+    cleanup.callback(process.kill)
+    return process
+
+
+class Site:
+    """A service whose monitor `bond` estimates twice the tag `glue`, and alerts below 8."""
+
+    def __init__(self, folder, cleanup, outputs):
+        self.folder, self.cleanup, self.outputs = folder, cleanup, outputs
+        (folder / "rows.csv").write_text("glue,bond\n" + "".join(f"{k % 11},{k % 11 * 2}\n" for k in range(66)))
+        millwatch("train", folder / "rows.csv", "--target", "bond", "--method", "ridge", "--out", folder / "model.json")
+        self.device = cleanup.enter_context(Device(glue=7))
+        self.service = Service(folder, self.config("bond"))
+        cleanup.callback(self.service.start().kill)
+
+    def config(self, *monitors):
+        keys = "{target: lab, inputs: [glue], period: 50ms, models: [model.json], limits: {low: 8}, units: MPa}"
+        lines = "".join(f"  {name}: {keys}\n" for name in monitors)
+        return (f"{self.device.config(timeout='20s')}monitors:\n{lines}"
+                f"alerts: {{on_delay: 50ms, off_delay: 50ms}}\n{self.outputs}\n")
+
+    def publish(self):
+        with open(self.folder / "publish.log", "a") as log:
+            self.publisher = start(self.cleanup, BIN / "millwatch", "-c", self.service.config, "publish", stderr=log)
+
+    def log(self):
+        return (self.folder / "publish.log").read_text()
+
+    def stop_publishing(self):
+        self.publisher.terminate()
+        assert self.publisher.wait(60) == 0, self.log()
+
+    def alert(self, raised):
+        self.device.values["glue"] = 2 if raised else 7
+        eventually(lambda: self.service.events("limit")[-1:] == ["raised" if raised else "cleared"])
+
+
+class Broker:
+    def __init__(self, folder, cleanup, settings="allow_anonymous true", login=()):
+        self.folder, self.cleanup, self.login, self.port = folder, cleanup, login, free_port()
+        self.configure(settings)
+
+    def configure(self, settings):
+        (self.folder / "broker.conf").write_text(
+            f"user {getpass.getuser()}\npersistence true\npersistence_location {self.folder}/\nlog_dest none\n"
+            f"listener {self.port} 127.0.0.1\n{settings}\n")
+
+    def start(self):
+        self.process = start(self.cleanup, MOSQUITTO, "-c", self.folder / "broker.conf")
+        eventually(lambda: listening(self.port))
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    def client(self, *words):
+        return ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(self.port), *map(str, self.login), *words]
+
+    def retained(self, topic):
+        done = subprocess.run(self.client("-t", topic, "-C1", "-W1"), capture_output=True, text=True)
+        return json.loads(done.stdout) if done.stdout else None
+
+    def keep_events(self):
+        """Opens a lasting session, so that the broker keeps events for take_events()."""
+        subprocess.run(self.client("-t", "mill/alerts/events", "-q1", "-c", "-i", "historian", "-E"), check=True)
+
+    def take_events(self):
+        """A list that fills with the limit alerts' events, each id once, in the order of their first arrival."""
+        events, ids = [], set()
+        words = self.client("-t", "mill/alerts/events", "-q1", "-c", "-i", "historian")
+        process = start(self.cleanup, *words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+        def gather():
+            with contextlib.suppress(ValueError):
+                for event in map(json.loads, process.stdout):
+                    self.repeats += event["id"] in ids
+                    if event["kind"] == "limit" and event["id"] not in ids:
+                        events.append(event)
+                    ids.add(event["id"])
+
+        self.repeats = 0
+        threading.Thread(target=gather, daemon=True).start()
+        return events
+
+    def section(self, more=""):
+        return f'mqtt: {{broker: "127.0.0.1:{self.port}", topic: mill, {more}}}'
+
+
+def estimate_at(broker, monitor="bond"):
+    return (broker.retained(f"mill/monitors/{monitor}") or {}).get("estimate")
+
+
+def kinds(events):
+    assert [event["id"] for event in events] == sorted(event["id"] for event in events)
+    return [event["event"] for event in events]
+
+
+@scenario()
+def state_is_retained_and_withdrawn_with_the_service(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    site.publish()
+    eventually(lambda: math.isclose(estimate_at(broker) or 0, 14, abs_tol=0.5))
+    message = broker.retained("mill/monitors/bond")
+    assert message["units"] == "MPa" and message["limits"]["low"] == 8 and message["valid_until"] > message["time"]
+    assert broker.retained("mill/status") == {"online": True, "service": True}
+    site.alert(True)
+    eventually(lambda: "limit" in [alert["kind"] for alert in broker.retained("mill/alerts/active")])
+
+    site.service.kill()
+    eventually(lambda: broker.retained("mill/status") == {"online": True, "service": False})
+    message = broker.retained("mill/monitors/bond")
+    assert message["estimate"] is None and message["state"] == "unknown"
+    assert "limit" in [alert["kind"] for alert in broker.retained("mill/alerts/active")]
+
+    site.service.configure(site.config("core"))
+    site.service.start()
+    eventually(lambda: estimate_at(broker, "core") and broker.retained("mill/monitors/bond") is None)
+    site.stop_publishing()
+    assert broker.retained("mill/status")["online"] is False and estimate_at(broker, "core") is None
+
+
+@scenario()
+def a_killed_publisher_leaves_its_will_and_its_estimate_expires(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+    assert "another 'millwatch publish'" in site.service.run("publish").stderr
+    site.publisher.kill()
+    eventually(lambda: broker.retained("mill/status") == {"online": False, "service": False})
+    eventually(lambda: broker.retained("mill/monitors/bond") is None)
+
+
+@scenario()
+def alerts_follow_in_order_after_the_broker_or_the_publisher_was_away(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    site.alert(True)
+    site.alert(False)  # before the first run, so they are history
+    broker.keep_events()
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+
+    broker.stop()
+    site.alert(True)
+    site.alert(False)
+    broker.start()
+    events = broker.take_events()
+    eventually(lambda: len(events) == 2)
+
+    site.stop_publishing()
+    site.alert(True)
+    for _ in range(50):  # more than go out at once
+        site.service.result(command="shelve", subject="bond", reason='a "trial"', **{"for": "1h"})
+        site.service.result(command="unshelve", subject="bond")
+    site.alert(False)
+    site.publish()
+    eventually(lambda: len(events) == 104)
+    assert kinds(events) == ["raised", "cleared", "raised", *["shelved", "unshelved"] * 50, "cleared"]
+    assert broker.repeats == 0 and events[0]["subject"] == "bond" and events[0]["limit"] == 8
+    site.stop_publishing()
+
+
+@scenario()
+def alerts_that_a_frozen_broker_never_confirmed_are_sent_again(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    broker.keep_events()
+    broker.stop()  # which saves the session
+    broker.start()
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+    broker.process.send_signal(signal.SIGSTOP)
+    site.alert(True)
+    site.alert(False)
+    site.stop_publishing()
+    broker.process.kill()
+    broker.process.wait()
+    site.publish()
+    events = broker.start().take_events()
+    eventually(lambda: kinds(events) == ["raised", "cleared"])
+
+
+@scenario()
+def alerts_wait_while_the_broker_forbids_their_topic(folder, cleanup):
+    (folder / "access").write_text("topic read #\n")
+    broker = Broker(folder, cleanup, f"allow_anonymous true\nacl_file {folder}/access").start()
+    site = Site(folder, cleanup, broker.section())
+    broker.keep_events()
+    site.publish()
+    eventually(lambda: (site.service.state / "publish/mqtt-cursor.json").exists())
+    site.alert(True)
+    eventually(lambda: "access list" in site.log())
+    (folder / "access").write_text("topic readwrite #\n")
+    broker.process.send_signal(signal.SIGHUP)
+    events = broker.take_events()
+    eventually(lambda: kinds(events) == ["raised"])
+
+
+@scenario()
+def alerts_of_a_new_store_are_not_taken_for_old_ones(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    broker.keep_events()
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+    site.alert(True)
+    site.alert(False)
+    first = broker.take_events()
+    eventually(lambda: len(first) == 2)
+    site.service.stop()
+    for file in site.service.state.glob("millwatch.db*"):
+        file.unlink()
+    site.service.start()
+    site.alert(True)
+    eventually(lambda: broker.repeats or len(first) == 3)
+
+
+@scenario()
+def a_broker_that_speaks_only_the_old_protocol(folder, cleanup):
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    listener.settimeout(60)
+    site = Site(folder, cleanup, f'mqtt: {{broker: "127.0.0.1:{listener.getsockname()[1]}", topic: mill}}')
+    site.publish()
+    for version, answer in ((5, 1), (4, 0)):
+        peer = cleanup.enter_context(listener.accept()[0])
+        assert b"MQTT" + bytes([version]) in peer.recv(999)
+        peer.sendall(bytes([0x20, 2, 0, answer]))
+    eventually(lambda: b'mill/monitors/bond{"monitor":"bond"' in peer.recv(9999))
+
+
+def make_certificate(folder, name, names="IP:127.0.0.1"):
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", f"/CN={name}", "-addext", f"subjectAltName={names}", "-keyout", folder / f"{name}.key",
+                    "-out", folder / f"{name}.pem"], check=True, capture_output=True)
+
+
+@scenario(["right", "wrong password", "wrong authority", "wrong name", "no tls", "broker starts late"])
+def tls_with_a_password_and_a_client_certificate(folder, cleanup, case):
+    make_certificate(folder, "broker", "DNS:elsewhere.test" if case == "wrong name" else "IP:127.0.0.1")
+    make_certificate(folder, "line")
+    subprocess.run(["mosquitto_passwd", "-cb", folder / "users", "line", "sécret 1"], check=True)
+    (folder / "password").write_text("guess\n" if case == "wrong password" else "\ufeffsécret 1\r\n", "utf-8")
+    broker = Broker(folder, cleanup,
+                    f"certfile {folder}/broker.pem\nkeyfile {folder}/broker.key\ncafile {folder}/line.pem\n"
+                    f"require_certificate true\npassword_file {folder}/users",
+                    ["--cafile", folder / "broker.pem", "--cert", folder / "line.pem", "--key", folder / "line.key",
+                     "-u", "line", "-P", "sécret 1"])
+    authority = "line.pem" if case == "wrong authority" else "broker.pem"
+    tls = "" if case == "no tls" else f"ca_file: {authority}, certificate_file: line.pem, key_file: line.key"
+    site = Site(folder, cleanup, broker.section(f"user: line, password_file: password, {tls}"))
+    if case == "broker starts late":
+        site.publish()
+        eventually(lambda: "refused" in site.log(), 8)
+        broker.start()
+    else:
+        broker.start()
+        site.publish()
+    cause = {"wrong password": "refused the login", "wrong authority": "ca_file signed",
+             "wrong name": "names this host", "no tls": "may need TLS"}.get(case)
+    eventually(lambda: cause in site.log() if cause else estimate_at(broker))
+    site.stop_publishing()
+    assert "sécret" not in site.log()
+
+
+@scenario()
+def mistakes_are_refused_before_it_starts(folder, cleanup):
+    (folder / "two-lines").write_text("user\npassword\n")
+    for outputs, cause in (("", "nowhere to publish"),
+                           ("mqtt: {broker: 127.0.0.1, user: a, password_file: absent}", "absent"),
+                           ("mqtt: {broker: 127.0.0.1, user: a, password_file: two-lines}", "one line"),
+                           ("mqtt: {broker: 127.0.0.1, ca_file: two-lines}", "PEM")):
+        done = Service(folder, re.sub(r"127\.0\.0\.1", f'"127.0.0.1:{free_port()}"', outputs)).run("publish")
+        assert done.returncode == 2 and cause in done.stderr
+
+
+class Panel:
+    """An HMI, played by mbpoll, that was set up from `millwatch publish --map`."""
+
+    def __init__(self, folder, cleanup, order="ABCD"):
+        self.port, self.order = free_port(), order
+        self.site = Site(folder, cleanup, f'hmi: {{listen: "127.0.0.1:{self.port}", order: {order}}}')
+        self.start()
+
+    def start(self):
+        self.site.publish()
+        eventually(lambda: listening(self.port))
+
+    def map(self):
+        return {(field["monitor"], field["name"]): field for field in self.site.service.json("publish", "--map")}
+
+    def mbpoll(self, *words):
+        command = ["mbpoll", "-1", "-0", "-o10", "-p", self.port, *words]
+        return subprocess.run(list(map(str, command)), capture_output=True, text=True)
+
+    def read(self, field):
+        is_float = field["type"] == "float32"
+        kind = ["-t3:float", *["-B"] * (self.order == "ABCD")] if is_float else ["-t4:hex", "-c", field["registers"]]
+        values = re.findall(r"^\[\d+\]:\s+(\S+)", self.mbpoll(*kind, "-r", field["address"], "127.0.0.1").stdout, re.M)
+        if is_float:
+            return float(values[0])
+        words = [int(value, 16) for value in values]
+        return words[0] if field["type"] == "uint16" else struct.pack(f">{len(words)}H", *words).rstrip(b"\0").decode()
+
+
+@scenario(["ABCD", "CDAB"])
+def the_hmi_reads_estimates_and_alerts_but_cannot_write(folder, cleanup, order):
+    panel = Panel(folder, cleanup, order)
+    fields = panel.map()
+    stalled = cleanup.enter_context(socket.create_connection(("127.0.0.1", panel.port)))
+    stalled.sendall(b"\0\1\0")
+    eventually(lambda: math.isclose(panel.read(fields["bond", "estimate"]), 14, abs_tol=0.5))
+    assert math.isclose(panel.read(fields[None, "test_pattern"]), 1234.567, abs_tol=0.01)
+    assert [panel.read(fields["bond", name]) for name in ("name", "low_limit", "model")] == ["bond", 8, 1]
+    panel.site.alert(True)
+    eventually(lambda: panel.read(fields["bond", "unacknowledged_bits"]) & 1)
+    panel.site.service.result(command="ack", subject="bond")
+    eventually(lambda: not panel.read(fields["bond", "unacknowledged_bits"]) & 1)
+    for write in (["-t4", "127.0.0.1", 0], ["-t4", "127.0.0.1", 0, 0], ["-t0", "127.0.0.1", 0]):
+        assert "Illegal function" in panel.mbpoll("-r", fields["bond", "alert_bits"]["address"], *write).stderr
+    assert panel.read(fields["bond", "alert_bits"]) & 1
+    assert re.search(r"100 +400101 +float32 +2 +bond +estimate", panel.site.service.command("publish", "--map"))
+    panel.site.stop_publishing()
+
+
+@scenario(["killed", "frozen"])
+def the_hmi_gets_no_old_estimate(folder, cleanup, fate):
+    panel = Panel(folder, cleanup)
+    fields = panel.map()
+    panel.site.alert(True)
+    eventually(lambda: panel.read(fields["bond", "valid"]) and panel.read(fields["bond", "alert_bits"]) & 1)
+    panel.site.service.process.send_signal(signal.SIGKILL if fate == "killed" else signal.SIGSTOP)
+    eventually(lambda: not panel.read(fields[None, "service"]))
+    beat = panel.read(fields[None, "heartbeat"])
+    assert math.isnan(panel.read(fields["bond", "estimate"]))
+    assert [panel.read(fields["bond", name]) for name in ("valid", "state", "age")] == [0, 0, 65535]
+    assert panel.read(fields["bond", "alert_bits"]) & 0x81 == 0x81
+    panel.site.service.kill()
+    assert panel.read(fields[None, "heartbeat"]) == beat
+    panel.site.service.start()
+    eventually(lambda: panel.read(fields["bond", "valid"]) and panel.read(fields[None, "heartbeat"]) != beat)
+
+
+@scenario()
+def hmi_addresses_stay_when_the_config_gains_a_monitor(folder, cleanup):
+    panel = Panel(folder, cleanup)
+    before = panel.map()
+    panel.site.service.configure(panel.site.config("added", "bond"))
+    panel.site.service.result(command="reload")
+    after = panel.map()
+    assert before.items() <= after.items()
+    eventually(lambda: panel.read(after["added", "valid"]))
+    panel.site.stop_publishing()
+    panel.site.service.configure(panel.site.config("another", "added"))
+    panel.site.service.result(command="reload")
+    panel.start()
+    assert [panel.read(after[name, "name"]) for name in ("bond", "added")] == ["bond", "added"]
+    assert panel.read(after["bond", "valid"]) == 0 and panel.map()["another", "estimate"]["address"] == 200
+
+
+test_scenario = scenario.as_test(at_once=10)
