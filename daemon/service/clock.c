@@ -8,8 +8,8 @@
 
 LiveClock live_clock_start(Time last_stored) {
     const Time boot = boot_clock_now(), wall = wall_clock_now();
-    /* Where Time runs ahead of the wall clock it stays ahead, so that the time spent down remains a gap. */
-    const Time start = MAX(MAX(wall, time_from_wall(wall)), last_stored + 1);
+    /* Read through its earlier steps, the wall clock tells how long the service was really down. */
+    const Time start = MAX(time_from_wall(wall), last_stored + 1);
     return (LiveClock){.offset = start - boot, .last = start - 1};
 }
 

@@ -111,7 +111,7 @@ Status control_call(const char *state_dir, const json_t *request, Duration patie
     control_send(connection, request, deadline, error);
     AUTO(json_t) reply = NULL;
     if (control_receive(connection, MAX_REPLY_BYTES, deadline, &reply, error) != OK)
-        return error_context(FAILED, error, "no answer from the service");
+        return error_context(FAILED, error, "no answer from the service, which may yet do what was asked");
     const char *message = json_get_text(reply, "error");
     if (message)
         return (json_get_integer(reply, "status", FAILED) == REFUSED ? refuse : fail)(error, "%s", message);

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "base/wall_clock.h"
 #include "daemon/service/loop.h"
 #include "daemon/service/trainer.h"
 
@@ -23,10 +24,15 @@ static Status serve(Site *taken, Journal *journal, Error *error) {
 }
 
 static Status run_service(const char *config_path) {
-    Site *site;
+    AUTO(Site) site = NULL;
+    Error error = {""};
     AUTO_FREE char *mistakes = NULL;
     if (site_load(config_path, &site, &mistakes) != OK) {
         fputs(mistakes, stderr);
+        return REFUSED;
+    }
+    if (zone_use(site->config->timezone, &error) != OK) {
+        fprintf(stderr, "millwatchd: %s\n", error.message);
         return REFUSED;
     }
     umask(S_IRWXO);
@@ -34,8 +40,7 @@ static Status run_service(const char *config_path) {
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
     loop_block_signals();
     Journal *journal = journal_create();
-    Error error = {""};
-    const Status status = serve(site, journal, &error);
+    const Status status = serve(TAKE(site), journal, &error);
     journal_note(journal, status == OK ? LOG_INFO : LOG_ERR, "%s", status == OK ? "stopped" : error.message);
     journal_destroy(journal);
     return status;

@@ -75,7 +75,8 @@ static Status replace_engine(Service *service, Site *site, Time now, Error *erro
     AUTO(StoredPast) past = NULL;
     TRY(store_open(service->state_dir, STORE_READ, &store, error));
     TRY(store_past_load(store, site->config, &past, error));
-    TRY(zone_use(site->config->timezone, error));
+    if (service->site && !text_equal(site->config->timezone, service->site->config->timezone))
+        TRY(zone_use(site->config->timezone, error));
     jobs_drop(service->jobs);
     engine_destroy(TAKE(service->engine));
     AUTO(Site) old = service->site;

@@ -33,7 +33,7 @@ typedef struct {
     bool summary_stale; /* the status line is due again */
 } Service;
 
-/* Opens the store, starts the engine and starts to poll. */
+/* Opens the store, starts the engine and starts to poll. The site's zone must be the local one already. */
 Status service_create(Site *site, Journal *journal, Service **service, Error *error);
 
 /* Stops polling and writes what is not yet on disk. */

@@ -193,8 +193,9 @@ def test_reload_keeps_links_alerts_and_records(tmp_path, device, model_file):
         assert device.connections == 1
         assert press.standing("limit")[0]["acknowledged"] and press.events("limit") == ["raised", "acknowledged"]
 
-        press.configure(second.config())
+        press.configure(second.config() + "timezone: Asia/Tokyo\n")
         press.command("reload")
+        assert "09:00:00" in press.command("exclude", "spare", "--from", "2020-01-01T00:00Z", "--reason", "test")
         assert press.status()["monitors"] == {} and not press.standing("limit")
         assert len(press.json("lab", "list", "bond")) == 1
 

@@ -177,4 +177,4 @@ def test_a_step_of_the_clock_changes_only_how_times_read(tmp_path, device, model
         assert seconds(press.status()["time"]) == pytest.approx(time.time() + step, abs=60)
         limit_alert_comes_and_goes(press, device)
         assert [entry["sampled"] for entry in press.json("lab", "list")] == [first["sampled"], second["sampled"]]
-        assert press.events("link") == []
+        assert len(press.status()["shelves"]) == 1 and press.log().count("wall clock stepped") == 1
