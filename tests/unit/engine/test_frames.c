@@ -164,9 +164,11 @@ TEST(an_excluded_tag_covers_what_was_made_from_it_until_lifted) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        CASE(inputs_are_read_when_the_material_passed), CASE(a_stop_freezes_the_distance_and_a_start_settles),
-        CASE(the_product_travels_with_the_mat), CASE(a_grid_keeps_the_first_running_frames),
-        CASE(a_record_polled_more_slowly_than_today_still_serves), CASE(an_excluded_tag_covers_what_was_made_from_it_until_lifted)};
+    const struct CMUnitTest tests[] = {CASE(inputs_are_read_when_the_material_passed),
+                                       CASE(a_stop_freezes_the_distance_and_a_start_settles),
+                                       CASE(the_product_travels_with_the_mat),
+                                       CASE(a_grid_keeps_the_first_running_frames),
+                                       CASE(a_record_polled_more_slowly_than_today_still_serves),
+                                       CASE(an_excluded_tag_covers_what_was_made_from_it_until_lifted)};
     return cmocka_run_group_tests(tests, record_plant, forget_plant);
 }
