@@ -50,7 +50,7 @@ Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits) {
 
     /* Over a short time, noise alone tilts a step by about the allowance. */
     const bool is_young = side->weight < limits->threshold / limits->allowance;
-    if (growth < fmax(limits->allowance, is_young ? 0.6 * fabs(mean) : 0))
+    if (growth < fmax(limits->allowance, is_young ? fabs(mean) : 0))
         return (Departure){side->since, mean, 0};
     return (Departure){side->since, mean - slope * middle, slope};
 }

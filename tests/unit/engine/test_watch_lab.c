@@ -1,0 +1,219 @@
+/* The watchers of a lab target, given estimates and results directly. */
+#include "base/random.h"
+#include "daemon/engine/watch_lab.h"
+#include "tests/support/alert_log.h"
+#include "tests/support/testing.h"
+
+static const char CONFIG[] = "tags: {run: {period: 1min}, glue: {period: 1min}, moisture: {period: 1min}, recipe: {period: 1min}}\n"
+                             "lines: {press1: {running: run, product: {tag: recipe}, products: {A: {codes: [1]}, B: {codes: [2]}}}}\n"
+                             "monitors:\n"
+                             "  bond: {line: press1, target: lab, units: N/mm2, inputs: [glue, moisture], period: 1min,\n"
+                             "         limits: {risk: 0.3, products: {A: {low: 0.35}, B: {low: 0.25}}},\n"
+                             "         alerts: {action: Call the lab.}}\n";
+
+static void influences(const void *self, json_t *status) {
+    (void)self;
+    json_object_set_new(status, "influences",
+                        json_pack("[{ss sf} {ss sf}]", "input", "glue", "effect", -0.08, "input", "moisture", "effect", 0.03));
+}
+
+static const MonitorPolicy POLICY = {.status = influences};
+
+typedef struct {
+    Config *config;
+    AlertLog log;
+    Monitor monitor;
+    LabWatch *watch;
+    Random random;
+    ARRAY(WatchedResult) results;
+    LineState line;
+    const char *product;
+    double glue;
+} Bench;
+
+static void start(Bench *bench, const json_t *alerts, const json_t *watch) {
+    bench->monitor.alerts = alerts_create(bench->config, alerts, bench->monitor.now, alert_log_add, &bench->log);
+    bench->watch = lab_watch_create(&bench->monitor, watch);
+    lab_watch_results(bench->watch, bench->results.items, bench->results.count);
+}
+
+static void stop(Bench *bench) {
+    lab_watch_destroy(bench->watch);
+    alerts_destroy(bench->monitor.alerts);
+}
+
+static void restart(Bench *bench) {
+    AUTO(json_t) alerts = alerts_save(bench->monitor.alerts);
+    AUTO(json_t) watch = lab_watch_save(bench->watch);
+    stop(bench);
+    start(bench, alerts, watch);
+}
+
+static int set_up(void **state) {
+    Bench *bench = *state = NEW(Bench, 1);
+    *bench = (Bench){.config = config_from_text(CONFIG), .product = "A", .glue = 0.5};
+    bench->monitor = (Monitor){.site = bench->config, .config = bench->config->monitors.items, .now = 20000 * DAY, .policy = &POLICY};
+    start(bench, NULL, NULL);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    Bench *bench = *state;
+    stop(bench);
+    alert_log_clear(&bench->log);
+    config_destroy(bench->config);
+    free(bench->results.items);
+    free(bench);
+    return 0;
+}
+
+/* The interval reaches 0.06 to each side. */
+static void estimate(Bench *bench, Duration duration, double value, double noise) {
+    for (const Time end = bench->monitor.now + duration; bench->monitor.now < end;) {
+        const double said = value + noise * random_normal(&bench->random);
+        Estimate made = {.value = said, .low = said - 0.06, .high = said + 0.06, .measured = NAN, .model = 3};
+        strcpy(made.product, bench->product);
+        lab_watch_tick(bench->watch, &(Frame){.line = bench->line, .features = (double[]){bench->glue, 0.5}}, &made);
+        alerts_advance(bench->monitor.alerts, bench->monitor.now + MINUTE - 1);
+        bench->monitor.now += MINUTE;
+    }
+}
+
+static void report(Bench *bench, double value, double estimated, bool held) {
+    const Time now = bench->monitor.now;
+    PUSH(bench->results, (WatchedResult){(int64_t)bench->results.count + 1, now - HOUR, now, value, estimated, 0.6, held, "A"});
+    lab_watch_results(bench->watch, bench->results.items, bench->results.count);
+}
+
+static const AlertEvent *last(const Bench *bench) {
+    assert_true(bench->log.events.count > 0);
+    return &bench->log.events.items[bench->log.events.count - 1];
+}
+
+TEST(the_limit_goes_by_risk_with_a_deadband) {
+    Bench *bench = *state;
+    estimate(bench, HOUR, 0.372, 0);
+    assert_int_equal(bench->log.events.count, 0);
+    estimate(bench, HOUR, 0.366, 0);
+    assert_contains(last(bench)->message, "press1, bond, product A: estimate 0.366 N/mm2 (90% interval 0.306 to 0.426), a 33% chance of "
+                                          "being under the limit of 0.35; lowered most by glue (-0.08). Since ");
+    assert_contains(last(bench)->message, "Action: Call the lab.");
+    assert_int_equal(last(bench)->model, 3);
+    estimate(bench, HOUR, 0.372, 0);
+    estimate(bench, HOUR, NAN, 0);
+    assert_int_equal(bench->log.events.count, 1);
+    estimate(bench, HOUR, 0.385, 0);
+    assert_int_equal(last(bench)->change, CHANGE_CLEARED);
+}
+
+TEST(a_stop_suspends_the_limit_and_a_product_change_ends_it) {
+    Bench *bench = *state;
+    estimate(bench, HOUR, 0.3, 0);
+    bench->line = LINE_STOPPED;
+    estimate(bench, HOUR, NAN, 0);
+    assert_int_equal(last(bench)->change, CHANGE_SUSPENDED);
+    bench->line = LINE_SETTLING;
+    estimate(bench, 10 * MINUTE, 0.6, 0);
+    bench->line = LINE_RUNNING;
+    estimate(bench, HOUR, 0.3, 0);
+    assert_int_equal(last(bench)->change, CHANGE_RESUMED);
+    restart(bench);
+    bench->product = "B";
+    estimate(bench, HOUR, 0.3, 0);
+    assert_int_equal(last(bench)->change, CHANGE_ENDED);
+    assert_contains(last(bench)->message, "the product changed to B");
+    assert_int_equal(bench->log.events.count, 4);
+}
+
+TEST(drift_is_by_product_and_tells_the_time_left) {
+    Bench *bench = *state;
+    for (int shift = 0; shift < 21; shift++) {
+        bench->product = shift % 2 ? "B" : "A";
+        estimate(bench, 8 * HOUR, shift % 2 ? 0.4 : 0.6, 0.01);
+        restart(bench);
+    }
+    assert_int_equal(bench->log.events.count, 0);
+    double level = 0.6;
+    while (bench->log.events.count == 0 && level > 0.5)
+        estimate(bench, 6 * MINUTE, level -= 0.001, 0.003);
+    assert_between(level, 0.53, 0.59);
+    assert_contains(last(bench)->message, "below the normal 0.599 of this product, falling for ");
+    const char *left = strstr(last(bench)->message, "at this rate it reaches the limit of 0.35 in ");
+    assert_non_null(left);
+    assert_near(strtod(strstr(left, " in ") + 4, NULL), (level - 0.35) / 0.01, 3);
+    estimate(bench, 13 * DAY, 0.5, 0.01);
+    assert_int_equal(bench->log.events.count, 1);
+    estimate(bench, 5 * DAY, 0.5, 0.01);
+    assert_contains(last(bench)->message, "learnt as the new normal");
+}
+
+static void routine(Bench *bench, int results, double truth, double estimated) {
+    for (int i = 0; i < results; i++) {
+        estimate(bench, 4 * HOUR, 0.6, 0);
+        report(bench, truth + 0.02 * random_normal(&bench->random), estimated, false);
+    }
+}
+
+TEST(a_bias_correction_cannot_hide_a_disagreement) {
+    Bench *bench = *state;
+    routine(bench, 60, 0.6, 0.6);
+    assert_int_equal(bench->log.events.count, 0);
+    routine(bench, 5, 0.52, 0.52);
+    assert_true(lab_watch_disagrees(bench->watch));
+    assert_contains(last(bench)->message, "below the models' estimates before bias correction");
+    restart(bench);
+    assert_int_equal(bench->log.events.count, 1);
+    bench->results.count = 60;
+    lab_watch_results(bench->watch, bench->results.items, bench->results.count);
+    assert_int_equal(last(bench)->change, CHANGE_CLEARED);
+}
+
+TEST(the_lab_alert_names_each_cause) {
+    Bench *bench = *state;
+    routine(bench, 10, 0.6, 0.6);
+    bench->line = LINE_STOPPED;
+    estimate(bench, 3 * DAY, NAN, 0);
+    bench->line = LINE_RUNNING;
+    estimate(bench, 11 * HOUR, 0.6, 0);
+    assert_int_equal(bench->log.events.count, 0);
+    restart(bench);
+    estimate(bench, 2 * HOUR, 0.6, 0);
+    assert_contains(last(bench)->message, "overdue: none in over 12 h of running");
+    report(bench, 0.6, 0.6, false);
+    assert_int_equal(last(bench)->change, CHANGE_CLEARED);
+    report(bench, 6, 0.6, true);
+    assert_contains(last(bench)->message, "result 12 (6 N/mm2) is held");
+    report(bench, 0.34, 0.6, false);
+    assert_int_equal(last(bench)->change, CHANGE_RAISED);
+    assert_contains(last(bench)->message, "the lab measured 0.34 N/mm2 in A cut at ");
+    const size_t events = bench->log.events.count;
+    restart(bench);
+    assert_int_equal(bench->log.events.count, events);
+}
+
+TEST(novelty_waits_unless_the_inputs_are_wild) {
+    Bench *bench = *state;
+    double rows[200];
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        rows[i] = random_uniform(&bench->random);
+    lab_watch_experience(bench->watch, rows, 100, 2);
+    assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 0.5}}), NONE);
+    assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 2}}), 1);
+    bench->glue = 2;
+    estimate(bench, 25 * MINUTE, 0.6, 0);
+    assert_int_equal(bench->log.events.count, 0);
+    estimate(bench, 10 * MINUTE, 0.6, 0);
+    assert_contains(last(bench)->message, "glue is 2, and the models know only 0.0");
+    bench->glue = 0.5;
+    estimate(bench, HOUR, 0.6, 0);
+    assert_int_equal(last(bench)->change, CHANGE_CLEARED);
+    bench->glue = 50;
+    estimate(bench, MINUTE, 0.6, 0);
+    assert_int_equal(last(bench)->change, CHANGE_RAISED);
+}
+
+#define BENCH_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+RUN_TESTS(BENCH_CASE(the_limit_goes_by_risk_with_a_deadband), BENCH_CASE(a_stop_suspends_the_limit_and_a_product_change_ends_it),
+          BENCH_CASE(drift_is_by_product_and_tells_the_time_left), BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement),
+          BENCH_CASE(the_lab_alert_names_each_cause), BENCH_CASE(novelty_waits_unless_the_inputs_are_wild))
