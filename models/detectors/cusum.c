@@ -13,7 +13,8 @@ static void follow(CusumSide *side, double value, double seconds, double fading)
     side->tx = fading * (side->tx - seconds * side->x);
     side->t = fading * (side->t - seconds * side->weight);
     side->x = fading * side->x + seconds * value;
-    side->weight = fading * side->weight + seconds;
+    side->xx = fading * side->xx + seconds * value * value;
+side->weight = fading * side->weight + seconds;
 }
 
 void cusum_add(Cusum *cusum, const CusumLimits *limits, double value, double seconds, Time now) {
@@ -48,18 +49,18 @@ Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits) {
     const double slope = (side->tx / side->weight - middle * mean) / variance;
     const double growth = cusum->tripped * slope * sqrt(12 * variance);
 
-    /* Over a short time, noise alone tilts a step by about the allowance. */
+    /* Over a short time, noise alone tilts a step by about the allowance, so then the line must also fit well. */
     const bool is_young = side->weight < limits->threshold / limits->allowance;
-    if (growth < fmax(limits->allowance, is_young ? fabs(mean) : 0))
+    const bool fits = slope * slope * variance > 0.6 * (side->xx / side->weight - mean * mean);
+if (is_young ? !fits || growth < 0.3 * fabs(mean) : growth < limits->allowance)
         return (Departure){side->since, mean, 0};
     return (Departure){side->since, mean - slope * middle, slope};
 }
 
-enum { SIDE_NUMBERS = 7 };
+enum { SIDE_NUMBERS = 8 };
 
 static json_t *side_to_json(const CusumSide *side) {
-    const double numbers[SIDE_NUMBERS] = {side->sum, (double)side->since, side->weight, side->t, side->x, side->tt,
-                                          side->tx};
+    const double numbers[SIDE_NUMBERS] = {side->sum, (double)side->since, side->weight, side->t, side->x, side->tt, side->tx, side->xx};
     return json_from_numbers(numbers, SIDE_NUMBERS);
 }
 
@@ -67,7 +68,7 @@ static CusumSide side_from_json(const json_t *json) {
     double n[SIDE_NUMBERS];
     if (!json_to_numbers(json, n, SIDE_NUMBERS))
         return (CusumSide){0};
-    return (CusumSide){n[0], (Time)n[1], n[2], n[3], n[4], n[5], n[6]};
+    return (CusumSide){n[0], (Time)n[1], n[2], n[3], n[4], n[5], n[6], n[7]};
 }
 
 json_t *cusum_to_json(const Cusum *cusum) {

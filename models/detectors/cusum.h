@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     double sum;
     Time since;                  /* when the sum left zero */
-    double weight, t, x, tt, tx; /* a fading regression of the values on time since then; the present is t = 0 */
+    double weight, t, x, tt, tx, xx; /* a fading regression of the values on time since then; the present is t = 0 */
 } CusumSide;
 
 /* Ready when zeroed. */

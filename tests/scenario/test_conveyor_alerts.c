@@ -24,11 +24,6 @@ static AlertLog run(ConveyorSettings settings, Duration length, Duration restart
     return log;
 }
 
-static void print_delays(const char *title, const double *hours, size_t count) {
-    print_message("%s: caught in a median %.1f h, at worst %.1f h (%zu seeds)\n", title, median_of(hours, count),
-                  quantile_of(hours, count, 1), count);
-}
-
 TEST(a_healthy_year_gives_under_half_an_alert_a_month) {
     const uint64_t seeds = seed_count(1, 20);
     size_t raised = 0;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/statistics.h"
+
 void alert_log_clear(AlertLog *log) {
     for (size_t i = 0; i < log->events.count; i++) {
         free((char *)log->events.items[i].subject);
@@ -83,6 +85,11 @@ double alert_log_hours(const AlertLog *log, AlertKind kind, Time from) {
 size_t alert_log_open(const AlertLog *log, AlertKind kind) {
     return alert_log_count(log, kind, CHANGE_RAISED) - alert_log_count(log, kind, CHANGE_CLEARED) -
            alert_log_count(log, kind, CHANGE_ENDED);
+}
+
+void print_delays(const char *title, const double *hours, size_t count) {
+    printf("%s: caught in a median %.1f h, at worst %.1f h (%zu seeds)\n", title, median_of(hours, count),
+                  quantile_of(hours, count, 1), count);
 }
 
 uint64_t seed_count(uint64_t few, uint64_t many) {

@@ -29,6 +29,8 @@ double alert_log_hours(const AlertLog *log, AlertKind kind, Time from);
 /* How many of that kind have been raised and not closed. */
 size_t alert_log_open(const AlertLog *log, AlertKind kind);
 
+void print_delays(const char *title, const double *hours, size_t count);
+
 /* `few`, or with MILLWATCH_LONG set, `many`. */
 uint64_t seed_count(uint64_t few, uint64_t many);
 
