@@ -6,8 +6,9 @@
 /* While a condition is in doubt, progress through a delay is lost at this fraction of the pace that it was made. */
 enum { DRAIN_DIVISOR = 4 };
 
-/* An alert that keeps coming back within the window has its off delay doubled each further time, up to the window. */
-enum { FREE_REPEATS = 3 };
+/* A fault that keeps coming back within the window has its off delay doubled each further time, up to the window.
+ * A limit that is passed again within so many off delays holds for that long. */
+enum { FREE_REPEATS = 3, LIMIT_HOLD_DELAYS = 15 };
 static const Duration CHATTER_WINDOW = HOUR;
 
 static const struct {
@@ -114,6 +115,8 @@ static Duration on_delay(const Alert *alert) {
 
 static Duration off_delay(const Alert *alert) {
     const Duration delay = alert->settings->off_delay;
+    if (alert->kind == ALERT_LIMIT && alert->repeats > 0)
+        return LIMIT_HOLD_DELAYS * delay;
     if (!HABITS[alert->kind].intermittent)
         return HABITS[alert->kind].immediate ? 0 : delay;
     if (alert->repeats <= FREE_REPEATS || delay >= CHATTER_WINDOW)
@@ -178,9 +181,11 @@ static void finish_delay(Alert *alert, Time now) {
         enter(alert, now, PHASE_RAISED);
         alert_announce(alert, now, CHANGE_RESUMED, "", "It was suspended during a stop.");
     } else {
-        alert->repeats = now - alert->closed < CHATTER_WINDOW ? MIN(alert->repeats + 1, MOST_REPEATS) : 0;
+        const Duration window =
+            alert->kind == ALERT_LIMIT ? LIMIT_HOLD_DELAYS * alert->settings->off_delay : CHATTER_WINDOW;
+        alert->repeats = now - alert->closed < window ? MIN(alert->repeats + 1, MOST_REPEATS) : 0;
         enter(alert, now, PHASE_RAISED);
-        const bool chatters = HABITS[alert->kind].intermittent && alert->repeats > FREE_REPEATS;
+        const bool chatters = off_delay(alert) > alert->settings->off_delay;
         AUTO_FREE char *remark = text_format("It comes and goes, so it now clears only after %s without trouble.",
                                              duration_text(off_delay(alert)).text);
         alert_announce(alert, now, CHANGE_RAISED, "", chatters ? remark : "");

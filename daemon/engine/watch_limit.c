@@ -5,11 +5,12 @@
 #include "daemon/engine/watch_words.h"
 #include "models/detectors/risk.h"
 
-/* A derived deadband is a quarter of the interval's deviation, or three times a measurement's jitter. */
-static const double DEVIATIONS = 0.25, JITTERS = 3, JITTER_GAIN = 0.02;
+/* A derived deadband is a quarter of the interval's deviation, or so many times the wander within an hour or so. */
+static const double DEVIATIONS = 0.25, WANDERS = 3;
+static const Duration LEVEL_MEMORY = 30 * MINUTE, WANDER_MEMORY = 12 * HOUR;
 
 /* It lies between these fractions of the limit, and takes at most a quarter of the room between two limits. */
-static const double NARROWEST = 0.005, WIDEST = 0.05;
+static const double NARROWEST = 0.005, WIDEST = 0.15;
 
 /* What is judged: an estimate with its interval, or a measurement with none. */
 typedef struct {
@@ -18,16 +19,16 @@ typedef struct {
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved) {
     LimitWatch watch = {.alert = alert_for(monitor->alerts, ALERT_LIMIT, SUBJECT_MONITOR, monitor->config->name),
-                        .last = json_get_number(saved, "last"),
-                        .jitter = fmax(json_get_number(saved, "jitter"), 0)};
+                        .level = json_get_number(saved, "level"),
+                        .wander = fmax(json_get_number(saved, "wander"), 0)};
     const char *product = json_get_text(saved, "product");
     snprintf(watch.product, sizeof watch.product, "%s", product ? product : "");
     return watch;
 }
 
 json_t *limit_watch_save(const LimitWatch *watch) {
-    return json_pack("{so so so}", "product", json_from_text(watch->product), "last", json_from_number(watch->last),
-                     "jitter", json_from_number(watch->jitter));
+    return json_pack("{so so so}", "product", json_from_text(watch->product), "level", json_from_number(watch->level),
+                     "wander", json_from_number(watch->wander));
 }
 
 static double nearer_limit(Range limits, double value) {
@@ -38,7 +39,7 @@ static double deadband(const LimitWatch *watch, const Monitor *monitor, Range li
     if (!isnan(monitor->config->limits.deadband))
         return monitor->config->limits.deadband;
     const double size = fabs(nearer_limit(limits, judged.value));
-    const double noise = fmax(DEVIATIONS * interval_deviation(judged.low, judged.high), JITTERS * watch->jitter);
+    const double noise = fmax(DEVIATIONS * interval_deviation(judged.low, judged.high), WANDERS * watch->wander);
     return fmin(size > 0 ? CLAMP(noise, NARROWEST * size, WIDEST * size) : noise, (limits.high - limits.low) / 4);
 }
 
@@ -89,6 +90,14 @@ static void follow_product(LimitWatch *watch, const char *product, Time now) {
         alert_end(watch->alert, now, why);
     }
     snprintf(watch->product, sizeof watch->product, "%s", product);
+    watch->level = NAN;
+}
+
+static void follow_wander(LimitWatch *watch, double value, Duration period) {
+    if (isnan(watch->level))
+        watch->level = value;
+    watch->wander += (fabs(value - watch->level) - watch->wander) * fmin((double)period / (double)WANDER_MEMORY, 0.02);
+    watch->level += (value - watch->level) * fmin((double)period / (double)LEVEL_MEMORY, 0.5);
 }
 
 void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate) {
@@ -105,8 +114,6 @@ void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *fr
                      NAN);
         return;
     }
-    if (!isnan(estimate->measured - watch->last))
-        watch->jitter += JITTER_GAIN * (fabs(estimate->measured - watch->last) - watch->jitter);
-    watch->last = estimate->measured;
+    follow_wander(watch, judged.value, monitor->config->period);
     judge(watch, monitor, estimate, limits, judged);
 }

@@ -6,7 +6,8 @@
 typedef struct {
     Alert *alert;
     char product[PRODUCT_SIZE];
-    double last, jitter; /* of a measured target: its last value, and its usual change from one tick to the next */
+    double level;  /* what is judged, smoothed */
+    double wander; /* its usual distance from that level */
 } LimitWatch;
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved);

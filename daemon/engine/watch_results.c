@@ -6,9 +6,9 @@
 #include "models/detectors/disagreement.h"
 #include "models/statistics.h"
 
-/* Of the tolerated false alerts, for each of the two residuals. Lab residuals are not quite independent, so this is
+/* Of the tolerated false alerts, for each of the two residuals. Lab residuals are not quite independent, so this is far
  * less than their share. */
-static const double BUDGET_SHARE = 0.08;
+static const double BUDGET_SHARE = 0.025;
 
 /* No lab repeats itself more closely than this fraction of a value. */
 static const double LEAST_SCATTER = 0.005;

@@ -12,12 +12,16 @@ enum { REMEMBERED_SAMPLES = 4096 };
 enum { FROZEN_PAUSES = 4 };
 static const Duration FROZEN_TIME = 5 * MINUTE;
 
+/* A smooth signal rests at its turning points. One that came to rest in steps near its resolution gets more time. */
+enum { CREEPING_STEPS = 3, CREEPING_PATIENCE = 8 };
+
 /* So many of a device's tags failing together have one cause. */
 enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
 
 typedef struct {
     double last;
-    uint32_t still; /* samples of a running line since it changed */
+    float finest, pace; /* the smallest change seen, and the size of the last few */
+    uint32_t still;     /* samples of a running line since it changed */
     uint32_t samples, changes, longest_pause;
     Time still_since;
     uint8_t quality; /* of the last sample, or QUALITY_COUNT before the first */
@@ -41,10 +45,11 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
         const TagConfig *tag = &config->tags.items[i];
         TagWatch *state = &watch->tags[i];
         *state = (TagWatch){.last = NAN,
+                            .finest = INFINITY,
                             .quality = QUALITY_COUNT,
                             .line = tag->line,
                             .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
-        double kept[8];
+        double kept[10];
         if (!json_to_numbers(json_object_get(saved, tag->name), kept, COUNT_OF(kept)))
             continue;
         state->last = kept[0];
@@ -55,6 +60,8 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
         state->still_since = (Time)kept[5];
         state->fault = (uint8_t)fmin(kept[6], QUALITY_FROZEN);
         state->in_group = kept[7] > 0;
+        state->finest = isnan(kept[8]) ? INFINITY : (float)kept[8];
+        state->pace = (float)kept[9];
     }
     return watch;
 }
@@ -73,10 +80,10 @@ json_t *sensor_watch_save(const SensorWatch *watch) {
         const TagWatch *tag = &watch->tags[i];
         if (tag->changes > 1 || tag->fault != QUALITY_GOOD)
             json_object_set_new(saved, watch->config->tags.items[i].name,
-                                json_pack("[oIIIIIii]", json_from_number(tag->last), (json_int_t)tag->still,
+                                json_pack("[oIIIIIiioo]", json_from_number(tag->last), (json_int_t)tag->still,
                                           (json_int_t)tag->samples, (json_int_t)tag->changes,
                                           (json_int_t)tag->longest_pause, (json_int_t)tag->still_since, tag->fault,
-                                          tag->in_group));
+                                          tag->in_group, json_from_number(tag->finest), json_from_number(tag->pace)));
     }
     return saved;
 }
@@ -237,6 +244,11 @@ static void note_change(SensorWatch *watch, const Sample *sample, Time now, bool
             tag->longest_pause -= tag->longest_pause / 32;
         }
     }
+    const float step = (float)fabs(sample->value - tag->last);
+    if (step < INFINITY) {
+        tag->finest = MIN(tag->finest, step);
+        tag->pace += (step - tag->pace) / 4;
+    }
     tag->last = sample->value;
     tag->still = 0;
     tag->still_since = now;
@@ -249,8 +261,9 @@ static void note_stillness(SensorWatch *watch, const Sample *sample, Time now) {
     if (tag->still == 0)
         tag->still_since = now;
     tag->still += tag->still < UINT32_MAX / FROZEN_PAUSES;
-    if (tag->still >= FROZEN_SAMPLES && can_be_frozen(tag) && tag->still >= FROZEN_PAUSES * tag->longest_pause &&
-        now - tag->still_since >= FROZEN_TIME)
+    const bool crept = tag->pace < CREEPING_STEPS * tag->finest;
+    if (tag->still >= (crept ? CREEPING_PATIENCE : 1U) * FROZEN_SAMPLES && can_be_frozen(tag) &&
+        tag->still >= FROZEN_PAUSES * tag->longest_pause && now - tag->still_since >= FROZEN_TIME)
         set_fault(watch, sample->tag, QUALITY_FROZEN);
 }
 

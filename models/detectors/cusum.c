@@ -14,7 +14,7 @@ static void follow(CusumSide *side, double value, double seconds, double fading)
     side->t = fading * (side->t - seconds * side->weight);
     side->x = fading * side->x + seconds * value;
     side->xx = fading * side->xx + seconds * value * value;
-side->weight = fading * side->weight + seconds;
+    side->weight = fading * side->weight + seconds;
 }
 
 void cusum_add(Cusum *cusum, const CusumLimits *limits, double value, double seconds, Time now) {
@@ -51,8 +51,8 @@ Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits) {
 
     /* Over a short time, noise alone tilts a step by about the allowance, so then the line must also fit well. */
     const bool is_young = side->weight < limits->threshold / limits->allowance;
-    const bool fits = slope * slope * variance > 0.6 * (side->xx / side->weight - mean * mean);
-if (is_young ? !fits || growth < 0.3 * fabs(mean) : growth < limits->allowance)
+    const bool fits = slope * slope * variance > 0.5 * (side->xx / side->weight - mean * mean);
+    if (is_young ? !fits || growth < 0.3 * fabs(mean) : growth < limits->allowance)
         return (Departure){side->since, mean, 0};
     return (Departure){side->since, mean - slope * middle, slope};
 }
@@ -60,7 +60,8 @@ if (is_young ? !fits || growth < 0.3 * fabs(mean) : growth < limits->allowance)
 enum { SIDE_NUMBERS = 8 };
 
 static json_t *side_to_json(const CusumSide *side) {
-    const double numbers[SIDE_NUMBERS] = {side->sum, (double)side->since, side->weight, side->t, side->x, side->tt, side->tx, side->xx};
+    const double numbers[SIDE_NUMBERS] = {
+        side->sum, (double)side->since, side->weight, side->t, side->x, side->tt, side->tx, side->xx};
     return json_from_numbers(numbers, SIDE_NUMBERS);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     double sum;
-    Time since;                  /* when the sum left zero */
+    Time since;                      /* when the sum left zero */
     double weight, t, x, tt, tx, xx; /* a fading regression of the values on time since then; the present is t = 0 */
 } CusumSide;
 

@@ -8,7 +8,7 @@
 enum { FEWEST_RESIDUALS = 5, RECENT = 10 };
 
 /* In units of the scatter. */
-static const double ALLOWANCE = 0.75, CLIP = 3, LEAST_THRESHOLD = 2.5, CEILING = 1.5;
+static const double ALLOWANCE = 1, CLIP = 3, LEAST_THRESHOLD = 2.5, CEILING = 1.5;
 
 /* Differences between neighbours show the scatter even across a shift. With enough residuals, the spread of the older
  * ones adds the slow part of the noise. */

@@ -13,6 +13,9 @@ static const double CHANCES = 40;
 /* Tails are often heavier than normal: stay this far above the worst window seen. */
 static const double MARGIN_OVER_WORST = 1.25;
 
+/* The level that residuals are measured from is itself an estimate, and its error never averages out. */
+static const double MARGIN_FOR_LEVEL = 1.15;
+
 enum { FEWEST_STEPS_TO_TRIP = 3, OCTAVE_NUMBERS = 5 };
 
 void slow_noise_add(SlowNoise *noise, double residual) {
@@ -46,7 +49,7 @@ static double student_quantile(double z, double freedom) {
 /* What a window's mean passes only at the tolerated rate. */
 static double reach(const NoiseOctave *octave, double trips_per_window) {
     const double z = -normal_quantile(CLAMP(trips_per_window / CHANCES, 1e-12, 0.05));
-    const double usual = student_quantile(z, octave->count) * sqrt(octave->squares / octave->count);
+    const double usual = MARGIN_FOR_LEVEL * student_quantile(z, octave->count) * sqrt(octave->squares / octave->count);
     return fmax(usual, octave->worst * fmin(MARGIN_OVER_WORST, 1 / (trips_per_window * octave->count)));
 }
 

@@ -89,7 +89,7 @@ size_t alert_log_open(const AlertLog *log, AlertKind kind) {
 
 void print_delays(const char *title, const double *hours, size_t count) {
     printf("%s: caught in a median %.1f h, at worst %.1f h (%zu seeds)\n", title, median_of(hours, count),
-                  quantile_of(hours, count, 1), count);
+           quantile_of(hours, count, 1), count);
 }
 
 uint64_t seed_count(uint64_t few, uint64_t many) {

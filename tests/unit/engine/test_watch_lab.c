@@ -4,17 +4,19 @@
 #include "tests/support/alert_log.h"
 #include "tests/support/testing.h"
 
-static const char CONFIG[] = "tags: {run: {period: 1min}, glue: {period: 1min}, moisture: {period: 1min}, recipe: {period: 1min}}\n"
-                             "lines: {press1: {running: run, product: {tag: recipe}, products: {A: {codes: [1]}, B: {codes: [2]}}}}\n"
-                             "monitors:\n"
-                             "  bond: {line: press1, target: lab, units: N/mm2, inputs: [glue, moisture], period: 1min,\n"
-                             "         limits: {risk: 0.3, products: {A: {low: 0.35}, B: {low: 0.25}}},\n"
-                             "         alerts: {action: Call the lab.}}\n";
+static const char CONFIG[] =
+    "tags: {run: {period: 1min}, glue: {period: 1min}, moisture: {period: 1min}, recipe: {period: 1min}}\n"
+    "lines: {press1: {running: run, product: {tag: recipe}, products: {A: {codes: [1]}, B: {codes: [2]}}}}\n"
+    "monitors:\n"
+    "  bond: {line: press1, target: lab, units: N/mm2, inputs: [glue, moisture], period: 1min,\n"
+    "         limits: {risk: 0.3, products: {A: {low: 0.35}, B: {low: 0.25}}},\n"
+    "         alerts: {action: Call the lab.}}\n";
 
 static void influences(const void *self, json_t *status) {
     (void)self;
-    json_object_set_new(status, "influences",
-                        json_pack("[{ss sf} {ss sf}]", "input", "glue", "effect", -0.08, "input", "moisture", "effect", 0.03));
+    json_object_set_new(
+        status, "influences",
+        json_pack("[{ss sf} {ss sf}]", "input", "glue", "effect", -0.08, "input", "moisture", "effect", 0.03));
 }
 
 static const MonitorPolicy POLICY = {.status = influences};
@@ -52,7 +54,8 @@ static void restart(Bench *bench) {
 static int set_up(void **state) {
     Bench *bench = *state = NEW(Bench, 1);
     *bench = (Bench){.config = config_from_text(CONFIG), .product = "A", .glue = 0.5};
-    bench->monitor = (Monitor){.site = bench->config, .config = bench->config->monitors.items, .now = 20000 * DAY, .policy = &POLICY};
+    bench->monitor = (Monitor){
+        .site = bench->config, .config = bench->config->monitors.items, .now = 20000 * DAY, .policy = &POLICY};
     start(bench, NULL, NULL);
     return 0;
 }
@@ -81,7 +84,8 @@ static void estimate(Bench *bench, Duration duration, double value, double noise
 
 static void report(Bench *bench, double value, double estimated, bool held) {
     const Time now = bench->monitor.now;
-    PUSH(bench->results, (WatchedResult){(int64_t)bench->results.count + 1, now - HOUR, now, value, estimated, 0.6, held, "A"});
+    PUSH(bench->results,
+         (WatchedResult){(int64_t)bench->results.count + 1, now - HOUR, now, value, estimated, 0.6, held, "A"});
     lab_watch_results(bench->watch, bench->results.items, bench->results.count);
 }
 
@@ -95,8 +99,9 @@ TEST(the_limit_goes_by_risk_with_a_deadband) {
     estimate(bench, HOUR, 0.372, 0);
     assert_int_equal(bench->log.events.count, 0);
     estimate(bench, HOUR, 0.366, 0);
-    assert_contains(last(bench)->message, "press1, bond, product A: estimate 0.366 N/mm2 (90% interval 0.306 to 0.426), a 33% chance of "
-                                          "being under the limit of 0.35; lowered most by glue (-0.08). Since ");
+    assert_contains(last(bench)->message,
+                    "press1, bond, product A: estimate 0.366 N/mm2 (90% interval 0.306 to 0.426), a 33% chance of "
+                    "being under the limit of 0.35; lowered most by glue (-0.08). Since ");
     assert_contains(last(bench)->message, "Action: Call the lab.");
     assert_int_equal(last(bench)->model, 3);
     estimate(bench, HOUR, 0.372, 0);
@@ -137,10 +142,15 @@ TEST(drift_is_by_product_and_tells_the_time_left) {
     while (bench->log.events.count == 0 && level > 0.5)
         estimate(bench, 6 * MINUTE, level -= 0.001, 0.003);
     assert_between(level, 0.53, 0.59);
-    assert_contains(last(bench)->message, " of this product, falling for ");
-    const char *left = strstr(last(bench)->message, "at this rate it reaches the limit of 0.35 in ");
+    assert_contains(last(bench)->message, "below the normal 0.6 of this product");
+    while (level > 0.5)
+        estimate(bench, 6 * MINUTE, level -= 0.001, 0.003);
+    AUTO(json_t) status = alerts_status(bench->monitor.alerts);
+    const char *message = json_get_text(json_array_get(status, 0), "message");
+    assert_contains(message, ", falling for ");
+    const char *left = strstr(message, "at this rate it reaches the limit of 0.35 in ");
     assert_non_null(left);
-    assert_near(strtod(strstr(left, " in ") + 4, NULL), (level - 0.35) / 0.01, 8);
+    assert_near(strtod(strstr(left, " in ") + 4, NULL), (level - 0.35) / 0.01, 2);
     estimate(bench, 13 * DAY, 0.5, 0.01);
     assert_int_equal(bench->log.events.count, 1);
     estimate(bench, 5 * DAY, 0.5, 0.01);
@@ -214,6 +224,8 @@ TEST(novelty_waits_unless_the_inputs_are_wild) {
 
 #define BENCH_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
-RUN_TESTS(BENCH_CASE(the_limit_goes_by_risk_with_a_deadband), BENCH_CASE(a_stop_suspends_the_limit_and_a_product_change_ends_it),
-          BENCH_CASE(drift_is_by_product_and_tells_the_time_left), BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement),
-          BENCH_CASE(the_lab_alert_names_each_cause), BENCH_CASE(novelty_waits_unless_the_inputs_are_wild))
+RUN_TESTS(BENCH_CASE(the_limit_goes_by_risk_with_a_deadband),
+          BENCH_CASE(a_stop_suspends_the_limit_and_a_product_change_ends_it),
+          BENCH_CASE(drift_is_by_product_and_tells_the_time_left),
+          BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement), BENCH_CASE(the_lab_alert_names_each_cause),
+          BENCH_CASE(novelty_waits_unless_the_inputs_are_wild))
