@@ -181,7 +181,8 @@ void announcer_stop(Announcer *announcer) {
         return;
     interrupt_raise(announcer->interrupt);
     const struct timespec deadline = {.tv_sec = time(NULL) + 3};
-    /* libmosquitto cannot be got out of a name's look-up. Nothing is connected then, so nothing is lost. */
+    /* libmosquitto cannot be got out of a name's look-up or a connect(). Nothing is connected then, so nothing is lost.
+     */
     if (pthread_timedjoin_np(announcer->thread, NULL, &deadline) != 0)
         _exit(OK);
     alert_feed_destroy(announcer->feed);

@@ -16,7 +16,7 @@
 static void relay(const Config *config, Hmi *hmi, Announcer *announcer, const sigset_t *stop_signals) {
     AUTO(json_t) request = json_pack("{ss sb}", "command", "status", "tags", false);
     AUTO(json_t) view = NULL;
-    Notice service = {.subject = "The service"};
+    Notice service = {.subject = "Status"};
     do {
         AUTO(json_t) status = NULL;
         AUTO(json_t) previous = view;

@@ -152,7 +152,8 @@ Status mqtt_session_open(const MqttOptions *options, MqttSession **session, Erro
                 error));
     TRY(secure(opened, options->config, error));
     const Endpoint *broker = &options->config->broker;
-    TRY(explain(opened, mosquitto_connect_async(client, broker->host, broker->port, KEEPALIVE_SECONDS), error));
+    /* The form that does not block tries only a name's first address, and with TLS spins on a refusal. */
+    TRY(explain(opened, mosquitto_connect(client, broker->host, broker->port, KEEPALIVE_SECONDS), error));
     opened->connect_by = boot_clock_now() + CONNECT_TIMEOUT;
     *session = TAKE(opened);
     return OK;

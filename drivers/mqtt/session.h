@@ -22,7 +22,8 @@ Status mqtt_check_files(const MqttConfig *config, Error *error);
 /* A CA file, a client certificate or the standard port for TLS each turn it on. */
 bool mqtt_uses_tls(const MqttConfig *config);
 
-/* Begins to connect; only the name's look-up blocks. The files are read afresh, so they may be renewed meanwhile. */
+/* Blocks until TCP has connected; mqtt_session_run() logs in. The files are read afresh, so they may be renewed
+ * meanwhile. */
 Status mqtt_session_open(const MqttOptions *options, MqttSession **session, Error *error);
 
 /* Without mqtt_session_leave() first, the broker publishes the will. */

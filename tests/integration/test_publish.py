@@ -82,17 +82,17 @@ class Broker:
         return ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(self.port), *map(str, self.login), *words]
 
     def retained(self, topic):
-        done = subprocess.run(self.client("-t", topic, "-C1", "-W1"), capture_output=True, text=True)
+        done = subprocess.run(self.client("-t", topic, "-C", "1", "-W", "1"), capture_output=True, text=True)
         return json.loads(done.stdout) if done.stdout else None
 
     def keep_events(self):
         """Opens a lasting session, so that the broker keeps events for take_events()."""
-        subprocess.run(self.client("-t", "mill/alerts/events", "-q1", "-c", "-i", "historian", "-E"), check=True)
+        subprocess.run(self.client("-t", "mill/alerts/events", "-q", "1", "-c", "-i", "historian", "-E"), check=True)
 
     def take_events(self):
         """A list that fills with the limit alerts' events, each id once, in the order of their first arrival."""
         events, ids = [], set()
-        words = self.client("-t", "mill/alerts/events", "-q1", "-c", "-i", "historian")
+        words = self.client("-t", "mill/alerts/events", "-q", "1", "-c", "-i", "historian")
         process = start(self.cleanup, *words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
         def gather():
@@ -243,6 +243,16 @@ def alerts_of_a_new_store_are_not_taken_for_old_ones(folder, cleanup):
 
 
 @scenario()
+def an_unreachable_broker_holds_up_neither_the_hmi_nor_the_stop(folder, cleanup):
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0), backlog=0))
+    cleanup.enter_context(socket.create_connection(listener.getsockname()))  # fills its queue
+    panel = Panel(folder, cleanup, more=f'mqtt: {{broker: "127.0.0.1:{listener.getsockname()[1]}"}}')
+    valid = panel.map()["bond", "valid"]
+    eventually(lambda: panel.read(valid))
+    panel.site.stop_publishing()
+
+
+@scenario()
 def a_broker_that_speaks_only_the_old_protocol(folder, cleanup):
     listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
     listener.settimeout(60)
@@ -265,7 +275,7 @@ def make_certificate(folder, name, names="IP:127.0.0.1"):
 def tls_with_a_password_and_a_client_certificate(folder, cleanup, case):
     make_certificate(folder, "broker", "DNS:elsewhere.test" if case == "wrong name" else "IP:127.0.0.1")
     make_certificate(folder, "line")
-    subprocess.run(["mosquitto_passwd", "-cb", folder / "users", "line", "sécret 1"], check=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", folder / "users", "line", "sécret 1"], check=True)
     (folder / "password").write_text("guess\n" if case == "wrong password" else "\ufeffsécret 1\r\n", "utf-8")
     broker = Broker(folder, cleanup,
                     f"certfile {folder}/broker.pem\nkeyfile {folder}/broker.key\ncafile {folder}/line.pem\n"
@@ -277,7 +287,7 @@ def tls_with_a_password_and_a_client_certificate(folder, cleanup, case):
     site = Site(folder, cleanup, broker.section(f"user: line, password_file: password, {tls}"))
     if case == "broker starts late":
         site.publish()
-        eventually(lambda: "refused" in site.log(), 8)
+        eventually(lambda: "refused" in site.log())
         broker.start()
     else:
         broker.start()
@@ -303,9 +313,9 @@ def mistakes_are_refused_before_it_starts(folder, cleanup):
 class Panel:
     """An HMI, played by mbpoll, that was set up from `millwatch publish --map`."""
 
-    def __init__(self, folder, cleanup, order="ABCD"):
+    def __init__(self, folder, cleanup, order="ABCD", more=""):
         self.port, self.order = free_port(), order
-        self.site = Site(folder, cleanup, f'hmi: {{listen: "127.0.0.1:{self.port}", order: {order}}}')
+        self.site = Site(folder, cleanup, f'hmi: {{listen: "127.0.0.1:{self.port}", order: {order}}}\n{more}')
         self.start()
 
     def start(self):
