@@ -20,7 +20,7 @@ void lab_answer_estimate(SoftSensor *sensor, const Frame *frame, Estimate *estim
     estimate->bias = reading.bias;
     if (isnan(reading.value)) {
         estimate->state = STATE_NO_DATA;
-        add_reason(estimate, text_copy("the models depend too much on what is missing"));
+        add_reason(estimate, text_copy("too much of the model is missing"));
         return;
     }
     const size_t wanted = soft_sensor_results_to_calibrate(sensor);

@@ -49,7 +49,7 @@ static bool *find_standing(const LabSet *set, const LabBook *book) {
 
 static void copy_said(Verified *to, const Verified *from) {
     to->estimate = from->estimate;
-    to->bias = from->bias;
+    to->moving = from->moving;
     to->deviation = from->deviation;
     memcpy(to->voices, from->voices, sizeof to->voices);
 }

@@ -55,7 +55,7 @@ static void show_results(const LabMonitor *lab) {
                                                .reported = entry->reported,
                                                .value = entry->value,
                                                .estimate = said->estimate,
-                                               .uncorrected = said->estimate - said->bias,
+                                               .uncorrected = said->estimate - said->moving,
                                                .held = entry->standing == LAB_HELD,
                                                .product = lab_entry_product(lab->book, entry)};
     }

@@ -82,7 +82,7 @@ static bool open_lesson(LabSet *set) {
     if (!set->recipe || !has_sound_rows(set) || models->members.count > MEMBER_KINDS ||
         !(models->members.count || set->recipe->processes_vote))
         return false;
-    set->rows = dataset_copy(models->rows);
+    set->rows = models->rows;
     index_rows(set, set->rows->rows);
     const json_t *packed = json_object_get(models->notes, "passed_over");
     const size_t count = (size_t)json_get_integer(models->notes, "passed_over_count", 0);
@@ -114,9 +114,10 @@ LabSet *lab_set_open(const MonitorConfig *config, const ModelSet *models) {
 void lab_set_destroy(LabSet *set) {
     if (!set)
         return;
+    if (!set->models->notes)
+        dataset_destroy(set->rows);
     model_set_release(set->models);
     recipe_destroy(set->recipe);
-    dataset_destroy(set->rows);
     free(set->keys.items);
     free(set);
 }

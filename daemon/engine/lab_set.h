@@ -15,7 +15,7 @@ typedef struct {
     Lags lags;
     Layout layout;
     Recipe *recipe;        /* NULL for plain models */
-    Dataset *rows;         /* evidence */
+    Dataset *rows;         /* evidence: the models' own, or gathered from plain models */
     ARRAY(LabSetKey) keys; /* sorted */
 } LabSet;
 

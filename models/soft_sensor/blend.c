@@ -9,15 +9,16 @@
 #define MEMORY 0.995
 
 /* The starting weights count for as much as this many results' squared error. */
-#define CAUTION knob("CAUTION", 3.0)
+#define CAUTION blend->caution
 
 /* A result counts for no more than one this many times the usual error. */
 #define WORST_MISS 4.0
 
-enum { SWEEPS = 8, RESULTS_BEFORE_CLIPPING = 5 };
+enum { SWEEPS = 3, RESULTS_BEFORE_CLIPPING = 5 };
 
 struct Blend {
     size_t count;
+    double caution;
     double *start, *weights;
     double *products; /* of the voices' errors, discounted */
     double results, squared_error;
@@ -25,7 +26,10 @@ struct Blend {
 
 Blend *blend_create(const double *start, size_t count) {
     Blend *blend = NEW(Blend, 1);
-    *blend = (Blend){.count = count, .start = NEW(double, count), .products = NEW(double, count *count)};
+    *blend = (Blend){.caution = knob("CAUTION", 3),
+                     .count = count,
+                     .start = NEW(double, count),
+                     .products = NEW(double, count *count)};
     double total = 0;
     for (size_t i = 0; i < count; i++)
         total += start[i];

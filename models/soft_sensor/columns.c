@@ -2,43 +2,86 @@
 
 #include <math.h>
 
-#include "models/dataset.h"
+#include "base/memory.h"
 #include "models/statistics.h"
 
+/* Four sums side by side, so that none waits for its last addition. */
+EVERY_WIDTH double floats_dot(const float *stored, const double *values, size_t count) {
+    const size_t part = count / 64 * 16;
+    double a = 0, b = 0, c = 0, d = 0;
+#pragma omp simd reduction(+ : a, b, c, d)
+    for (size_t i = 0; i < part; i++) {
+        a += stored[i] * values[i];
+        b += stored[part + i] * values[part + i];
+        c += stored[2 * part + i] * values[2 * part + i];
+        d += stored[3 * part + i] * values[3 * part + i];
+    }
+#pragma omp simd reduction(+ : a)
+    for (size_t i = 4 * part; i < count; i++)
+        a += stored[i] * values[i];
+    return a + b + c + d;
+}
+
+EVERY_WIDTH void floats_add_scaled(double *sum, double factor, const float *stored, size_t count) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        sum[i] += factor * stored[i];
+}
+
+/* Adds each number's offset from its column's centre, or the square of that, to `sums`, and counts the numbers. */
+EVERY_WIDTH static void sum_columns(const double *matrix, size_t rows, size_t columns, const double *centres,
+                                    bool squared, double *sums, double *counts) {
+    const double square = squared, plain = !squared;
+    for (const double *row = matrix; row < matrix + rows * columns; row += columns)
+#pragma omp simd
+        for (size_t i = 0; i < columns; i++) {
+            const double known = fabs(row[i]) < INFINITY ? 1 : 0, offset = known > 0 ? row[i] - centres[i] : 0;
+            sums[i] += offset * (plain + square * offset);
+            counts[i] += known;
+        }
+}
+
 void standardise_columns(const double *matrix, size_t rows, size_t columns, double *means, double *gains) {
+    AUTO_FREE double *space = NEW(double, 4 * columns);
+    double *sums = space, *counts = space + columns, *squares = space + 2 * columns, *unused = space + 3 * columns;
+    sum_columns(matrix, rows, columns, squares, false, sums, counts);
+    for (size_t i = 0; i < columns; i++)
+        means[i] = isfinite(sums[i] / counts[i]) ? sums[i] / counts[i] : 0;
+    sum_columns(matrix, rows, columns, means, true, squares, unused);
     for (size_t i = 0; i < columns; i++) {
-        AUTO_FREE double *values = column_copy(matrix, rows, columns, i);
-        const double mean = mean_of(values, rows), deviation = deviation_of(values, rows);
-        means[i] = isfinite(mean) ? mean : 0;
+        const double deviation = sqrt(squares[i] / counts[i]);
         /* A mean over a window of a constant differs from it by rounding. */
-        gains[i] = isfinite(deviation) && deviation > 1e-7 * fabs(mean) + 1e-100 ? 1 / deviation : 0;
+        gains[i] = isfinite(deviation) && deviation > 1e-7 * fabs(means[i]) + 1e-100 ? 1 / deviation : 0;
     }
 }
 
-/* The value with `rank` others beyond it, in the direction of `sign`. */
-static double nearly_extreme(const double *values, size_t count, size_t stride, size_t rank, double sign) {
-    AUTO_FREE double *leaders = NEW(double, rank + 1);
-    for (size_t i = 0; i <= rank; i++)
+/* `leaders` are the largest so far, in falling order. */
+static inline void rank_value(double *leaders, size_t count, double value) {
+    if (!(value > leaders[count - 1]))
+        return;
+    size_t place = count - 1;
+    for (; place > 0 && value > leaders[place - 1]; place--)
+        leaders[place] = leaders[place - 1];
+    leaders[place] = value;
+}
+
+void tame_strays(double *matrix, size_t rows, size_t columns, size_t stride) {
+    const size_t ranks = 2 + rows / 100;
+    AUTO_FREE double *leaders = NEW(double, 2 * columns * ranks);
+    for (size_t i = 0; i < 2 * columns * ranks; i++)
         leaders[i] = -INFINITY;
-    for (size_t row = 0; row < count; row++) {
-        const double value = sign * values[row * stride];
-        size_t place = rank + 1;
-        for (; place > 0 && value > leaders[place - 1]; place--)
-            if (place <= rank)
-                leaders[place] = leaders[place - 1];
-        if (place <= rank)
-            leaders[place] = value;
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = 0; i < columns; i++) {
+            rank_value(leaders + 2 * i * ranks, ranks, matrix[row * stride + i]);
+            rank_value(leaders + (2 * i + 1) * ranks, ranks, -matrix[row * stride + i]);
+        }
+    for (size_t i = 0; i < columns; i++) {
+        const double *highest = leaders + 2 * i * ranks, *lowest = highest + ranks;
+        const double high = highest[ranks - 1], low = -lowest[ranks - 1], span = high - low;
+        const bool strays = span > 0 && (highest[0] > high + span || -lowest[0] < low - span);
+        for (double *value = matrix + i; strays && value < matrix + rows * stride; value += stride)
+            *value = isnan(*value) ? NAN : CLAMP(*value, low - span, high + span);
     }
-    return sign * leaders[rank];
-}
-
-void tame_strays(double *values, size_t count, size_t stride) {
-    const size_t rank = 1 + count / 100;
-    const double low = nearly_extreme(values, count, stride, rank, -1);
-    const double high = nearly_extreme(values, count, stride, rank, 1), span = high - low;
-    for (size_t row = 0; span > 0 && row < count; row++)
-        if (!isnan(values[row * stride]))
-            values[row * stride] = CLAMP(values[row * stride], low - span, high + span);
 }
 
 double median_gap_of(const double *values, size_t count) {

@@ -2,9 +2,9 @@
 
 #include "models/soft_sensor/columns.h"
 
-static const char *const column_names[] = {"value",  "key",      "time",     "reported", "product",
-                                           "fresh",  "distrust", "estimate", "bias",     "deviation",
-                                           "voice1", "voice2",   "voice3",   "voice4",   "voice5"};
+static const char *const column_names[] = {"value",  "key",      "time",     "reported",  "product",
+                                           "fresh",  "distrust", "estimate", "deviation", "moving",
+                                           "voice1", "voice2",   "voice3",   "voice4",    "voice5"};
 _Static_assert(COUNT_OF(column_names) * sizeof(double) == sizeof(Verified), "a name for each column");
 
 Verified verified_result(double value, double key, double time, double reported, double product) {
@@ -14,7 +14,7 @@ Verified verified_result(double value, double key, double time, double reported,
 }
 
 void verified_forget(Verified *result) {
-    result->estimate = result->bias = result->deviation = NAN;
+    result->estimate = result->moving = result->deviation = NAN;
     for (size_t i = 0; i < MAX_VOICES; i++)
         result->voices[i] = NAN;
 }

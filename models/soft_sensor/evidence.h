@@ -38,7 +38,8 @@ typedef struct {
     double distrust; /* noise beyond the usual, as a share of the target's variance */
 
     /* Said of this material from the results known when it was made; NaN where nothing was. */
-    double estimate, bias, deviation;
+    double estimate, deviation;
+    double moving; /* the part of the estimate that time explains, and the inputs alone do not */
     double voices[MAX_VOICES];
 } Verified;
 

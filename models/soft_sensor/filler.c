@@ -70,8 +70,7 @@ Filler *filler_create(const Dataset *rows) {
                        .present.missing = NEW(size_t, width),
                        .lasting.missing = NEW(size_t, width)};
     AUTO_FREE double *tamed = COPY(rows->x, rows->rows * width);
-    for (size_t i = 0; i < width; i++)
-        tame_strays(tamed + i, rows->rows, width);
+    tame_strays(tamed, rows->rows, width, width);
     standardise_columns(tamed, rows->rows, width, filler->means, filler->gains);
     correlate(filler, rows);
     if (has_holes(rows)) {
@@ -96,9 +95,10 @@ void filler_destroy(Filler *filler) {
 /* Feature i counts as missing if features[i % period] is. False if none is. */
 static bool find_gap(Filler *filler, const double *features, size_t period, Gap *gap) {
     size_t count = 0;
-    for (size_t i = 0; i < filler->width; i++)
-        if (!isfinite(features[i % period]))
-            filler->missing[count++] = i;
+    for (size_t start = 0; start < filler->width; start += period)
+        for (size_t i = 0; i < period; i++)
+            if (!isfinite(features[i]))
+                filler->missing[count++] = start + i;
     if (!count || (count == gap->count && memcmp(gap->missing, filler->missing, count * sizeof(size_t)) == 0))
         return count > 0;
     memcpy(gap->missing, filler->missing, count * sizeof(size_t));
@@ -148,7 +148,7 @@ Dataset *filler_complete(Filler *filler, const Dataset *rows) {
         filler_fill(filler, rows->x + row * filler->width, complete->x + row * filler->width);
         filler_tame(filler, complete->x + row * filler->width);
     }
-    tame_strays(complete->y, rows->rows, rows->outputs);
+    tame_strays(complete->y, rows->rows, 1, rows->outputs);
     return complete;
 }
 

@@ -18,10 +18,11 @@ static void view_features(const Lens *lens, const double *features, double *view
     double span = layout->widths[0];
     for (size_t window = 1; lens->view == VIEW_SMOOTH && window < layout->windows; window++) {
         span += layout->widths[window];
+        const double share = layout->widths[window] / span;
         double *means = viewed + window * layout->inputs;
         const double *shorter = means - layout->inputs;
         for (size_t i = 0; i < layout->inputs; i++)
-            means[i] = shorter[i] + (means[i] - shorter[i]) * layout->widths[window] / span;
+            means[i] = shorter[i] + (means[i] - shorter[i]) * share;
     }
 }
 
@@ -106,11 +107,12 @@ void kernel_pull_back(const Layout *layout, const KernelTuning *tuning, const do
     }
 }
 
-Ages kernel_ages(const Kernel *kernel, const double *times, size_t count, double time, double *space) {
+EVERY_WIDTH Ages kernel_ages(const Kernel *kernel, const double *times, size_t count, double time, double *space) {
     /* Also the age of what has no time. Older would only bring slow subnormal numbers. */
     const double oldest = 50;
     const double wander_rate = 1 / kernel->scales[WANDER_TIME], regime_rate = 1 / kernel->scales[REGIME_TIME];
     const Ages ages = {space, space + count, space + 2 * count, space + 3 * count};
+#pragma omp simd
     for (size_t i = 0; i < count; i++) {
         const double age = fabs(time - times[i]), wander = MIN(age * wander_rate, oldest);
         const double regime = MIN(age * regime_rate, oldest);

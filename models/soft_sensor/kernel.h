@@ -84,8 +84,8 @@ typedef struct {
 } Terms;
 
 /* `dot` and `distance` (squared) are between the weighted features. */
-static inline Terms kernel_terms(const Kernel *kernel, double dot, double distance, const Ages *ages, size_t row) {
-    const double *scales = kernel->scales;
+static inline __attribute__((always_inline)) Terms kernel_terms(const double *scales, double dot, double distance,
+                                                                const Ages *ages, size_t row) {
     const double near = 1 + scales[CURVE_RATE] * distance, local = 1 + scales[REGIME_RATE] * distance;
     const double both = 1 / (near * local), curve = both * local, regime = both * near;
     Terms terms = {.linear = scales[LINEAR] * dot,
@@ -97,8 +97,8 @@ static inline Terms kernel_terms(const Kernel *kernel, double dot, double distan
     return terms;
 }
 
-static inline double terms_steady(const Terms *terms) {
-    return 1 + terms->linear + terms->curve;
+static inline double terms_steady(Terms terms) {
+    return 1 + terms.linear + terms.curve;
 }
 
 /* The least noise, which keeps the matrix positive definite whatever tuning chooses. */

@@ -1,6 +1,7 @@
 /* Chooses a kernel by its posterior: the rows' marginal likelihood times the coordinates' prior. Long records are cut
  * into blocks taken as independent, which costs little accuracy and makes the time linear in the rows. */
 #include "models/linear_algebra.h"
+#include "models/soft_sensor/columns.h"
 #include "models/soft_sensor/kernel.h"
 #include "models/soft_sensor/minimize.h"
 
@@ -20,7 +21,7 @@ typedef struct {
     /* Of the evaluation in hand. */
     const Kernel *kernel;
     double by_scale[SCALE_COUNT], *by_weight;
-    double *weighted, *dots, *factor, *inverse, *solution, *pulls, *age_space;
+    double *weighted, *dots, *factor, *inverse, *solution, *norms, *pulls, *age_space;
 } Search;
 
 static Block block_create(const Lens *lens, const Dataset *rows) {
@@ -39,67 +40,82 @@ static Block block_create(const Lens *lens, const Dataset *rows) {
     return block;
 }
 
-static double distance_between(const double *dots, size_t count, size_t a, size_t b) {
-    const double distance = dots[a * count + a] + dots[b * count + b] - 2 * dots[a * count + b];
-    return MAX(distance, 0);
+EVERY_WIDTH static void fill_row(const Search *search, const Block *block, size_t a) {
+    const double *scales = search->kernel->scales, *products = block->products, *norms = search->norms;
+    const double *dots = search->dots + a * block->count;
+    const Ages ages = kernel_ages(search->kernel, block->times, a, block->times[a], search->age_space);
+    const double offset = scales[OFFSET];
+    double *row = search->factor + a * block->count;
+#pragma omp simd
+    for (size_t b = 0; b < a; b++) {
+        const Terms terms = kernel_terms(scales, dots[b], fabs(norms[a] + norms[b] - 2 * dots[b]), &ages, b);
+        row[b] = terms_steady(terms) + terms.wander + terms.regime + (products[a] == products[b] ? offset : 0);
+    }
+    row[a] = kernel_variance(search->kernel, norms[a]) + offset;
 }
 
 static void fill_covariance(const Search *search, const Block *block) {
     const size_t count = block->count, width = layout_features(search->layout);
-    const Kernel *kernel = search->kernel;
     memset(search->weighted, 0, count * width * sizeof(double));
     for (size_t i = 0; i < width; i++)
-        vector_add_scaled(search->weighted + i * count, sqrt(kernel->weights[i]), block->columns + i * count, count);
+        vector_add_scaled(search->weighted + i * count, sqrt(search->kernel->weights[i]), block->columns + i * count,
+                          count);
     gram_matrix(search->weighted, width, count, search->dots);
     for (size_t a = 0; a < count; a++) {
-        const Ages ages = kernel_ages(kernel, block->times, a, block->times[a], search->age_space);
-        const double *dots = search->dots + a * count;
-        double *row = search->factor + a * count;
-        for (size_t b = 0; b < a; b++) {
-            const Terms terms = kernel_terms(kernel, dots[b], distance_between(search->dots, count, a, b), &ages, b);
-            row[b] = terms_steady(&terms) + terms.wander + terms.regime +
-                     (block->products[a] == block->products[b]) * kernel->scales[OFFSET];
-        }
-        row[a] = kernel_variance(kernel, dots[a]) + kernel->scales[OFFSET];
+        search->norms[a] = search->dots[a * count + a];
+        fill_row(search, block, a);
     }
 }
 
-/* The cost's slope along entry (a, b) of the covariance, counting its mirror image. */
-static double entry_slope(const Search *search, size_t count, size_t a, size_t b) {
-    return search->inverse[a * count + b] - search->solution[a] * search->solution[b];
-}
-
-/* Adds the scales' slopes from row `a`, and leaves in `pulls` the cost's slopes along that row of the dot products.
- * A distance is made of three dot products, two of them on the diagonal: those slopes gather in `by_norm`. */
-static void add_row_slopes(Search *search, const Block *block, size_t a, double *by_norm) {
-    const size_t count = block->count;
-    const double *scales = search->kernel->scales, *dots = search->dots + a * count;
+/* Adds the scales' slopes from row `a`, left of the diagonal, and leaves in `pulls` the cost's slopes along that row of
+ * the dot products. A distance also holds two norms: the slopes along those gather in `by_norm`. */
+EVERY_WIDTH static void add_row_slopes(Search *search, const Block *block, size_t a, double *by_norm) {
+    const double *scales = search->kernel->scales, *products = block->products, *norms = search->norms;
+    const double *dots = search->dots + a * block->count, *inverse = search->inverse + a * block->count;
+    const double *solution = search->solution;
+    double *pulls = search->pulls;
     const Ages ages = kernel_ages(search->kernel, block->times, a, block->times[a], search->age_space);
-    double sums[SCALE_COUNT] = {0}, own_norm = 0;
+    double linear = 0, curve = 0, curve_rate = 0, wander = 0, wander_time = 0, regime = 0, regime_rate = 0;
+    double regime_time = 0, offset = 0, norm = 0;
+#pragma omp simd reduction(+ : linear, curve, curve_rate, wander, wander_time, regime, regime_rate, regime_time, offset, norm)
     for (size_t b = 0; b < a; b++) {
-        const double slope = entry_slope(search, count, a, b), distance = distance_between(search->dots, count, a, b);
-        const Terms terms = kernel_terms(search->kernel, dots[b], distance, &ages, b);
-        sums[LINEAR] += slope * terms.linear;
-        sums[CURVE] += slope * terms.curve;
-        sums[CURVE_RATE] += slope * terms.curve_slope * distance;
-        sums[WANDER] += slope * terms.wander;
-        sums[WANDER_TIME] += slope * scales[WANDER] * ages.wander[b] * ages.wander[b] * ages.wander_fade[b];
-        sums[REGIME] += slope * terms.regime;
-        sums[REGIME_RATE] += slope * terms.regime_slope * distance;
-        sums[REGIME_TIME] += slope * terms.regime * ages.regime[b];
-        sums[OFFSET] += slope * (block->products[a] == block->products[b]) * scales[OFFSET];
+        const double slope = inverse[b] - solution[a] * solution[b], distance = fabs(norms[a] + norms[b] - 2 * dots[b]);
+        const Terms terms = kernel_terms(scales, dots[b], distance, &ages, b);
+        linear += slope * terms.linear;
+        curve += slope * terms.curve;
+        curve_rate += slope * terms.curve_slope * distance;
+        wander += slope * terms.wander;
+        wander_time += slope * ages.wander[b] * ages.wander[b] * ages.wander_fade[b];
+        regime += slope * terms.regime;
+        regime_rate += slope * terms.regime_slope * distance;
+        regime_time += slope * terms.regime * ages.regime[b];
+        offset += products[a] == products[b] ? slope : 0;
         const double by_distance = slope * (terms.curve_slope + terms.regime_slope);
-        search->pulls[b] = slope * scales[LINEAR] - 2 * by_distance;
+        pulls[b] = slope * scales[LINEAR] - 2 * by_distance;
         by_norm[b] += by_distance;
-        own_norm += by_distance;
+        norm += by_distance;
     }
-    const double slope = entry_slope(search, count, a, a) / 2;
-    static const Scale on_diagonal[] = {CURVE, WANDER, REGIME, OFFSET, NOISE};
-    for (size_t i = 0; i < COUNT_OF(on_diagonal); i++)
-        sums[on_diagonal[i]] += slope * scales[on_diagonal[i]];
-    sums[LINEAR] += slope * scales[LINEAR] * dots[a];
-    by_norm[a] += own_norm + slope * scales[LINEAR];
+    by_norm[a] += norm;
+    const double sums[SCALE_COUNT] = {[LINEAR] = linear,
+                                      [CURVE] = curve,
+                                      [CURVE_RATE] = curve_rate,
+                                      [WANDER] = wander,
+                                      [WANDER_TIME] = wander_time * scales[WANDER],
+                                      [REGIME] = regime,
+                                      [REGIME_RATE] = regime_rate,
+                                      [REGIME_TIME] = regime_time,
+                                      [OFFSET] = offset * scales[OFFSET]};
     vector_add_scaled(search->by_scale, 1, sums, SCALE_COUNT);
+}
+
+static void add_diagonal_slopes(Search *search, size_t count, size_t a, double *by_norm) {
+    static const Scale constants[] = {CURVE, WANDER, REGIME, OFFSET, NOISE};
+    const double *scales = search->kernel->scales;
+    const double slope = (search->inverse[a * count + a] - search->solution[a] * search->solution[a]) / 2;
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        search->by_scale[constants[i]] += slope * scales[constants[i]];
+    search->by_scale[LINEAR] += slope * scales[LINEAR] * search->norms[a];
+    by_norm[a] += slope * scales[LINEAR];
 }
 
 static void add_slopes(Search *search, const Block *block) {
@@ -107,6 +123,7 @@ static void add_slopes(Search *search, const Block *block) {
     AUTO_FREE double *by_norm = NEW(double, count);
     for (size_t a = 0; a < count; a++) {
         add_row_slopes(search, block, a, by_norm);
+        add_diagonal_slopes(search, count, a, by_norm);
         for (size_t i = 0; i < width; i++) {
             const double *column = search->weighted + i * count;
             search->by_weight[i] += column[a] * vector_dot(search->pulls, column, a);
@@ -168,7 +185,7 @@ static void cut_into_blocks(Search *search, View view, const Dataset *rows) {
 void kernel_tune(const Layout *layout, View view, const Dataset *rows, size_t evaluations, KernelTuning *tuning) {
     const size_t most = MIN(rows->rows, BLOCK_ROWS), width = layout_features(layout);
     AUTO_FREE double *matrices = NEW(double, 3 * most * most);
-    AUTO_FREE double *vectors = NEW(double, 6 * most);
+    AUTO_FREE double *vectors = NEW(double, 7 * most);
     AUTO_FREE double *weighted = NEW(double, most *width);
     AUTO_FREE double *by_weight = NEW(double, width);
     Search search = {.layout = layout,
@@ -180,7 +197,8 @@ void kernel_tune(const Layout *layout, View view, const Dataset *rows, size_t ev
                      .inverse = matrices + 2 * most * most,
                      .solution = vectors,
                      .pulls = vectors + most,
-                     .age_space = vectors + 2 * most};
+                     .norms = vectors + 2 * most,
+                     .age_space = vectors + 3 * most};
     cut_into_blocks(&search, view, rows);
     minimize(posterior_cost, &search, tuning->coordinates, kernel_coordinate_count(layout), evaluations);
     for (size_t i = 0; i < search.blocks.count; i++) {

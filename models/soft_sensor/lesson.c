@@ -96,8 +96,8 @@ static bool admit_fresh(Lesson *lesson) {
     return trial.verdict != FRESH_HARMFUL;
 }
 
-/* What the members are to learn: each result less the bias that was known when its material was made, which is the
- * bias that they will work with, and less its product's offset. Also notes in `rows` how far to distrust each. */
+/* What the members are to learn: each result less its product's offset and the part that moves with time. Also notes
+ * in `rows` how far to distrust each. */
 static double *member_targets(const Recipe *recipe, const Dataset *complete, Dataset *rows) {
     AUTO_FREE Kernel *kernel = kernel_create(&recipe->layout, &recipe->kernels[VIEW_SMOOTH]);
     AUTO(Process) process = process_create(&recipe->layout, VIEW_SMOOTH, kernel, complete);
@@ -105,12 +105,8 @@ static double *member_targets(const Recipe *recipe, const Dataset *complete, Dat
     for (size_t row = 0; row < complete->rows; row++) {
         const Material material = evidence_material(complete, row);
         const Forecast all = process_forecast(process, &material, NONE);
-        targets[row] -= all.offset + (knob("PREQ", 1) ? 0 : all.moving);
-        evidence_results(rows)[row].distrust = knob("DISTRUST", 1) * process_distrust(process, row);
-    }
-    for (size_t row = 0; knob("PREQ", 1) && row < complete->rows; row++) {
-        const Material material = evidence_material(complete, row);
-        targets[row] -= process_forecast(process, &material, MIN(row, process_known_at(process, material.time))).moving;
+        targets[row] -= all.offset + all.moving;
+        evidence_results(rows)[row].distrust = process_distrust(process, row);
     }
     return targets;
 }

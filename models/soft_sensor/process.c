@@ -1,6 +1,8 @@
 #include "models/soft_sensor/process.h"
 
 #include "models/linear_algebra.h"
+#include "models/soft_sensor/columns.h"
+#include "models/statistics.h"
 
 /* In deviations. */
 #define STRONGEST_PULL 3.0
@@ -8,8 +10,8 @@
 /* The variance of the offset of a product that tuning never saw: it may differ as much as all results do. */
 #define NEW_PRODUCT_OFFSET 1.0
 
-/* A feature with less than this share of the mean weight is not read. */
-#define LEAST_WEIGHT 0.003
+/* The lightest features, which together have this share of the weight, are not read. */
+#define UNREAD_SHARE knob("UNREAD", 0.002)
 
 typedef enum {
     NORMS,
@@ -23,36 +25,60 @@ typedef enum {
     COVARIANCES,
     MOVING,
     AGE_SPACE,
-    FEATURES = AGE_SPACE + 4,
+    COLUMN_COUNT = AGE_SPACE + 4,
 } Column;
+
+typedef struct {
+    size_t index;
+    double gain; /* the root of its weight */
+} Feature;
 
 struct Process {
     Lens *lens;
     Kernel *kernel;
-    ARRAY(size_t) read;       /* the features that matter */
+    ARRAY(Feature) read;      /* the features that matter */
     double *standard, *point; /* the material in hand: all its features, and the weighted ones that are read */
     size_t count, capacity, founding, solved;
     double *columns;
-    double *factor; /* L, its rows packed end to end */
+    float *features; /* weighted, in columns too */
+    float *factor;   /* L, its rows packed end to end */
 };
 
 static double *column(const Process *process, size_t which) {
     return process->columns + which * process->capacity;
 }
 
-static double *factor_row(const Process *process, size_t row) {
+static float *feature_column(const Process *process, size_t which) {
+    return process->features + which * process->capacity;
+}
+
+static float *factor_row(const Process *process, size_t row) {
     return process->factor + row * (row + 1) / 2;
 }
 
+static void *widen(void *table, size_t columns, size_t used_bytes, size_t old_bytes, size_t new_bytes) {
+    char *wider = memory_zeroed(columns, new_bytes);
+    for (size_t i = 0; used_bytes && i < columns; i++)
+        memcpy(wider + i * new_bytes, (char *)table + i * old_bytes, used_bytes);
+    free(table);
+    return wider;
+}
+
 static void make_room(Process *process, size_t capacity) {
-    const size_t columns = FEATURES + process->read.count;
-    double *wider = NEW(double, columns *capacity);
-    for (size_t i = 0; process->count && i < columns; i++)
-        memcpy(wider + i * capacity, column(process, i), process->count * sizeof *wider);
-    free(process->columns);
-    process->columns = wider;
+    const size_t used = process->count, old = process->capacity;
+    process->columns =
+        widen(process->columns, COLUMN_COUNT, used * sizeof(double), old * sizeof(double), capacity * sizeof(double));
+    process->features = widen(process->features, process->read.count, used * sizeof(float), old * sizeof(float),
+                              capacity * sizeof(float));
     process->capacity = capacity;
     RESIZE(process->factor, capacity * (capacity + 1) / 2);
+}
+
+static void store_factor_row(Process *process, size_t row, const double *entries) {
+    float *stored = factor_row(process, row);
+#pragma omp simd
+    for (size_t i = 0; i <= row; i++)
+        stored[i] = (float)entries[i];
 }
 
 static bool holds_product(const Process *process, size_t rows, double product) {
@@ -69,10 +95,8 @@ bool process_knows_product(const Process *process, double product) {
 /* Takes the material in hand, and returns its norm. */
 static double take_material(Process *process, const Material *material) {
     lens_features(process->lens, material->features, process->standard);
-    for (size_t i = 0; i < process->read.count; i++) {
-        const size_t feature = process->read.items[i];
-        process->point[i] = process->standard[feature] * sqrt(process->kernel->weights[feature]);
-    }
+    for (size_t i = 0; i < process->read.count; i++)
+        process->point[i] = (float)(process->standard[process->read.items[i].index] * process->read.items[i].gain);
     return vector_dot(process->point, process->point, process->read.count);
 }
 
@@ -82,21 +106,25 @@ static void place_row(Process *process, size_t row, const Material *material, do
     column(process, REPORTED)[row] = reported;
     column(process, PRODUCTS)[row] = material->product;
     for (size_t i = 0; i < process->read.count; i++)
-        column(process, FEATURES + i)[row] = process->point[i];
+        feature_column(process, i)[row] = (float)process->point[i];
 }
 
 /* Fills COVARIANCES and MOVING for the first `rows` from their dot products with the material; returns its variance. */
-static double relate(Process *process, const Material *material, double norm, const double *dots, size_t rows) {
+EVERY_WIDTH static double relate(Process *process, const Material *material, double norm, const double *dots,
+                                 size_t rows) {
     const Kernel *kernel = process->kernel;
     const Ages ages = kernel_ages(kernel, column(process, TIMES), rows, material->time, column(process, AGE_SPACE));
     const double *norms = column(process, NORMS), *products = column(process, PRODUCTS);
     double *restrict covariances = column(process, COVARIANCES), *restrict moving = column(process, MOVING);
     const double offset = kernel->scales[OFFSET] +
                           (holds_product(process, process->founding, material->product) ? 0 : NEW_PRODUCT_OFFSET);
+    const double product = material->product;
+#pragma omp simd
     for (size_t row = 0; row < rows; row++) {
-        const Terms terms = kernel_terms(kernel, dots[row], fabs(norm + norms[row] - 2 * dots[row]), &ages, row);
+        const Terms terms =
+            kernel_terms(kernel->scales, dots[row], fabs(norm + norms[row] - 2 * dots[row]), &ages, row);
         moving[row] = terms.wander + terms.regime;
-        covariances[row] = terms_steady(&terms) + moving[row] + (products[row] == material->product) * offset;
+        covariances[row] = terms_steady(terms) + moving[row] + (products[row] == product ? offset : 0);
     }
     return kernel_variance(kernel, norm) + offset;
 }
@@ -106,14 +134,14 @@ static double compare(Process *process, const Material *material, size_t rows) {
     double *dots = column(process, DOTS);
     memset(dots, 0, rows * sizeof *dots);
     for (size_t i = 0; i < process->read.count; i++)
-        vector_add_scaled(dots, process->point[i], column(process, FEATURES + i), rows);
+        floats_add_scaled(dots, process->point[i], feature_column(process, i), rows);
     return relate(process, material, norm, dots, rows);
 }
 
 static void substitute_forward(const Process *process, size_t rows, double *vector) {
     for (size_t row = 0; row < rows; row++) {
-        const double *entries = factor_row(process, row);
-        vector[row] = (vector[row] - vector_dot(entries, vector, row)) / entries[row];
+        const float *entries = factor_row(process, row);
+        vector[row] = (vector[row] - floats_dot(entries, vector, row)) / entries[row];
     }
 }
 
@@ -123,27 +151,38 @@ static const double *solution_for(Process *process, size_t rows) {
         return solution;
     memcpy(solution, column(process, WHITENED), rows * sizeof *solution);
     for (size_t row = rows; row-- > 0;) {
-        const double *entries = factor_row(process, row);
+        const float *entries = factor_row(process, row);
         solution[row] /= entries[row];
-        vector_add_scaled(solution, -solution[row], entries, row);
+        floats_add_scaled(solution, -solution[row], entries, row);
     }
     process->solved = rows;
     return solution;
 }
 
 static void choose_features(Process *process, size_t width) {
-    double total = 0;
+    const double *weights = process->kernel->weights;
+    AUTO_FREE double *sorted = COPY(weights, width);
+    sort_numbers(sorted, width);
+    size_t lightest = 0;
+    for (double spare = UNREAD_SHARE * mean_of(sorted, width) * (double)width; spare > sorted[lightest];)
+        spare -= sorted[lightest++];
     for (size_t i = 0; i < width; i++)
-        total += process->kernel->weights[i];
-    for (size_t i = 0; i < width; i++)
-        if (process->lens->gains[i] > 0 && process->kernel->weights[i] >= LEAST_WEIGHT * total / (double)width)
-            PUSH(process->read, i);
+        if (process->lens->gains[i] > 0 && weights[i] >= sorted[lightest])
+            PUSH(process->read, (Feature){i, sqrt(weights[i])});
+}
+
+static double *all_dots(const Process *process) {
+    const size_t size = process->read.count * process->count;
+    AUTO_FREE double *features = NEW(double, size);
+    floats_add_scaled(features, 1, process->features, size);
+    double *dots = memory_resize(NULL, process->count * process->count, sizeof *dots);
+    gram_matrix(features, process->read.count, process->count, dots);
+    return dots;
 }
 
 static bool factor_rows(Process *process, const Dataset *rows, double jitter) {
     const size_t count = rows->rows;
-    AUTO_FREE double *matrix = NEW(double, count *count);
-    gram_matrix(column(process, FEATURES), process->read.count, count, matrix);
+    AUTO_FREE double *matrix = all_dots(process);
     for (size_t row = 0; row < count; row++) {
         const Material material = evidence_material(rows, row);
         double *entries = matrix + row * count;
@@ -154,7 +193,7 @@ static bool factor_rows(Process *process, const Dataset *rows, double jitter) {
     if (!cholesky_factor(matrix, count, count))
         return false;
     for (size_t row = 0; row < count; row++)
-        memcpy(factor_row(process, row), matrix + row * count, (row + 1) * sizeof *matrix);
+        store_factor_row(process, row, matrix + row * count);
     return true;
 }
 
@@ -191,6 +230,7 @@ void process_destroy(Process *process) {
     free(process->standard);
     free(process->point);
     free(process->columns);
+    free(process->features);
     free(process->factor);
     free(process);
 }
@@ -209,13 +249,14 @@ static double excess_pull(double deviations) {
 void process_add(Process *process, const Material *material, const Verified *result) {
     const size_t row = process->count;
     if (row == process->capacity)
-        make_room(process, row + 64);
+        make_room(process, row + 32);
     double variance = unexplained(process, compare(process, material, row), row) + result->distrust;
-    double *entries = memcpy(factor_row(process, row), column(process, COVARIANCES), row * sizeof *entries);
+    double *entries = column(process, COVARIANCES);
     const double surprise =
         lens_target(process->lens, result->value) - vector_dot(entries, column(process, WHITENED), row);
     variance *= 1 + excess_pull(surprise / sqrt(variance));
     entries[row] = sqrt(variance);
+    store_factor_row(process, row, entries);
     column(process, WHITENED)[row] = surprise / entries[row];
     place_row(process, row, material, result->reported);
     process->count++;
@@ -292,15 +333,15 @@ void process_slopes(Process *process, const Material *material, double *slopes) 
     double *by_dot = column(process, COVARIANCES), by_norm = 0;
     for (size_t row = 0; row < rows; row++) {
         const double distance = fabs(norm + column(process, NORMS)[row] - 2 * dots[row]);
-        const Terms terms = kernel_terms(kernel, dots[row], distance, &ages, row);
+        const Terms terms = kernel_terms(kernel->scales, dots[row], distance, &ages, row);
         const double by_distance = solution[row] * (terms.curve_slope + terms.regime_slope);
         by_dot[row] = solution[row] * kernel->scales[LINEAR] - 2 * by_distance;
         by_norm += by_distance;
     }
     memset(slopes, 0, layout_features(&lens->layout) * sizeof *slopes);
     for (size_t i = 0; i < process->read.count; i++) {
-        const size_t feature = process->read.items[i];
-        const double slope = vector_dot(by_dot, column(process, FEATURES + i), rows) + 2 * by_norm * process->point[i];
-        slopes[feature] = unit * slope * sqrt(kernel->weights[feature]) * lens->gains[feature];
+        const Feature feature = process->read.items[i];
+        const double slope = floats_dot(feature_column(process, i), by_dot, rows) + 2 * by_norm * process->point[i];
+        slopes[feature.index] = unit * slope * feature.gain * lens->gains[feature.index];
     }
 }

@@ -81,8 +81,10 @@ static Forecast mix_voices(SoftSensor *sensor, const Material *material, size_t 
     for (size_t i = 0; i < sensor->members.count; i++)
         sensor->voices[sensor->process_voices + i] =
             ask_member(&sensor->members.items[i], material->features) + smooth.moving + smooth.offset;
-    return (Forecast){
-        .value = blend_mix(sensor->blend, sensor->voices), .bias = smooth.bias, .deviation = sharp.deviation};
+    return (Forecast){.value = blend_mix(sensor->blend, sensor->voices),
+                      .moving = smooth.moving,
+                      .bias = smooth.bias,
+                      .deviation = sharp.deviation};
 }
 
 static Forecast forecast(SoftSensor *sensor, const Material *filled, size_t known) {
@@ -220,7 +222,7 @@ void soft_sensor_recall(SoftSensor *sensor, const double *features, Verified *re
     const Process *sharp = sensor->processes[VIEW_SHARP];
     const Forecast said = forecast(sensor, &filled, sharp ? process_known_at(sharp, result->time) : NONE);
     result->estimate = possible(sensor, said.value);
-    result->bias = said.bias;
+    result->moving = said.moving;
     if (!sharp)
         return;
     result->deviation = sqrt(said.deviation * said.deviation + added_variance(sensor, features));
