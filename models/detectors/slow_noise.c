@@ -5,7 +5,7 @@
 #include "models/statistics.h"
 
 /* A length with fewer windows than this says too little. */
-static const double FEWEST_WINDOWS = 7.5;
+static const double FEWEST_WINDOWS = 7.5, FEWEST_SWINGS = 2.5;
 
 /* Windows slide, come in all lengths and have two signs, so each one's time holds about this many chances to trip. */
 static const double CHANCES = 40;
@@ -46,10 +46,28 @@ static double student_quantile(double z, double freedom) {
     return sqrt(freedom * expm1(z * z / (freedom - 0.5)));
 }
 
+static double variance_of(const NoiseOctave *octave) {
+    return octave->squares / octave->count;
+}
+
+/* Many windows say little if they all ride on one slow swing. So the variance is split by the length at which it
+ * averages out, each part counts as often as it was seen, and Satterthwaite's rule adds them up. */
+static double freedom_of(const SlowNoise *noise, const NoiseOctave *first) {
+    double left = variance_of(first), doubt = 0;
+    const NoiseOctave *octave = first;
+    for (; octave + 1 < noise->octaves + NOISE_OCTAVES && octave[1].count >= FEWEST_SWINGS; octave++) {
+        const double slower = fmin(variance_of(octave + 1), left);
+        doubt += pow(left - slower, 2) / octave[1].count;
+        left = slower;
+    }
+    doubt += left * left / octave->count;
+    return doubt > 0 ? fmin(pow(variance_of(first), 2) / doubt, first->count) : first->count;
+}
+
 /* What a window's mean passes only at the tolerated rate. */
-static double reach(const NoiseOctave *octave, double trips_per_window) {
+static double reach(const SlowNoise *noise, const NoiseOctave *octave, double trips_per_window) {
     const double z = -normal_quantile(CLAMP(trips_per_window / CHANCES, 1e-12, 0.05));
-    const double usual = MARGIN_FOR_LEVEL * student_quantile(z, octave->count) * sqrt(octave->squares / octave->count);
+    const double usual = MARGIN_FOR_LEVEL * student_quantile(z, freedom_of(noise, octave)) * sqrt(variance_of(octave));
     return fmax(usual, octave->worst * fmin(MARGIN_OVER_WORST, 1 / (trips_per_window * octave->count)));
 }
 
@@ -58,7 +76,7 @@ CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
     double reaches[NOISE_OCTAVES], lowest = INFINITY;
     int known = 0;
     for (; known < NOISE_OCTAVES && noise->octaves[known].count >= FEWEST_WINDOWS; known++) {
-        reaches[known] = reach(&noise->octaves[known], per_second * ldexp(seconds, known));
+        reaches[known] = reach(noise, &noise->octaves[known], per_second * ldexp(seconds, known));
         lowest = fmin(lowest, reaches[known]);
     }
     CusumLimits limits = {.allowance = fmax(lowest, wanted.least_allowance)};

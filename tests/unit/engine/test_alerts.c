@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/random.h"
 #include "daemon/engine/watch_sensors.h"
 #include "tests/support/alert_log.h"
@@ -125,6 +126,17 @@ TEST(a_condition_must_outlast_each_delay) {
     pass(site, SECOND);
     assert_int_equal(last(site)->change, CHANGE_CLEARED);
     assert_int_equal(alerts_next_due(site->board), NEVER);
+}
+
+TEST(a_limit_that_comes_straight_back_holds_longer) {
+    Site *site = *state;
+    for (int dip = 0; dip < 100; dip++) {
+        hold(site, "cv01.power", CONDITION_PRESENT, 2 * MINUTE);
+        hold(site, "cv01.power", CONDITION_ABSENT, 10 * MINUTE);
+    }
+    assert_int_equal(count(site, CHANGE_RAISED), 2);
+    pass(site, 20 * MINUTE);
+    assert_int_equal(standing(site), 0);
 }
 
 TEST(lost_data_neither_raises_nor_clears) {
@@ -327,6 +339,16 @@ TEST(a_good_sample_clears_a_link_alert_from_before_a_restart) {
     assert_int_equal(standing(site), 0);
 }
 
+TEST(the_journal_catalog_explains_each_kind) {
+    AUTO_FREE char *catalog = NULL;
+    size_t size = 0;
+    assert_ok(file_read(SOURCE_DIR "/systemd/millwatch.catalog", 1 << 20, &catalog, &size, &error));
+    for (AlertKind kind = 0; kind < ALERT_KIND_COUNT; kind++) {
+        AUTO_FREE char *entry = text_format("\n-- %s\nSubject: %s ", alert_message_id(kind), alert_kind_name(kind));
+        assert_non_null(strcasestr(catalog, entry));
+    }
+}
+
 #define SITE_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 RUN_TESTS(SITE_CASE(a_condition_must_outlast_each_delay), SITE_CASE(lost_data_neither_raises_nor_clears),
@@ -337,4 +359,5 @@ RUN_TESTS(SITE_CASE(a_condition_must_outlast_each_delay), SITE_CASE(lost_data_ne
           SITE_CASE(what_leaves_the_config_is_ended_and_the_rest_stands),
           SITE_CASE(restarts_at_any_moment_change_nothing), SITE_CASE(only_a_lively_tag_on_a_running_line_is_frozen),
           SITE_CASE(tags_that_fail_together_are_one_alert),
-          SITE_CASE(a_good_sample_clears_a_link_alert_from_before_a_restart))
+          SITE_CASE(a_good_sample_clears_a_link_alert_from_before_a_restart),
+          SITE_CASE(a_limit_that_comes_straight_back_holds_longer), CASE(the_journal_catalog_explains_each_kind))
