@@ -118,27 +118,32 @@ void estimate_rows_unpack(Reader *in, EstimateRows *rows, bool summaries) {
     rows->rows.count = *in->damaged ? 0 : count;
 }
 
-bool summary_add(Summary *summary, const EstimateRow *row) {
-    double *numbers = summary->row.numbers;
-    if (summary_is_empty(summary)) {
-        summary->row.time = row->time;
-        numbers[FIELD_MIN] = numbers[FIELD_MAX] = NAN;
-    }
+static void add_means(Summary *summary, const EstimateRow *row) {
     const double weight = row->numbers[FIELD_WEIGHT];
     for (size_t field = 0; field < FIELD_MIN; field++) {
         if (isnan(row->numbers[field]))
             continue;
-        numbers[field] += weight * row->numbers[field];
+        summary->row.numbers[field] += weight * row->numbers[field];
         summary->weights[field] += weight;
     }
+}
+
+bool summary_add(Summary *summary, const EstimateRow *row) {
+    const bool has_value = !isnan(row->numbers[FIELD_VALUE]), had_value = summary->weights[FIELD_VALUE] > 0;
+    if (had_value && !has_value)
+        return false;
+    if (summary_is_empty(summary) || has_value != had_value) {
+        const Time start = summary_is_empty(summary) ? row->time : summary->row.time;
+        *summary = (Summary){.row = {.time = start, .numbers = {[FIELD_MIN] = NAN, [FIELD_MAX] = NAN}}};
+    }
+    double *numbers = summary->row.numbers;
+    add_means(summary, row);
     numbers[FIELD_MIN] = fmin(numbers[FIELD_MIN], row->numbers[FIELD_MIN]);
     numbers[FIELD_MAX] = fmax(numbers[FIELD_MAX], row->numbers[FIELD_MAX]);
-    numbers[FIELD_WEIGHT] += weight;
+    numbers[FIELD_WEIGHT] += row->numbers[FIELD_WEIGHT];
     summary->row.model = row->model;
-    const bool sets_state = !isnan(row->numbers[FIELD_VALUE]) || summary->weights[FIELD_VALUE] == 0;
-    if (sets_state)
-        summary->row.state = row->state;
-    return sets_state;
+    summary->row.state = row->state;
+    return true;
 }
 
 EstimateRow summary_take(Summary *summary) {

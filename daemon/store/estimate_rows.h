@@ -52,8 +52,8 @@ typedef struct {
     double weights[FIELD_MIN];
 } Summary;
 
-/* The summary takes the state of the last row with a value, or else of the last. It leaves the texts alone. Returns
- * whether this row set the state. */
+/* Once a row has a value, those without one do not count: a stop's measurement must not be set against the running
+ * part's estimate. Returns whether this row counts. The summary gets the last such row's state, and no texts. */
 bool summary_add(Summary *summary, const EstimateRow *row);
 
 static inline bool summary_is_empty(const Summary *summary) {

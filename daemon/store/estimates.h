@@ -14,12 +14,12 @@ Status store_estimates(Store *store, const char *monitor, Time from, Time to, Es
 Status store_estimate_at(Store *store, const char *monitor, Time time, Duration within, Estimate *estimate,
                          Error *error);
 
-/* The estimates of one stretch of time. Numbers are means of the known ones, or NaN. */
+/* The estimates of one stretch of time. Numbers are means, or NaN. If any estimate has a value, only those count. */
 typedef struct {
     Time time; /* of the first estimate in it */
     double value, low, high, measured;
     double min, max;    /* of the value */
-    MonitorState state; /* of the last estimate with a value, or else of the last */
+    MonitorState state; /* of the last one that counts */
 } TrendPoint;
 
 /* From `time` on, this product was made and this model was in use. */

@@ -26,8 +26,8 @@ def test_the_package_has_the_programs_version():
 def completions(*words):
     script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _millwatch "$1" "${@: -1}" "${@: -2:1}";'
               'echo "${COMPREPLY[@]}"')
-    return subprocess.check_output(["bash", "-c", script, ROOT / "daemon/cli/completion.bash", BIN / "millwatch", *words],
-                                   text=True).split()
+    command = ["bash", "-c", script, ROOT / "daemon/cli/completion.bash", BIN / "millwatch", *words]
+    return subprocess.check_output(command, text=True).split()
 
 
 @pytest.mark.parametrize("words, expected", [
@@ -54,7 +54,8 @@ def install(prefix, destination):
 def test_installing_follows_the_prefix_and_keeps_a_config(tmp_path, prefix, config):
     root, installed_config = tmp_path / prefix[1:], tmp_path / config[1:]
     install(prefix, tmp_path)
-    assert f"ExecStart={prefix}/bin/millwatchd -c {config}\n" in (root / "lib/systemd/system/millwatch.service").read_text()
+    unit = (root / "lib/systemd/system/millwatch.service").read_text()
+    assert f"ExecStart={prefix}/bin/millwatchd -c {config}\n" in unit
     for page in ("man1/millwatch.1", "man5/millwatch.yaml.5", "man8/millwatchd.8"):
         assert ".TH" in (root / "share/man" / page).read_text()
     subprocess.run([root / "bin/millwatch", "-c", installed_config, "check"], check=True)

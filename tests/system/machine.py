@@ -18,7 +18,7 @@ def attempt(*words, user=None):
 
 def run(*words, user=None):
     done = attempt(*words, user=user)
-    assert done.returncode == 0, done.stdout + done.stderr + attempt("journalctl", "-n", "30").stdout
+    assert done.returncode == 0, done.stdout + done.stderr + attempt("journalctl", "-n", "15").stdout
     return done.stdout
 
 
@@ -44,10 +44,10 @@ def stored(query):
         return store.execute(query).fetchall()
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=40):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true\n" + attempt("journalctl", "-n", "30").stdout
+        assert time.monotonic() < deadline, "the condition never came true\n" + attempt("journalctl", "-n", "15").stdout
         time.sleep(0.1)
     return value
 

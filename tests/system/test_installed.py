@@ -142,8 +142,8 @@ def test_serial_ports_work_and_other_devices_are_closed():
         "".join(f"  on_{name}: {{link: {name}, holding: 0, type: uint16}}\n" for name in ports)))
     eventually(lambda: status()["tags"]["on_bus"]["value"] == 77)
     for name in numbers:
-        trouble = eventually(lambda: status()["links"][name]["trouble"])
-        assert ("not permitted" in trouble) == (name == "other"), trouble
+        trouble = eventually(lambda: status()["links"][name]["reason"])
+        assert ("permission" in trouble or "DeviceAllow" in trouble) == (name == "other"), trouble
 
 
 def test_no_alert_is_lost_to_the_rate_limit():
@@ -228,7 +228,7 @@ def test_the_dashboard_reads_the_store_from_its_read_only_unit():
     run("systemctl", "enable", "--now", "millwatch-web")
     assert b"millwatch_" in fetch("/metrics") and b"Dygraph" in fetch("/dygraph.min.js")
     run("millwatch", "lab", "add", "bond", 0.4567, "--at", "-1min")
-    assert b"0.4567" in fetch("/api/results?monitor=bond")
+    assert b"0.4567" in fetch(f"/api/results?monitor=bond&from=0&to={time.time() * 1000:.0f}")
 
 
 def test_an_upgrade_keeps_config_and_data():

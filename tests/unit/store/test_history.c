@@ -154,6 +154,25 @@ TEST(estimates_come_back_exactly_and_as_a_trend) {
     assert_trend(store, 18, 10 * MINUTE);
 }
 
+TEST(a_stop_does_not_pull_down_the_measurement_beside_an_estimate) {
+    const char *state_dir = scratch_path("stops");
+    AUTO(Config) config = small_site("");
+    AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    for (int second = 0; second < 120; second++) {
+        Estimate estimate = {.time = NEW_YEAR + second * SECOND, .value = NAN, .state = STATE_STOPPED};
+        if (second >= 20 && second < 40)
+            estimate = (Estimate){.time = estimate.time, .value = 50, .measured = 51};
+        store_writer_estimate(writer, 0, &estimate);
+    }
+    assert_ok(store_writer_flush(writer, &error));
+    AUTO(Store) store = opened_store(state_dir, STORE_READ);
+    AUTO(Trend) trend = NULL;
+    assert_ok(store_trend(store, "bond", NEW_YEAR, NEW_YEAR + 2 * MINUTE, 2, &trend, &error));
+    const TrendPoint mixed = trend->points.items[0], stopped = trend->points.items[1];
+    assert_true(mixed.time == NEW_YEAR && mixed.value == 50 && mixed.measured == 51 && mixed.state == STATE_OK);
+    assert_true(isnan(stopped.value) && stopped.measured == 0 && stopped.state == STATE_STOPPED);
+}
+
 TEST(old_samples_become_means_but_codes_are_never_averaged) {
     const char *state_dir = scratch_path("means");
     AUTO(Config) config = small_site("store: {keep_raw: 30min}");
@@ -298,7 +317,9 @@ TEST(an_import_fills_only_what_the_running_service_lacks) {
 }
 
 RUN_TESTS(CASE(any_span_of_the_record_comes_back_exactly), CASE(tags_and_monitors_are_followed_by_name),
-          CASE(estimates_come_back_exactly_and_as_a_trend), CASE(old_samples_become_means_but_codes_are_never_averaged),
+          CASE(estimates_come_back_exactly_and_as_a_trend),
+          CASE(a_stop_does_not_pull_down_the_measurement_beside_an_estimate),
+          CASE(old_samples_become_means_but_codes_are_never_averaged),
           CASE(a_declared_code_is_never_averaged_nor_one_step_of_any_tag), CASE(raw_samples_stay_under_their_size),
           CASE(history_around_lab_results_and_imports_outlive_the_means), CASE(a_clock_set_years_ahead_erases_nothing),
           CASE(imports_in_any_pieces_give_one_record_and_twice_changes_nothing),
