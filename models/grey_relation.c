@@ -29,7 +29,7 @@ static Status normalize(double *values, size_t count, GreyScale scale, const cha
         linear = (ColumnScale){.factor = 1 / mean};
     }
     for (size_t i = 0; i < count; i++)
-        values[i] = (values[i] - linear.offset) * linear.factor;
+        values[i] = values[i] * linear.factor + linear.shift;
     return OK;
 }
 

@@ -85,32 +85,38 @@ const double *model_out_of_fold(const Model *model, const double **measured, siz
     return model->out_of_fold;
 }
 
-/* Rows go through a part in chunks whose scaled columns fit in so many floats. */
-enum { CHUNK_ROWS = 128, CHUNK_FLOATS = PADDING * (DATASET_MAX_INPUTS + DATASET_MAX_OUTPUTS) };
+/* Rows go through a part in chunks, whose scaled columns should stay in the first-level cache and must fit the buffer.
+ */
+enum { CACHED_FLOATS = 6144, BUFFER_FLOATS = PADDING * (DATASET_MAX_INPUTS + DATASET_MAX_OUTPUTS) };
 
 static void add_part(const Model *model, const Part *part, const double *inputs, size_t rows, double *outputs) {
     const Learner *learner = learner_for(part->tuning.method);
-    const size_t stride = learner->granule == 1 ? rows : padded(rows);
-    _Alignas(64) float chunk[CHUNK_FLOATS];
-    double poison[CHUNK_ROWS];
-    const FloatColumns x = {chunk, rows, part->inputs.count, stride};
+    const size_t stride = learner->reads_padding ? padded(rows) : rows;
+    _Alignas(64) float buffer[BUFFER_FLOATS];
+    const FloatColumns x = {buffer, rows, part->inputs.count, stride};
     const FloatColumns y = {column_at(&x, x.count), rows, part->targets.count, stride};
-    memset(poison, 0, rows * sizeof(double));
-    if (stride > rows)
-        memset(x.values, 0, x.count * stride * sizeof(float));
-    memset(y.values, 0, y.count * stride * sizeof(float));
-    scaling_apply(&part->inputs, inputs, model->rows->inputs, &x, poison);
+    for (size_t k = 0; stride > rows && k < x.count; k++)
+        memset(column_at(&x, k + 1) - PADDING, 0, PADDING * sizeof(float));
+    memset(y.values, 0, stride * sizeof(float));
+    scaling_apply(&part->inputs, inputs, model->rows->inputs, &x, y.values);
+    for (size_t k = 1; k < y.count; k++)
+        memcpy(column_at(&y, k), y.values, stride * sizeof(float));
     learner->predict(part, &x, &y);
     for (size_t k = 0; k < y.count; k++) {
         const ColumnScale *scale = &part->targets.columns[k];
-        kernels()->add_unscaled(column_at(&y, k), poison, rows, part->share / scale->factor,
-                                part->share * scale->offset, outputs + scale->source, model->rows->outputs);
+        kernels()->add_unscaled(column_at(&y, k), rows, part->share / scale->factor, part->share * unscaled(scale, 0),
+                                outputs + scale->source, model->rows->outputs);
     }
+}
+
+static size_t rows_in_a_chunk(size_t columns) {
+    enum { TILE = 4 * PADDING };
+    return columns * TILE > BUFFER_FLOATS ? PADDING : MAX(CACHED_FLOATS / TILE / columns, 1) * TILE;
 }
 
 void model_predict_rows(const Model *model, const double *inputs, size_t rows, double *outputs) {
     const size_t width = model->rows->inputs, targets = model->rows->outputs;
-    const size_t most = rows <= PADDING ? rows : MIN(CHUNK_FLOATS / PADDING / (width + targets) * PADDING, CHUNK_ROWS);
+    const size_t most = rows <= PADDING ? rows : rows_in_a_chunk(width + targets);
     for (size_t first = 0; first < rows; first += most) {
         const size_t count = MIN(rows - first, most);
         memset(outputs + first * targets, 0, count * targets * sizeof(double));

@@ -23,7 +23,7 @@ const char *model_output_name(const Model *model, size_t output);
 /* False for an input that was constant or screened out: its value, even NaN, changes nothing. */
 bool model_reads_input(const Model *model, size_t input);
 
-/* In the user's units. If an input that it reads is not finite, the outputs are NaN. */
+/* In the user's units. If an input that it reads is not finite, or 1e19 times too large, the outputs are NaN. */
 void model_predict(const Model *model, const double *inputs, double *outputs);
 
 /* Row-major. Each row gets exactly what model_predict would give it. */

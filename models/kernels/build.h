@@ -3,6 +3,7 @@
 
 #include "models/kernels/dense_loops.h"
 #include "models/kernels/network_loops.h"
+#include "models/kernels/scaling_loops.h"
 #include "models/kernels/svr_loops.h"
 
 #define DEFINE_KERNELS(set)                                                                                            \

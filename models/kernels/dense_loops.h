@@ -1,4 +1,4 @@
-/* Loops in double, for linear algebra and for scaling. */
+/* Loops in double, for linear algebra. */
 #pragma once
 
 #include <string.h>
@@ -95,72 +95,4 @@ static void panel_product(const double *a, size_t stride, size_t rows, size_t de
     for (; row < rows; row++)
         for (size_t column = 0; column < PANEL; column += TILE_VECTORS * DOUBLE_LANES)
             product_tile(a + row * stride, stride, 1, depth, panel + column, product + row * PANEL + column);
-}
-
-/* Reads a square of a row-major matrix as columns: interleaving the two halves log2(size) times transposes it. */
-TEMPLATE void read_square(const double *corner, size_t width, Doubles columns[DOUBLE_LANES]) {
-    Doubles square[DOUBLE_LANES], zipped[DOUBLE_LANES];
-    UNROLLED(row, DOUBLE_LANES) {
-        square[row] = DOUBLES(corner + row * width);
-    }
-    UNROLLED(round, (size_t)__builtin_ctz(DOUBLE_LANES)) {
-        UNROLLED(i, DOUBLE_LANES / 2) {
-            zipped[2 * i] = __builtin_shufflevector(square[i], square[i + DOUBLE_LANES / 2], ZIP_LOW);
-            zipped[2 * i + 1] = __builtin_shufflevector(square[i], square[i + DOUBLE_LANES / 2], ZIP_HIGH);
-        }
-        UNROLLED(i, DOUBLE_LANES) {
-            square[i] = zipped[i];
-        }
-    }
-    UNROLLED(i, DOUBLE_LANES) {
-        columns[i] = square[i];
-    }
-}
-
-/* Scales the columns whose sources lie in one square's width, and returns how many those are. */
-TEMPLATE size_t scale_band(const double *raw, size_t width, size_t rows, const ColumnScale *scales, size_t count,
-                           float *scaled, size_t stride, double *poison) {
-    const size_t first = scales[0].source;
-    size_t within = 1;
-    while (within < count && scales[within].source < first + DOUBLE_LANES)
-        within++;
-    for (size_t row = 0; row < rows; row += DOUBLE_LANES) {
-        Doubles columns[DOUBLE_LANES], unknown = DOUBLES(poison + row);
-        read_square(raw + row * width + first, width, columns);
-        for (size_t k = 0; k < within; k++) {
-            const Doubles values = columns[scales[k].source - first];
-            const Doubles narrow = clamped_doubles((values - scales[k].offset) * scales[k].factor, SCALED_LIMIT);
-            unknown += values * 0;
-            *(HalfFloats *)(scaled + k * stride + row) = __builtin_convertvector(narrow, HalfFloats);
-        }
-        DOUBLES(poison + row) = unknown;
-    }
-    return within;
-}
-
-static void scale_rows(const double *raw, size_t width, const ColumnScale *scales, const FloatColumns *scaled,
-                       double *poison) {
-    /* A square may reach past the end of its rows, but not past the end of the last. */
-    const size_t reach = scales[scaled->count - 1].source + DOUBLE_LANES;
-    const size_t spare = scaled->rows < DOUBLE_LANES ? 0 : (reach - 1) / width;
-    const size_t squares = (scaled->rows - MIN(spare, scaled->rows)) / DOUBLE_LANES * DOUBLE_LANES;
-    for (size_t k = 0; squares && k < scaled->count;)
-        k += scale_band(raw, width, squares, scales + k, scaled->count - k, column_at(scaled, k), scaled->stride,
-                        poison);
-    for (size_t row = squares; row < scaled->rows; row++) {
-        bool known = true;
-        for (size_t k = 0; k < scaled->count; k++) {
-            const double value = raw[row * width + scales[k].source];
-            known &= isfinite(value) != 0;
-            column_at(scaled, k)[row] =
-                (float)CLAMP((value - scales[k].offset) * scales[k].factor, -SCALED_LIMIT, SCALED_LIMIT);
-        }
-        poison[row] = known ? poison[row] : NAN;
-    }
-}
-
-static void add_unscaled(const float *scaled, const double *poison, size_t rows, double factor, double offset,
-                         double *results, size_t step) {
-    for (size_t row = 0; row < rows; row++)
-        results[row * step] += (scaled[row] * factor + offset) + poison[row];
 }

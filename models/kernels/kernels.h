@@ -7,7 +7,7 @@ enum {
     PADDING = 16,        /* floats in the widest vector: arrays of floats are padded to a multiple of it */
     PANEL = 24,          /* columns that panel_product makes at once */
     NETWORK_CHUNK = 384, /* rows that an epoch takes at once, to stay in the first-level cache */
-    LBFGS_MEMORY = 8,
+    LBFGS_MEMORY = 6,
 };
 
 static inline size_t padded(size_t count) {
@@ -32,16 +32,13 @@ static inline float *column_at(const FloatColumns *columns, size_t column) {
     return columns->values + column * columns->stride;
 }
 
-/* How one raw column becomes a scaled one: (value - offset) * factor. Where `knee` is above 0, the value is first
+/* How one raw column becomes a scaled one: value * factor + shift. Where `knee` is above 0, the value is first
  * replaced by log(1 + (value - origin) / knee); scaling.c does that part. */
 typedef struct {
     size_t source;
-    double offset, factor;
+    double factor, shift;
     double origin, knee;
 } ColumnScale;
-
-/* Scaled values are held within this, so that no later step overflows. */
-#define SCALED_LIMIT 1e9
 
 /* The SVR solver's arrays. A row may rise while residual + rise is above another's residual + fall. */
 typedef struct {
@@ -77,13 +74,12 @@ typedef struct {
     void (*panel_product)(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
                           double *product);
 
-    /* Scales row-major `raw` into `scaled`; `scales` ascend by source. Adds NaN to `poison` for a row with a value
-     * that is not finite. */
+    /* Scales row-major `raw` into `scaled`; `scales` ascend by source. Adds NaN to `poison` for a row with a scaled
+     * value that is not finite, or so large (1e19) that its square is not. */
     void (*scale_rows)(const double *raw, size_t width, const ColumnScale *scales, const FloatColumns *scaled,
-                       double *poison);
-    /* The way back: adds scaled * factor + offset + poison to results that are `step` apart. */
-    void (*add_unscaled)(const float *scaled, const double *poison, size_t rows, double factor, double offset,
-                         double *results, size_t step);
+                       float *poison);
+    /* The way back: adds scaled * factor + offset to results that are `step` apart. */
+    void (*add_unscaled)(const float *scaled, size_t rows, double factor, double offset, double *results, size_t step);
 
     /* The Gaussian kernel between every point and one whose coordinates are `step` apart: as a row, or summed. */
     void (*kernel_row)(const FloatColumns *points, const float *point, size_t step, float gamma, float *row);

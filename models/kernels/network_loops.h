@@ -6,11 +6,11 @@
 #include "models/kernels/vectors.h"
 #include "models/tuning.h"
 
-/* Lambert's continued fraction for tanh, cut at seven terms: within 1e-4, and it reaches 1 at the clamp. */
+/* tanh to within 1e-4: the minimax ratio of this degree that reaches 1 at the clamp. Saved models depend on it. */
 TEMPLATE Floats activation(Floats x) {
-    x = clamped(x, 4.9718F);
+    x = clamped(x, 5);
     const Floats s = x * x;
-    return x * (135135 + s * (17325 + s * (378 + s))) / (135135 + s * (62370 + s * (3150 + s * 28)));
+    return x * (1409.679F + s * (146.58079F + s)) / (1409.679F + s * (616.47018F + s * 18.679599F));
 }
 
 enum { TILE_NEURONS = 4, TILE_WIDTH = 2 * REGISTER_SCALE };
@@ -51,7 +51,9 @@ TEMPLATE void layer_band(LayerKind kind, const float *weights, size_t neurons, F
     size_t row = 0;
     for (; row + TILE_WIDTH * LANES <= from.rows; row += TILE_WIDTH * LANES)
         layer_tile(kind, weights, neurons, from, row, TILE_WIDTH, to, to_stride);
-    for (; row < from.rows; row += LANES)
+    for (; row + 2 * LANES <= from.rows; row += 2 * LANES)
+        layer_tile(kind, weights, neurons, from, row, 2, to, to_stride);
+    if (row < from.rows)
         layer_tile(kind, weights, neurons, from, row, 1, to, to_stride);
 }
 

@@ -13,7 +13,7 @@ TEMPLATE Floats power_of_two(Floats x) {
     return (Floats)((Bits)minimax + ((Bits)shifted << 23));
 }
 
-enum { KERNEL_VECTORS = 4 };
+enum { KERNEL_VECTORS = 4 * REGISTER_SCALE };
 
 TEMPLATE void kernel_values(const FloatColumns *points, size_t first, size_t vectors, const float *point, size_t step,
                             float gamma, Floats *values) {
@@ -34,28 +34,32 @@ static void kernel_row(const FloatColumns *points, const float *point, size_t st
     const FloatColumns all = *points;
     const size_t size = padded(all.rows);
     size_t i = 0;
-    for (; i + KERNEL_VECTORS * LANES <= size; i += KERNEL_VECTORS * LANES)
-        kernel_values(&all, i, KERNEL_VECTORS, point, step, gamma, &FLOATS(row + i));
+    for (; i + 4 * LANES <= size; i += 4 * LANES)
+        kernel_values(&all, i, 4, point, step, gamma, &FLOATS(row + i));
     for (; i < size; i += LANES)
         kernel_values(&all, i, 1, point, step, gamma, &FLOATS(row + i));
 }
 
-static float kernel_sum(const FloatColumns *points, const float *point, size_t step, float gamma,
-                        const float *weights) {
-    const size_t size = padded(points->rows);
-    Floats sums[KERNEL_VECTORS] = {{0}}, values[KERNEL_VECTORS];
-    size_t i = 0;
-    for (; i + KERNEL_VECTORS * LANES <= size; i += KERNEL_VECTORS * LANES) {
-        kernel_values(points, i, KERNEL_VECTORS, point, step, gamma, values);
-        UNROLLED(v, KERNEL_VECTORS) {
-            sums[v] += values[v] * FLOATS(weights + i + v * LANES);
+/* Goes on from `*next` while so many vectors are left. */
+TEMPLATE Floats weighted_kernels(const FloatColumns *points, size_t *next, size_t vectors, const float *point,
+                                 size_t step, float gamma, const float *weights) {
+    Floats sums[2] = {{0}}, values[KERNEL_VECTORS];
+    for (; *next + vectors * LANES <= padded(points->rows); *next += vectors * LANES) {
+        kernel_values(points, *next, vectors, point, step, gamma, values);
+        UNROLLED(v, vectors) {
+            sums[v % 2] += values[v] * FLOATS(weights + *next + v * LANES);
         }
     }
-    for (; i < size; i += LANES) {
-        kernel_values(points, i, 1, point, step, gamma, values);
-        sums[0] += values[0] * FLOATS(weights + i);
-    }
-    return sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    return sums[0] + sums[1];
+}
+
+static float kernel_sum(const FloatColumns *points, const float *point, size_t step, float gamma,
+                        const float *weights) {
+    size_t next = 0;
+    Floats sums = weighted_kernels(points, &next, KERNEL_VECTORS, point, step, gamma, weights);
+    sums += weighted_kernels(points, &next, 3, point, step, gamma, weights);
+    sums += weighted_kernels(points, &next, 1, point, step, gamma, weights);
+    return sum_of_lanes(sums);
 }
 
 static void add_scaled_floats(float *sum, float factor, const float *values, size_t size) {

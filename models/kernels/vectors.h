@@ -5,22 +5,25 @@
 
 #include "models/kernels/kernels.h"
 
-/* ZIP_LOW and ZIP_HIGH interleave two vectors of doubles. */
+/* Lists of lanes, for shuffling two vectors of floats into one. */
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
 #define X86(operation) _mm512_##operation
-#define ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
-#define ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#define FIRST_LANES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #define X86(operation) _mm256_##operation
-#define ZIP_LOW 0, 4, 1, 5
-#define ZIP_HIGH 2, 6, 3, 7
+#define FIRST_LANES 0, 1, 2, 3, 4, 5, 6, 7
+#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
+#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
 #else
 #define VECTOR_BYTES 16
 #define X86(operation) _mm_##operation
-#define ZIP_LOW 0, 2
-#define ZIP_HIGH 1, 3
+#define FIRST_LANES 0, 1, 2, 3
+#define EVEN_LANES 0, 2, 4, 6
+#define ODD_LANES 1, 3, 5, 7
 #endif
 
 #ifdef __x86_64__
@@ -39,7 +42,7 @@ enum {
 };
 
 typedef float Floats __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
-typedef float HalfFloats __attribute__((vector_size(VECTOR_BYTES / 2), aligned(4), may_alias));
+typedef float HalfFloats __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef float FourFloats __attribute__((vector_size(16)));
 typedef double Doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
 typedef uint32_t Bits __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));

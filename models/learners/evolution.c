@@ -5,7 +5,7 @@
 #include "models/learners/backpropagation.h"
 #include "models/parallel.h"
 
-enum { INNER_POPULATION = 10, INNER_GENERATIONS = 10, ELITES = 2, USUAL_PATIENCE = 20 };
+enum { INNER_POPULATION = 10, INNER_GENERATIONS = 10, ELITES = 2 };
 
 /* What all individuals share. */
 typedef struct {
@@ -115,10 +115,11 @@ static void breed_weights(const Habitat *habitat, const float *mother, const flo
 static void train_individual(const Habitat *habitat, const Batch *training, const Batch *validation,
                              Individual *individual) {
     const TrainSettings *settings = habitat->settings;
+    /* Half the usual patience: selection makes up for one individual that stops too soon. */
+    const size_t patience = settings->patience ? (settings->patience + 1) / 2 : settings->epochs;
     AUTO(NetworkTrainer) trainer = network_trainer_create(habitat->task->shape, habitat->task->decay);
     memcpy(individual->trained, individual->initial, habitat->weight_count * sizeof(float));
-    network_train(trainer, individual->trained, training, validation, settings->epochs,
-                  settings->patience ? settings->patience : USUAL_PATIENCE);
+    network_train(trainer, individual->trained, training, validation, settings->epochs, patience);
     individual->misfit = network_mean_error(trainer, individual->trained, habitat->judge) / habitat->judge_variance;
 }
 

@@ -23,7 +23,9 @@ static Scaling fit_inputs(const Dataset *rows, const TrainSettings *settings, co
             continue;
         AUTO_FREE double *values = column_copy(rows->x, rows->rows, rows->inputs, input);
         ColumnScale scale = column_scale_fit(values, rows->rows, input, span_for(settings, view), view->straighten);
-        scale.factor *= settings->input_weights ? settings->input_weights[input] : 1;
+        const double weight = settings->input_weights ? settings->input_weights[input] : 1;
+        scale.factor *= weight;
+        scale.shift *= weight;
         scaling.columns[scaling.count++] = scale;
     }
     return scaling;
@@ -41,7 +43,7 @@ static Scaling fit_targets(const Dataset *rows, const TrainSettings *settings, c
 
 static FloatColumns scaled_columns(const Scaling *scaling, const double *raw, size_t rows, size_t width) {
     const FloatColumns scaled = float_columns_create(rows, scaling->count);
-    AUTO_FREE double *poison = NEW(double, rows);
+    AUTO_FREE float *poison = NEW(float, rows);
     scaling_apply(scaling, raw, width, &scaled, poison);
     return scaled;
 }

@@ -64,8 +64,8 @@ typedef struct {
 } Choice;
 
 typedef struct {
-    size_t granule; /* `predict` reads and writes rows in multiples of it */
-    bool joint;     /* one part serves all outputs */
+    bool reads_padding; /* `predict` needs columns padded to whole vectors */
+    bool joint;         /* one part serves all outputs */
 
     /* Cross-validates the settings' candidates. */
     Status (*search)(const Problem *problem, Choice *choice, Error *error);
@@ -74,7 +74,7 @@ typedef struct {
      * `generations`. */
     Status (*fit)(const Problem *problem, Part *part, Trace *generations, Error *error);
 
-    /* `outputs` start at zero. */
+    /* Adds to `outputs`, which start at zero or, for a row that cannot be predicted, at NaN. */
     void (*predict)(const Part *part, const FloatColumns *inputs, const FloatColumns *outputs);
 
     size_t (*weight_count)(const Part *part);

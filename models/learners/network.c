@@ -181,5 +181,9 @@ static void predict(const Part *part, const FloatColumns *inputs, const FloatCol
     average(shape_of(part), part->weights, part->units, inputs, outputs);
 }
 
-const Learner network_learner = {
-    .granule = PADDING, .joint = true, .search = search, .fit = fit, .predict = predict, .weight_count = weight_count};
+const Learner network_learner = {.reads_padding = true,
+                                 .joint = true,
+                                 .search = search,
+                                 .fit = fit,
+                                 .predict = predict,
+                                 .weight_count = weight_count};

@@ -100,7 +100,7 @@ static void predict(const Part *part, const FloatColumns *inputs, const FloatCol
         double sum = part->bias;
         for (size_t k = 0; k < inputs->count; k++)
             sum += (double)part->weights[k] * column_at(inputs, k)[row];
-        outputs->values[row] = (float)sum;
+        outputs->values[row] += (float)sum;
     }
 }
 
@@ -108,5 +108,4 @@ static size_t weight_count(const Part *part) {
     return part->inputs.count;
 }
 
-const Learner ridge_learner = {
-    .granule = 1, .search = search, .fit = fit, .predict = predict, .weight_count = weight_count};
+const Learner ridge_learner = {.search = search, .fit = fit, .predict = predict, .weight_count = weight_count};

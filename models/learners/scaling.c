@@ -57,7 +57,7 @@ double straightening_knee(const double *values, size_t count) {
 
 ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span span, bool straighten) {
     if (!values_vary(values, count))
-        return (ColumnScale){.source = source, .offset = values[0], .factor = 1};
+        return (ColumnScale){.source = source, .shift = -values[0], .factor = 1};
     ColumnScale scale = {.source = source, .knee = straighten ? straightening_knee(values, count) : 0};
     if (scale.knee > 0) {
         scale.origin = extent_of(values, count).low;
@@ -65,25 +65,23 @@ ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span s
             values[i] = straightened(values[i], scale.origin, scale.knee);
     }
     if (span == SPAN_STANDARD) {
-        scale.offset = mean_of(values, count);
         scale.factor = 1 / deviation_of(values, count);
+        scale.shift = -mean_of(values, count) * scale.factor;
         return scale;
     }
     const Extent extent = extent_of(values, count);
-    scale.offset = span == SPAN_ZERO_TO_ONE ? extent.low : (extent.low + extent.high) / 2;
     scale.factor = (span == SPAN_ZERO_TO_ONE ? 1 : 2) / (extent.high - extent.low);
+    scale.shift = (span == SPAN_ZERO_TO_ONE ? 0 : -1) - extent.low * scale.factor;
     return scale;
 }
 
-void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled,
-                   double *poison) {
+void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, float *poison) {
     kernels()->scale_rows(raw, width, scaling->columns, scaled, poison);
     for (size_t k = 0; k < scaling->count; k++) {
         const ColumnScale *scale = &scaling->columns[k];
         for (size_t row = 0; scale->knee > 0 && row < scaled->rows; row++) {
             const double value = straightened(raw[row * width + scale->source], scale->origin, scale->knee);
-            column_at(scaled, k)[row] =
-                (float)CLAMP((value - scale->offset) * scale->factor, -SCALED_LIMIT, SCALED_LIMIT);
+            column_at(scaled, k)[row] = (float)(value * scale->factor + scale->shift);
         }
     }
 }
@@ -92,7 +90,7 @@ json_t *scaling_to_json(const Scaling *scaling) {
     json_t *list = json_array();
     for (size_t k = 0; k < scaling->count; k++) {
         const ColumnScale *scale = &scaling->columns[k];
-        json_t *entry = json_pack("{sI sf sf}", "column", (json_int_t)scale->source, "offset", scale->offset, "factor",
+        json_t *entry = json_pack("{sI sf sf}", "column", (json_int_t)scale->source, "shift", scale->shift, "factor",
                                   scale->factor);
         if (scale->knee > 0)
             json_object_set_new(entry, "log", json_pack("{sf sf}", "origin", scale->origin, "knee", scale->knee));
@@ -107,11 +105,11 @@ bool scaling_from_json(const json_t *json, size_t width, Scaling *scaling) {
     for (size_t k = 0; k < scaling->count; k++) {
         const json_t *entry = json_array_get(json, k), *logarithm = json_object_get(entry, "log");
         const ColumnScale scale = {.source = (size_t)json_get_integer(entry, "column", -1),
-                                   .offset = json_get_number(entry, "offset"),
+                                   .shift = json_get_number(entry, "shift"),
                                    .factor = json_get_number(entry, "factor"),
                                    .origin = logarithm ? json_get_number(logarithm, "origin") : 0,
                                    .knee = logarithm ? json_get_number(logarithm, "knee") : 0};
-        if (scale.source >= width || (k > 0 && scale.source <= scaling->columns[k - 1].source) || isnan(scale.offset) ||
+        if (scale.source >= width || (k > 0 && scale.source <= scaling->columns[k - 1].source) || isnan(scale.shift) ||
             !(scale.factor > 0) || isnan(scale.origin) || !(scale.knee >= 0))
             return false;
         scaling->columns[k] = scale;

@@ -24,10 +24,10 @@ ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span s
 
 /* Scales `scaled->rows` rows of row-major `raw`. `poison` gets NaN added for each row that holds no finite value in a
  * column that is read. */
-void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, double *poison);
+void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, float *poison);
 
 static inline double unscaled(const ColumnScale *scale, double value) {
-    return value / scale->factor + scale->offset;
+    return (value - scale->shift) / scale->factor;
 }
 
 json_t *scaling_to_json(const Scaling *scaling);

@@ -67,9 +67,8 @@ static void predict(const Part *part, const FloatColumns *inputs, const FloatCol
     for (size_t row = 0; row < inputs->rows; row++) {
         const float sum = kernels()->kernel_sum(&support, inputs->values + row, inputs->stride,
                                                 (float)part->tuning.gamma, column_at(&support, support.count));
-        outputs->values[row] = (float)(sum + part->bias);
+        outputs->values[row] += (float)(sum + part->bias);
     }
 }
 
-const Learner svr_learner = {
-    .granule = 1, .search = svr_search, .fit = fit, .predict = predict, .weight_count = weight_count};
+const Learner svr_learner = {.search = svr_search, .fit = fit, .predict = predict, .weight_count = weight_count};
