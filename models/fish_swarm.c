@@ -7,13 +7,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-enum { PREY_TRIES = 2 };
-
 /* A fish joins no place where it sees more than this share of the school. */
 static const double crowding_limit = 0.62;
-
-/* Sight shrinks from the first to the last as the evaluations are spent, for a wide search and then a fine one. */
-static const double first_sight = 0.5, last_sight = 0.03;
 
 typedef struct {
     const FishSwarm *task;
@@ -28,9 +23,14 @@ static double *place_of(const School *school, size_t fish) {
     return school->places + fish * school->dimensions;
 }
 
+static double progress(const School *school) {
+    return (double)school->spent / (double)school->task->evaluations;
+}
+
+/* It shrinks as the evaluations are spent, for a wide search and then a fine one: the finer, the more there are. */
 static double sight(const School *school) {
-    const double progress = (double)school->spent / (double)school->task->evaluations;
-    return first_sight * pow(last_sight / first_sight, progress);
+    const double first = 0.5, last = fmin(0.3, 18 / (double)school->task->evaluations);
+    return first * pow(last / first, progress(school));
 }
 
 /* Along the dimension where they differ most, so that sight means the same in any number of dimensions. */
@@ -113,14 +113,16 @@ static bool swarm(School *school, size_t fish) {
     return seen >= 2 && total_cost / seen < school->costs[fish] && swim_towards(school, fish, centre);
 }
 
-/* Tastes places in sight; after a worse one, the opposite way; and goes on while the way leads down. */
+/* Tastes a place in sight or, if that is worse, the opposite way, and goes on while the way leads down. */
 static void prey(School *school, size_t fish) {
     const double *place = place_of(school, fish);
     AUTO_FREE double *way = NEW(double, school->dimensions);
-    for (size_t attempt = 0; attempt < PREY_TRIES; attempt++) {
-        const double reach = sight(school) * random_between(&school->random, 0.1, 1);
+    const double reach = sight(school) * random_between(&school->random, 0.1, 1);
+    for (size_t k = 0; k < school->dimensions; k++)
+        way[k] = random_between(&school->random, -reach, reach);
+    for (size_t attempt = 0; attempt < 2; attempt++) {
         for (size_t k = 0; k < school->dimensions; k++)
-            way[k] = attempt % 2 ? -way[k] : random_between(&school->random, -reach, reach);
+            way[k] = -way[k];
         const double before = school->costs[fish];
         for (double last = INFINITY; school->costs[fish] < last;) {
             last = school->costs[fish];
@@ -174,9 +176,10 @@ double fish_swarm_minimize(const FishSwarm *task, double *best) {
                      .best_cost = INFINITY,
                      .random = random_seeded(task->seed, 0)};
     release(&school);
-    for (size_t turn = 0; school.spent < task->evaluations; turn++) {
-        /* The leader, who has nobody to follow, hunts at every third turn. */
-        const size_t fish = turn % 3 == 2 ? leader(&school) : (turn - turn / 3) % count;
+    for (size_t turn = 0; school.spent < task->evaluations;) {
+        /* The leader, who has nobody to follow, gets ever more of the turns to hunt. */
+        const bool leads = random_uniform(&school.random) < 1.3 * progress(&school);
+        const size_t fish = leads ? leader(&school) : turn++ % count;
         if (costs[fish] == INFINITY)
             scatter(&school, fish);
         else if (!follow(&school, fish) && !swarm(&school, fish))

@@ -156,6 +156,8 @@ static Status add_part(const Training *training, const Contender *contender, dou
     const Status status =
         part_fit(training->all, training->settings, view, &contender->tuning, part, &generations, error);
     part->share = share;
+    if (view->method == METHOD_SVR && training->all->rows > SVR_MAX_ROWS)
+        add_note(training, "notes", text_format("the SVR is fitted on %d rows spread over the table", SVR_MAX_ROWS));
     if (generations.count)
         note_trace(training, "evolution", view, &generations);
     free(generations.items);
@@ -203,8 +205,8 @@ static void score(const Training *training) {
     }
     if (rows->rows < training->all->rows)
         add_note(training, "notes",
-                 text_format("settings and scores come from %zu rows spread over the table; the fit uses all %zu",
-                             rows->rows, training->all->rows));
+                 text_format("settings and scores come from %zu rows spread over the table's %zu", rows->rows,
+                             training->all->rows));
 }
 
 static Model *start_model(const Dataset *all, const Dataset *sample, const TrainSettings *settings) {

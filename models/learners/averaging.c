@@ -6,8 +6,9 @@
 
 enum { COMBINATIONS = 1 << METHOD_AUTO, RIDGE_ALONE = 1 << METHOD_RIDGE };
 
-/* Ridge is chosen where it is within chance of the best, and also within this ratio of its squared error. */
-static const double simple_margin = 1.04;
+/* Ridge is chosen where it is within two standard errors of the best, which had far more settings to be lucky with, and
+ * also within this ratio of its squared error. */
+static const double simple_margin = 1.06;
 
 static void squared_errors(const Dataset *rows, Contender *const *contenders, unsigned members, double *squares) {
     for (size_t row = 0; row < rows->rows; row++) {
@@ -38,7 +39,7 @@ unsigned choose_average(const Dataset *rows, Contender *const contenders[METHOD_
         best = means[members] < means[best] ? members : best;
     }
     if (means[RIDGE_ALONE] <= simple_margin * means[best] &&
-        !clearly_lower(squares + best * count, squares + RIDGE_ALONE * count, count))
+        !clearly_lower(squares + best * count, squares + RIDGE_ALONE * count, count, 2))
         best = RIDGE_ALONE;
     const char *target = rows->output_names[contenders[0]->view.first_output];
     for (int size = 1; size <= METHOD_AUTO; size++)

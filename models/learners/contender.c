@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/learners/row_checks.h"
 #include "models/statistics.h"
 
 void contender_destroy(Contender *contender) {
@@ -50,16 +51,18 @@ Status contender_search(const Dataset *rows, const TrainSettings *settings, cons
     return status;
 }
 
-bool clearly_lower(const double *losses, const double *others, size_t rows) {
+bool clearly_lower(const double *losses, const double *others, size_t rows, double standard_errors) {
     AUTO_FREE double *gains = NEW(double, rows);
     for (size_t row = 0; row < rows; row++)
         gains[row] = others[row] - losses[row];
-    return mean_of(gains, rows) > deviation_of(gains, rows) / sqrt((double)rows);
+    return mean_of(gains, rows) > standard_errors * deviation_of(gains, rows) / sqrt((double)rows);
 }
 
 Status part_fit(const Dataset *rows, const TrainSettings *settings, const View *view, const Tuning *tuning, Part *part,
                 Trace *generations, Error *error) {
-    AUTO(Problem) problem = problem_create(rows, settings, view);
+    AUTO(Dataset) sample =
+        view->method == METHOD_SVR && rows->rows > SVR_MAX_ROWS ? spread_rows(rows, SVR_MAX_ROWS) : NULL;
+    AUTO(Problem) problem = problem_create(sample ? sample : rows, settings, view);
     *part = (Part){.tuning = *tuning,
                    .share = 1,
                    .standardized = view->standardize || settings->scaling == SCALE_STANDARD,

@@ -6,6 +6,9 @@
 /* A search keeps the whole kernel matrix, so it takes no more rows than this. */
 enum { SEARCH_MAX_ROWS = 8000 };
 
+/* The SVR's time grows with the square of its rows, so it is fitted on no more than this. */
+enum { SVR_MAX_ROWS = 100000 };
+
 typedef struct {
     View view;
     bool *reads; /* the view's */
@@ -21,8 +24,8 @@ Status contender_search(const Dataset *rows, const TrainSettings *settings, cons
 void contender_destroy(Contender *contender);
 DEFINE_AUTO(Contender, contender_destroy)
 
-/* Whether the first losses are lower by more than the standard error of their differences. */
-bool clearly_lower(const double *losses, const double *others, size_t rows);
+/* Whether the first losses are lower by more than so many standard errors of their differences. */
+bool clearly_lower(const double *losses, const double *others, size_t rows, double standard_errors);
 
 /* Fits a part on all rows. Clear it, also after a failure. */
 Status part_fit(const Dataset *rows, const TrainSettings *settings, const View *view, const Tuning *tuning, Part *part,

@@ -62,7 +62,7 @@ Status screen_inputs(const Dataset *rows, const TrainSettings *settings, const d
     view.reads = reads;
     AUTO(Contender) cut = NULL;
     TRY(contender_search(rows, settings, &view, &cut, error));
-    if (clearly_lower(cut->losses, full->losses, rows->rows)) {
+    if (clearly_lower(cut->losses, full->losses, rows->rows, 1)) {
         *contender = TAKE(cut);
         contender_destroy(full);
     }

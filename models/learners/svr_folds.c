@@ -106,7 +106,11 @@ static void validate(SvrFolds *folds, const Tuning *settings, size_t count, bool
 }
 
 void svr_folds_estimate(SvrFolds *folds, const Tuning *settings, size_t count, double *errors) {
-    validate(folds, settings, count, false, errors);
+    /* A setting that is far better than all before it was solved too roughly for its own error. */
+    for (double before = INFINITY; folds->least_error < before / 2;) {
+        before = folds->least_error;
+        validate(folds, settings, count, false, errors);
+    }
     for (size_t i = 0; i < count; i++)
         PUSH(folds->trials, (Trial){.tuning = settings[i], .error = errors[i]});
 }

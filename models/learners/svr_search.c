@@ -69,6 +69,12 @@ static size_t most_telling_gamma(const SvrSearch *search) {
     return best;
 }
 
+static void likely_place(const SvrSearch *search, size_t place[AXES]) {
+    place[AXIS_C] = search->axes[AXIS_C].count / 4;
+    place[AXIS_GAMMA] = most_telling_gamma(search);
+    place[AXIS_EPSILON] = search->axes[AXIS_EPSILON].count / 2;
+}
+
 /* `known` holds an error for each point of the grid, or 0. */
 static double error_at(SvrSearch *search, double *known, const size_t place[AXES]) {
     size_t index = 0;
@@ -81,19 +87,21 @@ static double error_at(SvrSearch *search, double *known, const size_t place[AXES
     return known[index];
 }
 
-/* Repeats a move, or else its opposite, while the error falls. */
-static bool descend(SvrSearch *search, double *known, size_t place[AXES], const int move[AXES]) {
+/* Steps along an axis, up or else down, while the error falls. A smaller gamma wants a larger C, so C is tuned anew
+ * before a step in gamma is judged. */
+static bool descend(SvrSearch *search, double *known, size_t place[AXES], Axis axis) {
     bool moved = false;
     for (int sign = 1; sign >= -1 && !moved; sign -= 2)
         for (;;) {
             const double here = error_at(search, known, place);
             size_t next[AXES];
-            bool inside = true;
-            for (Axis axis = 0; axis < AXES; axis++) {
-                next[axis] = place[axis] + (size_t)(sign * move[axis]);
-                inside &= next[axis] < search->axes[axis].count;
-            }
-            if (!inside || error_at(search, known, next) >= here)
+            memcpy(next, place, sizeof next);
+            next[axis] += (size_t)sign;
+            if (next[axis] >= search->axes[axis].count)
+                break;
+            if (axis == AXIS_GAMMA)
+                descend(search, known, next, AXIS_C);
+            if (error_at(search, known, next) >= here)
                 break;
             memcpy(place, next, sizeof next);
             moved = true;
@@ -101,18 +109,16 @@ static bool descend(SvrSearch *search, double *known, size_t place[AXES], const 
     return moved;
 }
 
-/* After Kaneko and Funatsu: epsilon, C and gamma one at a time. The last move follows the valley in which a larger C
- * makes up for a smaller gamma. */
+/* After Kaneko and Funatsu: C, gamma and epsilon one at a time. */
 static void search_fast(SvrSearch *search, size_t grid_size) {
-    static const int moves[][AXES] = {{0, 0, 1}, {1, 0, 0}, {0, 1, 0}, {1, -1, 0}};
     AUTO_FREE double *known = NEW(double, grid_size);
-    size_t place[AXES] = {search->axes[AXIS_C].count / 4, most_telling_gamma(search),
-                          search->axes[AXIS_EPSILON].count / 2};
+    size_t place[AXES];
+    likely_place(search, place);
     bool moved = true;
     for (size_t round = 0; round < FAST_ROUNDS && moved; round++) {
         moved = false;
-        for (size_t i = 0; i < COUNT_OF(moves); i++)
-            moved |= descend(search, known, place, moves[i]);
+        for (Axis axis = 0; axis < AXES; axis++)
+            moved |= descend(search, known, place, axis);
         train_progress(search->problem->settings, stage, round + 1, FAST_ROUNDS);
     }
 }
@@ -137,15 +143,19 @@ static double cost_of_fish(void *context, const double *point) {
 
 /* In log space, anywhere between each list's least and greatest. */
 static void search_fish(SvrSearch *search) {
-    double low[AXES], high[AXES], best[AXES];
+    double low[AXES], high[AXES], start[AXES], best[AXES];
+    size_t likely[AXES];
+    likely_place(search, likely);
     for (Axis axis = 0; axis < AXES; axis++) {
         const Candidates *range = &search->axes[axis];
         low[axis] = log(range->values[0] + log_offsets[axis]);
+        start[axis] = log(range->values[likely[axis]] + log_offsets[axis]);
         high[axis] = log(range->values[range->count - 1] + log_offsets[axis]);
     }
     fish_swarm_minimize(&(FishSwarm){.dimensions = AXES,
                                      .low = low,
                                      .high = high,
+                                     .start = start,
                                      .cost = cost_of_fish,
                                      .context = search,
                                      .evaluations = FISH_EVALUATIONS,

@@ -1,11 +1,8 @@
 #include "base/random.h"
-#include "models/kernels/kernels.h"
 #include "models/linear_algebra.h"
+#include "tests/support/instruction_sets.h"
 
 #include "tests/support/testing.h"
-
-#define FOR_EACH_INSTRUCTION_SET                                                                                       \
-    for (size_t set = 0; kernels_supported(set) && (kernels_use(kernels_supported(set)), true); set++)
 
 static const size_t sizes[] = {1, 2, 7, 23, 24, 25, 48, 77};
 
