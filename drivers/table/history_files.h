@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     size_t read, used;
     size_t without_time; /* totals, footers, a second header row with units */
+    size_t cut_short;    /* a file ends in the middle of the row, so its last number may be cut too */
     size_t repeated;     /* at the time of an earlier row, which it replaces */
     size_t unmatched;    /* long form: of a tag that is not bound */
 } HistoryCounts;

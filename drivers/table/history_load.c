@@ -175,6 +175,12 @@ static Status load_rows(Loader *loader, Error *error) {
         if (!row)
             return time_reader_finish(&loader->times, error);
         loader->files->counts.read++;
+        if (rows_cut_short(loader->rows)) {
+            table_note(&loader->files->options, "%s:%zu: the file ends in the middle of this row, which is left out",
+                       rows_path(loader->rows), row->line);
+            loader->files->counts.cut_short++;
+            continue;
+        }
         if (!is_logger_remark(loader, row))
             TRY(time_reader_read(&loader->times, row, &stamp, error));
         if (stamp.count == 0)

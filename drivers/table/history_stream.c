@@ -66,7 +66,7 @@ static Stream stream_start(HistoryFiles *files, SampleSink *sink, void *context)
         if (series->tags.count && series->hold)
             PUSH(stream.holders, i);
     }
-    files->counts = (HistoryCounts){.read = files->counts.read, .without_time = files->counts.without_time};
+    files->counts.used = files->counts.repeated = files->counts.unmatched = 0;
     return stream;
 }
 

@@ -63,6 +63,10 @@ void records_restart(Records *records, char delimiter) {
     records->ended = records->open_has_text = records->after_return = records->span_lines = records->quoted = false;
 }
 
+bool records_lack_line_end(const Records *records) {
+    return records->ended;
+}
+
 bool records_span_lines(const Records *records) {
     return records->span_lines;
 }

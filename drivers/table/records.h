@@ -17,5 +17,8 @@ void records_restart(Records *records, char delimiter);
 /* The record is valid until the next call, and has no cells after the last. */
 Status records_next(Records *records, Row *record, Error *error);
 
+/* Whether the last record given ended with the file, and not with a line end. */
+bool records_lack_line_end(const Records *records);
+
 /* Whether any cell so far held a line break. */
 bool records_span_lines(const Records *records);

@@ -11,7 +11,7 @@ struct Rows {
     Row row;
     const char **padded;
     size_t first_short_line, first_remark_line;
-    bool noted;
+    bool noted, was_cut_short;
 };
 
 Status rows_open(const char *path, const TableOptions *options, Rows **rows, Error *error) {
@@ -59,6 +59,10 @@ size_t rows_find(const Rows *rows, const char *name) {
 
 Status rows_require(const Rows *rows, const char *name, size_t *column, Error *error) {
     return column_require(rows->path, name, rows->heading.header.cells, rows->heading.header.count, column, error);
+}
+
+bool rows_cut_short(const Rows *rows) {
+    return rows->row.line == rows->first_short_line && records_lack_line_end(rows->records);
 }
 
 void rows_rewind(Rows *rows) {
@@ -124,7 +128,7 @@ static void pad_row(Rows *rows) {
 }
 
 static void note_oddities(Rows *rows) {
-    if (rows->first_short_line && !rows->noted)
+    if (rows->first_short_line && !rows->noted && !rows->was_cut_short)
         table_note(&rows->options, "%s:%zu: where a row is shorter than the header, its last cells are taken as empty",
                    rows->path, rows->first_short_line);
     if (rows->first_remark_line && !rows->noted)
@@ -149,6 +153,7 @@ Status rows_next(Rows *rows, const Row **row, Error *error) {
         }
         TRY(check_shape(rows, record, error));
         pad_row(rows);
+        rows->was_cut_short = rows_cut_short(rows);
         *row = record;
         return OK;
     }

@@ -51,5 +51,8 @@ Status rows_require(const Rows *rows, const char *name, size_t *column, Error *e
 /* `*row` is NULL after the last, and valid until the next call. */
 Status rows_next(Rows *rows, const Row **row, Error *error);
 
+/* Whether the last row given is the only short one, and has no line end: as in a file that was still being written. */
+bool rows_cut_short(const Rows *rows);
+
 /* Goes back to the first row after the header. */
 void rows_rewind(Rows *rows);

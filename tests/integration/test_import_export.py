@@ -52,7 +52,7 @@ def entries(site):
 def test_a_history_is_counted_stored_once_and_exported(site):
     words = "import", saved(site, "march.csv", HISTORY), "--missing", "-200"
     report = site.json(*words)
-    assert report["rows"] == {"read": 4, "used": 3, "without_time": 1, "repeated": 0, "unmatched": 0}
+    assert report["rows"] == {"read": 4, "used": 3, "without_time": 1, "cut_short": 0, "repeated": 0, "unmatched": 0}
     assert report["cells"] == {"good": 6, "empty": 1, "not_numbers": 1, "missing_codes": 1, "bad_quality": 0}
     assert report["unmatched_columns"] == ["Spare"] and report["samples"]["added"] == 9
     assert "0 added, 9 known" in site.command(*words)

@@ -62,7 +62,9 @@ static Status open_history(Import *import, Error *error) {
                            error));
     if (history_files_bind(import->history, import->config) == 0) {
         AUTO_FREE char *columns = history_files_unmatched(import->history);
-        return refuse(error, "no column has the name of a tag, or its `history:` name; the columns are %.700s",
+        return refuse(error,
+                      "no column has the name of a tag, or its `history:` name; the columns are %.700s (--tag-column "
+                      "reads a file with a row for each tag)",
                       columns ? text_make_plain(columns) : "only times");
     }
     if (history_files_last(import->history) > time_from_wall(wall_clock_now()) + 10 * MINUTE)
@@ -96,6 +98,7 @@ static void report_history(Import *import) {
     add_count(rows, "read", counts.read);
     add_count(rows, "used", counts.used);
     add_count(rows, "without_time", counts.without_time);
+    add_count(rows, "cut_short", counts.cut_short);
     add_count(rows, "repeated", counts.repeated);
     add_count(rows, "unmatched", counts.unmatched);
     report_series(import);

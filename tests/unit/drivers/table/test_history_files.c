@@ -97,6 +97,11 @@ TEST(a_value_logged_on_change_holds_until_a_bad_or_shutdown_row) {
                    "06:00:00 a=1 b=5|06:01:00 a=1 b=5|06:02:00 a=1 b=6|");
 }
 
+TEST(a_row_that_the_file_ends_in_is_left_out) {
+    assert_samples("time,a,b\n2024-03-14 06:10,125,2\n2024-03-14 06:11,12", NULL, defaults, "06:10:00 a=125 b=2|");
+    assert_samples("time,a,b\n2024-03-14 06:10,125,2", NULL, defaults, "06:10:00 a=125 b=2|");
+}
+
 TEST(a_cyclic_value_does_not_bridge_an_outage) {
     assert_samples("tag,time,value\na,2024-03-14 06:00,1\na,2024-03-14 06:01,1\na,2024-03-14 06:02,1\n"
                    "a,2024-03-14 06:03,1\na,2024-03-14 09:00,2\n",
@@ -210,7 +215,8 @@ TEST(the_spool_sorts_stably_across_many_runs) {
 
 RUN_TESTS(CASE(every_layout_gives_the_same_samples), CASE(a_product_column_does_not_make_a_file_long),
           CASE(bad_cells_are_samples_of_bad_quality), CASE(a_value_logged_on_change_holds_until_a_bad_or_shutdown_row),
-          CASE(a_cyclic_value_does_not_bridge_an_outage), CASE(a_slow_file_stays_current_among_the_rows_of_a_fast_one),
+          CASE(a_row_that_the_file_ends_in_is_left_out), CASE(a_cyclic_value_does_not_bridge_an_outage),
+          CASE(a_slow_file_stays_current_among_the_rows_of_a_fast_one),
           CASE(what_the_file_leaves_open_is_refused_with_the_option_that_settles_it),
           CASE(local_times_pass_through_the_repeated_hour_in_any_layout),
           CASE(the_spacing_comes_from_the_rows_before_a_time), CASE(the_spool_sorts_stably_across_many_runs))
