@@ -7,6 +7,8 @@
 #include "drivers/table/history_files.h"
 #include "drivers/table/lab_sheet.h"
 
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
 static void check_batch(void *context, const SampleBatch *batch) {
     Time *last = context;
     unsigned seen = 0;
