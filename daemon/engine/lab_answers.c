@@ -1,5 +1,7 @@
 #include "daemon/engine/lab_answers.h"
 
+#include "daemon/engine/lab_frozen.h"
+
 static Material material_of(const Frame *frame) {
     return (Material){frame->features, duration_seconds(frame->time), lab_product_code(frame->product)};
 }
@@ -70,4 +72,15 @@ json_t *lab_answer_explain(const MonitorConfig *config, const ModelSet *models, 
     json_t *details = json_object();
     lab_answer_details(sensor, config, frame, details);
     return details;
+}
+
+double *lab_frozen_estimates(const MonitorConfig *config, const ModelSet *models, const FrameJob *job) {
+    AUTO(LabSet) set = lab_set_open(config, models);
+    AUTO(SoftSensor) sensor = set ? lab_set_sensor(set, NULL) : NULL;
+    double *estimates = NEW(double, job->count);
+    for (size_t i = 0; i < job->count; i++) {
+        const Material material = material_of(&job->frames[i]);
+        estimates[i] = sensor && job->frames[i].time != NO_TIME ? soft_sensor_read(sensor, &material).value : NAN;
+    }
+    return estimates;
 }
