@@ -17,7 +17,10 @@ Status invocation_essentials(const Invocation *invocation, Config **config, Erro
 Status ask_service(const Invocation *invocation, json_t *request, json_t **result, Error *error) {
     AUTO(json_t) taken = request;
     AUTO(Config) config = NULL;
-    TRY(invocation_essentials(invocation, &config, error));
+    TRY(config_load_essentials(invocation->config_path, &config, error));
+    /* The service reads typed times itself, so a mistake in the zone changes only how times are printed. */
+    if (zone_use(config->timezone, error) != OK)
+        fprintf(stderr, "millwatch: %s\n", error->message);
     return control_call(config->state_dir, taken, CONTROL_PATIENCE, result, error);
 }
 

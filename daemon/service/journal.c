@@ -88,8 +88,9 @@ static int alert_priority(const AlertEvent *event) {
                                      [PRIORITY_MEDIUM] = LOG_WARNING,
                                      [PRIORITY_HIGH] = LOG_ERR,
                                      [PRIORITY_CRITICAL] = LOG_CRIT};
-    const bool calls_someone = (event->change == CHANGE_RAISED || event->change == CHANGE_RESUMED) && !event->shelved;
-    return calls_someone ? priorities[event->priority] : LOG_INFO;
+    const bool stands_anew =
+        event->change == CHANGE_RAISED || event->change == CHANGE_RESUMED || event->change == CHANGE_UNSHELVED;
+    return stands_anew && !event->shelved ? priorities[event->priority] : LOG_INFO;
 }
 
 void journal_alert(Journal *journal, const AlertEvent *event) {

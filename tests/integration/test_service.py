@@ -114,6 +114,8 @@ def test_journal_entries_carry_their_fields(tmp_path, device, model_file):
         press.command("shelve", "bond", "--for", "1h", "--reason", "%s\nPRIORITY=0")
         [shelved] = eventually(lambda: journal.find(MILLWATCH_KIND="limit", MILLWATCH_EVENT="shelved"))
         assert shelved["PRIORITY"] == "6" and "%s PRIORITY=0" in shelved["MESSAGE"]
+        press.command("shelve", "bond", "--undo")
+        eventually(lambda: journal.find(MILLWATCH_EVENT="unshelved", PRIORITY=raised["PRIORITY"]))
         [preloaded] = journal.find(MILLWATCH_VERDICT="preloaded", MILLWATCH_SUBJECT="bond", MILLWATCH_MODEL="1")
         assert f"-- {preloaded['MESSAGE_ID']}" in (ROOT / "systemd/millwatch.catalog").read_text()
     assert press.log() == ""
