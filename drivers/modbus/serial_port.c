@@ -15,7 +15,10 @@ static Status explain_open(Error *error) {
     if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
         return fail(error, "there is no such port: the adapter is unplugged, or came back under another name (those in "
                            "/dev/serial/by-id do not change)");
-    if (errno == EACCES || errno == EPERM)
+    if (errno == EPERM)
+        return fail(error, "the service's sandbox does not allow this port: add 'DeviceAllow=PORT rw' with 'systemctl "
+                           "edit millwatch'");
+    if (errno == EACCES)
         return fail(error, "no permission to open the port: the user must be in its group, usually dialout");
     if (errno == EBUSY || errno == EWOULDBLOCK)
         return fail(error, "the port is in use by another program, such as millwatchd or another probe");

@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <math.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -31,6 +32,10 @@ typedef struct {
 typedef struct {
     double microseconds, values_per_second, megabytes, lost;
 } Cost;
+
+static Duration period_for(int tags) {
+    return SECOND * LINKS * tags / VALUES_PER_SECOND;
+}
 
 static void require(Status status, const Error *error) {
     if (status != OK) {
@@ -118,12 +123,52 @@ static double bare_loop(const Plant *plant) {
     return used / values;
 }
 
+typedef struct {
+    int port, tags;
+    Time start;
+    double values;
+} PacedLink;
+
+static void *poll_at_pace(void *argument) {
+    PacedLink *link = argument;
+    modbus_t *modbus = modbus_new_tcp("127.0.0.1", link->port);
+    modbus_connect(modbus);
+    uint16_t words[2 * FLOATS_PER_READ];
+    for (Time due = link->start; due < link->start + 4 * SECOND; due += period_for(link->tags)) {
+        clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &(struct timespec){due / SECOND, due % SECOND * 1000}, NULL);
+        for (int first = 0; first < link->tags; first += FLOATS_PER_READ)
+            link->values +=
+                modbus_read_registers(modbus, 2 * first, 2 * MIN(link->tags - first, FLOATS_PER_READ), words) / 2.0;
+    }
+    modbus_close(modbus);
+    modbus_free(modbus);
+    return NULL;
+}
+
+/* The same reads on the service's schedule, a thread to a link: this adds only what sleeping and waking cost. */
+static double paced_loop(const Plant *plant, int tags) {
+    PacedLink links[LINKS];
+    pthread_t threads[LINKS];
+    const Time start = boot_clock_now();
+    const double before = cpu_microseconds(0);
+    for (int i = 0; i < LINKS; i++) {
+        links[i] = (PacedLink){register_server_port(plant->servers[i]), tags, start, 0};
+        pthread_create(&threads[i], NULL, poll_at_pace, &links[i]);
+    }
+    double values = 0;
+    for (int i = 0; i < LINKS; i++) {
+        pthread_join(threads[i], NULL);
+        values += links[i].values;
+    }
+    return (cpu_microseconds(0) - before) / values;
+}
+
 static void write_site(const char *path, const Plant *plant, int tags) {
     AUTO(FILE) file = memory_check(fopen(path, "w"));
     fprintf(file, "state_dir: state-%d\nlinks:\n", tags);
     for (int i = 0; i < LINKS; i++)
         fprintf(file, "  plc%d: {tcp: \"127.0.0.1:%d\", unit_id: 1, period: %dms}\n", i,
-                register_server_port(plant->servers[i]), 1000 * LINKS * tags / VALUES_PER_SECOND);
+                register_server_port(plant->servers[i]), (int)(period_for(tags) / MILLISECOND));
     fputs("tags:\n", file);
     for (int i = 0; i < LINKS * tags; i++)
         fprintf(file, "  t%d: {link: plc%d, holding: %d, type: float32}\n", i, i / tags, 2 * (i % tags));
@@ -209,6 +254,19 @@ static double run_collectd(const Plant *plant) {
     return cost;
 }
 
+static void compare(const char *program, const Plant *plant, int tags, unsigned seconds, double collectd) {
+    const double bare_before = bare_loop(plant);
+    const Cost cost = run_service(program, plant, tags, seconds);
+    const double bare = (bare_before + bare_loop(plant)) / 2, paced = paced_loop(plant, tags);
+    printf("%d tags every %s: %.0f values a second, %.0f faults or drops\n", LINKS * tags,
+           duration_text(period_for(tags)).text, cost.values_per_second, cost.lost);
+    printf("  millwatchd %.3f us; bare libmodbus loop %.3f us; ratio %.2f (target: at most 2)\n", cost.microseconds,
+           bare, cost.microseconds / bare);
+    printf("  that loop on the same schedule %.3f us; ratio %.2f\n", paced, cost.microseconds / paced);
+    printf("  collectd takes %.0f times as much\n", collectd / cost.microseconds);
+    printf("  peak memory %.1f MB (target: at most %d)\n", cost.megabytes, MEMORY_TARGET_MB);
+}
+
 int main(int argc, char **argv) {
     const bool is_long = argc > 1 && text_equal(argv[1], "--long");
     AUTO_FREE char *program = text_format("%s/../bin/millwatchd", dirname(argv[0]));
@@ -219,16 +277,8 @@ int main(int argc, char **argv) {
     printf("CPU time a value, from %d simulated devices on loopback\n", LINKS);
     printf("collectd: %.1f us (one request a value, %d values a second, nothing stored)\n", collectd,
            10 * LINKS * COLLECTD_TAGS);
-    for (int tags = 1000; tags <= 10000; tags *= 10) {
-        const double bare_before = bare_loop(&plant);
-        const Cost cost = run_service(program, &plant, tags, is_long ? 300 : 30);
-        const double bare = (bare_before + bare_loop(&plant)) / 2;
-        printf("%d tags, %.0f values a second: millwatchd %.3f us, bare libmodbus loop %.3f us, ratio %.2f (target: at "
-               "most 2);"
-               " collectd takes %.0f times as much; peak %.1f MB (target: at most %d); %.0f faults or drops\n",
-               LINKS * tags, cost.values_per_second, cost.microseconds, bare, cost.microseconds / bare,
-               collectd / cost.microseconds, cost.megabytes, MEMORY_TARGET_MB, cost.lost);
-    }
+    for (int tags = 1000; tags <= 10000; tags *= 10)
+        compare(program, &plant, tags, is_long ? 300 : 30, collectd);
     end_child(devices);
     return 0;
 }

@@ -1,4 +1,4 @@
-"""Devices that misbehave, seen through `millwatch probe`. A good value is never wrong, and polling recovers."""
+"""Devices that misbehave, seen through probe and the service. A good value is never wrong, and polling recovers."""
 import fcntl
 import json
 import math
@@ -11,6 +11,7 @@ import time
 
 from modbus_devices import NetworkDevice, SerialDevice, registers_of, with_crc
 from programs import BIN, eventually, free_port, refusal, run
+from running_service import Service
 from side_by_side import SideBySide
 
 scenario = SideBySide()
@@ -555,6 +556,43 @@ def people_see_words_causes_orders_and_neighbours(folder, cleanup):
     assert "no tag is on a link" in refusal("-c", config, "probe", "--link", "bus")
     closed = probe(folder, f'tcp: "127.0.0.1:{free_port()}"', tags)[0]
     assert "the connection was refused" in closed["tags"]["flow"]["reason"]
+
+
+def start_service(folder, cleanup, link, tags):
+    alerts = "alerts: {on_delay: 50ms, off_delay: 50ms}"
+    return cleanup.enter_context(Service(folder, f"links: {{plc: {{{link}}}}}\ntags: {{{tags}}}\n{alerts}\n"))
+
+
+@scenario()
+def a_counter_that_wraps_or_is_reset_gives_no_wild_rate(folder, cleanup):
+    device, rates = NetworkDevice({0: 40000}), []
+
+    def count(asked, reply):
+        # It wraps after 26 polls, and is reset from 24464, which as a wrap would be a rise of 41072.
+        device.memory[0] = 0 if asked.number == 50 else (device.memory[0] + 1000) % 65536
+        return reply
+
+    device.spoil = count
+    service = start_service(folder, cleanup, f"{device.link}, unit_id: 1, period: 50ms, timeout: 20s",
+                            "total: {holding: 0, type: uint16}, flow: {rate: {of: total, per: 50ms, over: 1s}}")
+    eventually(lambda: rates.append(service.status()["tags"]["flow"]["value"]) or len(device.asked) > 60)
+    known = [rate for rate in rates if rate is not None]
+    assert known and all(0 < rate < 2500 for rate in known), rates
+
+
+@scenario()
+def the_service_raises_one_alert_for_a_dead_unit_and_counts(folder, cleanup):
+    device = NetworkDevice(APART)
+    device.spoil = lambda asked, reply: device.exception(asked, reply, 11) if asked.unit == 2 else reply
+    tags = ", ".join(f"{name}: {{{keys}}}" for name, (keys, _) in (word_tags(APART) | word_tags(APART, 2)).items())
+    service = start_service(folder, cleanup, f"{device.link}, {PATIENT}, max_backoff: 100ms", tags)
+    eventually(lambda: service.standing("link"))
+    status = service.status()
+    link = status["links"]["plc"]
+    assert len(status["alerts"]) == 1 and "gateway" in status["alerts"][0]["message"]
+    assert link["up"] and link["connections"] == 1 and 0 < link["timeouts"] < link["requests"]
+    device.spoil = lambda asked, reply: reply
+    eventually(lambda: service.events("link") == ["raised", "cleared"])
 
 
 test_scenario = scenario.as_test(at_once=24)
