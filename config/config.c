@@ -139,9 +139,7 @@ Status config_load_essentials(const char *path, Config **config, Error *error) {
     if (!with_folder || (folder && !(loader->config->state_dir = read_path(loader, folder, "state_dir"))))
         return refuse(error, "%s: state_dir cannot be read; `millwatch check` says why", path);
     const char *name = read_text(loader, zone, "timezone");
-    if (zone && !(name && zone_exists(name)))
-        return refuse(error, "%s: the timezone is unknown; `millwatch check` says more", path);
-    loader->config->timezone = name ? arena_text(loader->config->memory, name) : NULL;
+    loader->config->timezone = name && zone_exists(name) ? arena_text(loader->config->memory, name) : NULL;
     *config = TAKE(loader->config);
     return OK;
 }

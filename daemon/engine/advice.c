@@ -9,7 +9,7 @@
 #define FINEST_STEP 0.002
 
 /* The search runs on the engine's thread, so it is bounded by counts. */
-enum { MOST_LEVERS = 8, TRIES_A_LEVER = 120 };
+enum { MOST_LEVERS = 8, TRIES_FOR_ONE = 50, MOST_TRIES = 1000 };
 
 typedef struct {
     double settings[MOST_LEVERS];
@@ -51,7 +51,8 @@ static bool is_better(const Question *question, const Candidate *a, const Candid
     return a->cost < b->cost;
 }
 
-/* Random steps from the best so far, which shrink from the whole range to a small part of it. */
+/* Random steps from the best so far, which shrink from the whole range to a small part of it. A step that
+ * fails is tried the other way. */
 static Candidate search(const Question *question) {
     Random random = random_seeded(1, 0);
     Candidate best = {0};
@@ -60,18 +61,22 @@ static Candidate search(const Question *question) {
         best.settings[i] = lever->doubt[0] ? lever->now : CLAMP(lever->now, lever->trusted.low, lever->trusted.high);
     }
     evaluate(question, &best);
-    const size_t tries = TRIES_A_LEVER * question->count;
+    const size_t tries = MIN(TRIES_FOR_ONE * question->count * question->count, MOST_TRIES);
+    double steps[MOST_LEVERS] = {0};
+    bool mirror = false;
     for (size_t attempt = 0; attempt < tries; attempt++) {
         const double reach = best.prospect.familiar ? pow(FINEST_STEP, (double)attempt / (double)tries) : 1;
         Candidate next = best;
         for (size_t i = 0; i < question->count; i++) {
             const Range range = question->levers[i].trusted;
-            const double moved = best.settings[i] + reach * (range.high - range.low) * random_normal(&random);
+            steps[i] = mirror ? -steps[i] : reach * (range.high - range.low) * random_normal(&random);
             if (!question->levers[i].doubt[0])
-                next.settings[i] = CLAMP(moved, range.low, range.high);
+                next.settings[i] = CLAMP(best.settings[i] + steps[i], range.low, range.high);
         }
         evaluate(question, &next);
-        if (is_better(question, &next, &best))
+        const bool better = is_better(question, &next, &best);
+        mirror = !better && !mirror;
+        if (better)
             best = next;
     }
     return best;

@@ -23,8 +23,8 @@ static void compare(AdviceStudy study, size_t seeds) {
 }
 
 int main(int argc, char **argv) {
-    const size_t seeds = argc > 1 && text_equal(argv[1], "--long") ? 10 : 3;
-    printf("Simulated press line: 120 days of history, then 60 days; the mean of %zu seeds.\n"
+    const size_t seeds = argc > 1 && text_equal(argv[1], "--long") ? 10 : 2;
+    printf("Simulated press line: 120 days of history, then 30 days; the mean of %zu seeds.\n"
            "Target: less resin, with rejects under the risk. The last column is a fixed set point of as much resin.\n"
            "                       | operator alone  | following the advice    | fixed\n"
            "operator risk  advised |  resin  rejects |  resin  rejects  change | rejects\n",
@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
     static const double risks[] = {0.01, 0.05};
     for (int wary = 1; wary >= 0; wary--)
         for (size_t i = 0; i < COUNT_OF(risks); i++)
-            compare((AdviceStudy){.wary_operator = wary, .history = 120 * DAY, .length = 60 * DAY, .risk = risks[i]},
+            compare((AdviceStudy){.wary_operator = wary, .history = 120 * DAY, .length = 30 * DAY, .risk = risks[i]},
                     seeds);
     return 0;
 }

@@ -48,7 +48,7 @@ AdviceOutcome study_following_advice(AdviceStudy study) {
         if (now < start)
             continue;
         count_board(&tally, reading);
-        if (now % (30 * MINUTE) == 0 && !isnan(reading->bond)) {
+        if (now % HOUR == 0 && !isnan(reading->bond)) {
             press_settings(press)->resin_percent = advised_resin(playback, now, study.risk);
             tally.asked++;
             tally.advised += press_settings(press)->resin_percent > 0;

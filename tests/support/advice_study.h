@@ -17,7 +17,7 @@ typedef struct {
     double advised;       /* the share of the requests that got advice */
 } AdviceOutcome;
 
-/* Asks every half hour. The advice becomes the set point; without any, the operator takes over again. */
+/* Asks every hour. The advice becomes the set point; without any, the operator takes over again. */
 AdviceOutcome study_following_advice(AdviceStudy study);
 
 /* The same plant with a fixed set point after the history, or for 0 with the operator. */

@@ -11,6 +11,7 @@
 #define SHOW_EVERY (2 * SECOND)
 #define SCENE_PATIENCE (3 * MINUTE) /* far more than any scene takes, even on a busy machine */
 #define GLUE_LOSS 0.55
+#define MOST_ROUNDS 10 /* as the gate may refuse a model */
 
 typedef struct {
     DemoSite *site;
@@ -73,6 +74,11 @@ static bool alert_is_gone(const Demo *demo) {
 
 static bool has_new_model(const Demo *demo) {
     return press_model(demo) > demo->model;
+}
+
+static bool round_is_over(const Demo *demo) {
+    return has_new_model(demo) || (boot_clock_now() - demo->scene_started > 2 * SECOND &&
+                                   !json_get_flag(monitor_of(demo, DEMO_PRESS), "training"));
 }
 
 static void show_estimates(Demo *demo) {
@@ -143,14 +149,20 @@ static Status play_glue_fault(Demo *demo, Error *error) {
 }
 
 static Status play_retraining(Demo *demo, Error *error) {
-    AUTO(json_t) reply = NULL;
     demo->model = press_model(demo);
-    TRY(ask(demo, json_pack("{ss ss}", "command", "retrain", "monitor", DEMO_PRESS), &reply, error));
     say(demo, "training", "The press's models are refitted with the new lab results, while polling goes on.");
-    TRY(play_until(demo, has_new_model, "a new model", error));
-    say(demo, "retrained", "Model %jd has taken over from model %jd.", (intmax_t)press_model(demo),
-        (intmax_t)demo->model);
-    return OK;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        AUTO(json_t) reply = NULL;
+        if (!json_get_flag(monitor_of(demo, DEMO_PRESS), "training"))
+            TRY(ask(demo, json_pack("{ss ss}", "command", "retrain", "monitor", DEMO_PRESS), &reply, error));
+        TRY(play_until(demo, round_is_over, "the trainer", error));
+        if (has_new_model(demo)) {
+            say(demo, "retrained", "Model %jd has taken over from model %jd.", (intmax_t)press_model(demo),
+                (intmax_t)demo->model);
+            return OK;
+        }
+    }
+    return fail(error, "no retraining gave a new model");
 }
 
 static Status play(Demo *demo, bool keep, Error *error) {
