@@ -62,7 +62,7 @@ static void on_connect(struct mosquitto *client, void *context, int code) {
     const bool by_login = code == CONNACK_REFUSED_BAD_USERNAME_PASSWORD || code == CONNACK_REFUSED_NOT_AUTHORIZED ||
                           code == MQTT_RC_BAD_USERNAME_OR_PASSWORD || code == MQTT_RC_NOT_AUTHORIZED;
     if (by_login)
-        fail(&session->refusal, "the broker refused the login: check user and password_file");
+        fail(&session->refusal, "the broker refused the login: check user and password_file, in which spaces count");
     else if (code)
         fail(&session->refusal, "the broker refused the connection: %s",
              code < MQTT_RC_UNSPECIFIED ? mosquitto_connack_string(code) : mosquitto_reason_string(code));

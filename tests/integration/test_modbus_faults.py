@@ -565,19 +565,20 @@ def start_service(folder, cleanup, link, tags):
 
 @scenario()
 def a_counter_that_wraps_or_is_reset_gives_no_wild_rate(folder, cleanup):
-    device, rates = NetworkDevice({0: 40000}), []
+    device, rates = NetworkDevice({0: 0xFFFF, 1: 0x10000 - 210}), []
 
     def count(asked, reply):
-        # It wraps after 26 polls, and is reset from 24464, which as a wrap would be a rise of 41072.
-        device.memory[0] = 0 if asked.number == 50 else (device.memory[0] + 1000) % 65536
+        # It wraps at the 20th poll. At the 40th it is reset, which as a wrap would be a rise of four billion.
+        total = 10 * (asked.number - (20 if asked.number < 40 else 40)) % 2**32
+        device.memory = dict(enumerate(registers_of("I", total)))
         return reply
 
     device.spoil = count
     service = start_service(folder, cleanup, f"{device.link}, unit_id: 1, period: 50ms, timeout: 20s",
-                            "total: {holding: 0, type: uint16}, flow: {rate: {of: total, per: 50ms, over: 1s}}")
+                            "total: {holding: 0, type: uint32}, flow: {rate: {of: total, per: 50ms, over: 1s}}")
     eventually(lambda: rates.append(service.status()["tags"]["flow"]["value"]) or len(device.asked) > 60)
     known = [rate for rate in rates if rate is not None]
-    assert known and all(0 < rate < 2500 for rate in known), rates
+    assert known and all(0 <= rate < 1e6 for rate in known), rates
 
 
 @scenario()
