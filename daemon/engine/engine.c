@@ -48,7 +48,12 @@ static void recall_history(Engine *engine, const Archive *archive) {
                           : error.message);
 }
 
-static void start_monitors(Engine *engine, const EnginePast *past) {
+static Time tick_from(const Engine *engine, Duration period, Time time) {
+    return time_floor(time - engine->phase + period - 1, period) + engine->phase;
+}
+
+/* After a restart a monitor ticks at once, so that a reload leaves no display blank for a period. */
+static void start_monitors(Engine *engine, const EnginePast *past, bool restarted) {
     for (size_t i = 0; i < engine->config->monitors.count; i++) {
         MonitorCore *core = &engine->monitors[i];
         const Duration period = engine->config->monitors.items[i].period;
@@ -58,7 +63,7 @@ static void start_monitors(Engine *engine, const EnginePast *past) {
                                   .alerts = engine->alerts,
                                   .exclusions = engine->exclusions,
                                   .now = engine->now};
-        core->next_tick = time_floor(engine->now - past->phase + period - 1, period) + past->phase;
+        core->next_tick = restarted ? engine->now : tick_from(engine, period, engine->now);
         engine->next_tick = MIN(engine->next_tick, core->next_tick);
         monitor_start(core, past);
     }
@@ -77,6 +82,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
     *engine = (Engine){.config = config,
                        .outputs = *outputs,
                        .now = now,
+                       .phase = past->phase,
                        .next_tick = NEVER,
                        .signals = signals_create(config, NONE),
                        .frozen = NEW(bool, config->tags.count),
@@ -85,7 +91,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
     log_event(engine, json_pack("{ss sI}", "event", "start", "last_result", (json_int_t)last_result_id(past->results)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
     engine->sensors = sensor_watch_create(config, engine->alerts, json_object_get(saved, "sensors"));
-    start_monitors(engine, past);
+    start_monitors(engine, past, saved != NULL);
     recall_history(engine, &past->archive);
     engine_save(engine);
     return engine;
@@ -131,7 +137,7 @@ static void tick_monitors(Engine *engine, Time until) {
             monitor_tick(core, engine->signals);
             const int64_t periods_left = (until - core->next_tick) / period;
             const bool skip = monitor->estimate.state == STATE_NO_DATA && periods_left > LONGEST_TICKED_GAP;
-            core->next_tick += (skip ? periods_left : 1) * period;
+            core->next_tick = tick_from(engine, period, skip ? until - period + 1 : core->next_tick + 1);
         }
         engine->next_tick = MIN(engine->next_tick, core->next_tick);
     }

@@ -8,6 +8,7 @@ struct Engine {
     const Config *config;
     EngineOutputs outputs;
     Time now;
+    Duration phase;
     Time next_tick; /* the earliest of the monitors' */
     Signals *signals;
     AlertBoard *alerts;

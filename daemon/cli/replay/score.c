@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "daemon/engine/lab_frozen.h"
 #include "daemon/engine/monitor.h"
 #include "models/detectors/risk.h"
-#include "models/statistics.h"
 
 static const Said *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
     size_t low = 0, high = monitor->said.count;
@@ -27,15 +27,6 @@ static double last_lab_value(const LabResults *results, size_t place, Time time)
             return earlier->value;
     }
     return NAN;
-}
-
-static double members_median(const MonitorConfig *config, const ModelSet *set, const Frame *frame) {
-    AUTO(json_t) explanation = lab_policy.explain(config, set, frame);
-    const json_t *members = json_object_get(explanation, "members");
-    AUTO_FREE double *estimates = NEW(double, json_array_size(members));
-    for (size_t i = 0; i < json_array_size(members); i++)
-        estimates[i] = json_get_number(json_array_get(members, i), "estimate");
-    return median_of(estimates, json_array_size(members));
 }
 
 static int compare_verified(const void *left, const void *right) {
@@ -64,6 +55,7 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
     frame_job_fill(job, outcome->config, archive);
     if (job->status != OK)
         return fail(error, "%s", job->error.message);
+    AUTO_FREE double *frozen = first && job->count ? lab_frozen_estimates(config, first, job) : NULL;
     for (size_t i = 0; i < job->count; i++) {
         const Frame *frame = &job->frames[i];
         const size_t place = (size_t)job->keys[i];
@@ -71,9 +63,8 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
         /* A result reported at once must not be scored against a tick that already knew it. */
         const Said *said =
             said_at(monitor, config->period, MIN(frame->time, outcome->results.items[place].reported - 1));
-        PUSH(*verified,
-             (Verified){time, outcome->results.items[place].value, said, last_lab_value(&outcome->results, place, time),
-                        first && said && !isnan(said->value) ? members_median(config, first, frame) : NAN});
+        PUSH(*verified, (Verified){time, outcome->results.items[place].value, said,
+                                   last_lab_value(&outcome->results, place, time), frozen ? frozen[i] : NAN});
     }
     if (verified->count)
         qsort(verified->items, verified->count, sizeof(Verified), compare_verified);
