@@ -124,8 +124,8 @@ static char *describe_round(const char *monitor, const Round *round) {
         snprintf(before, sizeof before, ", error %s before", number_rounded(round->error_before, 3).text);
     if (!isnan(round->error_after))
         snprintf(after, sizeof after, ", error %s after", number_rounded(round->error_after, 3).text);
-    return text_format("models of %s: %s%s%s%s%s%s%s", monitor, verdict_name(round->verdict), model, rows, before, after,
-                       round->reason[0] ? ": " : "", round->reason);
+    return text_format("models of %s: %s%s%s%s%s%s%s", monitor, verdict_name(round->verdict), model, rows, before,
+                       after, round->reason[0] ? ": " : "", round->reason);
 }
 
 void journal_round(Journal *journal, const char *monitor, const Round *round) {

@@ -63,7 +63,7 @@ static void say_what_was_stored(const LabEntry *entry, const Estimate *estimate)
         fprintf(stream, " The estimate was %s (%s to %s).", number_rounded(estimate->value, 3).text,
                 number_rounded(estimate->low, 3).text, number_rounded(estimate->high, 3).text);
     if (result->standing == LAB_HELD)
-        fprintf(stream, " It is held out of learning until it is confirmed or corrected%s%s.", entry->doubt ? ": " : "",
+        fprintf(stream, " It is held out of learning until it is confirmed or corrected%s%s", entry->doubt ? ": " : ".",
                 entry->doubt ? entry->doubt : "");
     fclose(stream);
     request_say(entry->request, message);

@@ -160,8 +160,7 @@ static Status answer_alone(ClientRequest *request, const char *account, Handler 
 Status request_handle(void *service, json_t *request, const char *account, json_t **result, Error *error) {
     ClientRequest client = {.service = service, .members = request, .result = json_object()};
     Handler *own = own_handler(json_get_text(request, "command"));
-    const Status status =
-        own ? answer_alone(&client, account, own, error) : answer(&client, account, pass_on, error);
+    const Status status = own ? answer_alone(&client, account, own, error) : answer(&client, account, pass_on, error);
     AUTO(json_t) made = client.result;
     TRY(status);
     *result = TAKE(made);

@@ -174,8 +174,7 @@ json_t *service_status(Service *service, bool with_tags) {
         json_pack("{ss si so so sI sI sI sI so so}", "version", MILLWATCH_VERSION, "pid", (int)getpid(), "started",
                   json_from_time(service->started), "config", json_from_text(service->config_path), "written_samples",
                   (json_int_t)counts.written, "waiting_samples", (json_int_t)counts.waiting, "dropped_samples",
-                  (json_int_t)dropped, "dropped_estimates",
-                  (json_int_t)counts.dropped_estimates, "store_trouble", json_from_text(service->store_trouble),
-                  "training", json_from_text(jobs_training(service->jobs))));
+                  (json_int_t)dropped, "dropped_estimates", (json_int_t)counts.dropped_estimates, "store_trouble",
+                  json_from_text(service->store_trouble), "training", json_from_text(jobs_training(service->jobs))));
     return status;
 }

@@ -159,10 +159,17 @@ def test_exclusions_are_listed_and_undone(press):
     assert "nothing" in refused(press, "exclude", "nothing", "--from", "-1h", "--reason", "x")
 
 
-def test_a_baseline_is_shown_and_started_afresh(tmp_path, device):
-    yaml = device.config() + "monitors:\n  wet: {target: {tag: moisture}, inputs: [glue], period: 20ms}\n"
+def test_a_line_stands_for_its_measured_targets(tmp_path, device):
+    yaml = device.config() + """lines: {dryer: {running: "glue > 1"}}
+monitors:
+  wet: {line: dryer, target: {tag: moisture}, inputs: [glue], period: 20ms, limits: {high: 12}}
+alerts: {on_delay: 0s}
+"""
     with Service(tmp_path, yaml) as service:
         before = time.time()
-        assert "wet" in service.command("baseline", "start", "wet")
+        assert "wet" in service.command("baseline", "start", "dryer")
         assert seconds(service.json("baseline", "wet")["baseline"]["from"]) >= before - 1
         assert "takes no lab results" in refused(service, "lab", "add", "wet", 1, "--at", "now")
+        device.values["moisture"] = 15
+        assert eventually(lambda: service.json("alerts", "dryer", "--kind", "limit"))[0]["subject"] == "wet"
+        assert service.json("alerts", "we") == []

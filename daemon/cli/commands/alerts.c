@@ -8,15 +8,34 @@
 #include "daemon/store/alerts.h"
 
 typedef struct {
-    AlertKind kind; /* ALERT_KIND_COUNT for all */
+    const char *subject;  /* NULL for all */
+    AlertKind kind;       /* ALERT_KIND_COUNT for all */
+    const Config *config; /* NULL while it has mistakes */
     int64_t last_id;
     json_t *events;
 } Selection;
 
+static size_t line_of(const Config *config, const AlertEvent *event) {
+    const size_t monitor = config_find_monitor(config, event->subject), tag = config_find_tag(config, event->subject);
+    if (event->subject_type == SUBJECT_MONITOR && monitor != NONE)
+        return config->monitors.items[monitor].line;
+    return event->subject_type == SUBJECT_TAG && tag != NONE ? config->tags.items[tag].line : NONE;
+}
+
+/* A line stands for its monitors and tags, and a link for its units, such as "bus/3". */
+static bool is_about(const Selection *selection, const AlertEvent *event) {
+    const size_t length = strlen(selection->subject),
+                 line = selection->config ? line_of(selection->config, event) : NONE;
+    if (strncmp(event->subject, selection->subject, length) == 0 && strchr("/", event->subject[length]))
+        return true;
+    return line != NONE && text_equal(selection->config->lines.items[line].name, selection->subject);
+}
+
 static void select_event(void *context, int64_t id, const AlertEvent *event) {
     Selection *selection = context;
     selection->last_id = MAX(selection->last_id, id);
-    if (selection->kind != ALERT_KIND_COUNT && selection->kind != event->kind)
+    if ((selection->kind != ALERT_KIND_COUNT && selection->kind != event->kind) ||
+        (selection->subject && !is_about(selection, event)))
         return;
     json_t *json = alert_event_to_json(event);
     json_object_set_new(json, "id", json_integer(id));
@@ -27,13 +46,16 @@ static void select_event(void *context, int64_t id, const AlertEvent *event) {
 static Status select_latest(Store *store, AlertQuery query, size_t count, Selection *selection, Error *error) {
     int64_t newest;
     TRY(store_last_alert_id(store, &newest, error));
-    for (int64_t reach = 256; json_array_size(selection->events) < count && query.after_id != 0; reach *= 8) {
+    query.after_id = newest;
+    for (int64_t reach = 256; json_array_size(selection->events) < count && query.after_id > 0; reach *= 8) {
         json_array_clear(selection->events);
         query.after_id = count == NONE ? 0 : MAX(newest - reach, 0);
         TRY(store_alerts(store, query, select_event, selection, error));
     }
-    while (json_array_size(selection->events) > count)
-        json_array_remove(selection->events, 0);
+    AUTO(json_t) found = json_copy(selection->events);
+    json_array_clear(selection->events);
+    for (size_t i = json_array_size(found) - MIN(json_array_size(found), count); i < json_array_size(found); i++)
+        json_array_append(selection->events, json_array_get(found, i));
     selection->last_id = MAX(selection->last_id, newest);
     return OK;
 }
@@ -89,8 +111,13 @@ static Status run(const Invocation *invocation, Error *error) {
     const bool following = option_given(invocation, "follow");
     AUTO(json_t) events = json_array();
     AUTO(Stored) stored = NULL;
-    Selection selection = {.kind = alert_kind_named(kind), .events = events};
-    AlertQuery query = {.subject = operand_at(invocation, 0), .after_id = -1};
+    AUTO(Config) config = NULL;
+    AUTO_FREE char *mistakes = NULL;
+    const char *subject = operand_at(invocation, 0);
+    if (subject)
+        config_load(invocation->config_path, &config, &mistakes);
+    Selection selection = {.subject = subject, .kind = alert_kind_named(kind), .config = config, .events = events};
+    AlertQuery query = {0};
     size_t count = option_given(invocation, "from") || (invocation->json && !following) ? NONE
                    : following                                                          ? COUNT_BEFORE_FOLLOWING
                                                                                         : USUAL_COUNT;
@@ -108,7 +135,7 @@ static Status run(const Invocation *invocation, Error *error) {
     else if (json_array_size(events))
         print_lines(events, false);
     else
-        printf("No alerts are on record%s%s.\n", query.subject ? " for " : "", query.subject ? query.subject : "");
+        printf("No alerts are on record%s%s.\n", subject ? " under the name " : "", subject ? subject : "");
     return OK;
 }
 
@@ -117,7 +144,7 @@ const Command command_alerts = {
     .summary = "list or follow the record of alerts",
     .usage = "[SUBJECT] [--kind KIND] [--from TIME] [--to TIME] [--count N] [--follow]\n--standing",
     .description = "Lists each change in the life of the alerts, oldest first: the latest 50, or all with --from or\n"
-                   "--json. SUBJECT is a monitor, a tag or a link. This reads the store, and needs no running service.",
+                   "--json. SUBJECT is a monitor, a tag, a link or a line. This reads the store, and needs no service.",
     .options = (const Option[]){{"kind", "KIND", "limit, drift, model, novelty, sensor, link, lab or system"},
                                 {"from", "TIME", "from this time, such as -8h or 2027-01-04"},
                                 {"to", "TIME", "up to this time"},

@@ -106,8 +106,8 @@ static Status export(const Invocation *invocation, Error *error) {
 
 static Status show(const Invocation *invocation, Error *error) {
     const char *name = operand_at(invocation, 0);
-    const bool is_file = !option_given(invocation, "model") &&
-                         (access(name, F_OK) == 0 || strchr(name, '/') || strstr(name, ".json"));
+    const bool is_file =
+        !option_given(invocation, "model") && (access(name, F_OK) == 0 || strchr(name, '/') || strstr(name, ".json"));
     AUTO(ModelSet) set = NULL;
     int model = 0;
     TRY(is_file ? model_set_load(name, &set, error) : load_stored_set(invocation, &set, &model, error));
@@ -118,6 +118,8 @@ static Status show(const Invocation *invocation, Error *error) {
         json_print(members, stdout);
         return OK;
     }
+    if (set->rows)
+        printf("A set of models with the %zu rows that they were trained on.\n\n", set->rows->rows);
     for (size_t i = 0; i < set->members.count; i++) {
         if (set->members.count > 1)
             printf("%sMember %zu of %zu\n", i ? "\n" : "", i + 1, set->members.count);
