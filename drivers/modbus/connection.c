@@ -287,17 +287,29 @@ static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t
     return outcome.kind == OUTCOME_HUNG_UP && may_have_idled ? exchange(connection, span, words) : outcome;
 }
 
+/* An RTU reply does not say what it answers, so the first from a unit that owes one may be that one, however late. It
+ * is dropped with all that follow it, and the request is repeated; that reply counts if nothing follows it either. The
+ * first silence is longer than the second by a timeout: no steady delay can then slip a reply through both. */
+static Outcome regain_step(Connection *connection, Span span, uint16_t *words) {
+    const Outcome out_of_step = {.kind = OUTCOME_MISMATCHED};
+    const Duration moment = MIN(connection->link->timeout, ADAPTER_DELAY);
+    for (int frames = 0; listen_for(connection, connection->link->timeout + moment) >= SHORTEST_FRAME;)
+        if (++frames == STRAYS_OF_A_MASTER)
+            return out_of_step;
+    connection->owes_reply[span.unit] = false;
+    const Outcome outcome = exchange_or_reconnect(connection, span, words);
+    if (!outcome_is_reply(outcome))
+        return outcome;
+    connection->owes_reply[span.unit] |= listen_for(connection, moment) >= SHORTEST_FRAME;
+    return connection->owes_reply[span.unit] ? out_of_step : outcome;
+}
+
 Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
     if (interrupt_raised(connection->interrupt))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     const Outcome outcome = exchange_or_reconnect(connection, span, words);
-    if (!connection->owes_reply[span.unit] || !outcome_is_reply(outcome))
-        return outcome;
-    /* An RTU reply does not say what it answers, and this may be the one that was owed, however late. It is dropped,
-     * with any that follow it, and the request is repeated. */
-    connection->owes_reply[span.unit] = false;
-    listen_for(connection, connection->link->timeout);
-    return exchange_or_reconnect(connection, span, words);
+    return connection->owes_reply[span.unit] && outcome_is_reply(outcome) ? regain_step(connection, span, words)
+                                                                          : outcome;
 }
 
 Reason connection_reason(const Connection *connection, Outcome outcome) {

@@ -210,10 +210,11 @@ static Cost run_service(const char *program, const Plant *plant, int tags, unsig
             require(FAILED, &(Error){"millwatchd did not start"});
     sleep(2);
     const double polls = count_polls(state_dir, &cost.lost), before = cpu_microseconds(service);
+    const Time began = boot_clock_now();
     sleep(seconds);
     const double values = (count_polls(state_dir, &cost.lost) - polls) * tags;
     cost.microseconds = (cpu_microseconds(service) - before) / values;
-    cost.values_per_second = values / seconds;
+    cost.values_per_second = values / duration_seconds(boot_clock_now() - began);
     cost.megabytes = process_figure(service, "status", "VmHWM:") / 1024;
     end_child(service);
     return cost;

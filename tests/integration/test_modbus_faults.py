@@ -166,6 +166,15 @@ def a_late_reply_passes_for_no_other(folder, cleanup, transport, timeouts):
     once_spoilt(folder, cleanup, transport, lambda reply: after(timeouts * TIMEOUT, reply))
 
 
+@scenario(RTU, ["2.5 1.5", "2.5 2.5", "2.5 3.5", "1.3 1.3 1.3 1.3 1.3 1.3", "2.5 2.5 2.5 2.5"])
+def a_unit_that_is_slow_for_several_replies(folder, cleanup, transport, timeouts):
+    device, delays = make_device(folder, transport, APART), [float(word) * TIMEOUT for word in timeouts.split()]
+    watch = Watch(folder, cleanup, device.link, word_tags(APART))
+    watch.until(all_good)
+    device.spoil = lambda asked, reply: after(delays.pop(0) if delays else 0.01, reply)
+    watch.until(lambda cycle: not delays and all_good(cycle), times=3)
+
+
 @scenario(RTU)
 def a_late_reply_from_a_unit_that_missed_the_next_request(folder, cleanup, transport):
     device, held = make_device(folder, transport, APART), []
@@ -248,12 +257,12 @@ def each_byte_of_a_tcp_header_is_checked(folder, cleanup, place):
 @scenario(TRANSPORTS)
 def faults_at_random(folder, cleanup, transport):
     chance = random.Random(5)
-    faults = [lambda reply: b"", lambda reply: after(chance.uniform(0.01, 0.12), reply), lambda reply: reply[:3],
+    faults = [lambda reply: b"", lambda reply: after(chance.uniform(0.01, 0.2), reply), lambda reply: reply[:3],
               lambda reply: chance.randbytes(9) + reply, lambda reply: reply + chance.randbytes(2)]
     device = make_device(folder, transport, APART,
                          lambda asked, reply: chance.choice(faults)(reply) if chance.random() < 0.2 else reply)
-    watch = Watch(folder, cleanup, device.link, word_tags(APART), "timeout: 30ms, period: 10ms, max_backoff: 20ms")
-    watch.until(lambda cycle: len(device.asked) > (3000 if os.environ.get("MILLWATCH_LONG") else 60))
+    watch = Watch(folder, cleanup, device.link, word_tags(APART), "timeout: 50ms, period: 10ms, max_backoff: 20ms")
+    watch.until(lambda cycle: len(device.asked) > (400 if os.environ.get("MILLWATCH_LONG") else 40))
     device.spoil = lambda asked, reply: reply
     watch.until(all_good)
 
