@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include <libgen.h>
+#include <malloc.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -37,6 +38,7 @@ static void loader_destroy(Loader *loader) {
     name_index_destroy(loader->link_index);
     free(loader->drafts.items);
     free(loader);
+    malloc_trim(0); /* a large file's tree would otherwise stay resident for the life of the service */
 }
 DEFINE_AUTO(Loader, loader_destroy)
 
@@ -139,7 +141,7 @@ Status config_load_essentials(const char *path, Config **config, Error *error) {
     if (!with_folder || (folder && !(loader->config->state_dir = read_path(loader, folder, "state_dir"))))
         return refuse(error, "%s: state_dir cannot be read; `millwatch check` says why", path);
     const char *name = read_text(loader, zone, "timezone");
-    loader->config->timezone = name && zone_exists(name) ? arena_text(loader->config->memory, name) : NULL;
+    loader->config->timezone = name ? arena_text(loader->config->memory, name) : NULL;
     *config = TAKE(loader->config);
     return OK;
 }

@@ -271,8 +271,8 @@ Status config_load(const char *path, Config **config, char **mistakes);
 /* The same for YAML in memory; `path` names it in messages and anchors relative paths. */
 Status config_parse(const char *path, const char *yaml, size_t size, Config **config, char **mistakes);
 
-/* Only `state_dir` and `timezone`, so that the service can be reached while the rest has mistakes. An unknown zone
- * is left unset. */
+/* Only `state_dir` and `timezone`, so that the service can be reached while the rest has mistakes. The zone is
+ * not checked. */
 Status config_load_essentials(const char *path, Config **config, Error *error);
 
 void config_destroy(Config *config);

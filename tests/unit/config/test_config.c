@@ -177,7 +177,7 @@ TEST(the_essentials_survive_other_mistakes) {
     assert_string_equal(config->timezone, "UTC");
     AUTO(Config) zoneless = NULL;
     assert_ok(config_load_essentials(scratch_file("zone.yaml", "timezone: Mars\n"), &zoneless, &error));
-    assert_null(zoneless->timezone);
+    assert_string_equal(zoneless->timezone, "Mars");
     path = scratch_file("worse.yaml", "state_dir: \"/srv\n");
     assert_error(config_load_essentials(path, &config, &error), REFUSED, "state_dir");
 }
