@@ -1,6 +1,6 @@
 #include "daemon/cli/model_print.h"
 
-#include <math.h>
+#include <inttypes.h>
 
 #include "base/plain_text.h"
 #include "daemon/cli/columns.h"
@@ -141,15 +141,21 @@ static void print_scores(const json_t *targets, FILE *stream) {
         fputs("MRE and MAPE are undefined where the target is zero in some row.\n", stream);
 }
 
+static void print_heading(const json_t *description, FILE *stream) {
+    const char *method = json_get_text(description, "method");
+    const int64_t rows = json_get_integer(description, "rows", 0);
+    fprintf(stream, "Model %s: %s, seed %" PRId64, json_get_text(description, "checksum"),
+            text_equal(method, method_name(METHOD_AUTO)) ? "several methods" : method,
+            json_get_integer(description, "seed", 0));
+    if (rows > 0)
+        fprintf(stream, ", with %" PRId64 " training rows", rows);
+    fputc('\n', stream);
+}
+
 void model_description_print(const json_t *description, FILE *stream) {
     const json_t *targets = json_object_get(description, "targets");
     const bool several = json_array_size(targets) > 1;
-    fprintf(stream, "Model %s: %s, seed %" JSON_INTEGER_FORMAT ", with %" JSON_INTEGER_FORMAT " training rows\n",
-            json_get_text(description, "checksum"),
-            text_equal(json_get_text(description, "method"), "auto") ? "several methods"
-                                                                     : json_get_text(description, "method"),
-            json_integer_value(json_object_get(description, "seed")),
-            json_integer_value(json_object_get(description, "rows")));
+    print_heading(description, stream);
     print_list("Inputs: ", json_object_get(description, "inputs"), ", ", stream);
     print_list("Dropped as constant: ", json_object_get(description, "constant_inputs"), ", ", stream);
     print_grades(description, several, stream);

@@ -205,8 +205,8 @@ static void found_population(Population *population, const Individual *founder) 
 /* Leaves the members for the caller to destroy. */
 static void run_population(Population *population, const Individual *founder, Trace *generations) {
     const Habitat *habitat = population->habitat;
-    AUTO(Batch) training = population->training = batch_of(habitat, founder->trains, true);
-    AUTO(Batch) validation = population->validation = batch_of(habitat, founder->trains, false);
+    population->training = batch_of(habitat, founder->trains, true);
+    population->validation = batch_of(habitat, founder->trains, false);
     population->children = individuals_create(habitat, population->size);
     found_population(population, founder);
     for (size_t generation = 1, stalled = 0;; generation++) {
@@ -221,6 +221,8 @@ static void run_population(Population *population, const Individual *founder, Tr
         stalled = population->members[0].misfit < 0.999 * best ? 0 : stalled + 1;
     }
     individuals_destroy(population->children, population->size);
+    network_batch_destroy(population->training);
+    network_batch_destroy(population->validation);
 }
 
 void evolve_networks(const Evolution *evolution, size_t count, float *weights, Trace *generations) {
