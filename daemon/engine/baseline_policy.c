@@ -8,6 +8,9 @@
 /* Of the tolerated false alerts; the rest is for `novelty`. */
 static const double BUDGET_SHARE = 0.7;
 
+/* The baseline's level is itself an estimate, and its error never averages out. */
+static const double MARGIN_FOR_LEVEL = 1.15;
+
 /* In units of the scatter: a smaller shift is worth no alert, however sure it is. */
 static const double LEAST_ALLOWANCE = 0.6;
 
@@ -73,8 +76,8 @@ static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *con
     if (baseline->calibrated)
         return slow_noise_limits(&notes->noise,
                                  (Sensitivity){MAX(notes->step, config->period),
-                                               BUDGET_SHARE * config->alerts.false_per_month, LEAST_ALLOWANCE,
-                                               MIN(notes->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
+                                               BUDGET_SHARE * config->alerts.false_per_month, MARGIN_FOR_LEVEL,
+                                               LEAST_ALLOWANCE, MIN(notes->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
     if (isnan(notes->scatter.at_from))
         return (CusumLimits){0};
     return (CusumLimits){PROVISIONAL_ALLOWANCE,

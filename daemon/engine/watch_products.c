@@ -10,15 +10,15 @@
 static const Duration SHORTEST_STEP = 5 * MINUTE, SHORTEST_DRIFT = 30 * MINUTE;
 
 /* A product's normal is the mean of its recent past, and is trusted after a while. */
-static const Duration NORMAL_MEMORY = 7 * DAY, NORMAL_TRUSTED = 6 * HOUR, NOISE_MEMORY = 60 * DAY;
+static const Duration NORMAL_MEMORY = 7 * DAY, NORMAL_TRUSTED = 6 * HOUR, NOISE_MEMORY = 30 * DAY;
+
+/* Noise counts only after it has aged this long without an alert, or a drift would widen its own limits as it grew. */
+static const Duration AGEING = 3 * DAY;
 
 /* A level that has stood this long is how the product is now made. */
 static const Duration ACCEPTED_AFTER = 14 * DAY;
 
-enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_CALIBRATIONS = 48, MOST_PRODUCTS = 500 };
-
-/* Of the tolerated false alerts; the rest is for `model` and `novelty`. */
-static const double BUDGET_SHARE = 0.33;
+enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_FADINGS = 48, MOST_PRODUCTS = 500 };
 
 /* A shift is worth no alert under this share of the interval's deviation, or of the normal itself. */
 static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
@@ -37,8 +37,10 @@ struct ProductWatch {
     double sum;
     int64_t ticks, steps;
     Duration standing;
-    SlowNoise noise;
-    CusumLimits limits; /* all zero until there is enough noise to go by */
+    SlowNoise noise, ageing, aged; /* as it is, and as it was at the last two checkpoints */
+    int64_t checkpoint;            /* the step of the last */
+    double least;                  /* allowance; 0 until there is enough noise to go by */
+    CusumLimits limits;
     Cusum cusum;
 };
 
@@ -58,6 +60,13 @@ static size_t find_product(ProductWatch *watch, const char *name) {
     return rarest;
 }
 
+static void set_limits(ProductWatch *watch) {
+    const double per_month = watch->monitor->config->alerts.false_per_month;
+    if (watch->least > 0)
+        watch->limits =
+            slow_noise_limits(&watch->aged, (Sensitivity){watch->step, per_month, 1, watch->least, SHORTEST_DRIFT});
+}
+
 static void restore(ProductWatch *watch, const json_t *saved) {
     const char *name = NULL, *current = json_get_text(saved, "current");
     json_t *entry = NULL;
@@ -73,9 +82,11 @@ static void restore(ProductWatch *watch, const json_t *saved) {
     watch->standing = json_get_integer(saved, "standing", 0);
     watch->cusum = cusum_from_json(json_object_get(saved, "cusum"));
     watch->noise = slow_noise_from_json(json_object_get(saved, "noise"));
-    double limits[3];
-    if (json_to_numbers(json_object_get(saved, "limits"), limits, COUNT_OF(limits)))
-        watch->limits = (CusumLimits){limits[0], limits[1], limits[2]};
+    watch->ageing = slow_noise_from_json(json_object_get(saved, "ageing"));
+    watch->aged = slow_noise_from_json(json_object_get(saved, "aged"));
+    watch->checkpoint = json_get_integer(saved, "checkpoint", 0);
+    watch->least = json_get_number(saved, "least");
+    set_limits(watch);
 }
 
 ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) {
@@ -106,13 +117,14 @@ json_t *product_watch_save(const ProductWatch *watch) {
                             json_pack("{so sf}", "normal", json_from_number(product->normal), "steps", product->steps));
     }
     const char *units = watch->monitor->config->units;
-    const double limits[] = {watch->limits.allowance, watch->limits.threshold, watch->limits.clip};
-    return json_pack("{so so so so sI sI sI so so so}", "units", json_from_text(units ? units : ""), "products",
-                     products, "current",
-                     json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
-                     json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps,
-                     "standing", (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "noise",
-                     slow_noise_to_json(&watch->noise), "limits", json_from_numbers(limits, COUNT_OF(limits)));
+
+    return json_pack(
+        "{so so so so sI sI sI so so so so sI so}", "units", json_from_text(units ? units : ""), "products", products,
+        "current", json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
+        json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps, "standing",
+        (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "noise", slow_noise_to_json(&watch->noise),
+        "ageing", slow_noise_to_json(&watch->ageing), "aged", slow_noise_to_json(&watch->aged), "checkpoint",
+        (json_int_t)watch->checkpoint, "least", json_from_number(watch->least));
 }
 
 static char *outlook_text(const Monitor *monitor, Departure departure, double level, double limit) {
@@ -150,12 +162,22 @@ static void describe(const ProductWatch *watch, const Product *product, const Es
                                    estimate->model, departure.since});
 }
 
-static void calibrate(ProductWatch *watch, const Product *product, const Estimate *estimate) {
-    slow_noise_fade(&watch->noise, exp(-(double)(STEPS_BETWEEN_CALIBRATIONS * watch->step) / (double)NOISE_MEMORY));
-    const double least = fmax(LEAST_DEVIATIONS * interval_deviation(estimate->low, estimate->high),
-                              fmax(LEAST_FRACTION * fabs(product->normal), 1e-12));
-    const double per_month = BUDGET_SHARE * watch->monitor->config->alerts.false_per_month;
-    watch->limits = slow_noise_limits(&watch->noise, (Sensitivity){watch->step, per_month, least, SHORTEST_DRIFT});
+/* While the record is young, all of this goes faster: the first models are rough, and their noise is best forgotten. */
+static void learn_noise(ProductWatch *watch, const Product *product, double deviation, const Estimate *estimate) {
+    slow_noise_add(&watch->noise, deviation);
+    if (++watch->steps % STEPS_BETWEEN_FADINGS == 0) {
+        const int64_t memory = MAX(MIN(NOISE_MEMORY / watch->step, watch->steps), 2 * FEWEST_NOISE_STEPS);
+        slow_noise_fade(&watch->noise, exp(-STEPS_BETWEEN_FADINGS / (double)memory));
+    }
+    if (watch->steps < FEWEST_NOISE_STEPS ||
+        watch->steps - watch->checkpoint < MIN(AGEING / watch->step, watch->steps / 5))
+        return;
+    watch->aged = watch->checkpoint ? watch->ageing : watch->noise;
+    watch->ageing = watch->noise;
+    watch->checkpoint = watch->steps;
+    watch->least = fmax(LEAST_DEVIATIONS * interval_deviation(estimate->low, estimate->high),
+                        fmax(LEAST_FRACTION * fabs(product->normal), 1e-12));
+    set_limits(watch);
 }
 
 static void accept_level(ProductWatch *watch) {
@@ -184,16 +206,12 @@ static void finish_step(ProductWatch *watch, Product *product, double mean, cons
         judge(watch, product, mean - product->normal, estimate);
     else
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
-    if (watch->cusum.tripped)
+    if (watch->cusum.tripped) {
+        watch->noise = watch->ageing = watch->aged;
         return;
-    const bool suspect = watch->limits.threshold > 0 && cusum_evidence(&watch->cusum, &watch->limits) > 0;
-    if (trusted) {
-        slow_noise_add(&watch->noise, mean - product->normal);
-        watch->steps++;
-        const bool postponed = suspect && watch->steps % (4 * STEPS_BETWEEN_CALIBRATIONS) != 0;
-        if (watch->steps % STEPS_BETWEEN_CALIBRATIONS == 0 && watch->steps >= FEWEST_NOISE_STEPS && !postponed)
-            calibrate(watch, product, estimate);
     }
+    if (trusted)
+        learn_noise(watch, product, mean - product->normal, estimate);
     product->steps = fmin(product->steps + 1, (double)MAX(NORMAL_MEMORY / watch->step, FEWEST_NOISE_STEPS));
     product->normal += (mean - product->normal) / product->steps;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/engine/dependencies.h"
 #include "models/detectors/frozen.h"
 
 /* Older samples count for less in how lively a tag is. */
@@ -15,6 +16,9 @@ static const Duration FROZEN_TIME = 5 * MINUTE;
 /* A smooth signal rests at its turning points. One that came to rest in steps near its resolution gets more time. */
 enum { CREEPING_STEPS = 3, CREEPING_PATIENCE = 8 };
 
+/* Past this many tags, those that no monitor uses learn their habits again after a restart. */
+enum { SAVED_HABITS = 1000 };
+
 /* So many of a device's tags failing together have one cause. */
 enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
 
@@ -27,6 +31,7 @@ typedef struct {
     uint8_t quality; /* of the last sample, or QUALITY_COUNT before the first */
     uint8_t fault;   /* a Quality; good if there is none */
     bool may_freeze;
+    bool feeds_monitor;
     bool in_group; /* its fault is told by its device's alert */
     size_t line;
 } TagWatch;
@@ -41,6 +46,10 @@ struct SensorWatch {
 SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const json_t *saved) {
     SensorWatch *watch = NEW(SensorWatch, 1);
     *watch = (SensorWatch){.config = config, .alerts = alerts, .tags = NEW(TagWatch, config->tags.count)};
+    AUTO_FREE bool *used = NEW(bool, config->tags.count);
+    for (size_t i = 0; i < config->monitors.count; i++)
+        mark_monitor_tags(config, &config->monitors.items[i], used);
+    mark_source_tags(config, used);
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
         TagWatch *state = &watch->tags[i];
@@ -48,6 +57,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
                             .finest = INFINITY,
                             .quality = QUALITY_COUNT,
                             .line = tag->line,
+                            .feeds_monitor = used[i],
                             .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
         double kept[10];
         if (!json_to_numbers(json_object_get(saved, tag->name), kept, COUNT_OF(kept)))
@@ -78,7 +88,8 @@ json_t *sensor_watch_save(const SensorWatch *watch) {
     json_t *saved = json_object();
     for (size_t i = 0; i < watch->config->tags.count; i++) {
         const TagWatch *tag = &watch->tags[i];
-        if (tag->changes > 1 || tag->fault != QUALITY_GOOD)
+        const bool has_room = tag->feeds_monitor || json_object_size(saved) < SAVED_HABITS;
+        if (tag->fault != QUALITY_GOOD || (tag->changes > 1 && has_room))
             json_object_set_new(saved, watch->config->tags.items[i].name,
                                 json_pack("[oIIIIIiioo]", json_from_number(tag->last), (json_int_t)tag->still,
                                           (json_int_t)tag->samples, (json_int_t)tag->changes,

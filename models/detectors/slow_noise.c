@@ -13,8 +13,8 @@ static const double CHANCES = 40;
 /* Tails are often heavier than normal: stay this far above the worst window seen. */
 static const double MARGIN_OVER_WORST = 1.25;
 
-/* The level that residuals are measured from is itself an estimate, and its error never averages out. */
-static const double MARGIN_FOR_LEVEL = 1.15;
+/* A record says nothing of events rarer than one in this many times its own length, so no such rate is aimed at. */
+static const double FURTHEST_EXTRAPOLATION = 500;
 
 enum { FEWEST_STEPS_TO_TRIP = 3, OCTAVE_NUMBERS = 5 };
 
@@ -65,18 +65,20 @@ static double freedom_of(const SlowNoise *noise, const NoiseOctave *first) {
 }
 
 /* What a window's mean passes only at the tolerated rate. */
-static double reach(const SlowNoise *noise, const NoiseOctave *octave, double trips_per_window) {
+static double reach(const SlowNoise *noise, const NoiseOctave *octave, double trips_per_window, double margin) {
     const double z = -normal_quantile(CLAMP(trips_per_window / CHANCES, 1e-12, 0.05));
-    const double usual = MARGIN_FOR_LEVEL * student_quantile(z, freedom_of(noise, octave)) * sqrt(variance_of(octave));
+    const double usual = margin * student_quantile(z, freedom_of(noise, octave)) * sqrt(variance_of(octave));
     return fmax(usual, octave->worst * fmin(MARGIN_OVER_WORST, 1 / (trips_per_window * octave->count)));
 }
 
 CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
-    const double seconds = duration_seconds(wanted.step), per_second = wanted.per_month / duration_seconds(30 * DAY);
+    const double seconds = duration_seconds(wanted.step);
+    const double per_step = fmax(wanted.per_month * (double)wanted.step / (double)(30 * DAY),
+                                 1 / (FURTHEST_EXTRAPOLATION * noise->octaves[0].count));
     double reaches[NOISE_OCTAVES], lowest = INFINITY;
     int known = 0;
     for (; known < NOISE_OCTAVES && noise->octaves[known].count >= FEWEST_WINDOWS; known++) {
-        reaches[known] = reach(noise, &noise->octaves[known], per_second * ldexp(seconds, known));
+        reaches[known] = reach(noise, &noise->octaves[known], ldexp(per_step, known), wanted.margin);
         lowest = fmin(lowest, reaches[known]);
     }
     CusumLimits limits = {.allowance = fmax(lowest, wanted.least_allowance)};

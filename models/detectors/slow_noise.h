@@ -25,13 +25,10 @@ void slow_noise_add(SlowNoise *noise, double residual);
 /* Multiplies the weight of all that it has seen. */
 void slow_noise_fade(SlowNoise *noise, double factor);
 
-static inline double slow_noise_steps(const SlowNoise *noise) {
-    return noise->octaves[0].count;
-}
-
 typedef struct {
     Duration step;
     double per_month;       /* tolerated false trips in 30 days */
+    double margin;          /* multiplies what the noise reaches */
     double least_allowance; /* positive */
     Duration shortest;      /* nothing briefer than this, or than a few steps, trips it */
 } Sensitivity;
