@@ -47,7 +47,7 @@ json_t *lab_watch_save(const LabWatch *watch) {
 void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimate) {
     const bool judged = frame->line == LINE_RUNNING && !isnan(estimate->value);
     limit_watch_tick(&watch->limit, watch->monitor, frame, estimate);
-    product_watch_tick(watch->products, estimate, judged);
+    product_watch_tick(watch->products, frame, estimate);
     result_watch_tick(watch->results, frame->line == LINE_RUNNING && estimate->state != STATE_NO_DATA);
     NoveltySight sight = {.experience = watch->experience, .row = frame->features};
     if (judged && watch->experience)

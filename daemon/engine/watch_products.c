@@ -9,7 +9,7 @@
 /* Estimates are averaged over a step. All durations here are of running. */
 static const Duration SHORTEST_STEP = 5 * MINUTE, SHORTEST_DRIFT = 30 * MINUTE;
 
-/* A product's normal is the mean of its recent past, and is trusted after a while. */
+/* A product's usual inputs are the means of its recent past, and are trusted after a while. */
 static const Duration NORMAL_MEMORY = 7 * DAY, NORMAL_TRUSTED = 6 * HOUR, NOISE_MEMORY = 30 * DAY;
 
 /* Noise counts only after it has aged this long without an alert, or a drift would widen its own limits as it grew. */
@@ -25,7 +25,9 @@ static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
 
 typedef struct {
     char name[PRODUCT_SIZE];
-    double normal, steps;
+    double steps;
+double *inputs; /* their means */
+double offset; /* the mean of the estimate less the estimate for those means */
 } Product;
 
 struct ProductWatch {
@@ -35,6 +37,7 @@ struct ProductWatch {
     ARRAY(Product) products;
     size_t current; /* the product of the step in hand, or NONE */
     double sum;
+double normal; /* of that product, at the last step */
     int64_t ticks, steps;
     Duration standing;
     SlowNoise noise, ageing, aged; /* as it is, and as it was at the last two checkpoints */
@@ -55,7 +58,8 @@ static size_t find_product(ProductWatch *watch, const char *name) {
         rarest = watch->products.count;
         PUSH(watch->products, (Product){0});
     }
-    watch->products.items[rarest] = (Product){0};
+    free(watch->products.items[rarest].inputs);
+watch->products.items[rarest] = (Product){.inputs = NEW(double, watch->monitor->config->inputs.count)};
     snprintf(watch->products.items[rarest].name, PRODUCT_SIZE, "%s", name);
     return rarest;
 }
@@ -72,7 +76,8 @@ static void restore(ProductWatch *watch, const json_t *saved) {
     json_t *entry = NULL;
     json_object_foreach (json_object_get(saved, "products"), name, entry) {
         const size_t index = find_product(watch, name);
-        watch->products.items[index].normal = json_get_number(entry, "normal");
+        json_to_numbers(json_object_get(entry, "inputs"), watch->products.items[index].inputs, watch->monitor->config->inputs.count);
+watch->products.items[index].offset = json_get_number(entry, "offset");
         watch->products.items[index].steps = json_get_number(entry, "steps");
     }
     watch->current = current ? find_product(watch, current) : NONE;
@@ -96,16 +101,18 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) 
                             .alert = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
                             .step = time_floor(SHORTEST_STEP + period - 1, period),
                             .current = NONE};
-    if (text_equal(json_get_text(saved, "units"), monitor->config->units ? monitor->config->units : ""))
+    if (json_get_number(saved, "definition") == text_code(monitor->definition))
         restore(watch, saved);
     else
-        alert_end(watch->alert, monitor->now, "the monitor's target changed");
+        alert_end(watch->alert, monitor->now, "the monitor's inputs changed");
     return watch;
 }
 
 void product_watch_destroy(ProductWatch *watch) {
-    if (watch)
-        free(watch->products.items);
+    if (!watch) return;
+for (size_t i = 0; i < watch->products.count; i++)
+free(watch->products.items[i].inputs);
+free(watch->products.items);
     free(watch);
 }
 
@@ -114,12 +121,12 @@ json_t *product_watch_save(const ProductWatch *watch) {
     for (size_t i = 0; i < watch->products.count; i++) {
         const Product *product = &watch->products.items[i];
         json_object_set_new(products, product->name,
-                            json_pack("{so sf}", "normal", json_from_number(product->normal), "steps", product->steps));
+                            json_pack("{so so sf}", "inputs", json_from_numbers(product->inputs, watch->monitor->config->inputs.count), "offset", json_from_number(product->offset), "steps", product->steps));
     }
-    const char *units = watch->monitor->config->units;
+    
 
     return json_pack(
-        "{so so so so sI sI sI so so so so sI so}", "units", json_from_text(units ? units : ""), "products", products,
+        "{so so so so sI sI sI so so so so sI so}", "definition", json_from_number(text_code(watch->monitor->definition)), "products", products,
         "current", json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
         json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps, "standing",
         (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "noise", slow_noise_to_json(&watch->noise),
@@ -151,20 +158,20 @@ static void describe(const ProductWatch *watch, const Product *product, const Es
                                    ? text_copy("no interval yet")
                                    : text_format("90%% interval %s to %s", number_rounded(estimate->low, 3).text,
                                                  number_rounded(estimate->high, 3).text);
-    AUTO_FREE char *outlook = outlook_text(monitor, departure, product->normal + departure.size, limit);
+    AUTO_FREE char *outlook = outlook_text(monitor, departure, watch->normal + departure.size, limit);
     AUTO_FREE char *blame = blame_text(monitor, watch->cusum.tripped);
     AUTO_FREE char *text =
         text_format("estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text,
                     interval, number_rounded(fabs(departure.size), 2).text, departure.size > 0 ? "above" : "below",
-                    number_rounded(product->normal, 3).text, *product->name ? " of this product" : "", outlook, blame);
+                    number_rounded(watch->normal, 3).text, *product->name ? " of this product" : "", outlook, blame);
     alert_describe(watch->alert, monitor->now,
                    &(AlertDetails){text, product->name, estimate->value, isfinite(limit) ? limit : (double)NAN,
                                    estimate->model, departure.since});
 }
 
 /* While the record is young, all of this goes faster: the first models are rough, and their noise is best forgotten. */
-static void learn_noise(ProductWatch *watch, const Product *product, double deviation, const Estimate *estimate) {
-    slow_noise_add(&watch->noise, deviation);
+static void learn_noise(ProductWatch *watch, double deviation, const Estimate *estimate) {
+slow_noise_add(&watch->noise, deviation);
     if (++watch->steps % STEPS_BETWEEN_FADINGS == 0) {
         const int64_t memory = MAX(MIN(NOISE_MEMORY / watch->step, watch->steps), 2 * FEWEST_NOISE_STEPS);
         slow_noise_fade(&watch->noise, exp(-STEPS_BETWEEN_FADINGS / (double)memory));
@@ -176,7 +183,7 @@ static void learn_noise(ProductWatch *watch, const Product *product, double devi
     watch->ageing = watch->noise;
     watch->checkpoint = watch->steps;
     watch->least = fmax(LEAST_DEVIATIONS * interval_deviation(estimate->low, estimate->high),
-                        fmax(LEAST_FRACTION * fabs(product->normal), 1e-12));
+                        fmax(LEAST_FRACTION * fabs(watch->normal), 1e-12));
     set_limits(watch);
 }
 
@@ -199,11 +206,40 @@ static void judge(ProductWatch *watch, const Product *product, double deviation,
         accept_level(watch);
 }
 
+/* What the present models and bias say of the product's usual inputs. Measured from this, a retraining or a lab result
+ * moves nothing: what the sensors do not show is for the `model` alert. */
+static double usual_estimate(const Monitor *monitor, const Product *product, const Frame *frame) {
+    const size_t count = feature_count(monitor->config, &monitor->lags);
+    AUTO_FREE double *features = NEW(double, count);
+    for (size_t i = 0; i < count; i++)
+        features[i] = product->inputs[i % monitor->config->inputs.count];
+    Frame usual = *frame;
+    usual.features = features;
+    Estimate estimate = {.time = monitor->now, .value = NAN};
+    monitor->policy->what_if(monitor->self, &usual, &estimate);
+    return estimate.value;
+}
+
+static void learn_product(const ProductWatch *watch, Product *product, const Frame *frame, double deviation) {
+    const bool first = product->steps == 0;
+    product->steps = fmin(product->steps + 1, (double)MAX(NORMAL_MEMORY / watch->step, FEWEST_NOISE_STEPS));
+    for (size_t i = 0; i < watch->monitor->config->inputs.count; i++) {
+        if (first || isnan(product->inputs[i]))
+            product->inputs[i] = frame->features[i];
+        else if (!isnan(frame->features[i]))
+            product->inputs[i] += (frame->features[i] - product->inputs[i]) / product->steps;
+    }
+    product->offset = first ? 0 : product->offset + deviation / product->steps;
+}
+
 /* Neither the normal nor the noise learns from a drift that has been found. */
-static void finish_step(ProductWatch *watch, Product *product, double mean, const Estimate *estimate) {
-    const bool trusted = product->steps >= (double)MAX(NORMAL_TRUSTED / watch->step, FEWEST_NORMAL_STEPS);
+static void finish_step(ProductWatch *watch, const Frame *frame, double mean, const Estimate *estimate) {
+    Product *product = &watch->products.items[watch->current];
+    watch->normal = product->steps > 0 ? usual_estimate(watch->monitor, product, frame) + product->offset : mean;
+    const bool known = !isnan(watch->normal);
+    const bool trusted = known && product->steps >= (double)MAX(NORMAL_TRUSTED / watch->step, FEWEST_NORMAL_STEPS);
     if (trusted && watch->limits.threshold > 0)
-        judge(watch, product, mean - product->normal, estimate);
+        judge(watch, product, mean - watch->normal, estimate);
     else
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
     if (watch->cusum.tripped) {
@@ -211,13 +247,12 @@ static void finish_step(ProductWatch *watch, Product *product, double mean, cons
         return;
     }
     if (trusted)
-        learn_noise(watch, product, mean - product->normal, estimate);
-    product->steps = fmin(product->steps + 1, (double)MAX(NORMAL_MEMORY / watch->step, FEWEST_NOISE_STEPS));
-    product->normal += (mean - product->normal) / product->steps;
+        learn_noise(watch, mean - watch->normal, estimate);
+    learn_product(watch, product, frame, known ? mean - watch->normal : 0);
 }
 
-void product_watch_tick(ProductWatch *watch, const Estimate *estimate, bool judged) {
-    if (!judged) {
+void product_watch_tick(ProductWatch *watch, const Frame *frame, const Estimate *estimate) {
+if (frame->line != LINE_RUNNING || isnan(estimate->value)) {
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }
@@ -230,5 +265,5 @@ void product_watch_tick(ProductWatch *watch, const Estimate *estimate, bool judg
         return;
     const double mean = watch->sum / (double)watch->ticks;
     watch->ticks = 0;
-    finish_step(watch, &watch->products.items[watch->current], mean, estimate);
+    finish_step(watch, frame, mean, estimate);
 }

@@ -9,5 +9,5 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved);
 void product_watch_destroy(ProductWatch *watch);
 json_t *product_watch_save(const ProductWatch *watch);
 
-/* `judged` is false while the line does not run steadily or there is no estimate. */
-void product_watch_tick(ProductWatch *watch, const Estimate *estimate, bool judged);
+
+void product_watch_tick(ProductWatch *watch, const Frame *frame, const Estimate *estimate);

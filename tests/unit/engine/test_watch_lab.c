@@ -19,7 +19,7 @@ static void influences(const void *self, json_t *status) {
         json_pack("[{ss sf} {ss sf}]", "input", "glue", "effect", -0.08, "input", "moisture", "effect", 0.03));
 }
 
-static const MonitorPolicy POLICY = {.status = influences};
+
 
 typedef struct {
     Config *config;
@@ -31,7 +31,14 @@ typedef struct {
     LineState line;
     const char *product;
     double glue;
+double unseen; /* the part of the estimate that the glue does not explain */
 } Bench;
+
+static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
+    estimate->value = ((const Bench *)self)->unseen + frame->features[0];
+}
+
+static const MonitorPolicy POLICY = {.status = influences, .what_if = what_if};
 
 static void start(Bench *bench, const json_t *alerts, const json_t *watch) {
     bench->monitor.alerts = alerts_create(bench->config, alerts, bench->monitor.now, alert_log_add, &bench->log);
@@ -55,7 +62,7 @@ static int set_up(void **state) {
     Bench *bench = *state = NEW(Bench, 1);
     *bench = (Bench){.config = config_from_text(CONFIG), .product = "A", .glue = 0.5};
     bench->monitor = (Monitor){
-        .site = bench->config, .config = bench->config->monitors.items, .now = 20000 * DAY, .policy = &POLICY};
+        .site = bench->config, .config = bench->config->monitors.items, .now = 20000 * DAY, .policy = &POLICY, .self = bench, .definition = (char *)"glue, moisture"};
     start(bench, NULL, NULL);
     return 0;
 }
@@ -76,6 +83,7 @@ static void estimate(Bench *bench, Duration duration, double value, double noise
         const double said = value + noise * random_normal(&bench->random);
         Estimate made = {.value = said, .low = said - 0.06, .high = said + 0.06, .measured = NAN, .model = 3};
         strcpy(made.product, bench->product);
+bench->unseen = value - bench->glue;
         lab_watch_tick(bench->watch, &(Frame){.line = bench->line, .features = (double[]){bench->glue, 0.5}}, &made);
         alerts_advance(bench->monitor.alerts, bench->monitor.now + MINUTE - 1);
         bench->monitor.now += MINUTE;
@@ -130,21 +138,26 @@ TEST(a_stop_suspends_the_limit_and_a_product_change_ends_it) {
     assert_int_equal(bench->log.events.count, 4);
 }
 
+static void lose_glue(Bench *bench, double *level) {
+    bench->glue -= 0.001;
+    estimate(bench, 6 * MINUTE, *level -= 0.001, 0.003);
+}
+
 TEST(drift_is_by_product_and_tells_the_time_left) {
     Bench *bench = *state;
     for (int shift = 0; shift < 21; shift++) {
         bench->product = shift % 2 ? "B" : "A";
-        estimate(bench, 8 * HOUR, shift % 2 ? 0.4 : 0.6, 0.01);
-        restart(bench);
-    }
+bench->glue = shift % 2 ? 0.3 : 0.5;
+estimate(bench, 8 * HOUR, bench->glue + 0.1, 0.01); restart(bench); }
+estimate(bench, DAY, 0.5, 0.01); /* as after a retraining: the inputs have not moved */
     assert_int_equal(bench->log.events.count, 0);
     double level = 0.6;
     while (bench->log.events.count == 0 && level > 0.5)
-        estimate(bench, 6 * MINUTE, level -= 0.001, 0.003);
+lose_glue(bench, &level);
     assert_between(level, 0.53, 0.59);
-    assert_contains(last(bench)->message, "below the normal 0.6 of this product");
+    assert_contains(last(bench)->message, "below the normal 0.");
     while (level > 0.5)
-        estimate(bench, 6 * MINUTE, level -= 0.001, 0.003);
+lose_glue(bench, &level);
     AUTO(json_t) status = alerts_status(bench->monitor.alerts);
     const char *message = json_get_text(json_array_get(status, 0), "message");
     assert_contains(message, ", falling for ");

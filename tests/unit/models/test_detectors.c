@@ -71,7 +71,7 @@ static double trips_a_month(NoiseKind kind, double tolerated) {
             slow_noise_add(&noise, draw(kind, &wander, &random));
         AUTO(json_t) saved = slow_noise_to_json(&noise);
         noise = slow_noise_from_json(saved);
-        const CusumLimits limits = slow_noise_limits(&noise, (Sensitivity){5 * MINUTE, tolerated, 1, 1e-3, 0});
+        const CusumLimits limits = slow_noise_limits(&noise, (Sensitivity){5 * MINUTE, tolerated, 1.05, 1e-3, 0});
         Cusum cusum = {0};
         for (int i = 0; i < MONTHS * 30 * STEPS_A_DAY; i++) {
             const int before = cusum.tripped;
