@@ -112,7 +112,7 @@ static void expect(const Baseline *baseline, const Frame *frame, Estimate *estim
 
 static void describe_drift(const BaselineWatch *watch, const Estimate *estimate, double scatter) {
     const Monitor *monitor = watch->monitor;
-    const Departure departure = cusum_departure(&watch->inside, &watch->limits);
+    const Departure departure = cusum_departure(&watch->inside, &watch->limits, watch->inside.tripped);
     const double amount = fabs(departure.size) * scatter, percent = 100 * amount / fabs(estimate->value);
     AUTO_FREE char *size = percent < 1000
                                ? text_format("%s%% (%s)", number_rounded(percent, percent < 100 ? 2 : 3).text,
@@ -164,7 +164,7 @@ static void judge(BaselineWatch *watch, const Estimate *estimate, NoveltySight *
     }
     if (watch->outside.tripped && !watch->inside.tripped &&
         cusum_evidence(&watch->inside, &watch->limits) < SUSPECT_EVIDENCE)
-        sight->unexplained_since = cusum_departure(&watch->outside, &watch->limits).since;
+        sight->unexplained_since = cusum_departure(&watch->outside, &watch->limits, watch->outside.tripped).since;
 }
 
 static void set_state(Estimate *estimate, MonitorState state, const char *reason) {

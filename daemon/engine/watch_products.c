@@ -7,7 +7,7 @@
 #include "models/detectors/slow_noise.h"
 
 /* Estimates are averaged over a step. All durations here are of running. */
-static const Duration SHORTEST_STEP = 5 * MINUTE, SHORTEST_DRIFT = 30 * MINUTE;
+static const Duration SHORTEST_STEP = 5 * MINUTE, SHORTEST_DRIFT = 30 * MINUTE, KEEN_TIME = 8 * HOUR;
 
 /* A product's usual inputs are the means of its recent past, and are trusted after a while. */
 static const Duration NORMAL_MEMORY = 7 * DAY, NORMAL_TRUSTED = 6 * HOUR, NOISE_MEMORY = 30 * DAY;
@@ -20,14 +20,17 @@ static const Duration ACCEPTED_AFTER = 14 * DAY;
 
 enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_FADINGS = 48, MOST_PRODUCTS = 500 };
 
+/* Of the tolerated false alerts; the rest is for `model`. */
+static const double BUDGET_SHARE = 0.5;
+
 /* A shift is worth no alert under this share of the interval's deviation, or of the normal itself. */
 static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
 
 typedef struct {
     char name[PRODUCT_SIZE];
     double steps;
-double *inputs; /* their means */
-double offset; /* the mean of the estimate less the estimate for those means */
+    double *inputs; /* their means */
+    double offset;  /* the mean of the estimate less the estimate for those means */
 } Product;
 
 struct ProductWatch {
@@ -37,7 +40,7 @@ struct ProductWatch {
     ARRAY(Product) products;
     size_t current; /* the product of the step in hand, or NONE */
     double sum;
-double normal; /* of that product, at the last step */
+    double normal; /* of that product, at the last step */
     int64_t ticks, steps;
     Duration standing;
     SlowNoise noise, ageing, aged; /* as it is, and as it was at the last two checkpoints */
@@ -45,6 +48,7 @@ double normal; /* of that product, at the last step */
     double least;                  /* allowance; 0 until there is enough noise to go by */
     CusumLimits limits;
     Cusum cusum;
+    Cusum keen; /* raises nothing, but has followed a drift from nearer its start, so it knows the onset and the rate */
 };
 
 static size_t find_product(ProductWatch *watch, const char *name) {
@@ -59,13 +63,13 @@ static size_t find_product(ProductWatch *watch, const char *name) {
         PUSH(watch->products, (Product){0});
     }
     free(watch->products.items[rarest].inputs);
-watch->products.items[rarest] = (Product){.inputs = NEW(double, watch->monitor->config->inputs.count)};
+    watch->products.items[rarest] = (Product){.inputs = NEW(double, watch->monitor->config->inputs.count)};
     snprintf(watch->products.items[rarest].name, PRODUCT_SIZE, "%s", name);
     return rarest;
 }
 
 static void set_limits(ProductWatch *watch) {
-    const double per_month = watch->monitor->config->alerts.false_per_month;
+    const double per_month = BUDGET_SHARE * watch->monitor->config->alerts.false_per_month;
     if (watch->least > 0)
         watch->limits =
             slow_noise_limits(&watch->aged, (Sensitivity){watch->step, per_month, 1, watch->least, SHORTEST_DRIFT});
@@ -76,8 +80,9 @@ static void restore(ProductWatch *watch, const json_t *saved) {
     json_t *entry = NULL;
     json_object_foreach (json_object_get(saved, "products"), name, entry) {
         const size_t index = find_product(watch, name);
-        json_to_numbers(json_object_get(entry, "inputs"), watch->products.items[index].inputs, watch->monitor->config->inputs.count);
-watch->products.items[index].offset = json_get_number(entry, "offset");
+        json_to_numbers(json_object_get(entry, "inputs"), watch->products.items[index].inputs,
+                        watch->monitor->config->inputs.count);
+        watch->products.items[index].offset = json_get_number(entry, "offset");
         watch->products.items[index].steps = json_get_number(entry, "steps");
     }
     watch->current = current ? find_product(watch, current) : NONE;
@@ -86,6 +91,7 @@ watch->products.items[index].offset = json_get_number(entry, "offset");
     watch->steps = json_get_integer(saved, "steps", 0);
     watch->standing = json_get_integer(saved, "standing", 0);
     watch->cusum = cusum_from_json(json_object_get(saved, "cusum"));
+    watch->keen = cusum_from_json(json_object_get(saved, "keen"));
     watch->noise = slow_noise_from_json(json_object_get(saved, "noise"));
     watch->ageing = slow_noise_from_json(json_object_get(saved, "ageing"));
     watch->aged = slow_noise_from_json(json_object_get(saved, "aged"));
@@ -109,10 +115,11 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) 
 }
 
 void product_watch_destroy(ProductWatch *watch) {
-    if (!watch) return;
-for (size_t i = 0; i < watch->products.count; i++)
-free(watch->products.items[i].inputs);
-free(watch->products.items);
+    if (!watch)
+        return;
+    for (size_t i = 0; i < watch->products.count; i++)
+        free(watch->products.items[i].inputs);
+    free(watch->products.items);
     free(watch);
 }
 
@@ -121,17 +128,35 @@ json_t *product_watch_save(const ProductWatch *watch) {
     for (size_t i = 0; i < watch->products.count; i++) {
         const Product *product = &watch->products.items[i];
         json_object_set_new(products, product->name,
-                            json_pack("{so so sf}", "inputs", json_from_numbers(product->inputs, watch->monitor->config->inputs.count), "offset", json_from_number(product->offset), "steps", product->steps));
+                            json_pack("{so so sf}", "inputs",
+                                      json_from_numbers(product->inputs, watch->monitor->config->inputs.count),
+                                      "offset", json_from_number(product->offset), "steps", product->steps));
     }
-    
 
-    return json_pack(
-        "{so so so so sI sI sI so so so so sI so}", "definition", json_from_number(text_code(watch->monitor->definition)), "products", products,
-        "current", json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
-        json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps, "standing",
-        (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "noise", slow_noise_to_json(&watch->noise),
-        "ageing", slow_noise_to_json(&watch->ageing), "aged", slow_noise_to_json(&watch->aged), "checkpoint",
-        (json_int_t)watch->checkpoint, "least", json_from_number(watch->least));
+    return json_pack("{so so so so sI sI sI so so so so so sI so}", "definition",
+                     json_from_number(text_code(watch->monitor->definition)), "products", products, "current",
+                     json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
+                     json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps,
+                     "standing", (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "keen",
+                     cusum_to_json(&watch->keen), "noise", slow_noise_to_json(&watch->noise), "ageing",
+                     slow_noise_to_json(&watch->ageing), "aged", slow_noise_to_json(&watch->aged), "checkpoint",
+                     (json_int_t)watch->checkpoint, "least", json_from_number(watch->least));
+}
+
+static CusumLimits keen_limits(const ProductWatch *watch) {
+    const double allowance = watch->limits.allowance / 4;
+    return (CusumLimits){allowance, allowance * duration_seconds(MAX(KEEN_TIME, FEWEST_NORMAL_STEPS * watch->step)),
+                         watch->limits.clip};
+}
+
+static Departure departure_of(const ProductWatch *watch) {
+    const int sign = watch->cusum.tripped;
+    const CusumLimits keen = keen_limits(watch);
+    const Departure near = cusum_departure(&watch->cusum, &watch->limits, sign);
+    if (watch->keen.sides[sign > 0].sum == 0)
+        return near;
+    const Departure far = cusum_departure(&watch->keen, &keen, sign);
+    return (Departure){MIN(far.since, near.since), near.size, far.slope != 0 ? far.slope : near.slope};
 }
 
 static char *outlook_text(const Monitor *monitor, Departure departure, double level, double limit) {
@@ -143,7 +168,7 @@ static char *outlook_text(const Monitor *monitor, Departure departure, double le
     if ((limit - level) * departure.size <= 0)
         return text_format(",%s for %s; already past the limit of %s", course, lasted.text, number_text(limit).text);
     if (departure.slope == 0 || left > duration_seconds(365 * DAY))
-        return text_format(",%s for %s; not now heading for the limit of %s", course, lasted.text,
+        return text_format(",%s for %s; no clear rate towards the limit of %s", course, lasted.text,
                            number_text(limit).text);
     return text_format(",%s for %s; at this rate it reaches the limit of %s in %s", course, lasted.text,
                        number_text(limit).text, duration_text(duration_from_seconds(left)).text);
@@ -151,7 +176,7 @@ static char *outlook_text(const Monitor *monitor, Departure departure, double le
 
 static void describe(const ProductWatch *watch, const Product *product, const Estimate *estimate) {
     const Monitor *monitor = watch->monitor;
-    const Departure departure = cusum_departure(&watch->cusum, &watch->limits);
+    const Departure departure = departure_of(watch);
     const Range limits = config_limits(monitor->config, *product->name ? product->name : NULL);
     const double limit = watch->cusum.tripped > 0 ? limits.high : limits.low;
     AUTO_FREE char *interval = isnan(estimate->low)
@@ -171,7 +196,7 @@ static void describe(const ProductWatch *watch, const Product *product, const Es
 
 /* While the record is young, all of this goes faster: the first models are rough, and their noise is best forgotten. */
 static void learn_noise(ProductWatch *watch, double deviation, const Estimate *estimate) {
-slow_noise_add(&watch->noise, deviation);
+    slow_noise_add(&watch->noise, deviation);
     if (++watch->steps % STEPS_BETWEEN_FADINGS == 0) {
         const int64_t memory = MAX(MIN(NOISE_MEMORY / watch->step, watch->steps), 2 * FEWEST_NOISE_STEPS);
         slow_noise_fade(&watch->noise, exp(-STEPS_BETWEEN_FADINGS / (double)memory));
@@ -191,13 +216,15 @@ static void accept_level(ProductWatch *watch) {
     alert_end(watch->alert, watch->monitor->now, "this level has stood so long that it is learnt as the new normal");
     for (size_t i = 0; i < watch->products.count; i++)
         watch->products.items[i].steps = 0;
-    watch->cusum = (Cusum){0};
+    watch->cusum = watch->keen = (Cusum){0};
     watch->standing = 0;
 }
 
 static void judge(ProductWatch *watch, const Product *product, double deviation, const Estimate *estimate) {
     const Time now = watch->monitor->now;
     cusum_add(&watch->cusum, &watch->limits, deviation, duration_seconds(watch->step), now);
+    const CusumLimits keen = keen_limits(watch);
+    cusum_add(&watch->keen, &keen, deviation, duration_seconds(watch->step), now);
     watch->standing = watch->cusum.tripped ? watch->standing + watch->step : 0;
     if (watch->cusum.tripped)
         describe(watch, product, estimate);
@@ -252,7 +279,7 @@ static void finish_step(ProductWatch *watch, const Frame *frame, double mean, co
 }
 
 void product_watch_tick(ProductWatch *watch, const Frame *frame, const Estimate *estimate) {
-if (frame->line != LINE_RUNNING || isnan(estimate->value)) {
+    if (frame->line != LINE_RUNNING || isnan(estimate->value)) {
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }

@@ -40,14 +40,14 @@ double cusum_evidence(const Cusum *cusum, const CusumLimits *limits) {
     return fmax(cusum->sides[0].sum, cusum->sides[1].sum) / limits->threshold;
 }
 
-Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits) {
-    const CusumSide *side = &cusum->sides[cusum->tripped > 0];
+Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits, int sign) {
+    const CusumSide *side = &cusum->sides[sign > 0];
     const double mean = side->x / side->weight, middle = side->t / side->weight;
     const double variance = side->tt / side->weight - middle * middle;
     if (!(variance > 0))
         return (Departure){side->since, mean, 0};
     const double slope = (side->tx / side->weight - middle * mean) / variance;
-    const double growth = cusum->tripped * slope * sqrt(12 * variance);
+    const double growth = sign * slope * sqrt(12 * variance);
 
     /* Over a short time, noise alone tilts a step by about the allowance, so then the line must also fit well. */
     const bool is_young = side->weight < limits->threshold / limits->allowance;

@@ -32,8 +32,8 @@ typedef struct {
     double slope; /* a second; 0 unless the departure clearly grows */
 } Departure;
 
-/* Only while it is tripped. */
-Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits);
+/* To the side of `sign`, whose sum must be above zero. */
+Departure cusum_departure(const Cusum *cusum, const CusumLimits *limits, int sign);
 
 json_t *cusum_to_json(const Cusum *cusum);
 Cusum cusum_from_json(const json_t *json);

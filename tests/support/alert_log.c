@@ -88,8 +88,13 @@ size_t alert_log_open(const AlertLog *log, AlertKind kind) {
 }
 
 void print_delays(const char *title, const double *hours, size_t count) {
-    printf("%s: caught in a median %.1f h, at worst %.1f h (%zu seeds)\n", title, median_of(hours, count),
-           quantile_of(hours, count, 1), count);
+    AUTO_FREE double *caught = NEW(double, count);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(hours[i]))
+            caught[found++] = hours[i];
+    printf("%s: caught for %zu of %zu seeds, in a median %.1f h, at worst %.1f h\n", title, found, count,
+           median_of(caught, found), quantile_of(caught, found, 1));
 }
 
 uint64_t seed_count(uint64_t few, uint64_t many) {

@@ -19,8 +19,6 @@ static void influences(const void *self, json_t *status) {
         json_pack("[{ss sf} {ss sf}]", "input", "glue", "effect", -0.08, "input", "moisture", "effect", 0.03));
 }
 
-
-
 typedef struct {
     Config *config;
     AlertLog log;
@@ -31,7 +29,7 @@ typedef struct {
     LineState line;
     const char *product;
     double glue;
-double unseen; /* the part of the estimate that the glue does not explain */
+    double unseen; /* the part of the estimate that the glue does not explain */
 } Bench;
 
 static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
@@ -61,8 +59,12 @@ static void restart(Bench *bench) {
 static int set_up(void **state) {
     Bench *bench = *state = NEW(Bench, 1);
     *bench = (Bench){.config = config_from_text(CONFIG), .product = "A", .glue = 0.5};
-    bench->monitor = (Monitor){
-        .site = bench->config, .config = bench->config->monitors.items, .now = 20000 * DAY, .policy = &POLICY, .self = bench, .definition = (char *)"glue, moisture"};
+    bench->monitor = (Monitor){.site = bench->config,
+                               .config = bench->config->monitors.items,
+                               .now = 20000 * DAY,
+                               .policy = &POLICY,
+                               .self = bench,
+                               .definition = (char *)"glue, moisture"};
     start(bench, NULL, NULL);
     return 0;
 }
@@ -83,7 +85,7 @@ static void estimate(Bench *bench, Duration duration, double value, double noise
         const double said = value + noise * random_normal(&bench->random);
         Estimate made = {.value = said, .low = said - 0.06, .high = said + 0.06, .measured = NAN, .model = 3};
         strcpy(made.product, bench->product);
-bench->unseen = value - bench->glue;
+        bench->unseen = value - bench->glue;
         lab_watch_tick(bench->watch, &(Frame){.line = bench->line, .features = (double[]){bench->glue, 0.5}}, &made);
         alerts_advance(bench->monitor.alerts, bench->monitor.now + MINUTE - 1);
         bench->monitor.now += MINUTE;
@@ -147,17 +149,19 @@ TEST(drift_is_by_product_and_tells_the_time_left) {
     Bench *bench = *state;
     for (int shift = 0; shift < 21; shift++) {
         bench->product = shift % 2 ? "B" : "A";
-bench->glue = shift % 2 ? 0.3 : 0.5;
-estimate(bench, 8 * HOUR, bench->glue + 0.1, 0.01); restart(bench); }
-estimate(bench, DAY, 0.5, 0.01); /* as after a retraining: the inputs have not moved */
+        bench->glue = shift % 2 ? 0.3 : 0.5;
+        estimate(bench, 8 * HOUR, bench->glue + 0.1, 0.01);
+        restart(bench);
+    }
+    estimate(bench, DAY, 0.5, 0.01); /* as after a retraining: the inputs have not moved */
     assert_int_equal(bench->log.events.count, 0);
     double level = 0.6;
     while (bench->log.events.count == 0 && level > 0.5)
-lose_glue(bench, &level);
+        lose_glue(bench, &level);
     assert_between(level, 0.53, 0.59);
     assert_contains(last(bench)->message, "below the normal 0.");
     while (level > 0.5)
-lose_glue(bench, &level);
+        lose_glue(bench, &level);
     AUTO(json_t) status = alerts_status(bench->monitor.alerts);
     const char *message = json_get_text(json_array_get(status, 0), "message");
     assert_contains(message, ", falling for ");

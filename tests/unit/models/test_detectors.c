@@ -31,8 +31,8 @@ TEST(a_cusum_trips_by_size_and_clears_in_bounded_time) {
     assert_int_equal(steps_until(&cusum, 1, 0.99), 10000);
     assert_int_equal(steps_until(&cusum, 1, 1e9), 4);
     assert_int_equal(steps_until(&cusum, 0, 3), 10000);
-    assert_near(cusum_departure(&cusum, &LIMITS).size, 3, 0.01);
-    assert_near(cusum_departure(&cusum, &LIMITS).slope, 0, 0);
+    assert_near(cusum_departure(&cusum, &LIMITS, 1).size, 3, 0.01);
+    assert_near(cusum_departure(&cusum, &LIMITS, 1).slope, 0, 0);
     AUTO(json_t) saved = cusum_to_json(&cusum);
     cusum = cusum_from_json(saved);
     assert_int_equal(steps_until(&cusum, 0, 0), 200);
@@ -43,7 +43,7 @@ TEST(a_cusum_measures_a_ramp) {
     Cusum cusum = {0};
     for (int step = 0; step <= 1000; step++)
         cusum_add(&cusum, &LIMITS, -0.01 * step, 1, step * SECOND);
-    const Departure departure = cusum_departure(&cusum, &LIMITS);
+    const Departure departure = cusum_departure(&cusum, &LIMITS, -1);
     assert_near(departure.size, -10, 1e-6);
     assert_near(departure.slope, -0.01, 1e-9);
     assert_near(departure.since, 101 * SECOND, SECOND);
