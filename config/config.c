@@ -72,6 +72,7 @@ static void check_servers(Loader *loader, const Node *root) {
 static void read_config(Loader *loader, const Node *root) {
     loader->weight = root->weight;
     read_section(loader, root, "the config", config_keys, loader->config);
+    loader->config->alerts.delays_given = gives_alert_delays(root);
     check_zone(loader, root);
     check_servers(loader, root);
     read_links(loader, node_get(root, "links"));

@@ -169,6 +169,7 @@ typedef enum { PRIORITY_BY_KIND, PRIORITY_LOW, PRIORITY_MEDIUM, PRIORITY_HIGH, P
 
 typedef struct {
     Duration on_delay, off_delay;
+    bool delays_given; /* either was written, here or at the top level */
     double false_per_month;
     Priority priority;
     char *action; /* the site's own advice to the operator */

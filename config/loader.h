@@ -100,6 +100,9 @@ void read_heartbeats(Loader *loader, const Node *links);
 void read_lines(Loader *loader);
 void read_monitors(Loader *loader, const Node *monitors);
 
+/* Whether the `alerts` of a monitor or of the top level has a delay. */
+bool gives_alert_delays(const Node *section);
+
 /* The index of a draft's tag, which is read now if it has not been. The draft must not be in the middle of reading. */
 size_t tag_of_draft(Loader *loader, size_t index);
 

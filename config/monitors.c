@@ -149,6 +149,11 @@ static void check_monitor(Loader *loader, const Node *node, const MonitorConfig 
                      monitor->hmi_slot, loader->config->monitors.items[i].name);
 }
 
+bool gives_alert_delays(const Node *section) {
+    const Node *alerts = node_get(section, "alerts");
+    return node_get(alerts, "on_delay") || node_get(alerts, "off_delay");
+}
+
 static void use_tag(Loader *loader, size_t tag, const MonitorConfig *monitor, Duration *period) {
     if (tag == NONE)
         return;
@@ -167,6 +172,7 @@ static void read_monitor(Loader *loader, const Node *name, const Node *node, siz
         COMPLAIN(loader, name, "monitor '%.200s' is repeated", monitor.name);
     read_defaults(loader, monitor_keys, &monitor);
     monitor.alerts = config->alerts;
+    monitor.alerts.delays_given |= gives_alert_delays(node);
     const bool right = read_section(loader, node, "a monitor", monitor_keys, &monitor);
     if (node->kind == NODE_TEXT || node->kind == NODE_LIST)
         return;

@@ -467,6 +467,9 @@ tag's current value.
 
 ## alerts
 
+Unless either delay is set, a measured target's drift and novelty alerts wait no
+longer than 1/200 of its baseline.
+
 *on_delay*
 	How long a condition must last before it is raised. Default: 30s.
 

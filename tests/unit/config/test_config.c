@@ -64,6 +64,7 @@ TEST(the_simple_form) {
     assert_string_equal(bond->model_files.items[0], "/site/ib-svr.json");
     assert_true(bond->limits.all.low == 0.35 && isinf(bond->limits.all.high));
     assert_int_equal(bond->alerts.on_delay, SECOND);
+    assert_true(bond->alerts.delays_given);
     assert_int_equal(bond->alerts.off_delay, 5 * MINUTE);
 }
 
@@ -119,6 +120,7 @@ TEST(templates_resolve_names_in_the_line_first) {
     assert_int_equal(first->inputs.items[1].tag, config_find_tag(config, "ambient"));
     assert_int_equal(second->inputs.items[1].tag, config_find_tag(config, "cv02.ambient"));
     assert_string_equal(second->units, "kW");
+    assert_false(second->alerts.delays_given);
     assert_int_equal(second->line, config_find_line(config, "cv02"));
 }
 
