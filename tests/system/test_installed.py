@@ -228,7 +228,11 @@ def test_the_dashboard_reads_the_store_from_its_read_only_unit():
     run("systemctl", "enable", "--now", "millwatch-web")
     assert b"millwatch_" in fetch("/metrics") and b"Dygraph" in fetch("/dygraph.min.js")
     run("millwatch", "lab", "add", "bond", 0.4567, "--at", "-1min")
-    assert b"0.4567" in fetch(f"/api/results?monitor=bond&from=0&to={time.time() * 1000:.0f}")
+    results = f"/api/results?monitor=bond&from=0&to={time.time() * 1000:.0f}"
+    assert b"0.4567" in fetch(results)
+    run("systemctl", "stop", "millwatch", "millwatch-publish")
+    assert b"0.4567" in fetch(results)
+    run("systemctl", "start", "millwatch", "millwatch-publish")
 
 
 def test_an_upgrade_keeps_config_and_data():
@@ -239,7 +243,7 @@ def test_an_upgrade_keeps_config_and_data():
     results, processes = lab_values(), [unit_property("MainPID", unit) for unit in UNITS]
     run("dpkg", "--install", "/tmp/newer.deb")
     for unit, process in zip(UNITS, processes):
-        assert unit_property("MainPID", unit) not in ("0", process) or process == "0", unit
+        assert unit_property("MainPID", unit) not in ("0", process), unit
     assert CONFIG.read_text() == site() and lab_values() == results and link_alert("dead")
 
 
@@ -279,3 +283,4 @@ def test_an_install_from_source_runs_without_the_checkout():
     assert os.readlink(f"/proc/{unit_property('MainPID')}/exe") == "/usr/local/bin/millwatchd"
     reload_with(site())
     eventually(lambda: status()["tags"]["glue"]["value"] == 43)
+    assert "cleared" in run("/usr/local/bin/millwatch", "demo", user="stranger")

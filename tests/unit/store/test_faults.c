@@ -156,6 +156,19 @@ TEST(sudden_death_loses_nothing_confirmed) {
     assert_true(confirmed > 0 && found.rows.count > 0);
 }
 
+TEST(samples_reach_the_disk_by_themselves_within_30_seconds) {
+    if (!getenv("MILLWATCH_LONG"))
+        skip();
+    const char *state_dir = scratch_path("unasked");
+    AUTO(Config) config = small_site("");
+    AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    assert_ok(store_writer_flush(writer, &error));
+    Time time = NEW_YEAR;
+    hand_over(writer, &time, 10);
+    sleep(30);
+    assert_accounted_for(writer, state_dir, config, 10);
+}
+
 TEST(a_second_writer_is_refused) {
     const char *state_dir = scratch_path("twice");
     AUTO(Config) config = small_site("");
@@ -236,5 +249,6 @@ TEST(a_damaged_block_is_named_and_gives_no_values) {
 
 RUN_TESTS(CASE(a_full_disk_is_told_once_and_only_samples_are_dropped),
           CASE(a_stall_holds_up_nobody_and_fails_what_waits_behind_it), CASE(sudden_death_loses_nothing_confirmed),
-          CASE(a_second_writer_is_refused), CASE(a_newer_foreign_or_damaged_store_is_refused_and_left_alone),
+          CASE(samples_reach_the_disk_by_themselves_within_30_seconds), CASE(a_second_writer_is_refused),
+          CASE(a_newer_foreign_or_damaged_store_is_refused_and_left_alone),
           CASE(a_damaged_block_is_named_and_gives_no_values))
