@@ -1,5 +1,6 @@
 #include "daemon/store/roster.h"
 
+#include "config/name_index.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/samples.h"
 #include "daemon/store/sql.h"
@@ -51,22 +52,41 @@ void roster_destroy(Roster *roster) {
     free(roster);
 }
 
-static Status enrol_tag(Store *store, RosterTag *tag, TagColumn *column, Error *error) {
-    AUTO(Query)
-    query = QUERY(store,
-                  "INSERT INTO tags(name, stepwise) VALUES(?1, ?2) ON CONFLICT DO UPDATE SET stepwise = ?2"
-                  " RETURNING id, ifnull(first, ?3)",
-                  TEXT(tag->name), INTEGER(tag->stepwise), INTEGER(NEVER));
-    while (query_next(query)) {
-        column->id = (uint32_t)query_integer(query, 0);
-        tag->first = query_integer(query, 1);
+static Status find_known_tags(Roster *roster, Store *store, Error *error) {
+    AUTO(NameIndex) indexes = name_index_create();
+    for (size_t i = 0; i < roster->tags.count; i++) {
+        name_index_set(indexes, roster->tags.items[i].name, i);
+        roster->tags.items[i].first = NEVER;
+        roster->columns[i].id = 0;
     }
-    return query_status(query, error);
+    AUTO(Query) known = QUERY(store, "SELECT name, id, ifnull(first, ?), stepwise FROM tags", INTEGER(NEVER));
+    AUTO(Query) change = QUERY(store, "UPDATE tags SET stepwise = NOT stepwise WHERE id = ?");
+    while (query_next(known)) {
+        const size_t i = name_index_find(indexes, query_text(known, 0));
+        if (i == NONE)
+            continue;
+        roster->columns[i].id = (uint32_t)query_integer(known, 1);
+        roster->tags.items[i].first = query_integer(known, 2);
+        if (query_integer(known, 3) != roster->tags.items[i].stepwise)
+            TRY(RUN_WITH(change, error, INTEGER(roster->columns[i].id)));
+    }
+    return query_status(known, error);
+}
+
+static Status add_new_tags(Roster *roster, Store *store, Error *error) {
+    AUTO(Query) insert = QUERY(store, "INSERT INTO tags(name, stepwise) VALUES(?, ?)");
+    for (size_t i = 0; i < roster->tags.count; i++) {
+        if (roster->columns[i].id)
+            continue;
+        TRY(RUN_WITH(insert, error, TEXT(roster->tags.items[i].name), INTEGER(roster->tags.items[i].stepwise)));
+        roster->columns[i].id = (uint32_t)sqlite3_last_insert_rowid(store->database);
+    }
+    return OK;
 }
 
 static Status enrol_names(Roster *roster, Store *store, Error *error) {
-    for (size_t i = 0; i < roster->tags.count; i++)
-        TRY(enrol_tag(store, &roster->tags.items[i], &roster->columns[i], error));
+    TRY(find_known_tags(roster, store, error));
+    TRY(add_new_tags(roster, store, error));
     for (size_t i = 0; i < roster->monitors.count; i++) {
         RosterMonitor *monitor = &roster->monitors.items[i];
         TRY(SELECT_INTEGER(store, &monitor->id, error,
@@ -80,6 +100,7 @@ static Status enrol_names(Roster *roster, Store *store, Error *error) {
 Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, Error *error) {
     if (!roster->enrolled)
         TRY(enrol_names(roster, store, error));
+    AUTO(Query) update = QUERY(store, "UPDATE tags SET first = ?1 WHERE id = ?2 AND (first IS NULL OR first > ?1)");
     for (size_t r = 0; r < rows->rows.count; r++) {
         const SampleRow row = rows->rows.items[r];
         for (size_t i = row.start; i < row.end; i++) {
@@ -87,8 +108,7 @@ Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, Error 
             if (row.time >= roster->tags.items[tag].first)
                 continue;
             roster->tags.items[tag].first = row.time;
-            TRY(EXECUTE(store, error, "UPDATE tags SET first = ?1 WHERE id = ?2 AND (first IS NULL OR first > ?1)",
-                        INTEGER(row.time), INTEGER(roster->columns[tag].id)));
+            TRY(RUN_WITH(update, error, INTEGER(row.time), INTEGER(roster->columns[tag].id)));
         }
     }
     return OK;

@@ -39,14 +39,18 @@ static int bind_value(sqlite3_stmt *statement, int place, const SqlValue *value)
     }
 }
 
+static void bind_values(Query *query, const SqlValue *values) {
+    for (int i = 0; query->status == OK && values[i].type; i++)
+        if (bind_value(query->statement, i + 1, &values[i]) != SQLITE_OK)
+            query->status = sql_failure(query->store, &query->error);
+}
+
 Query *query_create(Store *store, const char *sql, const SqlValue *values) {
     Query *query = NEW(Query, 1);
     query->store = store;
-    int code = sqlite3_prepare_v2(store->database, sql, -1, &query->statement, NULL);
-    for (int i = 0; code == SQLITE_OK && values[i].type; i++)
-        code = bind_value(query->statement, i + 1, &values[i]);
-    if (code != SQLITE_OK)
+    if (sqlite3_prepare_v2(store->database, sql, -1, &query->statement, NULL) != SQLITE_OK)
         query->status = sql_failure(store, &query->error);
+    bind_values(query, values);
     return query;
 }
 
@@ -64,6 +68,15 @@ bool query_next(Query *query) {
     if (query->done && code != SQLITE_DONE)
         query->status = sql_failure(query->store, &query->error);
     return !query->done;
+}
+
+Status query_run(Query *query, Error *error, const SqlValue *values) {
+    sqlite3_reset(query->statement);
+    query->done = false;
+    bind_values(query, values);
+    while (query_next(query))
+        continue;
+    return query_status(query, error);
 }
 
 Status query_status(const Query *query, Error *error) {

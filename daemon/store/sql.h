@@ -40,6 +40,10 @@ Query *query_create(Store *store, const char *sql, const SqlValue *values);
 void query_destroy(Query *query);
 DEFINE_AUTO(Query, query_destroy)
 
+/* Runs it to its end with these parameters. For many rows, this saves parsing the statement for each. */
+Status query_run(Query *query, Error *error, const SqlValue *values);
+#define RUN_WITH(query, error, ...) query_run(query, error, (const SqlValue[]){__VA_ARGS__, {0}})
+
 /* Moves to the next row; false at the end and on failure. */
 bool query_next(Query *query);
 Status query_status(const Query *query, Error *error);

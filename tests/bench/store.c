@@ -188,6 +188,26 @@ static void busy_site(bool long_run) {
     report("  memory at its peak", resident_mb("VmHWM:") - resident, "MB", "at most 30");
 }
 
+static void many_tags(bool long_run) {
+    Site *site = site_create(100000, "");
+    const double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    AUTO(StoreWriter) writer = started_writer(scratch_path("many"), site->config, NEW_YEAR, NULL);
+    double first_commit = 0;
+    for (Time time = NEW_YEAR; time < NEW_YEAR + (long_run ? 30 : 2) * MINUTE; time += SECOND) {
+        const SampleBatch batch = poll(site, time, 0, site->config->tags.count);
+        store_writer_samples(writer, &batch);
+        if (time == NEW_YEAR) {
+            settle_store(writer, site->config);
+            first_commit = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start;
+        }
+        await_room(writer);
+    }
+    settle_store(writer, site->config);
+    const double rest = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start - first_commit;
+    report("100,000 tags at 1 s: CPU of the first commit", first_commit, "s", "");
+    report("  from then on", rest / (double)store_writer_counts(writer).written * 1e9, "ns/value", "at most 150");
+}
+
 /* The peer: what most collectors do, a table with a row for each value, in one transaction. */
 static double rows_a_second(Site *site, size_t polls) {
     AUTO(Store) store = opened_store(scratch_path("peer"), STORE_WRITE);
@@ -283,7 +303,7 @@ static void a_years_store(bool long_run) {
 }
 
 int main(int argc, char **argv) {
-    static void (*const parts[])(bool) = {usual_site, busy_site, importing, a_years_store};
+    static void (*const parts[])(bool) = {usual_site, busy_site, many_tags, importing, a_years_store};
     mallopt(M_MMAP_THRESHOLD, 256 << 10); /* as the service does */
     /* A process for each, so that its memory is its own. */
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
