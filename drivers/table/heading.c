@@ -108,7 +108,8 @@ static ColumnProfile *profile_columns(const Row *rows, size_t count, size_t widt
 /* The right delimiter splits most rows, and into cells that make sense. */
 static double splitting_score(const Head *head) {
     double score = 0;
-    for (const Row *row = head->items; row < head->items + MIN(head->count, HEAD_ROWS / 2); row++) {
+    for (size_t at = 0; at < MIN(head->count, HEAD_ROWS / 2); at++) {
+        const Row *row = &head->items[at];
         size_t sensible = 0;
         for (size_t i = 0; i < row->count && row->count > 1; i++)
             sensible += !*row->cells[i] || looks_like_value(row->cells[i]);

@@ -91,7 +91,7 @@ Status spool_add(Spool *spool, Time time, size_t size, void **room, Error *error
     if (spool->pending.count + whole > spool->run_bytes)
         TRY(write_run(spool, error));
     if (spool->pending.count + whole > spool->pending.capacity) {
-        spool->pending.capacity = MAX(whole, spool->run_bytes);
+        spool->pending.capacity = MAX(whole, MIN((spool->pending.count + whole) * 2, spool->run_bytes));
         RESIZE(spool->pending.items, spool->pending.capacity);
     }
     spool->in_order &= spool->starts.count == 0 || time >= pending_entry(spool, spool->starts.count - 1)->time;
