@@ -94,10 +94,13 @@ static Status refuse_bytes(const TextSource *source, Error *error) {
                   "GBK or UTF-16");
 }
 
-static bool is_ascii_piece(const char bytes[PIECE]) {
+/* In whole blocks, which the compiler turns into vectors; bytes past the size can only make it say no. */
+static bool is_ascii_piece(const char bytes[PIECE], size_t size) {
+    enum { BLOCK = 64 };
     char all = 0;
-    for (size_t i = 0; i < PIECE; i++)
-        all |= bytes[i];
+    for (size_t start = 0; start < size; start += BLOCK)
+        for (size_t i = 0; i < BLOCK; i++)
+            all |= bytes[start + i];
     return isascii(all);
 }
 
@@ -111,7 +114,7 @@ Status text_source_read(TextSource *source, const char **text, size_t *size, Err
         return refuse(error, "this is a workbook or an archive: save the sheet as CSV");
     char *start = source->bytes;
     size_t length = (size_t)got, left = 0;
-    if (source->encoding || !is_ascii_piece(source->bytes)) {
+    if (source->encoding || !is_ascii_piece(source->bytes, length)) {
         char *in = source->bytes, *out = start = source->text;
         size_t room = PIECE;
         left = length;
