@@ -94,10 +94,14 @@ static void keep_entry(const LabBook *book, const LabEntry *entry, bool wanted) 
     monitor_keep(book->monitor, key.text, bytes, wanted ? size : 0);
 }
 
-static LabEntry *find_entry(const LabBook *book, int64_t id) {
-    for (size_t i = book->entries.count; i-- > 0;)
-        if (book->entries.items[i].id == id)
-            return &book->entries.items[i];
+/* Entries are mostly asked for in their order, so the search goes on from the last one found. */
+static LabEntry *find_entry(LabBook *book, int64_t id) {
+    for (size_t tried = 0; tried < book->entries.count; tried++, book->cursor++) {
+        if (book->cursor >= book->entries.count)
+            book->cursor = 0;
+        if (book->entries.items[book->cursor].id == id)
+            return &book->entries.items[book->cursor];
+    }
     return NULL;
 }
 

@@ -38,6 +38,7 @@ typedef struct {
     uint64_t definition_hash, lags_hash;
     ARRAY(LabEntry)
     entries; /* in reported order. Corrected and withdrawn ones stay, to be known in older models' rows */
+    size_t cursor;
     size_t jobs_out;
     uint64_t revision; /* counts changes to frames that were usable */
 } LabBook;

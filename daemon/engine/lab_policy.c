@@ -65,7 +65,9 @@ static void show_results(const LabMonitor *lab) {
 static void consider_training(LabMonitor *lab) {
     if (!lab_rounds_due(&lab->rounds, lab->book, &lab->fold, lab_watch_disagrees(lab->watch)))
         return;
-    if (!lab->restepping && !lab->monitor->pinned && adjust_step(lab)) {
+    /* Rows that came with the models would lose their lags under another step. */
+    const bool mostly_own = 2 * lab_book_usable(lab->book) > lab_training_rows(lab->book, &lab->fold);
+    if (!lab->restepping && !lab->monitor->pinned && mostly_own && adjust_step(lab)) {
         lab->restepping = lab->rounds.owed = true;
         return;
     }

@@ -17,13 +17,14 @@ LabRounds lab_rounds_start(const json_t *saved, Time now) {
     return (LabRounds){.last = json_get_integer(saved, "last", now),
                        .judged = json_get_integer(saved, "judged", 0),
                        .owed = json_get_flag(saved, "owed"),
+                       .alarmed = json_get_flag(saved, "alarmed"),
                        .not_before = NO_TIME,
                        .next_look = NO_TIME};
 }
 
 json_t *lab_rounds_save(const LabRounds *rounds) {
-    return json_pack("{sI sI sb}", "last", (json_int_t)rounds->last, "judged", (json_int_t)rounds->judged, "owed",
-                     rounds->owed || rounds->owed_by_job);
+    return json_pack("{sI sI sb sb}", "last", (json_int_t)rounds->last, "judged", (json_int_t)rounds->judged, "owed",
+                     rounds->owed || rounds->owed_by_job, "alarmed", rounds->alarmed);
 }
 
 size_t lab_results_needed(const LabBook *book, const LabFold *fold) {
@@ -40,7 +41,7 @@ static int64_t highest_id(const LabBook *book) {
     return highest;
 }
 
-static size_t enough_results(const LabBook *book, const LabFold *fold, bool lab_disagrees) {
+static size_t enough_results(const LabRounds *rounds, const LabBook *book, const LabFold *fold, bool lab_disagrees) {
     const RetrainConfig *retrain = &book->monitor->config->retrain;
     if (!fold->sensor)
         return book->monitor->models || !retrain->needs_approval ? 1 : FEWEST_NEW;
@@ -48,7 +49,8 @@ static size_t enough_results(const LabBook *book, const LabFold *fold, bool lab_
     const size_t by_count = MAX(FEWEST_NEW, learnt / GROWTH_DIVISOR);
     const size_t usual =
         retrain->every && learnt && isnan(retrain->accuracy_goal) ? 1 + learnt / GROWTH_DIVISOR_BY_THE_CLOCK : by_count;
-    return lab_disagrees ? MIN(usual, MAX(FEWEST_WHEN_DISAGREEING, learnt / GROWTH_DIVISOR_WHEN_DISAGREEING)) : usual;
+    const size_t hurried = MAX(FEWEST_WHEN_DISAGREEING, rounds->alarmed ? learnt / GROWTH_DIVISOR_WHEN_DISAGREEING : 0);
+    return lab_disagrees ? MIN(usual, hurried) : usual;
 }
 
 static Verification verify(const LabRounds *rounds, const LabBook *book, const LabFold *fold, bool lab_disagrees) {
@@ -61,7 +63,7 @@ static Verification verify(const LabRounds *rounds, const LabBook *book, const L
             found[count++] = entry->value;
         }
     const ReinforcementRule rule = {ERROR_RMS, book->monitor->config->retrain.accuracy_goal,
-                                    enough_results(book, fold, lab_disagrees)};
+                                    enough_results(rounds, book, fold, lab_disagrees)};
     return reinforcement_verify(rule, said, found, count);
 }
 
@@ -87,6 +89,7 @@ bool lab_rounds_due(LabRounds *rounds, const LabBook *book, const LabFold *fold,
     if (rounds->owed)
         return true;
     const Verification verification = verify(rounds, book, fold, lab_disagrees);
+    rounds->alarmed = lab_disagrees && (rounds->alarmed || verification.step != STEP_WAIT);
     if (verification.step == STEP_GOAL_MET)
         record_goal_met(rounds, book, &verification);
     return verification.step == STEP_REFIT;
@@ -96,7 +99,7 @@ void lab_rounds_begin(LabRounds *rounds, Monitor *monitor, const LabBook *book, 
     rounds->judging = highest_id(book);
     rounds->owed_by_job = rounds->owed;
     rounds->owed = false;
-    lab_training_start(monitor, book, fold, rounds->owed_by_job || fold->fallen);
+    lab_training_start(monitor, book, fold, rounds->owed_by_job);
 }
 
 void lab_rounds_end(LabRounds *rounds, const Monitor *monitor, Verdict verdict) {

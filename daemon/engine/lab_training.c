@@ -85,7 +85,8 @@ void lab_training_start(Monitor *monitor, const LabBook *book, const LabFold *fo
     json_t *keys = retrain_keys_to_json(&config->retrain);
     json_object_set_new(keys, "pinned", pinned);
     monitor_train(monitor, rows,
-                  json_pack("{so sb so}", "lags", lab_lags_to_json(&lags), "afresh", afresh, "keys", keys));
+                  json_pack("{so sb sb so}", "lags", lab_lags_to_json(&lags), "afresh", afresh || fold->fallen,
+                            "replacing", fold->fallen > 0, "keys", keys));
 }
 
 static TrainingOutcome outcome_of(Lesson *lesson, const TrainingJob *job, const Lags *lags) {
@@ -109,6 +110,7 @@ TrainingOutcome lab_training_run(const TrainingJob *job) {
                        .train = members_defaults(),
                        .most_rows = (size_t)json_get_integer(keys, "max_rows", 0),
                        .afresh = json_get_flag(job->settings, "afresh"),
+                       .replacing = json_get_flag(job->settings, "replacing"),
                        .recipe = lab_set_recipe(current)};
     if (!evidence_is(job->rows) || job->rows->inputs != layout_features(&plan.layout))
         return training_failure("the rows do not have the features that the job names");

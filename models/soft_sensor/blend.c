@@ -4,12 +4,11 @@
 
 #include "base/memory.h"
 #include "models/linear_algebra.h"
-#include "models/soft_sensor/evidence.h" // KNOB
 
 #define MEMORY 0.995
 
 /* The starting weights count for as much as this many results' squared error. */
-#define CAUTION blend->caution
+#define CAUTION 20.0
 
 /* A result counts for no more than one this many times the usual error. */
 #define WORST_MISS 4.0
@@ -18,7 +17,6 @@ enum { SWEEPS = 3, RESULTS_BEFORE_CLIPPING = 5 };
 
 struct Blend {
     size_t count;
-    double caution;
     double *start, *weights;
     double *products; /* of the voices' errors, discounted */
     double results, squared_error;
@@ -26,10 +24,7 @@ struct Blend {
 
 Blend *blend_create(const double *start, size_t count) {
     Blend *blend = NEW(Blend, 1);
-    *blend = (Blend){.caution = knob("CAUTION", 3),
-                     .count = count,
-                     .start = NEW(double, count),
-                     .products = NEW(double, count *count)};
+    *blend = (Blend){.count = count, .start = NEW(double, count), .products = NEW(double, count *count)};
     double total = 0;
     for (size_t i = 0; i < count; i++)
         total += start[i];

@@ -5,9 +5,6 @@
 
 #include "models/dataset.h"
 
-static inline double knob(const char *n, double d) {
-    return getenv(n) ? atof(getenv(n)) : d;
-} // KNOB
 enum { MAX_WINDOWS = 17, MAX_VOICES = 5 };
 
 /* Features are each input's current value, then each input's mean over the window before that, and so on back. */

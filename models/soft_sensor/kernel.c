@@ -12,6 +12,9 @@ static const double usual_scales[SCALE_COUNT] = {
 /* Scales are less certain than relevances, by this factor in the logarithm. */
 #define SCALE_SPREAD 2.0
 
+/* The coordinates after the scales. */
+enum { FADE = SCALE_COUNT, FIRST_RELEVANCE };
+
 static void view_features(const Lens *lens, const double *features, double *viewed) {
     const Layout *layout = &lens->layout;
     memcpy(viewed, features, layout_features(layout) * sizeof *viewed);
@@ -70,7 +73,16 @@ double lens_target(const Lens *lens, double value) {
 }
 
 size_t kernel_coordinate_count(const Layout *layout) {
-    return SCALE_COUNT + layout->inputs + layout->windows + layout_features(layout);
+    return FIRST_RELEVANCE + layout->inputs + layout->windows + layout_features(layout);
+}
+
+/* The windows' shares of the weight before any relevance: by a power of their number, at first the inverse. */
+static void window_shares(const Layout *layout, const KernelTuning *tuning, double *shares) {
+    double total = 0;
+    for (size_t window = 0; window < layout->windows; window++)
+        total += shares[window] = pow((double)(window + 1), -1 - tuning->coordinates[FADE]);
+    for (size_t window = 0; window < layout->windows; window++)
+        shares[window] /= total;
 }
 
 Kernel *kernel_create(const Layout *layout, const KernelTuning *tuning) {
@@ -80,16 +92,14 @@ Kernel *kernel_create(const Layout *layout, const KernelTuning *tuning) {
     kernel->scales[WANDER_TIME] *= tuning->gap;
     kernel->scales[REGIME_TIME] *= tuning->gap;
 
-    /* Until the rows say otherwise the weights sum to one, and an older window matters less. */
-    double total = 0;
-    for (size_t window = 0; window < layout->windows; window++)
-        total += (double)layout->inputs / (double)(window + 1);
-    const double *by_input = tuning->coordinates + SCALE_COUNT, *by_window = by_input + layout->inputs;
+    double shares[MAX_WINDOWS];
+    window_shares(layout, tuning, shares);
+    const double *by_input = tuning->coordinates + FIRST_RELEVANCE, *by_window = by_input + layout->inputs;
     const double *by_feature = by_window + layout->windows;
     for (size_t i = 0; i < layout_features(layout); i++) {
         const size_t window = i / layout->inputs;
         const double relevance = by_input[i % layout->inputs] + by_window[window] + by_feature[i];
-        kernel->weights[i] = exp(tuning->spread * relevance) / (total * (double)(window + 1));
+        kernel->weights[i] = exp(tuning->spread * relevance) * shares[window] / (double)layout->inputs;
     }
     return kernel;
 }
@@ -98,12 +108,18 @@ void kernel_pull_back(const Layout *layout, const KernelTuning *tuning, const do
                       double *by_coordinate) {
     memset(by_coordinate, 0, kernel_coordinate_count(layout) * sizeof *by_coordinate);
     vector_add_scaled(by_coordinate, SCALE_SPREAD * tuning->spread, by_scale, SCALE_COUNT);
-    double *by_input = by_coordinate + SCALE_COUNT, *by_window = by_input + layout->inputs;
+    double shares[MAX_WINDOWS], mean_age = 0;
+    window_shares(layout, tuning, shares);
+    for (size_t window = 0; window < layout->windows; window++)
+        mean_age += shares[window] * log((double)(window + 1));
+    double *by_input = by_coordinate + FIRST_RELEVANCE, *by_window = by_input + layout->inputs;
     double *by_feature = by_window + layout->windows;
     for (size_t i = 0; i < layout_features(layout); i++) {
+        const size_t window = i / layout->inputs;
         by_feature[i] = tuning->spread * by_weight[i];
         by_input[i % layout->inputs] += by_feature[i];
-        by_window[i / layout->inputs] += by_feature[i];
+        by_window[window] += by_feature[i];
+        by_coordinate[FADE] += by_weight[i] * (mean_age - log((double)(window + 1)));
     }
 }
 

@@ -45,8 +45,8 @@ typedef enum {
     SCALE_COUNT
 } Scale;
 
-/* All that tuning chooses. `coordinates` are logarithms, in standard deviations of their prior: the scales, then a
- * relevance for each input, for each window, and for each feature. */
+/* All that tuning chooses. `coordinates` are logarithms, in standard deviations of their prior: the scales, how fast
+ * relevance fades with a window's age, then a relevance for each input, for each window, and for each feature. */
 typedef struct {
     double *coordinates;
     double gap;    /* the usual time between results, which the prior's times are multiples of */
@@ -109,6 +109,9 @@ static inline double kernel_variance(const Kernel *kernel, double norm) {
     const double *scales = kernel->scales;
     return 1 + scales[LINEAR] * norm + scales[CURVE] + scales[WANDER] + scales[REGIME] + scales[NOISE] + NOISE_FLOOR;
 }
+
+/* What tuning minimises: the negative logarithm of the coordinates' posterior, but for a constant. */
+double kernel_cost(const Layout *layout, View view, const Dataset *rows, const KernelTuning *tuning, double *gradient);
 
 /* Moves the coordinates towards the most probable ones, in at most so many evaluations. `rows` must have no holes. */
 void kernel_tune(const Layout *layout, View view, const Dataset *rows, size_t evaluations, KernelTuning *tuning);

@@ -182,31 +182,46 @@ static void cut_into_blocks(Search *search, View view, const Dataset *rows) {
     }
 }
 
-void kernel_tune(const Layout *layout, View view, const Dataset *rows, size_t evaluations, KernelTuning *tuning) {
+static Search *search_create(const Layout *layout, View view, const Dataset *rows, const KernelTuning *tuning) {
     const size_t most = MIN(rows->rows, BLOCK_ROWS), width = layout_features(layout);
-    AUTO_FREE double *matrices = NEW(double, 3 * most * most);
-    AUTO_FREE double *vectors = NEW(double, 7 * most);
-    AUTO_FREE double *weighted = NEW(double, most *width);
-    AUTO_FREE double *by_weight = NEW(double, width);
-    Search search = {.layout = layout,
-                     .tuning = tuning,
-                     .by_weight = by_weight,
-                     .weighted = weighted,
-                     .dots = matrices,
-                     .factor = matrices + most * most,
-                     .inverse = matrices + 2 * most * most,
-                     .solution = vectors,
-                     .pulls = vectors + most,
-                     .norms = vectors + 2 * most,
-                     .age_space = vectors + 3 * most};
-    cut_into_blocks(&search, view, rows);
-    minimize(posterior_cost, &search, tuning->coordinates, kernel_coordinate_count(layout), evaluations);
-    for (size_t i = 0; i < search.blocks.count; i++) {
-        const Block *block = &search.blocks.items[i];
+    Search *search = NEW(Search, 1);
+    *search = (Search){.layout = layout,
+                       .tuning = tuning,
+                       .by_weight = NEW(double, width),
+                       .weighted = NEW(double, (most * width)),
+                       .dots = NEW(double, (most * most)),
+                       .factor = NEW(double, (most * most)),
+                       .inverse = NEW(double, (most * most)),
+                       .solution = NEW(double, most),
+                       .norms = NEW(double, most),
+                       .pulls = NEW(double, most),
+                       .age_space = NEW(double, 4 * most)};
+    cut_into_blocks(search, view, rows);
+    return search;
+}
+
+static void search_destroy(Search *search) {
+    for (size_t i = 0; i < search->blocks.count; i++) {
+        const Block *block = &search->blocks.items[i];
         free(block->columns);
         free(block->targets);
         free(block->times);
         free(block->products);
     }
-    free(search.blocks.items);
+    void *const owned[] = {
+        search->blocks.items, search->by_weight, search->weighted, search->dots,      search->factor, search->inverse,
+        search->solution,     search->norms,     search->pulls,    search->age_space, search};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        free(owned[i]);
+}
+DEFINE_AUTO(Search, search_destroy)
+
+double kernel_cost(const Layout *layout, View view, const Dataset *rows, const KernelTuning *tuning, double *gradient) {
+    AUTO(Search) search = search_create(layout, view, rows, tuning);
+    return posterior_cost(search, tuning->coordinates, gradient);
+}
+
+void kernel_tune(const Layout *layout, View view, const Dataset *rows, size_t evaluations, KernelTuning *tuning) {
+    AUTO(Search) search = search_create(layout, view, rows, tuning);
+    minimize(posterior_cost, search, tuning->coordinates, kernel_coordinate_count(layout), evaluations);
 }

@@ -8,12 +8,15 @@
 #include "models/soft_sensor/thinning.h"
 
 /* Retune once the results since the last time are this share of those that it had. */
-#define RETUNE_SHARE knob("RETUNE", 0.3)
+#define RETUNE_SHARE 0.3
 
 /* With no record of how the models do, this share of the rows is held out to make one. */
 #define REHEARSED_SHARE 0.3
 
-enum { MOST_REHEARSED = 150, MOST_ON_TRIAL = 40 };
+enum { MOST_REHEARSED = 150, MOST_ON_TRIAL = 40, ROWS_TO_TRUST = 100 };
+
+/* Tuning goes on from where it stopped, so a long record, where each evaluation is dear, gets few at a time. */
+enum { ROW_EVALUATIONS = 12000, FEWEST_EVALUATIONS = 12, MOST_EVALUATIONS = 40 };
 
 static void replace_rows(Lesson *lesson, Dataset *rows) {
     dataset_destroy(lesson->rows);
@@ -45,10 +48,10 @@ static Dataset *complete_rows(const Dataset *rows) {
 
 static void tune_kernel(const Layout *layout, View view, const Dataset *complete, bool warm, KernelTuning *tuning) {
     const double rows = (double)complete->rows, gap = evidence_gap(complete);
-    const size_t evaluations = CLAMP((size_t)knob("EVALS", 12000) / complete->rows, 12, 40);
+    const size_t evaluations = CLAMP(ROW_EVALUATIONS / complete->rows, FEWEST_EVALUATIONS, MOST_EVALUATIONS);
     tuning->gap = gap > 0 ? gap : 1;
     /* The most probable kernel overfits few rows, where the mean of the probable ones would stay near the prior. */
-    tuning->spread = sqrt(rows / (rows + knob("SPREAD", 100)));
+    tuning->spread = sqrt(rows / (rows + ROWS_TO_TRUST));
     kernel_tune(layout, view, complete, warm ? evaluations : 2 * evaluations, tuning);
 }
 
@@ -153,7 +156,7 @@ static bool lacks_record(const Dataset *rows) {
 }
 
 /* Runs the trial fit over the rows from `first` as they came. Where `record` is set, what it says goes on record. */
-static bool try_on_newest(Lesson *lesson, size_t first, bool record) {
+static bool try_on_newest(Lesson *lesson, size_t first, bool record, bool may_refuse) {
     const Dataset *rows = lesson->rows, taught = dataset_slice(rows, 0, first);
     const SensorParts parts = {lesson->recipe->layout, lesson->recipe, lesson->members.models, lesson->members.count,
                                &taught};
@@ -173,9 +176,10 @@ static bool try_on_newest(Lesson *lesson, size_t first, bool record) {
     const Comparison comparison = gate_compare(before, after, count);
     lesson->error_before = comparison.before;
     lesson->error_after = comparison.count ? comparison.after : gate_compare(after, after, count).after;
-    if (comparison.clearly_worse)
-        snprintf(lesson->reason, sizeof lesson->reason, "clearly worse on the newest %zu results", comparison.count);
-    return !comparison.clearly_worse;
+    if (!may_refuse || !comparison.clearly_worse)
+        return true;
+    snprintf(lesson->reason, sizeof lesson->reason, "clearly worse on the newest %zu results", comparison.count);
+    return false;
 }
 
 static void describe(Lesson *lesson, size_t fresh, bool retuned) {
@@ -195,7 +199,7 @@ static bool train(Lesson *lesson, const LessonPlan *plan) {
     const size_t on_trial = rehearse ? longest : MIN(MIN(fresh / 2 + 1, MOST_ON_TRIAL), longest);
     fit(lesson, plan, count - on_trial, retune, plan->members);
     settle_voices(lesson, plan);
-    if (!try_on_newest(lesson, count - on_trial, rehearse))
+    if (!try_on_newest(lesson, count - on_trial, rehearse, !plan->replacing))
         return false;
     fit(lesson, plan, count, rehearse, &lesson->members);
     settle_voices(lesson, plan);

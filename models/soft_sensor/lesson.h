@@ -10,7 +10,8 @@ typedef struct {
     Layout layout;
     TrainSettings train;
     size_t most_rows;
-    bool afresh; /* retune, and work out again what would have been said of the newest results */
+    bool afresh;    /* retune, and work out again what would have been said of the newest results */
+    bool replacing; /* the models in use learnt from rows that no longer stand, so they are no yardstick */
 
     /* Of the models in use, if they came from a lesson. */
     const json_t *recipe;

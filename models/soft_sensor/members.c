@@ -2,7 +2,10 @@
 
 #include "models/statistics.h"
 
-enum { MOST_FEATURES = 32, HIDDEN = 8 };
+enum { MOST_FEATURES = 32, HIDDEN = 8, EPOCHS = 100 };
+
+/* Strong, as the lab is noisy and the rows are few. */
+#define DECAY 3.0
 
 void members_clear(Members *members) {
     while (members->count)
@@ -16,7 +19,7 @@ TrainSettings members_defaults(void) {
     settings.screen = SCREEN_OFF;
     settings.patience = 0;
     settings.networks = 1;
-    settings.epochs = (size_t)knob("EPOCHS", 100);
+    settings.epochs = EPOCHS;
     return settings;
 }
 
@@ -26,7 +29,7 @@ static double *relevance_weights(const Recipe *recipe) {
     AUTO_FREE Kernel *kernel = kernel_create(&recipe->layout, &recipe->kernels[VIEW_SHARP]);
     double *weights = COPY(kernel->weights, width);
     sort_numbers(kernel->weights, width);
-    const size_t first = width - MIN(width, (size_t)knob("MF", MOST_FEATURES));
+    const size_t first = width - MIN(width, MOST_FEATURES);
     const double least = kernel->weights[first], mean = mean_of(kernel->weights + first, width - first);
     for (size_t i = 0; i < width; i++)
         weights[i] = weights[i] >= least ? sqrt(weights[i] / mean) : 0;
@@ -44,7 +47,7 @@ static Status fit_member(const Dataset *table, const TrainSettings *settings, co
                          Error *error) {
     if (settings->screen != SCREEN_OFF)
         return train_model(table, settings, model, error);
-    Tuning tuning = {.method = METHOD_NN, .hidden = HIDDEN, .decay = knob("DECAY", 3)};
+    Tuning tuning = {.method = METHOD_NN, .hidden = HIDDEN, .decay = DECAY};
     if (tuned)
         tuning = model_tuning(tuned);
     else if (settings->method != METHOD_NN || settings->hidden.count)

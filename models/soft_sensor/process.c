@@ -11,7 +11,7 @@
 #define NEW_PRODUCT_OFFSET 1.0
 
 /* The lightest features, which together have this share of the weight, are not read. */
-#define UNREAD_SHARE knob("UNREAD", 0.002)
+#define UNREAD_SHARE 0.002
 
 typedef enum {
     NORMS,

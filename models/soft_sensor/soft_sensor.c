@@ -11,7 +11,7 @@
 #define MOST_OF_THE_MODEL 0.5
 
 /* Of a process, where a member's is 1. */
-#define PROCESS_START_WEIGHT knob("PW", 3.0)
+#define PROCESS_START_WEIGHT 3.0
 
 /* Older results have no weight left in the blend or the interval. */
 enum { FOLDED_RESULTS = 500, SLOPE_PLACES = 16 };

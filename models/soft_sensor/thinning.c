@@ -2,6 +2,8 @@
 
 #include "models/soft_sensor/columns.h"
 
+#define NEWEST_SHARE 0.75
+
 enum { ROWS_FOR_A_PRODUCT = 12 };
 
 typedef struct {
@@ -84,7 +86,7 @@ Dataset *thin_rows(const Dataset *rows, size_t inputs, size_t most) {
     AUTO_FREE bool *kept = NEW(bool, rows->rows);
     AUTO_FREE double *standard = standard_inputs(rows, inputs);
     AUTO_FREE double *nearest = NEW(double, rows->rows);
-    Thinning thinning = {rows,     inputs, rows->rows - (size_t)((double)most * knob("NEWEST", .75)), most, kept,
+    Thinning thinning = {rows,     inputs, rows->rows - (size_t)((double)most * NEWEST_SHARE), most, kept,
                          standard, nearest};
     for (size_t row = 0; row < thinning.older; row++)
         nearest[row] = INFINITY;

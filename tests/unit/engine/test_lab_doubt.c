@@ -1,0 +1,39 @@
+#include "daemon/engine/lab_doubt.h"
+
+#include "tests/support/testing.h"
+
+static const double BONDS[] = {0.45, 0.52, 0.38, 0.41, 0.47, 0.55, 0.44};
+
+static bool is_held(double value, const double *earlier, size_t count) {
+    const MonitorConfig config = {.lab.valid = {-INFINITY, INFINITY}};
+    AUTO_FREE char *doubt = lab_slip_doubt(&config, value, earlier, count, (Range){NAN, NAN});
+    return doubt != NULL;
+}
+
+TEST(a_power_of_ten_is_held) {
+    static const double slips[] = {4.5, 45, 450, 450000, 0.045, 3.1, 6.2};
+    for (size_t i = 0; i < COUNT_OF(slips); i++)
+        assert_true(is_held(slips[i], BONDS, COUNT_OF(BONDS)));
+    assert_true(is_held(-180, (const double[]){-18, -17, -19.5}, 3));
+}
+
+TEST(bad_news_is_believed) {
+    static const double results[] = {0.2, 0.11, 0, 0.9, 1.7};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        assert_false(is_held(results[i], BONDS, COUNT_OF(BONDS)));
+}
+
+TEST(a_wide_or_short_record_holds_nothing) {
+    const double spread[] = {0.1, 0.3, 0.6, 0.15, 0.45, 0.9};
+    assert_false(is_held(0.03, spread, COUNT_OF(spread)));
+    assert_false(is_held(4.5, BONDS, 2));
+}
+
+TEST(the_valid_range_holds_from_the_first_result) {
+    const MonitorConfig config = {.lab.valid = {0.1, 1}};
+    AUTO_FREE char *doubt = lab_slip_doubt(&config, 1.2, NULL, 0, (Range){NAN, NAN});
+    assert_contains(doubt, "1.2 is over 1, the most that lab.valid allows");
+}
+
+RUN_TESTS(CASE(a_power_of_ten_is_held), CASE(bad_news_is_believed), CASE(a_wide_or_short_record_holds_nothing),
+          CASE(the_valid_range_holds_from_the_first_result))
