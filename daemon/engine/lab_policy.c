@@ -283,6 +283,7 @@ const MonitorPolicy lab_policy = {
     .status = status,
     .what_if = what_if,
     .train = lab_training_run,
+    .prepare = lab_set_prepare,
     .lags_of = lab_set_lags,
     .explain = lab_answer_explain,
 };

@@ -123,10 +123,23 @@ void lab_set_destroy(LabSet *set) {
 }
 
 SoftSensor *lab_set_sensor(const LabSet *set, const bool *standing) {
+    AUTO(SoftSensor) prepared = TAKE(set->models->prepared);
+    if (prepared && !(standing && memchr(standing, false, set->rows->rows)))
+        return TAKE(prepared);
     AUTO(Dataset) left = standing ? evidence_keep(set->rows, standing) : NULL;
     const SensorParts parts = {set->layout, set->recipe, set->models->members.items, set->models->members.count,
                                left ? left : set->rows};
     return set->recipe && parts.rows->rows < FEWEST_STANDING_ROWS ? NULL : soft_sensor_create(&parts);
+}
+
+static void discard_sensor(void *sensor) {
+    soft_sensor_destroy(sensor);
+}
+
+void lab_set_prepare(const MonitorConfig *config, ModelSet *models) {
+    AUTO(LabSet) set = lab_set_open(config, models);
+    models->prepared = set ? lab_set_sensor(set, NULL) : NULL;
+    models->discard_prepared = discard_sensor;
 }
 
 ModelSet *lab_set_from_lesson(Lesson *lesson, const Lags *lags, const Dataset *offered) {

@@ -30,6 +30,9 @@ const LabSetKey *lab_set_find(const LabSet *set, double key);
 /* From the rows whose flag is set, or from all if there are no flags. NULL if too few are left. */
 SoftSensor *lab_set_sensor(const LabSet *set, const bool *standing);
 
+/* Builds the sensor of all rows, which takes time cubic in them, for the first lab_set_sensor() to take. */
+void lab_set_prepare(const MonitorConfig *config, ModelSet *models);
+
 Lags lab_set_lags(const ModelSet *models);
 
 /* Takes the lesson's rows. `offered` are the rows that it was given. */

@@ -25,6 +25,8 @@ void model_set_release(ModelSet *set) {
     for (size_t i = 0; i < set->members.count; i++)
         model_destroy(set->members.items[i]);
     free(set->members.items);
+    if (set->prepared)
+        set->discard_prepared(set->prepared);
     dataset_destroy(set->rows);
     json_decref(set->notes);
     free(set->definition);

@@ -15,6 +15,10 @@ typedef struct {
     json_t *notes;          /* all else that the monitor's policy keeps with them; NULL for plain model files */
     char *definition;       /* what the features meant, from monitor_definition(); the engine fills it in */
     uint64_t files;         /* a checksum of the files that it was loaded from, or 0 */
+
+    /* What the policy's prepare() built ahead, until the engine's thread takes it. */
+    void *prepared;
+    void (*discard_prepared)(void *prepared);
 } ModelSet;
 
 ModelSet *model_set_create(void);

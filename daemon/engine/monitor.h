@@ -63,6 +63,7 @@ struct MonitorPolicy {
 
     /* The rest need no monitor. */
     TrainingOutcome (*train)(const TrainingJob *job);
+    void (*prepare)(const MonitorConfig *config, ModelSet *set); /* optional; see training_prepare() */
     Lags (*lags_of)(const ModelSet *set);
 
     /* For a frame with the set's lags: {"members": [{"name", "estimate"}], "influences": [{"input", "effect"}]}. */

@@ -30,6 +30,12 @@ TrainingOutcome training_run(const TrainingJob *job) {
     return policy_for(job->measured_target)->train(job);
 }
 
+void training_prepare(const MonitorConfig *monitor, ModelSet *set) {
+    const MonitorPolicy *policy = policy_for(monitor->target != NONE);
+    if (policy->prepare)
+        policy->prepare(monitor, set);
+}
+
 TrainingOutcome training_failure(const char *reason) {
     return (TrainingOutcome){.round = round_without_training(VERDICT_FAILED, reason)};
 }

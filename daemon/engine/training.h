@@ -50,6 +50,10 @@ DEFINE_AUTO(TrainingJob, training_job_destroy)
 TrainingOutcome training_run(const TrainingJob *job);
 TrainingOutcome training_failure(const char *reason);
 
+/* Does the slow part of putting a set to work ahead of time, on any thread, before the set is shared. Leaving it out
+ * changes no result. */
+void training_prepare(const MonitorConfig *monitor, ModelSet *set);
+
 /* For the way to a child process and back. */
 json_t *training_job_to_json(const TrainingJob *job);
 Status training_job_from_json(const json_t *json, TrainingJob **job, Error *error);

@@ -101,6 +101,8 @@ static void train(void *argument) {
     if (still_wanted(errand))
         errand->outcome = trainer_run(errand->training, &errand->site->config->trainer, jobs->cancel);
     training_job_destroy(TAKE(errand->training));
+    if (errand->outcome.set)
+        training_prepare(&errand->site->config->monitors.items[errand->monitor], errand->outcome.set);
     mailbox_post(jobs->service->inbox, deliver_outcome, errand);
     malloc_trim(0);
 }
