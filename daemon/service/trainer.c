@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -140,16 +141,33 @@ static Status cap_memory(int64_t bytes, Error *error) {
     return OK;
 }
 
+/* The kernel's struct sched_attr, for which glibc has no call. */
+typedef struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t niceness;
+    uint32_t priority;
+    uint64_t slice_ns, deadline_ns, period_ns;
+} Scheduling;
+
+/* Since Linux 6.12 a waking thread takes the processor at once only from one with a longer time slice. */
+static void yield_the_processor(void) {
+    enum { NICENESS = 10, SLICE_NS = 20000000 };
+    const Scheduling scheduling = {.size = sizeof scheduling,
+                                   .policy = SCHED_BATCH,
+                                   .niceness = getpriority(PRIO_PROCESS, 0) + NICENESS,
+                                   .slice_ns = SLICE_NS};
+    syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
 /* The child yields the processor and, if the machine runs short, is the first to give up its memory. */
 static void step_back(void) {
-    enum { NICENESS = 10 };
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "millwatch-train");
-    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    yield_the_processor();
     AUTO(FILE) score = fopen("/proc/self/oom_score_adj", "we");
     if (score)
         fputs("1000", score);

@@ -59,8 +59,8 @@ def cpu_seconds(pid):
     return time.clock_gettime(clock.value)
 
 
-def resident_megabytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+def megabytes(pid, name):
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{name}:")[1].split()[0]) / 1024
 
 
 def median_milliseconds(action):
@@ -72,13 +72,16 @@ def median_milliseconds(action):
     return statistics.median(once() for _ in range(100))
 
 
-def usual_site(folder):
+def usual_site(folder, results=0):
+    """Its monitors train on so many lab results each, or else have preloaded models."""
     names = [f"bond{k}" for k in range(4)]
-    monitors = "".join(f"  {name}: {{target: lab, inputs: [{', '.join(INPUTS)}], period: 1s, limits: {{low: 0.1}}}}\n"
-                       for name in names)
+    settings = f"target: lab, inputs: [{', '.join(INPUTS)}], period: 1s, limits: {{low: 0.1}}"
+    settings += "" if results else f", models: {train_models(folder)}"
+    monitors = "".join(f"  {name}: {{{settings}}}\n" for name in names)
     with Device(**{f"t{k}": 0 for k in range(200)}) as device:
         service = Service(folder, device.config(period="1s") + "monitors:\n" + monitors)
-        import_history(service, folder, names, results=300, spacing=60)
+        if results:
+            import_history(service, folder, names, results, spacing=60)
         with service:
             eventually(lambda: all(monitor["model"] and not monitor["training"]
                                    for monitor in service.status()["monitors"].values()), 600)
@@ -88,8 +91,10 @@ def usual_site(folder):
                 device.values = {name: dice.uniform(-3, 3) for name in device.values}
                 time.sleep(0.5)
             share = (cpu_seconds(pid) - before) / (time.monotonic() - started)
-            report("200 tags at 1 s, 4 monitors trained on 300 results: of a core", 100 * share, "%", 0.5)
-            report("  resident memory", resident_megabytes(pid), "MB", 12)
+            print(f"200 tags at 1 s, 4 lab monitors {f'trained on {results} results' if results else 'preloaded'}:")
+            report("  of a core", 100 * share, "%", 0.5)
+            report(f"  resident memory, {megabytes(pid, 'RssFile'):.1f} MB of it program and library files",
+                   megabytes(pid, "VmRSS"), "MB", 12)
             report("  a status request on the socket", median_milliseconds(service.status), "ms", 10)
             whole = median_milliseconds(lambda: service.command("status"))
             report("  millwatch status, the whole process", whole, "ms", 10)
@@ -129,6 +134,6 @@ alerts: {{on_delay: 0s, off_delay: 0s}}
     print(f"  and {missed} to the simulated device answering late")
 
 
-for benchmark in (usual_site, alerts_while_retraining):
+for benchmark in (usual_site, lambda folder: usual_site(folder, results=300), alerts_while_retraining):
     with tempfile.TemporaryDirectory() as scratch:
         benchmark(Path(scratch))

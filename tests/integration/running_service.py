@@ -108,7 +108,8 @@ class Service:
                 self.stop()
         finally:
             self.kill()
-            print(self.log()[-4000:])
+            if failure:
+                print(self.log()[-4000:])
 
     def log(self):
         return (self.folder / "log").read_text(errors="replace")

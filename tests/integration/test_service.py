@@ -179,7 +179,9 @@ def test_reload_keeps_links_alerts_and_records(tmp_path, device, model_file):
 
         press.configure(press_config(device, model_file).replace("units:", "unts:"))
         assert "unts" in refusal("-c", press.config, "reload")
-        assert press.json("status")["monitors"]["bond"]["units"] == "N/mm2"
+        for rest in ("timezone: Mars/Olympus\n", "tags: [not, closed\n"):
+            press.configure(rest)
+            assert press.json("status")["monitors"]["bond"]["units"] == "N/mm2"
 
         # The new link and tag come first, so every index moves.
         moved = press_config(device, model_file, limit=0.45, timeout="20s").replace(
