@@ -25,6 +25,7 @@ static void free_writer(StoreWriter *writer) {
         parcel_destroy(unwritten);
     }
     parcel_destroy(writer->open);
+    sample_rows_free(&writer->spare);
     roster_destroy(writer->roster);
     store_close(writer->store);
     auto_close(&writer->descriptor);
@@ -168,8 +169,11 @@ static void commit_within(StoreWriter *writer, Duration patience) {
 
 static Parcel *lock_parcel(StoreWriter *writer) {
     pthread_mutex_lock(&writer->lock);
-    if (!writer->open)
+    if (!writer->open) {
         writer->open = parcel_create(writer->monitor_count);
+        writer->open->samples = writer->spare;
+        writer->spare = (SampleRows){0};
+    }
     return writer->open;
 }
 

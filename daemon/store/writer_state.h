@@ -37,8 +37,9 @@ struct StoreWriter {
 
     pthread_mutex_t lock; /* for all that follows */
     pthread_cond_t wake, progressed;
-    Parcel *parcels; /* sealed, oldest first */
-    Parcel *open;    /* being filled, or NULL */
+    Parcel *parcels;  /* sealed, oldest first */
+    Parcel *open;     /* being filled, or NULL */
+    SampleRows spare; /* empty room for the next one */
     Job *jobs, *answered;
     Time due;            /* of the next turn, on the boot clock; or NEVER */
     Time busy_since;     /* of the write in hand, or NEVER */

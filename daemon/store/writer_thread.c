@@ -44,6 +44,15 @@ static void come_back(StoreWriter *writer) {
     writer->busy_since = NEVER;
 }
 
+/* Fresh memory would cost the engine's thread a page fault every 256 values. Room that was hardly used goes back. */
+static void recycle(StoreWriter *writer, SampleRows *rows) {
+    if (writer->spare.samples.capacity || rows->samples.count < rows->samples.capacity / 4)
+        return;
+    sample_rows_clear(rows);
+    writer->spare = *rows;
+    *rows = (SampleRows){0};
+}
+
 static Status write_oldest_parcel(StoreWriter *writer, Error *error) {
     Parcel *parcel = writer->parcels;
     go_to_disk(writer);
@@ -59,6 +68,7 @@ static Status write_oldest_parcel(StoreWriter *writer, Error *error) {
     writer->waiting_estimates -= parcel->estimate_count;
     writer->counts.waiting -= parcel->samples.samples.count;
     writer->counts.written += parcel->samples.samples.count;
+    recycle(writer, &parcel->samples);
     go_to_disk(writer);
     parcel_destroy(parcel);
     come_back(writer);

@@ -60,9 +60,9 @@ static Site *site_create(size_t tags, const char *more) {
     char *yaml;
     size_t size;
     FILE *stream = open_memstream(&yaml, &size);
-    fprintf(stream, "%s\nlinks: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}}\ntags:\n", more);
+    fprintf(stream, "%s\nlinks: {plc: {tcp: '127.0.0.1:1502'}}\ntags:\n", more);
     for (size_t i = 0; i < tags; i++)
-        fprintf(stream, "  t%zu: {holding: %zu, type: float32}\n", i, 2 * i);
+        fprintf(stream, "  t%zu: {unit_id: %zu, holding: %zu, type: float32}\n", i, 1 + i / 10000, i % 10000 * 2);
     fputs("monitors:\n", stream);
     for (size_t i = 0; i < MONITORS; i++)
         fprintf(stream, "  m%zu: {target: lab, inputs: [t0]}\n", i);

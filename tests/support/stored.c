@@ -59,27 +59,28 @@ StoreWriter *started_writer(const char *state_dir, const Config *config, Time no
 
 typedef struct {
     const StoreConfig *limits;
-    bool done;
+    bool worked, answered;
 } Settling;
 
-static Status finish_retention(void *context, Store *store, Error *error) {
-    const Settling *settling = context;
-    for (bool worked = true; worked;)
-        TRY(retention_step(store, settling->limits, &worked, error));
+static Status apply_retention(void *context, Store *store, Error *error) {
+    Settling *settling = context;
+    for (int step = 0; step < 10 && settling->worked; step++)
+        TRY(retention_step(store, settling->limits, &settling->worked, error));
     return OK;
 }
 
 static void note_settled(void *context, Status status, const Error *error) {
     if (status != OK)
         fail_msg("%s", error->message);
-    ((Settling *)context)->done = true;
+    ((Settling *)context)->answered = true;
 }
 
 void settle_store(StoreWriter *writer, const Config *config) {
-    Settling settling = {&config->store, false};
-    store_writer_confirm(writer, finish_retention, note_settled, &settling);
-    while (!settling.done)
-        dispatch_soon(writer);
+    for (Settling settling = {&config->store, true, false}; settling.worked; settling.answered = false) {
+        store_writer_confirm(writer, apply_retention, note_settled, &settling);
+        while (!settling.answered)
+            dispatch_soon(writer);
+    }
 }
 
 void dispatch_soon(StoreWriter *writer) {
