@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "daemon/publish/alert_feed.h"
 #include "daemon/publish/notice.h"
@@ -171,7 +172,7 @@ Status announcer_start(const Config *config, Announcer **announcer, Error *error
     pthread_mutex_init(&started->lock, NULL);
     fprintf(stderr, "Publishing under %s/ at the %s, %s TLS\n", started->prefix, started->subject,
             mqtt_uses_tls(&config->mqtt) ? "with" : "without");
-    started->thread = start_polling_thread(run, started);
+    started->thread = thread_start("mqtt", run, started);
     *announcer = started;
     return OK;
 }

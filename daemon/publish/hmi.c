@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "daemon/publish/hmi_map.h"
 #include "daemon/publish/notice.h"
@@ -66,7 +67,7 @@ Status hmi_start(const Config *config, Hmi **hmi, Error *error) {
     started->placing.subject = "HMI";
     started->interrupt = interrupt_create();
     pthread_mutex_init(&started->lock, NULL);
-    started->thread = start_polling_thread(serve, started);
+    started->thread = thread_start("hmi", serve, started);
     *hmi = TAKE(started);
     return OK;
 }

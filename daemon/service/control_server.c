@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "daemon/service/control.h"
-#include "daemon/service/mailbox.h"
 
 enum { MAX_CLIENTS = 64 };
 

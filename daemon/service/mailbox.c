@@ -5,6 +5,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
+
 typedef struct {
     Task *task;
     void *argument;
@@ -19,14 +21,6 @@ struct Mailbox {
     bool has_thread, closing;
     pthread_t thread;
 };
-
-pthread_t thread_start(const char *name, void *(*run)(void *argument), void *argument) {
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run, argument) != 0)
-        memory_check(NULL);
-    pthread_setname_np(thread, name);
-    return thread;
-}
 
 Mailbox *mailbox_create(void) {
     Mailbox *mailbox = NEW(Mailbox, 1);

@@ -1,8 +1,6 @@
 /* Work handed from any thread to one thread, which does it in order. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/memory.h"
 
 typedef struct Mailbox Mailbox;
@@ -29,6 +27,3 @@ void mailbox_work(Mailbox *mailbox);
 
 /* A mailbox with a thread of its own as the receiver. */
 Mailbox *mailbox_with_thread(const char *name);
-
-/* A named thread. Failing to start one ends the process, as running out of memory does. */
-pthread_t thread_start(const char *name, void *(*run)(void *argument), void *argument);

@@ -2,6 +2,8 @@
  * threads do that, and reach the engine through `inbox`. */
 #pragma once
 
+#include <pthread.h>
+
 #include "daemon/service/clock.h"
 #include "daemon/service/journal.h"
 #include "daemon/service/mailbox.h"

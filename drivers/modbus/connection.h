@@ -11,7 +11,7 @@ typedef struct {
     Duration round_trip, max_round_trip;
 } Traffic;
 
-/* Both arguments must outlive it. Read only on a thread from start_polling_thread(). */
+/* Both arguments must outlive it. Read only on a thread from thread_start(). */
 Connection *connection_create(const LinkConfig *link, Interrupt *interrupt);
 void connection_destroy(Connection *connection);
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -66,16 +65,4 @@ void interrupt_watch_socket(Interrupt *interrupt, int socket) {
     pthread_mutex_lock(&interrupt->socket_lock);
     interrupt->socket = socket;
     pthread_mutex_unlock(&interrupt->socket_lock);
-}
-
-pthread_t start_polling_thread(void *(*run)(void *), void *argument) {
-    pthread_t thread;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    /* With default attributes it can fail only for want of memory. */
-    memory_check(pthread_create(&thread, NULL, run, argument) == 0 ? &thread : NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_setname_np(thread, "link");
-    return thread;
 }

@@ -22,6 +22,3 @@ void interrupt_sleep(const Interrupt *interrupt, Time deadline);
 
 /* libmodbus waits by itself, so raising also shuts this socket down. Set -1 before closing it. */
 void interrupt_watch_socket(Interrupt *interrupt, int socket);
-
-/* A thread that blocks all signals: libmodbus raises SIGPIPE when it sends RTU over a closed socket. */
-pthread_t start_polling_thread(void *(*run)(void *), void *argument);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "drivers/modbus/poller.h"
 
@@ -99,7 +100,7 @@ LinkThread *link_thread_start(const Config *config, size_t link, Duration clock_
     thread->faults = poller_faults(thread->poller);
     take_tag_indexes(thread, thread->plan);
     pthread_mutex_init(&thread->lock, NULL);
-    thread->thread = start_polling_thread(run, thread);
+    thread->thread = thread_start("link", run, thread);
     return thread;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "drivers/modbus/poller.h"
 
@@ -163,7 +164,7 @@ Probe *probe_start(const Config *config, const bool *chosen, size_t cycles, bool
         *link =
             (ProbedLink){.probe = probe, .plan = TAKE(plan), .interrupt = interrupt_create(), .waiting = json_array()};
         link->poller = poller_create(link->plan, POLL_EVERYTHING, link->interrupt);
-        link->thread = start_polling_thread(run, link);
+        link->thread = thread_start("link", run, link);
     }
     return probe;
 }

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <poll.h>
 
+#include "base/thread.h"
 #include "tests/support/stored.h"
 
 #include "tests/support/testing.h"
@@ -41,7 +42,7 @@ Served *served_start(int port) {
     assert_ok(register_server_create(&(Endpoint){"127.0.0.1", port}, read_words, served, &served->server, &error));
     served->port = register_server_port(served->server);
     served->interrupt = interrupt_create();
-    served->thread = start_polling_thread(serve, served);
+    served->thread = thread_start("server", serve, served);
     return served;
 }
 
