@@ -36,6 +36,8 @@ static Status assign_role(const Invocation *invocation, const char *option, Role
 
 static Status select_columns(const Invocation *invocation, Selection *selection, Error *error) {
     const Table *table = selection->table;
+    if (table->row_count == 0)
+        return refuse(error, "%s: too few rows to train on: there are none below the header", table->path);
     TRY(assign_role(invocation, "target", ROLE_TARGET, selection, error));
     TRY(assign_role(invocation, "ignore", ROLE_IGNORED, selection, error));
     TRY(assign_role(invocation, "pin", ROLE_PINNED, selection, error));

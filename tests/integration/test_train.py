@@ -135,6 +135,12 @@ def test_wrong_usage_is_refused(train, model, words, message):
     assert not model.exists()
 
 
+def test_a_header_alone_is_too_few_rows(train):
+    words = train(boards(1))
+    words[1].write_text("glue,bond\n")
+    assert "too few rows" in refusal(*words)
+
+
 def test_no_output_overwrites_an_input(train, model):
     words = train(boards(30))
     table = words[1]
