@@ -37,6 +37,11 @@ void lab_answer_estimate(SoftSensor *sensor, const Frame *frame, Estimate *estim
         estimate->state = STATE_DEGRADED;
 }
 
+double lab_answer_value(SoftSensor *sensor, const Frame *frame) {
+    const Material material = material_of(frame);
+    return soft_sensor_value(sensor, &material);
+}
+
 static int compare_effects(const void *left, const void *right, void *effects) {
     const size_t i = *(const size_t *)left, j = *(const size_t *)right;
     const double a = fabs(((const double *)effects)[i]), b = fabs(((const double *)effects)[j]);

@@ -6,6 +6,8 @@
 /* Fills in the value, the interval and the bias, and worsens the state and its reason where there is cause. */
 void lab_answer_estimate(SoftSensor *sensor, const Frame *frame, Estimate *estimate);
 
+double lab_answer_value(SoftSensor *sensor, const Frame *frame);
+
 /* Adds "members" and "influences". */
 void lab_answer_details(SoftSensor *sensor, const MonitorConfig *config, const Frame *frame, json_t *details);
 

@@ -13,6 +13,7 @@ typedef struct {
     LabWatch *watch;
     size_t needed;
     bool frame_fits; /* the monitor's latest frame has its present lags */
+    bool watching;   /* the watch is asking, and it has no use for an interval, which is most of the cost */
     bool restepping; /* the book has left the models' lags, for a training under new ones */
 
     bool rereading; /* the history changed, and this was the book before */
@@ -145,7 +146,9 @@ static void tick(void *self, const Frame *frame, Estimate *estimate) {
     }
     if (lab->monitor->now >= lab->rounds.next_look)
         consider_training(lab);
+    lab->watching = true;
     lab_watch_tick(lab->watch, frame, estimate);
+    lab->watching = false;
 }
 
 static void frames(void *self, const FrameJob *job) {
@@ -257,6 +260,10 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
     if (!lab->frame_fits) {
         estimate->state = STATE_NO_DATA;
         strcpy(estimate->reason, "the models have just changed: ask again in a moment");
+        return;
+    }
+    if (lab->watching) {
+        estimate->value = lab_answer_value(lab->fold.sensor, frame);
         return;
     }
     lab_answer_estimate(lab->fold.sensor, frame, estimate);

@@ -89,7 +89,8 @@ bool lab_rounds_due(LabRounds *rounds, const LabBook *book, const LabFold *fold,
     if (rounds->owed)
         return true;
     const Verification verification = verify(rounds, book, fold, lab_disagrees);
-    rounds->alarmed = lab_disagrees && (rounds->alarmed || verification.step != STEP_WAIT);
+    if (verification.step != STEP_WAIT)
+        rounds->alarmed = lab_disagrees;
     if (verification.step == STEP_GOAL_MET)
         record_goal_met(rounds, book, &verification);
     return verification.step == STEP_REFIT;

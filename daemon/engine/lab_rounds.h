@@ -9,7 +9,7 @@ typedef struct {
     int64_t judging;  /* the same for the job that is out */
     bool owed;        /* asked for, or the rows changed under the models: retrain afresh at the first chance */
     bool owed_by_job; /* that debt is the job's to pay */
-    bool alarmed;     /* a round has been held since the lab began to disagree */
+    bool alarmed;     /* the lab disagreed at the latest round */
     Time not_before;  /* after a failure */
     Time next_look;   /* unless the book changes first, nothing is due until then */
 } LabRounds;

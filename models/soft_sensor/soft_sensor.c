@@ -214,7 +214,12 @@ Reading soft_sensor_read(SoftSensor *sensor, const Material *material) {
                                     !process_knows_product(sensor->processes[VIEW_SMOOTH], material->product)};
 }
 
-void soft_sensor_recall(SoftSensor *sensor, const double *features, Verified *result) {
+double soft_sensor_value(SoftSensor *sensor, const Material *material) {
+    const Material filled = fill(sensor, material);
+    return possible(sensor, quick_value(sensor, &filled));
+}
+
+static void recall(SoftSensor *sensor, const double *features, Verified *result) {
     verified_forget(result);
     if (lacks_too_much(sensor, features))
         return;
@@ -230,7 +235,7 @@ void soft_sensor_recall(SoftSensor *sensor, const double *features, Verified *re
 }
 
 void soft_sensor_learn(SoftSensor *sensor, const double *features, Verified *result) {
-    soft_sensor_recall(sensor, features, result);
+    recall(sensor, features, result);
     if (isnan(result->estimate))
         return;
     if (!sensor->processes[VIEW_SHARP]) {

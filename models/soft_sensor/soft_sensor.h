@@ -29,11 +29,11 @@ typedef struct {
 /* The features may have holes. None of these but soft_sensor_learn() changes what the sensor will say. */
 Reading soft_sensor_read(SoftSensor *sensor, const Material *material);
 
+/* The value alone, to within a small part of the interval, at a quarter of the cost. */
+double soft_sensor_value(SoftSensor *sensor, const Material *material);
+
 /* Writes into `result` what the sensor would have said when the material was made, and then learns from it. */
 void soft_sensor_learn(SoftSensor *sensor, const double *features, Verified *result);
-
-/* Only the writing. */
-void soft_sensor_recall(SoftSensor *sensor, const double *features, Verified *result);
 
 /* For each input: how far the estimate is from what it would be with that input at its usual level. */
 void soft_sensor_effects(SoftSensor *sensor, const Material *material, double *effects);
