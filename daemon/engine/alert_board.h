@@ -15,6 +15,7 @@ struct Alert {
     const char *line; /* its name, or NULL */
     const char *link;
     const AlertsConfig *settings;
+    Duration longest_delay;
 
     AlertPhase phase;
     Condition condition;

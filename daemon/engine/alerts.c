@@ -51,6 +51,7 @@ Alert *alert_for(AlertBoard *board, AlertKind kind, SubjectType type, const char
                      .subject_type = type,
                      .subject = text_copy(subject),
                      .reported = board->now,
+                     .longest_delay = NEVER,
                      .due = NEVER,
                      .since = NO_TIME,
                      .closed = NO_TIME,
@@ -110,11 +111,11 @@ void alert_announce(const Alert *alert, Time now, AlertChange change, const char
 }
 
 static Duration on_delay(const Alert *alert) {
-    return HABITS[alert->kind].immediate ? 0 : alert->settings->on_delay;
+    return HABITS[alert->kind].immediate ? 0 : MIN(alert->settings->on_delay, alert->longest_delay);
 }
 
 static Duration off_delay(const Alert *alert) {
-    const Duration delay = alert->settings->off_delay;
+    const Duration delay = MIN(alert->settings->off_delay, alert->longest_delay);
     if (alert->kind == ALERT_LIMIT && alert->repeats > 0)
         return LIMIT_HOLD_DELAYS * delay;
     if (!HABITS[alert->kind].intermittent)
@@ -241,6 +242,10 @@ void alert_describe(Alert *alert, Time now, const AlertDetails *details) {
     alert->model = details->model;
     alert->onset = details->since;
     alert->described = now;
+}
+
+void alert_hasten(Alert *alert, Duration longest) {
+    alert->longest_delay = alert->settings->delays_given ? NEVER : longest;
 }
 
 void alert_end(Alert *alert, Time now, const char *why) {

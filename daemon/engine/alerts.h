@@ -63,6 +63,9 @@ void alert_report_trouble(Alert *alert, Time now, const char *trouble);
 /* Wording costs time, so a watcher that runs at every tick describes only when this says so. */
 bool alert_wants_details(const Alert *alert, Time now);
 
+/* Neither delay is longer than this, unless the site has set them. */
+void alert_hasten(Alert *alert, Duration longest);
+
 /* Closes it at once, without calling it recovered. */
 void alert_end(Alert *alert, Time now, const char *why);
 

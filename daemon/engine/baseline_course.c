@@ -165,6 +165,8 @@ void course_activated(Course *course) {
         adopt(course, &course->baseline->notes);
     else if (!course->learning && !course->baseline)
         course_relearn(course);
+    else if (!course->learning)
+        learn_from(course, (Span){monitor->now, NEVER}, false); /* plain files have taken the baseline's place */
 }
 
 /* Changes when an exclusion comes to touch, or no longer touches, the baseline's period. */

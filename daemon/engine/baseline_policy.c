@@ -14,7 +14,8 @@ static const double MARGIN_FOR_LEVEL = 1.15;
 /* In units of the scatter: a smaller shift is worth no alert, however sure it is. */
 static const double LEAST_ALLOWANCE = 0.6;
 
-/* A surge is not drift, which lasts at least this long, or this part of a short baseline. */
+/* A surge is not drift, which lasts at least this long, or this part of a short baseline. The default delays are cut to
+ * that part too. */
 static const Duration SHORTEST_DRIFT = 30 * MINUTE;
 enum { BRIEFEST_PARTS = 200 };
 
@@ -90,6 +91,9 @@ static void activated(void *self) {
     course_activated(&watch->course);
     const Baseline *baseline = watch->course.baseline;
     watch->limits = baseline ? limits_for(baseline, watch->monitor->config) : (CusumLimits){0};
+    const Duration brief = baseline && baseline->calibrated ? baseline->notes.running / BRIEFEST_PARTS : NEVER;
+    alert_hasten(watch->drift, brief);
+    alert_hasten(watch->novelty.alert, brief);
     watch->main_input = baseline ? baseline_main_input(baseline) : NONE;
 }
 
@@ -235,9 +239,10 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
 static void status(const void *self, json_t *object) {
     const BaselineWatch *watch = self;
     const Baseline *baseline = watch->course.baseline;
+    const bool estimates = baseline && !isnan(watch->monitor->estimate.value);
     json_object_set_new(object, "influences",
-                        baseline ? baseline_influences(baseline, watch->monitor->config, &watch->monitor->frame)
-                                 : json_array());
+                        estimates ? baseline_influences(baseline, watch->monitor->config, &watch->monitor->frame)
+                                  : json_array());
     json_object_set_new(object, "baseline", baseline_summary(watch));
 }
 

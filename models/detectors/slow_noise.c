@@ -14,7 +14,7 @@ static const double CHANCES = 40;
 static const double MARGIN_OVER_WORST = 1.25;
 
 /* A record says nothing of events rarer than one in this many times its own length, so no such rate is aimed at. */
-static const double FURTHEST_EXTRAPOLATION = 500;
+static const double FURTHEST_EXTRAPOLATION = 2000;
 
 enum { FEWEST_STEPS_TO_TRIP = 3, OCTAVE_NUMBERS = 5 };
 
@@ -50,9 +50,10 @@ static double variance_of(const NoiseOctave *octave) {
     return octave->squares / octave->count;
 }
 
-/* Many windows say little if they all ride on one slow swing. So the variance is split by the length at which it
+/* Many steps say little if they all ride on one slow swing. So the variance is split by the length at which it
  * averages out, each part counts as often as it was seen, and Satterthwaite's rule adds them up. */
-static double freedom_of(const SlowNoise *noise, const NoiseOctave *first) {
+static double freedom_of(const SlowNoise *noise) {
+    const NoiseOctave *first = noise->octaves;
     double left = variance_of(first), doubt = 0;
     const NoiseOctave *octave = first;
     for (; octave + 1 < noise->octaves + NOISE_OCTAVES && octave[1].count >= FEWEST_SWINGS; octave++) {
@@ -67,7 +68,8 @@ static double freedom_of(const SlowNoise *noise, const NoiseOctave *first) {
 /* What a window's mean passes only at the tolerated rate. */
 static double reach(const SlowNoise *noise, const NoiseOctave *octave, double trips_per_window, double margin) {
     const double z = -normal_quantile(CLAMP(trips_per_window / CHANCES, 1e-12, 0.05));
-    const double usual = margin * student_quantile(z, freedom_of(noise, octave)) * sqrt(variance_of(octave));
+    const double usual =
+        margin * student_quantile(z, fmin(freedom_of(noise), octave->count)) * sqrt(variance_of(octave));
     return fmax(usual, octave->worst * fmin(MARGIN_OVER_WORST, 1 / (trips_per_window * octave->count)));
 }
 

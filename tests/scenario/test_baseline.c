@@ -297,6 +297,25 @@ TEST(preloaded_models_judge_at_once_and_are_not_replaced_by_a_fault) {
     assert_int_equal(estimate(&twin)->model, 1);
 }
 
+TEST(a_short_baseline_shortens_only_the_default_delays) {
+    const char *const configs[] = {
+        TAGS LINE MONITOR("inputs: [load], baseline: {learn: 200min}"),
+        TAGS LINE MONITOR("inputs: [load], baseline: {learn: 200min}, alerts: {off_delay: 2min}")};
+    Time cleared[2];
+    for (size_t i = 0; i < 2; i++) {
+        OPEN_BELT(belt, configs[i]);
+        run(&belt, 210 * MINUTE);
+        belt.extra = 0.5;
+        run(&belt, 10 * MINUTE);
+        belt.extra = 0;
+        run(&belt, HOUR);
+        const AlertEvent *event = alert_log_find(&belt.log, ALERT_DRIFT, CHANGE_CLEARED, START);
+        assert_non_null(event);
+        cleared[i] = event->time;
+    }
+    assert_int_equal(cleared[1] - cleared[0], MINUTE);
+}
+
 TEST(a_job_survives_the_way_to_another_process) {
     AUTO(Dataset) empty = dataset_create(40, 0, NULL, 3, NULL);
     AUTO(json_t) settings =
@@ -308,8 +327,9 @@ TEST(a_job_survives_the_way_to_another_process) {
     AUTO(TrainingJob) job = NULL;
     assert_ok(training_job_from_json(sent, &job, &error));
     TrainingOutcome outcome = training_run(job), received;
-    AUTO(ModelSet) set = outcome.set;
+
     AUTO(json_t) answer = training_outcome_to_json(&outcome);
+    model_set_release(outcome.set);
     assert_ok(training_outcome_from_json(answer, &received, &error));
     AUTO(ModelSet) back = received.set;
     assert_int_equal(received.round.verdict, VERDICT_INSTALLED);
@@ -322,4 +342,4 @@ RUN_TESTS(CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_
           CASE(a_declared_period_and_exclusions_choose_the_rows),
           CASE(changed_inputs_relearn_the_healthy_period_and_not_the_present), CASE(each_product_has_its_own_normal),
           CASE(preloaded_models_judge_at_once_and_are_not_replaced_by_a_fault),
-          CASE(a_job_survives_the_way_to_another_process))
+          CASE(a_short_baseline_shortens_only_the_default_delays), CASE(a_job_survives_the_way_to_another_process))

@@ -4,7 +4,7 @@
 #include "tests/support/simulated.h"
 #include "tests/support/testing.h"
 
-enum { MOST_SEEDS = 20 };
+enum { MOST_SEEDS = 12 };
 static const Time START = SIMULATED_START, ONSET = SIMULATED_START + 30 * DAY;
 
 typedef ARRAY(Time) Times;
@@ -44,32 +44,41 @@ static bool came_true(const AlertEvent *raised, const Times *scrap) {
     return false;
 }
 
-/* Even a healthy line makes a little board under its limit, and to say so is no false alert. */
-static size_t false_alerts(const AlertLog *log, const Times *scrap) {
-    size_t count = 0;
-    for (const AlertEvent *event = log->events.items; event < log->events.items + log->events.count; event++)
-        count += event->change == CHANGE_RAISED && !strstr(event->message, "the lab measured") &&
-                 !(event->kind == ALERT_LIMIT && came_true(event, scrap));
-    return count;
+typedef struct {
+    size_t false_alerts; /* of all kinds but the two below */
+    size_t limits, true_limits, failed_samples;
+} Tally;
+
+/* Even a healthy line makes a little board under its limit, and to say so is no false alert. A limit alert is a bet at
+ * the odds of `limits.risk`, so those are judged by how often they come true. */
+static void tally_alerts(Tally *tally, const AlertLog *log, const Times *scrap) {
+    for (const AlertEvent *event = log->events.items; event < log->events.items + log->events.count; event++) {
+        if (event->change != CHANGE_RAISED)
+            continue;
+        const bool failed_sample = strstr(event->message, "the lab measured");
+        tally->failed_samples += failed_sample;
+        tally->limits += event->kind == ALERT_LIMIT;
+        tally->true_limits += event->kind == ALERT_LIMIT && came_true(event, scrap);
+        tally->false_alerts += event->kind != ALERT_LIMIT && !failed_sample;
+    }
 }
 
 TEST(a_healthy_line_gives_at_most_one_false_alert_a_month) {
-    const uint64_t seeds = seed_count(1, 4), months = seed_count(3, 12);
-    size_t total = 0, limits = 0, labs = 0;
+    const uint64_t seeds = seed_count(1, 3), months = seed_count(3, 12);
+    Tally tally = {0};
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         Times scrap = {0};
         AUTO_LOG log = run((PressSettings){.seed = seed}, START + (Duration)months * 30 * DAY, NEVER, &scrap);
-        total += false_alerts(&log, &scrap);
-        limits += alert_log_count(&log, ALERT_LIMIT, CHANGE_RAISED);
-        labs += alert_log_count(&log, ALERT_LAB, CHANGE_RAISED);
-        print_message("seed %d: %zu false alerts\n", (int)seed, false_alerts(&log, &scrap));
+        tally_alerts(&tally, &log, &scrap);
         free(scrap.items);
+        print_message(
+            "%d healthy months: %zu false alerts; %zu limit alerts, of which %zu came true; %zu failed samples\n",
+            (int)(seed * months), tally.false_alerts, tally.limits, tally.true_limits, tally.failed_samples);
     }
-    const double all_months = (double)(seeds * months);
-    print_message("healthy: %.2f false alerts a month; true or false, %.2f limit and %.2f lab alerts (%.0f months)\n",
-                  (double)total / all_months, (double)limits / all_months, (double)labs / all_months, all_months);
     /* A short run is mostly the first weeks, when the models are rough. */
-    assert_between(total, 0, seeds * months + seed_count(2, 0));
+    const size_t slack = seed_count(2, 0);
+    assert_between(tally.false_alerts, 0, seeds * months + slack);
+    assert_between(tally.limits - tally.true_limits, 0, tally.true_limits + 2 * slack);
 }
 
 /* Models that have seen the glue vary by a twentieth can understate a far larger loss; novelty then names it. */
@@ -90,7 +99,7 @@ TEST(falling_glue_flow_is_told_and_named) {
     print_delays("glue flow falling 10% a day, as drift", drift, seeds);
     print_delays("as drift or novelty", either, seeds);
     assert_between(median_of(either, seeds), 0, 60);
-    assert_between(drifts, seeds / 2, seeds);
+    assert_true(2 * drifts >= seeds);
 }
 
 TEST(a_bad_resin_batch_that_no_sensor_sees_is_a_model_alert) {

@@ -12,7 +12,7 @@ void alert_log_clear(AlertLog *log);
 #define AUTO_LOG __attribute__((cleanup(alert_log_clear))) AlertLog
 
 /* An AlertSink. With MILLWATCH_SHOW set, it prints what it is given. */
-void alert_log_add(void *log, const AlertEvent *event);
+void alert_log_add(void *context, const AlertEvent *event);
 
 /* A playback that reports to the log. */
 Playback *alert_log_playback(AlertLog *log, const Config *config);

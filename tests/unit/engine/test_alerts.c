@@ -88,8 +88,8 @@ static json_t *order(const char *command, const char *subject) {
 }
 
 static json_t *shelf(const Site *site, const char *subject, Duration length, const char *reason) {
-    return json_pack("{ss ss sI ss}", "command", "shelve", "subject", subject, "until",
-                     (json_int_t)(site->now + length), "reason", reason);
+    return json_pack("{ss ss sI ss}", "command", "shelve", "subject", subject, "until", (json_int_t)site->now + length,
+                     "reason", reason);
 }
 
 static size_t standing(const Site *site) {
