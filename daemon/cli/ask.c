@@ -30,8 +30,8 @@ Status tell_service(const Invocation *invocation, json_t *request, Error *error)
     AUTO_FREE char *message = text_copy(json_get_text(result, "message"));
     if (invocation->json)
         json_print(result, stdout);
-    else if (message)
-        puts(text_make_plain(message));
+    for (char *rest = message, *line; !invocation->json && (line = strsep(&rest, "\n"));)
+        puts(text_make_plain(line));
     return OK;
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/service/request_form.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/plain_text.h"
@@ -78,7 +79,11 @@ static bool lists(const char *names, const char *name) {
 /* An end that is given as a time of day is the next such time, not the latest past one. */
 static Status read_time(const char *name, const char *text, Time now, Time *time, Error *error) {
     const bool next = text_equal(name, "until") && strchr(text, ':') && strlen(text) <= strlen("23:59:59");
-    return time_parse_typed(text, next ? now + DAY : now, time, error);
+    TRY(time_parse_typed(text, next ? now + DAY : now, time, error));
+    if (text_equal(name, "at") && isdigit((unsigned char)text[0]) && !strpbrk(text, ":T "))
+        return refuse(error, "'%s' has no time of day, so the board is not known: write it as \"%s 06:10\"", text,
+                      text);
+    return OK;
 }
 
 static Status normalize_text(json_t *request, const Member *member, Time now, Error *error) {

@@ -45,7 +45,13 @@ static char *describe_entry(const LabEntry *entry) {
                        units ? units : "", monitor_of(entry)->name, time_local(result->sampled).text);
 }
 
-static void say_what_was_stored(const LabEntry *entry, const Estimate *estimate) {
+static bool precedes_history(const LabEntry *entry, Store *store) {
+    Time first, last;
+    Error error;
+    return store_sample_span(store, &first, &last, &error) == OK && entry->result.sampled < first;
+}
+
+static void say_what_was_stored(const LabEntry *entry, const Estimate *estimate, Store *store) {
     const LabResult *result = &entry->result;
     AUTO_FREE char *described = describe_entry(entry);
     char *message = NULL;
@@ -55,7 +61,11 @@ static void say_what_was_stored(const LabEntry *entry, const Estimate *estimate)
             described);
     if (result->replaces)
         fprintf(stream, " It replaces result %jd.", (intmax_t)result->replaces);
-    if (estimate->time == NO_TIME)
+    if (estimate->time == NO_TIME && precedes_history(entry, store))
+        fputs(" That is before the first stored sample, so there was no estimate, and nothing can be learnt from it"
+              " until its history is imported. If the time is wrong, correct it.",
+              stream);
+    else if (estimate->time == NO_TIME)
         fputs(" There was no estimate for that board.", stream);
     else if (isnan(estimate->low))
         fprintf(stream, " The estimate was %s.", number_rounded(estimate->value, 3).text);
@@ -81,7 +91,7 @@ static void reply_with_entry(const LabEntry *entry, Store *store) {
                             : json_pack("{so so so so si}", "time", json_from_time(estimate.time), "estimate",
                                         json_from_number(estimate.value), "low", json_from_number(estimate.low), "high",
                                         json_from_number(estimate.high), "model", estimate.model));
-    say_what_was_stored(entry, &estimate);
+    say_what_was_stored(entry, &estimate, store);
 }
 
 static Status weigh_doubt(ClientRequest *request, void *argument, Error *error) {
@@ -157,6 +167,30 @@ static Status find_repeat(LabEntry *entry, Store *store, Error *error) {
     return status;
 }
 
+static bool names_product(const char *typed, const ProductConfig *product) {
+    bool same = strcasecmp(typed, product->name) == 0;
+    for (size_t i = 0; i < product->codes.count; i++)
+        same |= product->codes.items[i] == text_code(typed);
+    return same;
+}
+
+/* Where the line lists its products, a typed one must be among them, by name or by code. */
+static Status settle_product(LabEntry *entry, Error *error) {
+    const char *typed = json_get_text(entry->request->members, "product");
+    const LineConfig *line =
+        monitor_of(entry)->line == NONE ? NULL : &entry->config->lines.items[monitor_of(entry)->line];
+    const char *found = NULL;
+    if (!typed || !typed[0] || !line || !line->products.count)
+        return OK;
+    for (size_t i = 0; i < line->products.count && !text_equal(found, typed); i++)
+        found = names_product(typed, &line->products.items[i]) ? line->products.items[i].name : found;
+    if (!found)
+        return refuse(error, "%s lists no product '%s', but for instance %s; without one, the line's own record tells",
+                      line->name, typed, line->products.items[0].name);
+    snprintf(entry->result.product, sizeof entry->result.product, "%s", found);
+    return OK;
+}
+
 Status request_lab_add(ClientRequest *request, Error *error) {
     LabEntry entry = {.request = request, .config = request->service->site->config};
     TRY(request_monitor(request, &entry.result.monitor, error));
@@ -164,6 +198,7 @@ Status request_lab_add(ClientRequest *request, Error *error) {
         return refuse(error, "%s watches the tag %s, and takes no lab results", monitor_of(&entry)->name,
                       entry.config->tags.items[monitor_of(&entry)->target].name);
     TRY(request_read_lab(request->members, request->now, &entry.result, error));
+    TRY(settle_product(&entry, error));
     AUTO(Store) store = NULL;
     TRY(store_open(request->service->state_dir, STORE_READ, &store, error));
     if (!json_get_flag(request->members, "again"))
@@ -193,6 +228,7 @@ Status request_lab_correct(ClientRequest *request, Error *error) {
     LabResult *old = &entry.replaced, *result = &entry.result;
     *old = *result;
     TRY(request_read_lab(request->members, request->now, result, error));
+    TRY(settle_product(&entry, error));
     if (same_values(result, old) && result->sampled == old->sampled && text_equal(result->product, old->product) &&
         text_equal(result->sample_id, old->sample_id) && text_equal(result->note, old->note))
         return refuse(error, "that would leave result %jd as it is: give new values, a new time or another detail",

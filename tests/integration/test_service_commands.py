@@ -28,7 +28,7 @@ def test_a_result_is_answered_with_the_estimate_of_its_board(press, device):
     assert entry["value"] == pytest.approx(0.6) and entry["specimens"] == [0.58, 0.62]
     assert entry["estimated"]["estimate"] == pytest.approx(bond(10, 10), abs=0.02)
     assert (entry["author"], entry["standing"], entry["note"]) == (getpass.getuser(), "accepted", "wet  [31m'; --")
-    assert "no estimate" in press.command("lab", "add", "bond", 0.5, "--at", "-3h")
+    assert "nothing can be learnt" in press.command("lab", "add", "bond", 0.5, "--at", "-3h")
     by_web = press.result(command="lab_add", monitor="bond", values=[" 0,51 "], at="-2h", user="anna")
     assert by_web["author"] == f"anna (via {getpass.getuser()})"
 
@@ -46,11 +46,24 @@ def test_wrong_entries_are_refused_with_the_cause(press):
                          (("bond", "1,234", "--at", "now"), "1.234 or 1234"), (("bnod", 0.5, "--at", "now"), "bnod"),
                          (("bond", 0.5, "--at", "teatime"), "teatime"), (("bond", *[0.5] * 33, "--at", "now"), "32"),
                          (("bond", 0.5, "--at", "now", "--note", "x" * 300), "255"),
+                         (("bond", 0.5, "--at", "2020-01-02"), "no time of day"),
+                         (("bond", 0.5, "--at", "2020-01-02", "08:20"), "in quotes"),
                          (("bond", 0.5, "--at", "now", "--all"), "takes no --all")):
         assert cause in refused(press, "lab", "add", *words)
     assert "bnod" in refused(press, "lab", "list", "bnod")
     assert "99" in refused(press, "lab", "withdraw", 99)
     assert press.json("lab", "list", "bond") == []
+
+
+def test_a_typed_product_is_one_of_the_lines(tmp_path, device):
+    yaml = device.config() + """lines: {press1: {product: {tag: moisture}, products: {P2-18: {codes: [10]}}}}
+monitors: {bond: {line: press1, target: lab, inputs: [glue]}}
+"""
+    with Service(tmp_path, yaml) as service:
+        for typed in ("p2-18", "10"):
+            assert service.json("lab", "add", "bond", 0.5, "--at", "now", "--product", typed)["product"] == "P2-18"
+        assert "P2-18" in refused(service, "lab", "add", "bond", 0.5, "--at", "now", "--product", "P2-81")
+        assert "P2-18" in refused(service, "lab", "correct", 1, "--product", "P2-81")
 
 
 def test_a_repeated_entry_is_recognised(press):
@@ -163,11 +176,12 @@ def test_a_line_stands_for_its_measured_targets(tmp_path, device):
     yaml = device.config() + """lines: {dryer: {running: "glue > 1"}}
 monitors:
   wet: {line: dryer, target: {tag: moisture}, inputs: [glue], period: 20ms, limits: {high: 12}}
+  sticky: {line: dryer, target: {tag: glue}, inputs: [moisture], period: 20ms}
 alerts: {on_delay: 0s}
 """
     with Service(tmp_path, yaml) as service:
         before = time.time()
-        assert "wet" in service.command("baseline", "start", "dryer")
+        assert len(service.command("baseline", "start", "dryer").splitlines()) == 2
         assert seconds(service.json("baseline", "wet")["baseline"]["from"]) >= before - 1
         assert "takes no lab results" in refused(service, "lab", "add", "wet", 1, "--at", "now")
         device.values["moisture"] = 15

@@ -19,6 +19,10 @@ static json_t *entry_request(const Invocation *invocation, const char *command) 
 static Status add(const Invocation *invocation, Error *error) {
     if (!option_given(invocation, "at"))
         return refuse(error, "--at is required: when the sample was cut, such as 06:10, -3h or now");
+    for (size_t i = 1; i < invocation->operands.count; i++)
+        if (strchr(operand_at(invocation, i), ':'))
+            return refuse(error, "'%s' is a time, not a value: put the date and the time after --at together in quotes",
+                          operand_at(invocation, i));
     json_t *request = entry_request(invocation, "lab_add");
     request_set_text(request, "monitor", operand_at(invocation, 0));
     json_object_set_new(request, "again", json_boolean(option_given(invocation, "again")));

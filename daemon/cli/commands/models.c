@@ -37,7 +37,8 @@ static void print_rounds(const json_t *rounds) {
         columns_text(table, json_get_text(round, "verdict"));
         columns_format(table, "%s%s", number_text(json_get_number(round, "model")).text,
                        json_get_flag(round, "in_use") ? " (in use)" : "");
-        columns_text(table, number_text(json_get_number(round, "rows")).text);
+        columns_text(table,
+                     json_get_integer(round, "rows", 0) ? number_text(json_get_number(round, "rows")).text : NULL);
         columns_text(table, number_rounded(json_get_number(round, "error_before"), 3).text);
         columns_text(table, number_rounded(json_get_number(round, "error_after"), 3).text);
         columns_text(table, json_get_text(round, "reason"));
