@@ -29,20 +29,37 @@ Status file_read(const char *path, size_t limit, char **bytes, size_t *size, Err
     return OK;
 }
 
+/* A link to a file leads to the file that is to be replaced. /dev/stdout and its kin stand for open streams instead. */
+static char *follow_link(const char *path) {
+    struct stat link, target;
+    const bool follow = lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && stat(path, &target) == 0 &&
+                        S_ISREG(target.st_mode) && strncmp(path, "/dev/std", strlen("/dev/std")) != 0 &&
+                        !strstr(path, "/fd/");
+    char *resolved = follow ? realpath(path, NULL) : NULL;
+    return resolved ? resolved : text_copy(path);
+}
+
+/* Whoever could read the old file can read the new one. Only root may give a file away, so others keep the group. */
+static bool inherit_access(int file, const struct stat *old) {
+    const bool owned = fchown(file, geteuid() == 0 ? old->st_uid : (uid_t)-1, old->st_gid) == 0;
+    return fchmod(file, old->st_mode & ACCESSPERMS) == 0 && owned;
+}
+
 Status output_file_open(const char *path, OutputFile **file, Error *error) {
     AUTO(OutputFile) opened = NEW(OutputFile, 1);
     struct stat existing;
-    const bool exists = lstat(path, &existing) == 0;
-    opened->path = text_copy(path);
+    opened->path = follow_link(path);
+    const bool exists = lstat(opened->path, &existing) == 0;
     if (text_equal(path, "-")) {
         opened->stream = stdout;
     } else if (exists && !S_ISREG(existing.st_mode)) {
         opened->stream = fopen(path, "we");
     } else {
-        opened->draft_path = text_format("%s.%d.part", path, (int)getpid());
+        /* Not the process's id: after a power cut it comes again, and meets the draft that it left. */
+        opened->draft_path = text_format("%s.%08x.part", opened->path, arc4random());
         opened->stream = fopen(opened->draft_path, "wxe");
         if (opened->stream && exists)
-            fchmod(fileno(opened->stream), existing.st_mode & ACCESSPERMS);
+            inherit_access(fileno(opened->stream), &existing);
     }
     if (!opened->stream)
         return refuse(error, "cannot write %s: %m", path);
