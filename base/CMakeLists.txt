@@ -1,1 +1,1 @@
-add_layer(base USES m PACKAGES jansson)
+add_layer(base USES m Threads::Threads PACKAGES jansson)

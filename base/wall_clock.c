@@ -1,5 +1,6 @@
 #include "base/wall_clock.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -11,6 +12,7 @@ static struct {
     Duration offset;
 } steps[65536];
 static atomic_size_t step_count;
+static pthread_mutex_t appending = PTHREAD_MUTEX_INITIALIZER;
 
 static Time clock_now(clockid_t clock) {
     struct timespec now;
@@ -27,12 +29,14 @@ Time boot_clock_now(void) {
 }
 
 void wall_clock_add_step(Time since, Duration offset) {
+    pthread_mutex_lock(&appending);
     const size_t count = step_count;
-    if (count == COUNT_OF(steps) || (count && since <= steps[count - 1].since))
-        return;
-    steps[count].since = since;
-    steps[count].offset = offset;
-    step_count = count + 1;
+    if (count < COUNT_OF(steps) && (count == 0 || since > steps[count - 1].since)) {
+        steps[count].since = since;
+        steps[count].offset = offset;
+        step_count = count + 1;
+    }
+    pthread_mutex_unlock(&appending);
 }
 
 Time time_to_wall(Time time) {

@@ -12,7 +12,7 @@ Time wall_clock_now(void);
 /* CLOCK_BOOTTIME, for deadlines and for advancing Time. */
 Time boot_clock_now(void);
 
-/* From `since` on, the wall clock reads Time plus `offset`. Call from one thread, in order of `since`; a step that is
+/* From `since` on, the wall clock reads Time plus `offset`. Any thread may call, in order of `since`; a step that is
  * no later than the last one is ignored. */
 void wall_clock_add_step(Time since, Duration offset);
 
