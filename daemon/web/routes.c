@@ -17,10 +17,11 @@ static WebReply reply_text(unsigned code, const char *type, char *text) {
     return (WebReply){.code = code, .type = type, .body = text, .size = strlen(text)};
 }
 
-/* Takes `json`. */
+/* Takes `json`. Ten digits hold any 32-bit counter, and keep a trend small. */
 static WebReply reply_json(unsigned code, json_t *json) {
     AUTO(json_t) taken = json;
-    return reply_text(code, "application/json", memory_check(json_dumps(taken, JSON_COMPACT | JSON_REAL_PRECISION(9))));
+    return reply_text(code, "application/json",
+                      memory_check(json_dumps(taken, JSON_COMPACT | JSON_REAL_PRECISION(10))));
 }
 
 WebReply reply_error(unsigned code, const char *message) {

@@ -170,6 +170,14 @@ def test_changes_take_a_login_from_our_own_pages(plant):
         assert [web.log_in() for _ in range(11)] == [403] * 10 + [429]
 
 
+def test_a_counter_keeps_all_its_digits(plant):
+    device, service = plant
+    device.values["power"] = 2.0 ** 31
+    eventually(lambda: service.json("status")["tags"]["power"]["value"] == 2 ** 31)
+    with dashboard(service) as web:
+        assert json.loads(web.call("/api/status?tags=1")[1])["tags"]["power"]["value"] == 2 ** 31
+
+
 def test_beyond_this_machine_everything_takes_tls_and_a_login(plant, tmp_path):
     device, service = plant
     assert "needs TLS" in refusal("-c", service.config, "web", "--listen", f"0.0.0.0:{free_port()}")
