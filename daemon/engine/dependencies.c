@@ -1,8 +1,5 @@
 #include "daemon/engine/dependencies.h"
 
-/* Slower passages are still traced, from a coarser record. */
-#define USUAL_LONGEST_PASSAGE (30 * MINUTE)
-
 static void mark(size_t tag, bool *tags) {
     if (tag != NONE)
         tags[tag] = true;

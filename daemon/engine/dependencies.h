@@ -3,6 +3,9 @@
 
 #include "config/config.h"
 
+/* Slower passages are still traced: live from a coarser record, and in the history by reading further back. */
+#define USUAL_LONGEST_PASSAGE (30 * MINUTE)
+
 /* Flags the tags that the monitor reads itself, and those that its line does. */
 void mark_monitor_tags(const Config *config, const MonitorConfig *monitor, bool *tags);
 

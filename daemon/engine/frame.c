@@ -7,6 +7,7 @@
 
 /* A record's rows may be this far apart; the one before a window holds into it. */
 #define WIDEST_SPACING DAY
+#define LONGEST_PASSAGE (32 * HOUR)
 
 char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t feature) {
     const char *input = monitor->inputs.items[feature % monitor->inputs.count].name;
@@ -55,10 +56,12 @@ typedef struct {
     const MonitorConfig *monitor;
     Signals *signals;
     size_t width, room;
-    size_t *order, done; /* for listed times */
-    Time grid;           /* the next time of a grid */
-    Duration wait;       /* from a time until its frame is complete */
-    Duration spacing;    /* of the latest samples */
+    size_t *order, listed, done; /* for listed times */
+    Duration passage;            /* the longest that the history being read allows for */
+    size_t too_slow;             /* frames that need more; their places collect at the start of `order` */
+    Time grid;                   /* the next time of a grid */
+    Duration wait;               /* from a time until its frame is complete */
+    Duration spacing;            /* of the latest samples */
 } Filler;
 
 /* The next time to make a frame for, or NEVER. */
@@ -66,7 +69,7 @@ static Time next_time(const Filler *filler) {
     const FrameJob *job = filler->job;
     if (job->every)
         return filler->grid <= job->to && (!job->most || job->count < job->most) ? filler->grid : NEVER;
-    return filler->done < job->count ? job->times[filler->order[filler->done]] : NEVER;
+    return filler->done < filler->listed ? job->times[filler->order[filler->done]] : NEVER;
 }
 
 static void make_room(Filler *filler, size_t count) {
@@ -85,9 +88,11 @@ static void make_next_frame(Filler *filler) {
         make_room(filler, filler->room * 2 + 64);
     Frame *frame = &job->frames[index];
     frame->features = job->features + index * filler->width;
-    track_frame(filler->signals, filler->config, filler->monitor, &job->lags,
-                job->at_sampling ? track_sample(filler->signals, filler->config, filler->monitor, time) : time, frame,
-                NULL);
+    const Time begun = track_frame(
+        filler->signals, filler->config, filler->monitor, &job->lags,
+        job->at_sampling ? track_sample(filler->signals, filler->config, filler->monitor, time) : time, frame, NULL);
+    if (!job->every && time - begun > monitor_fixed_delay(filler->config, filler->monitor) + filler->passage)
+        filler->order[filler->too_slow++] = index;
     filler->grid += job->every;
     if (job->every && frame->line == LINE_RUNNING && (filler->monitor->target == NONE || !isnan(frame->measured)))
         job->times[job->count++] = time;
@@ -130,13 +135,14 @@ static Time stretch_end(const Filler *filler, Duration reach) {
     if (job->every)
         return MIN(job->to, filler->grid + MAX(DAY, 1024 * job->every));
     Time end = next_time(filler);
-    for (size_t i = filler->done; i < job->count && job->times[filler->order[i]] - reach <= end; i++)
+    for (size_t i = filler->done; i < filler->listed && job->times[filler->order[i]] - reach <= end; i++)
         end = job->times[filler->order[i]];
     return end;
 }
 
 static Status stream_history(Filler *filler, const Archive *archive, Error *error) {
-    const Duration reach = frame_reach(filler->config, filler->monitor, &filler->job->lags);
+    const Duration reach =
+        frame_reach(filler->config, filler->monitor, &filler->job->lags) + filler->passage - USUAL_LONGEST_PASSAGE;
     for (Time read_to = NO_TIME; next_time(filler) != NEVER;) {
         Duration lead = 0;
         if (next_time(filler) - reach > read_to)
@@ -150,20 +156,36 @@ static Status stream_history(Filler *filler, const Archive *archive, Error *erro
     return OK;
 }
 
+/* Material on a slow line, or that stood through a stop, was measured earlier than usual: read further back for it. */
+static Status stream_passages(Filler *filler, const Archive *archive, Error *error) {
+    TRY(stream_history(filler, archive, error));
+    while (filler->too_slow && filler->passage < LONGEST_PASSAGE) {
+        filler->passage *= 4;
+        filler->wait += filler->wait ? filler->passage : 0;
+        filler->listed = filler->too_slow;
+        filler->done = filler->too_slow = 0;
+        signals_destroy(filler->signals);
+        filler->signals = signals_create(filler->config, filler->job->monitor);
+        TRY(stream_history(filler, archive, error));
+    }
+    return OK;
+}
+
 void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive) {
     const MonitorConfig *monitor = &config->monitors.items[job->monitor];
-    AUTO(Signals) signals = signals_create(config, job->monitor);
     AUTO_FREE size_t *order = NEW(size_t, job->count);
     Filler filler = {.job = job,
                      .config = config,
                      .monitor = monitor,
-                     .signals = signals,
+                     .signals = signals_create(config, job->monitor),
                      .width = feature_count(monitor, &job->lags),
                      .order = order,
+                     .listed = job->count,
+                     .passage = USUAL_LONGEST_PASSAGE,
                      .wait =
                          job->at_sampling && sampled_upstream(config, monitor) ? monitor_reach(config, monitor) : 0};
     if (job->every) {
-        const Time first = archive->first(archive->context, signals_sources(signals));
+        const Time first = archive->first(archive->context, signals_sources(filler.signals));
         filler.grid = time_floor(MAX(job->from, first) + job->every - 1, job->every);
         job->count = 0;
     }
@@ -171,7 +193,8 @@ void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive)
         order[i] = i;
     qsort_r(order, job->count, sizeof *order, compare_times, job->times);
     make_room(&filler, job->count);
-    job->status = stream_history(&filler, archive, &job->error);
+    job->status = stream_passages(&filler, archive, &job->error);
+    signals_destroy(filler.signals);
     for (size_t i = 0; i < job->count; i++)
         job->frames[i].features = job->features + i * filler.width;
     if (job->status != OK)

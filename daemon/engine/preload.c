@@ -1,3 +1,4 @@
+#include "daemon/engine/dependencies.h"
 #include "daemon/engine/model_set.h"
 
 static void write_placing(FILE *text, const Config *config, const MonitorConfig *monitor, const InputConfig *input) {
@@ -19,8 +20,49 @@ static void write_meaning(FILE *text, const Config *config, size_t index) {
     fprintf(text, "; %s [%s]", tag->name, tag->units ? tag->units : "");
     if (tag->expression.text)
         fprintf(text, " = %s", tag->expression.text);
+    if (tag->when.text)
+        fprintf(text, " when %s", tag->when.text);
     if (tag->source == SOURCE_RATE)
-        fprintf(text, " per %g s", duration_seconds(tag->rate.per));
+        fprintf(text, " of %s per %g s over %g s", config->tags.items[tag->rate.counter].name,
+                duration_seconds(tag->rate.per), duration_seconds(tag->rate.over));
+}
+
+static int compare_tag_names(const void *left, const void *right, void *tags) {
+    return strcmp(((TagConfig *)tags)[*(const size_t *)left].name, ((TagConfig *)tags)[*(const size_t *)right].name);
+}
+
+/* The tags that a derived one is made from, however indirectly. They go by name, so the config's order has no say. */
+static void write_sources(FILE *text, const Config *config, size_t index) {
+    if (index == NONE || !tag_is_derived(&config->tags.items[index]))
+        return;
+    AUTO_FREE bool *used = NEW(bool, config->tags.count);
+    AUTO_FREE size_t *sources = NEW(size_t, config->tags.count);
+    size_t count = 0;
+    used[index] = true;
+    mark_source_tags(config, used);
+    for (size_t i = 0; i < config->tags.count; i++)
+        if (used[i] && i != index)
+            sources[count++] = i;
+    qsort_r(sources, count, sizeof *sources, compare_tag_names, config->tags.items);
+    for (size_t i = 0; i < count; i++)
+        write_meaning(text, config, sources[i]);
+}
+
+static void write_tag(FILE *text, const Config *config, size_t index) {
+    write_meaning(text, config, index);
+    write_sources(text, config, index);
+}
+
+/* The speed turns the stations' places into delays. */
+static void write_speed(FILE *text, const Config *config, const MonitorConfig *monitor) {
+    const LineConfig *line = monitor->line == NONE ? NULL : &config->lines.items[monitor->line];
+    bool placed = false;
+    for (size_t i = 0; i < monitor->inputs.count; i++)
+        placed |= monitor->inputs.items[i].station != NONE;
+    if (!line || !placed || line->speed == NONE)
+        return;
+    write_tag(text, config, line->speed);
+    fprintf(text, " times %g is m/s", line->to_m_per_s);
 }
 
 /* The first line is what a set brought from elsewhere must share; a replay without a config knows no more. */
@@ -37,9 +79,10 @@ char *monitor_definition(const Config *config, size_t index) {
     fprintf(text, "\n[%s]", monitor->units ? monitor->units : "");
     if (monitor->sampled_at != NONE)
         fprintf(text, " cut at %g m", config->lines.items[monitor->line].stations.items[monitor->sampled_at].to_m);
-    write_meaning(text, config, monitor->target);
+    write_tag(text, config, monitor->target);
     for (size_t i = 0; i < monitor->inputs.count; i++)
-        write_meaning(text, config, monitor->inputs.items[i].tag);
+        write_tag(text, config, monitor->inputs.items[i].tag);
+    write_speed(text, config, monitor);
     fclose(text);
     return definition;
 }

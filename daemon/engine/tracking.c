@@ -146,20 +146,22 @@ static LineState line_state(const Track *track, Time begun, Time time, bool prod
     return product_changed ? LINE_SETTLING : LINE_RUNNING;
 }
 
-void track_frame(const Signals *signals, const Config *config, const MonitorConfig *monitor, const Lags *lags,
+Time track_frame(const Signals *signals, const Config *config, const MonitorConfig *monitor, const Lags *lags,
                  Time time, Frame *frame, bool *held) {
     *frame = (Frame){.time = time, .line = LINE_UNKNOWN, .measured = NAN, .features = frame->features};
     for (size_t i = 0; i < feature_count(monitor, lags); i++)
         frame->features[i] = NAN;
     if (time == NO_TIME)
-        return;
+        return NO_TIME;
     const Track track = track_of(signals, config, monitor);
     Time begun = time;
+    bool traced = true;
     for (size_t i = 0; i < monitor->inputs.count; i++) {
         const InputConfig *input = &monitor->inputs.items[i];
         bool is_held = false;
         const Time first = read_input(&track, input, time, lags, frame->features + i, monitor->inputs.count, &is_held);
         begun = MIN(begun, first);
+        traced &= first != NEVER;
         if (held)
             held[i] = is_held;
         if (input->tag != NONE)
@@ -173,4 +175,8 @@ void track_frame(const Signals *signals, const Config *config, const MonitorConf
         frame->spacing = MAX(frame->spacing, target->period);
     }
     frame->line = track.line ? line_state(&track, begun, time, read_product(&track, frame)) : LINE_RUNNING;
+    if (!track.reference)
+        return begun;
+    const Time product_read = passage_of(&track, time, track.line->product == NONE ? NONE : track.line->product_at).to;
+    return traced ? MIN(begun, product_read) : NO_TIME;
 }

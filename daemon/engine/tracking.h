@@ -11,6 +11,7 @@ Time track_sample(const Signals *signals, const Config *config, const MonitorCon
 bool sampled_upstream(const Config *config, const MonitorConfig *monitor);
 
 /* Fills the frame, whose `features` must have room. `held` is NULL, or gets a flag for each input whose current value
- * is one from before a bad sample. */
-void track_frame(const Signals *signals, const Config *config, const MonitorConfig *monitor, const Lags *lags,
+ * is one from before a bad sample. Returns when the material was first measured, or NO_TIME if it could not be traced
+ * to every station. */
+Time track_frame(const Signals *signals, const Config *config, const MonitorConfig *monitor, const Lags *lags,
                  Time time, Frame *frame, bool *held);

@@ -1,5 +1,6 @@
 /* A line whose tags all read the time in seconds, so that a feature tells when it was measured. */
 #include "daemon/engine/exclusions.h"
+#include "daemon/engine/model_set.h"
 #include "daemon/engine/sample_log.h"
 #include "daemon/engine/tracking.h"
 #include "tests/support/testing.h"
@@ -138,6 +139,56 @@ TEST(a_record_polled_more_slowly_than_today_still_serves) {
     assert_near(job->frames->features[IN_PRESS], 779.5, 1e-6);
 }
 
+static Config *line_with(const char *old, const char *new) {
+    const char *at = strstr(LINE, old);
+    AUTO_FREE char *text = text_format("%.*s%s%s", (int)(at - LINE), LINE, new, at + strlen(old));
+    Config *config = NULL;
+    char *mistakes = NULL;
+    if (config_parse("line.yaml", text, strlen(text), &config, &mistakes) != OK)
+        fail_msg("%s", mistakes);
+    return config;
+}
+
+TEST(a_sample_is_traced_along_a_line_that_takes_hours) {
+    AUTO(Config) config = line_with("to_m_per_s: 1", "to_m_per_s: 0.01");
+    Plant plant = {.config = config, .log = sample_log_create(NEVER)};
+    plant.archive = sample_log_archive(plant.log);
+    for (Time second = 0; second <= 40000; second += 10) {
+        const Sample samples[] = {{(double)second, (uint32_t)config_find_tag(config, "clock"), QUALITY_GOOD},
+                                  {1, (uint32_t)config_find_tag(config, "speed"), QUALITY_GOOD},
+                                  {104, (uint32_t)config_find_tag(config, "recipe"), QUALITY_GOOD}};
+        sample_log_add(plant.log, &(SampleBatch){second * SECOND, 10 * SECOND, samples, 3, NULL});
+    }
+    AUTO(FrameJob) job = frames_at(&plant, true, (const int[]){39000, 100, 20000}, 3);
+    sample_log_destroy(plant.log);
+    assert_near(job->frames[0].time, 36000 * SECOND, 10);
+    assert_near(job->frames[0].features[IN_BIN], 27000 - 60, 12000.0 / 64);
+    assert_string_equal(job->frames[0].product, "thin");
+    assert_int_equal(job->frames[1].time, NO_TIME);
+    assert_near(job->frames[2].features[TIME_IN], 4000, 1e-3);
+}
+
+static bool redefines(const char *old, const char *before, const char *after) {
+    AUTO(Config) first = line_with(old, before);
+    AUTO(Config) second = line_with(old, after);
+    AUTO_FREE char *was = monitor_definition(first, 0), *is = monitor_definition(second, 0);
+    return !text_equal(was, is);
+}
+
+TEST(whatever_changes_the_meaning_of_a_feature_changes_the_definition) {
+    const char *formula = "{expr: 'clock / speed', when: 'speed > 0.6'}";
+    assert_true(redefines("to_m_per_s: 1", "to_m_per_s: 1", "to_m_per_s: 0.0167"));
+    assert_true(redefines("> 0.6", "> 0.6", "> 0.2"));
+    assert_true(redefines(formula, "{expr: dry}\n  dry: {expr: clock}", "{expr: dry}\n  dry: {expr: clock / 2}"));
+    assert_true(
+        redefines(formula, "{rate: {of: clock, per: 1h, over: 5min}}", "{rate: {of: recipe, per: 1h, over: 5min}}"));
+    assert_true(
+        redefines(formula, "{rate: {of: clock, per: 1h, over: 5min}}", "{rate: {of: clock, per: 1h, over: 1h}}"));
+    assert_false(redefines("  clock: {period: 1s}\n  speed: {period: 1s}",
+                           "  clock: {period: 1s}\n  speed: {period: 1s}",
+                           "  speed: {period: 2s}\n  other: {period: 1s}\n  clock: {period: 1s}"));
+}
+
 static void ask(Exclusions *exclusions, const char *text, Status expected) {
     AUTO(json_t) request = json_loads(text, 0, NULL);
     AUTO(json_t) reply = json_object();
@@ -169,6 +220,8 @@ int main(void) {
                                        CASE(the_product_travels_with_the_mat),
                                        CASE(a_grid_keeps_the_first_running_frames),
                                        CASE(a_record_polled_more_slowly_than_today_still_serves),
+                                       CASE(a_sample_is_traced_along_a_line_that_takes_hours),
+                                       CASE(whatever_changes_the_meaning_of_a_feature_changes_the_definition),
                                        CASE(an_excluded_tag_covers_what_was_made_from_it_until_lifted)};
     return cmocka_run_group_tests(tests, record_plant, forget_plant);
 }
