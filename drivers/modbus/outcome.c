@@ -29,7 +29,8 @@ static const char *exception_cause(uint8_t exception) {
     case MODBUS_EXCEPTION_ILLEGAL_FUNCTION:
         return "the device has no such table; holding and input may be mixed up";
     case MODBUS_EXCEPTION_ILLEGAL_DATA_ADDRESS:
-        return "the device has no such address; wire addresses start at 0, and its manual may count from 1";
+        return "the device has no such address; wire addresses start at 0, and its manual may count from 1. Check "
+               "holding against input, and unit_id, too";
     case MODBUS_EXCEPTION_ILLEGAL_DATA_VALUE:
         return "the device does not take a read of this length here; check the address and the type";
     case MODBUS_EXCEPTION_ACKNOWLEDGE:

@@ -7,6 +7,8 @@
 #include "base/wall_clock.h"
 #include "drivers/modbus/poller.h"
 
+#define WILD_FLOAT 1e12
+
 typedef struct {
     Probe *probe;
     pthread_t thread;
@@ -54,6 +56,30 @@ static json_t *outcome_json(const ProbedLink *link, Outcome outcome) {
                : json_from_text(connection_reason(poller_connection(link->poller), outcome).text);
 }
 
+/* A float that is made of the wrong bytes mostly has a wild exponent, and a tiny one passes any range around zero. */
+static json_t *doubt_value(const Point *point, const uint16_t *words) {
+    if (point->type != TYPE_FLOAT32 && point->type != TYPE_FLOAT64)
+        return json_null();
+    Point unscaled = *point;
+    unscaled.scale = 1;
+    unscaled.offset = 0;
+    const double size = fabs(point_number(&unscaled, words));
+    if (size == 0 || (size > 1 / WILD_FLOAT && size < WILD_FLOAT))
+        return json_null();
+    return json_string("hardly a measurement: the address may be one off, or the type or the order wrong");
+}
+
+static json_t *explain_reading(const ProbedLink *link, const Point *point, Quality quality, PointReading reading) {
+    if (reading.words)
+        return quality == QUALITY_GOOD ? doubt_value(point, reading.words)
+                                       : explain_value(point, quality, reading.words);
+    const bool like_modicon = point->address > 30000 && point->address < 50000;
+    if (outcome_refuses_span(reading.outcome) && like_modicon)
+        return json_sprintf("the device has no such wire address; if its manual says %d, write modicon: %d",
+                            point->address, point->address);
+    return outcome_json(link, reading.outcome);
+}
+
 static json_t *values_by_order(Point point, const uint16_t *words) {
     json_t *values = json_object();
     point.invalid_count = 0;
@@ -91,9 +117,7 @@ static json_t *sample_json(const ProbedLink *link, const Sample *sample, const c
     const Point *point = &link->plan->points.items[sample->tag];
     const PointReading reading = poller_reading(link->poller, sample->tag);
     const Duration round_trip = reading.outcome.round_trip;
-    json_t *reason = reading.words && sample->quality != QUALITY_GOOD
-                         ? explain_value(point, sample->quality, reading.words)
-                         : outcome_json(link, reading.outcome);
+    json_t *reason = explain_reading(link, point, sample->quality, reading);
     return json_pack("{so ss so so so si ss si so so so}", "value",
                      text ? json_from_text(text) : json_from_number(sample->value), "quality",
                      quality_name(sample->quality), "time", json_from_time(time), "units",

@@ -130,6 +130,12 @@ size_t history_files_bind(HistoryFiles *files, const Config *config) {
     return bound;
 }
 
+void history_files_mark_bound(const HistoryFiles *files, bool *bound) {
+    for (const Series *series = files->series.items; series < files->series.items + files->series.count; series++)
+        for (size_t i = 0; i < series->tags.count; i++)
+            bound[series->tags.items[i]] = true;
+}
+
 char *history_files_unmatched(const HistoryFiles *files) {
     char *list = NULL;
     size_t size = 0, count = 0;

@@ -49,6 +49,9 @@ Duration history_files_spacing(HistoryFiles *files, Time before);
  * The config must outlive the files. */
 size_t history_files_bind(HistoryFiles *files, const Config *config);
 
+/* Sets `bound`, which has a place for each of the config's tags, where a series feeds the tag. */
+void history_files_mark_bound(const HistoryFiles *files, bool *bound);
+
 /* The names of the series that feed no tag, with commas between, or NULL if there is none. Free it. */
 char *history_files_unmatched(const HistoryFiles *files);
 

@@ -49,6 +49,13 @@ def entries(site):
     return [(row["sample_id"], float(row["value"]), row["standing"]) for row in exported(site, "lab", "--all")]
 
 
+def test_a_tag_with_no_column_is_named(site):
+    words = "import", saved(site, "renamed.csv", HISTORY.replace("DB10_Glue", "Glue1")), "--dry-run"
+    assert site.json(*words)["tags_without_column"] == ["glue"]
+    assert "No column    for glue\n" in site.command(*words)
+    assert "No column" not in site.command("import", saved(site, "whole.csv", HISTORY), "--dry-run")
+
+
 def test_a_history_is_counted_stored_once_and_exported(site):
     words = "import", saved(site, "march.csv", HISTORY), "--missing", "-200"
     report = site.json(*words)

@@ -53,6 +53,18 @@ def requests_end_between_values_within_the_devices_limit(folder, cleanup, how):
 
 
 @scenario()
+def probe_points_at_a_manuals_numbering_and_a_float_of_the_wrong_bytes(folder, cleanup):
+    device = NetworkDevice(dict(enumerate([0x4211, 0x0B6D, 0x41B2, 0, 0, 0])))
+    tags = {"right": ("holding: 0, type: float32, scale: 1e-15", ...), "zero": ("holding: 4, type: float32", 0),
+            "one_off": ("holding: 1, type: float32, offset: 5, valid: [0, 200]", ...),
+            "from_manual": ("holding: 40001", ...)}
+    cycle = probe(folder, device.link, tags, PATIENT + ", unit_id: 1")[0]
+    reasons = {name: sample["reason"] for name, sample in cycle["tags"].items()}
+    assert reasons["right"] is None and reasons["zero"] is None
+    assert "one off" in reasons["one_off"] and "modicon: 40001" in reasons["from_manual"]
+
+
+@scenario()
 def a_busy_device_is_not_a_dead_one(folder, cleanup):
     device = NetworkDevice({0: 1, 1: 2})
     device.spoil = lambda asked, reply: device.exception(asked, reply, 6) if asked.number == 0 else reply

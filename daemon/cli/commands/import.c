@@ -7,6 +7,8 @@
 #include "drivers/table/history_files.h"
 #include "drivers/table/lab_sheet.h"
 
+enum { SHOWN_TAGS = 20 };
+
 typedef struct {
     const Invocation *invocation;
     Config *config;
@@ -90,6 +92,18 @@ static void report_series(Import *import) {
     json_object_set_new(import->report, "unmatched_columns", unmatched);
 }
 
+static void report_tags_without_column(Import *import) {
+    AUTO_FREE bool *bound = NEW(bool, import->config->tags.count);
+    history_files_mark_bound(import->history, bound);
+    json_t *names = json_array();
+    for (size_t i = 0; i < import->config->tags.count; i++) {
+        const TagConfig *tag = &import->config->tags.items[i];
+        if (!tag_is_derived(tag) && !bound[i])
+            json_array_append_new(names, json_from_text(tag->name));
+    }
+    json_object_set_new(import->report, "tags_without_column", names);
+}
+
 static void report_history(Import *import) {
     const HistoryCounts counts = history_files_counts(import->history);
     json_object_set_new(import->report, "from", json_from_time(history_files_first(import->history)));
@@ -102,6 +116,7 @@ static void report_history(Import *import) {
     add_count(rows, "repeated", counts.repeated);
     add_count(rows, "unmatched", counts.unmatched);
     report_series(import);
+    report_tags_without_column(import);
 }
 
 static void discard_batch(void *context __attribute__((unused)), const SampleBatch *batch __attribute__((unused))) {
@@ -160,6 +175,18 @@ static void print_counts(const json_t *report, const char *key, const char *titl
         putchar('\n');
 }
 
+static void print_tags_without_column(const json_t *names) {
+    const size_t count = json_array_size(names);
+    if (count == 0)
+        return;
+    printf("%-13s", "No column");
+    for (size_t i = 0; i < MIN(count, SHOWN_TAGS); i++)
+        printf("%s%s", i ? ", " : "for ", json_string_value(json_array_get(names, i)));
+    if (count > SHOWN_TAGS)
+        printf(" and %zu more", count - SHOWN_TAGS);
+    putchar('\n');
+}
+
 static void print_report(const Import *import) {
     if (import->history)
         printf("%-13s%s to %s\n", "History", time_local(history_files_first(import->history)).text,
@@ -170,6 +197,7 @@ static void print_report(const Import *import) {
     AUTO_FREE char *unmatched = import->history ? history_files_unmatched(import->history) : NULL;
     if (unmatched)
         printf("%-13s%s\n", "Unmatched", text_make_plain(unmatched));
+    print_tags_without_column(json_object_get(import->report, "tags_without_column"));
     print_counts(import->report, "lab_rows", "Lab rows");
     print_counts(import->report, "lab_results", "Lab results");
     if (!import->store)
