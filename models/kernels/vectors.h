@@ -53,7 +53,7 @@ typedef uint64_t DoubleBits __attribute__((vector_size(VECTOR_BYTES)));
 
 /* For functions whose sizes are constants at each call, so that their loops unroll into registers. */
 #define TEMPLATE static inline __attribute__((always_inline))
-#if defined(__clang__) || defined(__SANITIZE_ADDRESS__)
+#if defined(__clang__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 /* Here the pragma would make the build take minutes. Clang unrolls constant loops unasked. */
 #define UNROLLED(index, count) for (size_t index = 0; index < (count); index++)
 #else

@@ -12,7 +12,8 @@ double svr_tolerance(const Problem *problem) {
         low = MIN(low, problem->y.values[row]);
         high = MAX(high, problem->y.values[row]);
     }
-    return fmax(fmin(0.001 * (high - low), 0.01 * sqrt(total_variance(&problem->y))), 1e-6);
+    const double tolerance = fmax(fmin(0.001 * (high - low), 0.01 * sqrt(total_variance(&problem->y))), 1e-6);
+    return tolerance * CLAMP((double)problem->y.rows / 5000, 1, 10);
 }
 
 size_t svr_step_limit(const Problem *problem) {

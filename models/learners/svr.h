@@ -3,7 +3,8 @@
 
 #include "models/learners/learner.h"
 
-/* LIBSVM's 0.001 of the target's range, and less where outliers stretch that range. */
+/* LIBSVM's 0.001 of the target's range, and less where outliers stretch that range. It bounds the worst row, so past
+ * 5,000 rows it grows with them, up to tenfold. */
 double svr_tolerance(const Problem *problem);
 
 /* A solve that takes more steps has not converged. */

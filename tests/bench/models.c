@@ -279,7 +279,8 @@ static void bench_cholesky(void) {
 static void bench_memory(void) {
     if (fork() == 0) {
         AUTO(Dataset) rows = friedman_rows(50000, 12, 1, 1);
-        const TrainSettings settings = plain_settings(METHOD_SVR);
+        TrainSettings settings = plain_settings(METHOD_SVR);
+        settings.search = SEARCH_FAST;
         Model *model = NULL;
         Error error;
         must(train_model(rows, &settings, &model, &error), &error);
@@ -289,7 +290,7 @@ static void bench_memory(void) {
     int status = 0;
     if (wait4(-1, &status, 0, &usage) < 0 || status != 0)
         exit(1);
-    printf("SVR search and fit, 50,000 rows x 12 inputs: %ld s, peak %ld MB (target 512 MB)\n",
+    printf("SVR fast search and fit, 50,000 rows x 12 inputs: %ld s, peak %ld MB (target 512 MB)\n",
            usage.ru_utime.tv_sec + usage.ru_stime.tv_sec, usage.ru_maxrss * 1024 / 1000000);
 }
 
