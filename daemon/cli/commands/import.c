@@ -252,7 +252,7 @@ static Status run_import(const Invocation *invocation, Error *error) {
 
 const Command command_import = {
     .name = "import",
-    .summary = "load history and lab results from files into the store",
+    .summary = "Load history and lab results from files into the store",
     .usage = "[HISTORY...] [--lab [MONITOR=]FILE]...",
     .description =
         "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
