@@ -165,8 +165,8 @@ service.
 *millwatch* *alerts* *--standing*
 
 Lists each change in the life of the alerts, oldest first: the latest 50, or all
-with --from or --json. SUBJECT is a monitor, a tag or a link. This reads the store,
-and needs no running service.
+with --from or --json. SUBJECT is a monitor, a tag, a link or a line. This reads the
+store, and needs no service.
 
 *--kind* _KIND_
 	Limit, drift, model, novelty, sensor, link, lab or system.
