@@ -28,6 +28,7 @@ if(MILLWATCH_SANITIZE)
 endif()
 
 add_subdirectory(base)
+add_subdirectory(rows)
 add_subdirectory(config)
 add_subdirectory(models)
 add_subdirectory(drivers)

@@ -29,6 +29,12 @@ Status file_read(const char *path, size_t limit, char **bytes, size_t *size, Err
     return OK;
 }
 
+bool files_same(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 /* A link to a file leads to the file that is to be replaced. /dev/stdout and its kin stand for open streams instead. */
 static char *follow_link(const char *path) {
     struct stat link, target;

@@ -7,6 +7,9 @@
 /* Reads a file or a pipe of at most `limit` bytes. The result ends in an extra NUL; free it. */
 Status file_read(const char *path, size_t limit, char **bytes, size_t *size, Error *error);
 
+/* Whether both paths exist and lead to one file. */
+bool files_same(const char *a, const char *b);
+
 /* Write to `stream`, then commit. Without a commit, what was at the path stays as it was.
  * "-" is standard output; a device or a pipe is written in place. */
 typedef struct {

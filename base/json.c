@@ -27,6 +27,10 @@ json_t *json_from_text(const char *text) {
     return json_string(ascii);
 }
 
+json_t *json_from_filled_text(const char *text) {
+    return json_from_text(text && *text ? text : NULL);
+}
+
 json_t *json_from_time(Time time) {
     return time <= NO_TIME || time >= NEVER ? json_null() : json_string(time_iso(time).text);
 }

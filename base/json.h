@@ -14,6 +14,9 @@ json_t *json_from_numbers(const double *numbers, size_t count);
 /* Bytes that are not UTF-8 become '?'. */
 json_t *json_from_text(const char *text);
 
+/* For a field in which an empty text stands for "none": that is null too. */
+json_t *json_from_filled_text(const char *text);
+
 /* ISO 8601, for output. Stored state keeps Time as a plain integer instead. */
 json_t *json_from_time(Time time);
 

@@ -1,1 +1,1 @@
-add_layer(config USES base table_rows PACKAGES yaml-0.1 muparser libxxhash)
+add_layer(config USES rows base PACKAGES yaml-0.1 muparser libxxhash)

@@ -1,8 +1,8 @@
 /* Tags from CSV files: a column `name`, and a column for each key. */
 #include "config/loader.h"
-#include "drivers/table/cell.h"
-#include "drivers/table/names.h"
-#include "drivers/table/rows.h"
+#include "rows/cell.h"
+#include "rows/names.h"
+#include "rows/rows.h"
 
 /* Columns that are not simply a key's value. */
 static const char *const special_columns[] = {"name", "valid_low", "valid_high", "comment", "description"};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/cli/command.h"
-#include "drivers/table/options.h"
+#include "rows/options.h"
 
 /* For Command.shared_options. It includes --timezone, which the command frame applies. */
 extern const Option table_option_list[];

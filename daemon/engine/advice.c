@@ -93,7 +93,7 @@ static json_t *lever_json(const Lever *lever, double setting) {
     return json_pack("{so so so so so}", "now", json_from_number(lever->now), "setting",
                      json_from_number(lever->doubt[0] ? NAN : setting), "seen",
                      json_from_numbers((double[]){lever->seen.low, lever->seen.high}, 2), "effect",
-                     json_from_number(lever->effect), "doubt", json_from_text(lever->doubt[0] ? lever->doubt : NULL));
+                     json_from_number(lever->effect), "doubt", json_from_filled_text(lever->doubt));
 }
 
 static bool has_limit(const Monitor *monitor) {
@@ -144,9 +144,9 @@ static void answer(const Question *question, const char *heading, const Prospect
     write_prospect(out, "Then:", monitor, &then->prospect);
     fclose(out);
     json_object_update_new(reply, json_pack("{ss so si so so so so}", "monitor", monitor->config->name, "product",
-                                            json_from_text(product[0] ? product : NULL), "model", monitor->model,
-                                            "inputs", inputs, "now", prospect_json(now), "then",
-                                            prospect_json(&then->prospect), "message", json_from_text(message)));
+                                            json_from_filled_text(product), "model", monitor->model, "inputs", inputs,
+                                            "now", prospect_json(now), "then", prospect_json(&then->prospect),
+                                            "message", json_from_text(message)));
 }
 
 static Status examine_adjustable(Question *question, Error *error) {

@@ -1,15 +1,11 @@
 #include "daemon/engine/engine_state.h"
 
-static json_t *text_or_null(const char *text) {
-    return json_from_text(text && *text ? text : NULL);
-}
-
 json_t *estimate_to_json(const Estimate *estimate) {
     return json_pack("{so so so so ss so so so so so}", "estimate", json_from_number(estimate->value), "low",
                      json_from_number(estimate->low), "high", json_from_number(estimate->high), "measured",
                      json_from_number(estimate->measured), "state", monitor_state_name(estimate->state), "reason",
-                     text_or_null(estimate->reason), "product", text_or_null(estimate->product), "model",
-                     estimate->model ? json_integer(estimate->model) : json_null(), "bias",
+                     json_from_filled_text(estimate->reason), "product", json_from_filled_text(estimate->product),
+                     "model", estimate->model ? json_integer(estimate->model) : json_null(), "bias",
                      json_from_number(estimate->bias), "time", json_from_time(estimate->time));
 }
 
@@ -29,7 +25,7 @@ static json_t *tags_status(const Engine *engine) {
 
 static json_t *monitor_status(const Monitor *monitor) {
     const MonitorConfig *config = monitor->config;
-    const Range limits = config_limits(config, monitor->estimate.product[0] ? monitor->estimate.product : NULL);
+    const Range limits = config_limits(config, monitor->estimate.product);
     json_t *status = estimate_to_json(&monitor->estimate);
     json_object_update_new(
         status, json_pack("{so ss? ss? ss s{so so} sf sb sb}", "model",

@@ -1,8 +1,8 @@
 #include "daemon/publish/publish.h"
 
-#include <signal.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/stop_signals.h"
 #include "daemon/publish/announcer.h"
 #include "daemon/publish/hmi.h"
 #include "daemon/publish/notice.h"
@@ -33,11 +33,7 @@ static void relay(const Config *config, Hmi *hmi, Announcer *announcer, const si
 Status publish_run(const Config *config, Error *error) {
     if (!config->mqtt.broker.host && !config->hmi.listen.host)
         return refuse(error, "%s has nowhere to publish to: set mqtt.broker, hmi.listen or both", config->path);
-    sigset_t stop_signals;
-    sigemptyset(&stop_signals);
-    sigaddset(&stop_signals, SIGTERM);
-    sigaddset(&stop_signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    const sigset_t stop_signals = stop_signals_block();
 
     AUTO_CLOSE int lock = -1;
     AUTO(Announcer) announcer = NULL;

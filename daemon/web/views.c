@@ -23,10 +23,6 @@ static const MonitorConfig *monitor_of(const ViewQuery *query) {
     return &query->config->monitors.items[query->monitor];
 }
 
-static Range limits_of(const MonitorConfig *monitor, const char *product) {
-    return config_limits(monitor, product[0] ? product : NULL);
-}
-
 static Status add_lab_points(const ViewQuery *query, json_t *points, Error *error) {
     LabResults results = {0};
     const LabQuery wanted = {.monitor = monitor_of(query)->name, .from = query->from, .to = query->to, .current = true};
@@ -54,7 +50,7 @@ Status view_trend(const ViewQuery *query, json_t *answer, Error *error) {
     }
     for (size_t i = 0; i < trend->changes.count; i++) {
         const TrendChange *change = &trend->changes.items[i];
-        const Range limits = limits_of(monitor_of(query), change->product);
+        const Range limits = config_limits(monitor_of(query), change->product);
         json_array_append_new(changes, json_pack("{so si so so so}", "time", milliseconds(change->time), "model",
                                                  change->model, "product", json_from_text(change->product), "low",
                                                  json_from_number(limits.low), "high", json_from_number(limits.high)));
@@ -113,7 +109,7 @@ typedef struct {
 } RiskScan;
 
 static void close_stretch(RiskScan *scan) {
-    const Range limits = limits_of(scan->monitor, scan->worst.product);
+    const Range limits = config_limits(scan->monitor, scan->worst.product);
     if (scan->from != NO_TIME)
         json_array_append_new(scan->stretches,
                               json_pack("{so so so sf sf so so}", "from", milliseconds(scan->from), "to",
@@ -126,7 +122,7 @@ static void close_stretch(RiskScan *scan) {
 
 static void scan_estimate(void *context, const Estimate *estimate) {
     RiskScan *scan = context;
-    const Range limits = limits_of(scan->monitor, estimate->product);
+    const Range limits = config_limits(scan->monitor, estimate->product);
     const double risk = limit_risk(estimate->value, estimate->low, estimate->high, limits.low, limits.high);
     if (!(risk > scan->monitor->limits.risk))
         return;

@@ -1,5 +1,5 @@
 #include "drivers/table/history_private.h"
-#include "drivers/table/names.h"
+#include "rows/names.h"
 
 enum { RUN_BYTES = 16 << 20 };
 

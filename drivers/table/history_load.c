@@ -1,8 +1,8 @@
 #include "base/wall_clock.h"
 #include "drivers/table/history_private.h"
 #include "drivers/table/long_form.h"
-#include "drivers/table/names.h"
 #include "drivers/table/time_order.h"
+#include "rows/names.h"
 
 enum { MAX_SERIES = 50000 };
 

@@ -3,9 +3,9 @@
 #include "base/json.h"
 #include "base/wall_clock.h"
 #include "drivers/table/lab_columns.h"
-#include "drivers/table/names.h"
 #include "drivers/table/number_survey.h"
 #include "drivers/table/time_order.h"
+#include "rows/names.h"
 
 enum { MAX_LAB_ROWS = 1000000 };
 

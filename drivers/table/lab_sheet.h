@@ -3,7 +3,7 @@
 
 #include "config/config.h"
 #include "drivers/lab_result.h"
-#include "drivers/table/options.h"
+#include "rows/options.h"
 
 typedef struct {
     size_t read, used;

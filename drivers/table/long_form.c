@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/json.h"
-#include "drivers/table/names.h"
 #include "drivers/table/time_order.h"
+#include "rows/names.h"
 
 enum { MOST_COLUMNS = 8, ROWS_TO_JUDGE = 2000, CHANGES_TO_JUDGE = 20, NO_CODE = -1 };
 

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-#include "drivers/table/cell.h"
-#include "drivers/table/rows.h"
 #include "drivers/table/table.h"
+#include "rows/cell.h"
+#include "rows/rows.h"
 
 typedef struct {
     double value, next; /* the extreme, and the nearest other value */

@@ -1,8 +1,8 @@
 #include "drivers/table/table.h"
 
-#include "drivers/table/names.h"
 #include "drivers/table/number_survey.h"
 #include "drivers/table/time_order.h"
+#include "rows/names.h"
 
 #define MAX_TABLE_CELLS 200000000
 

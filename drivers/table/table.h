@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "drivers/table/options.h"
+#include "rows/options.h"
 
 typedef enum {
     COLUMN_NUMBER, /* any text among the numbers counts as missing */

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/wall_clock.h"
-#include "drivers/table/names.h"
+#include "rows/names.h"
 
 enum { PLAIN_DATES_TO_TRUST = 200 };
 

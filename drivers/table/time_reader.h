@@ -1,8 +1,8 @@
 /* The time of each row, from one column or from a date and a time of day. */
 #pragma once
 
-#include "drivers/table/dates.h"
-#include "drivers/table/rows.h"
+#include "rows/dates.h"
+#include "rows/rows.h"
 
 /* The wall times that a row may mean, earliest first: none if it has no time, two in autumn's repeated hour. */
 typedef struct {

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/wall_clock.h"
-#include "drivers/table/cell.h"
-#include "drivers/table/dates.h"
+#include "rows/cell.h"
+#include "rows/dates.h"
 
 static void check_reads_back(Time time) {
     Time again = NO_TIME;

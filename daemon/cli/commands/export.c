@@ -246,7 +246,7 @@ static Status run_export(const Invocation *invocation, Error *error) {
 
 const Command command_export = {
     .name = "export",
-    .summary = "write samples, estimates, lab results or alerts as CSV",
+    .summary = "Write samples, estimates, lab results or alerts as CSV",
     .usage = "samples [TAG...]\nestimates [MONITOR...]\nlab [MONITOR...]\nalerts [SUBJECT...]",
     .description = "Writes what the store holds as CSV, with times in UTC, whether or not the service runs.",
     .options = (const Option[]){{"from", "TIME", "the first time, such as 2027-01-04 or -8h (default: the oldest)"},

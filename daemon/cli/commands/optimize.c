@@ -8,8 +8,8 @@
 #include "daemon/cli/optimize/trial_files.h"
 #include "daemon/cli/table_options.h"
 #include "daemon/store/state_dir.h"
-#include "drivers/table/names.h"
 #include "models/reinforcement.h"
+#include "rows/names.h"
 
 enum { MAX_BUDGET = 1000, SHOWN_DIGITS = 6 };
 
@@ -210,7 +210,7 @@ static Status run_optimize(const Invocation *invocation, Error *error) {
 
 const Command command_optimize = {
     .name = "optimize",
-    .summary = "find the best settings in few trials, with a program that measures them",
+    .summary = "Find the best settings in few trials, with a program that measures them",
     .usage = "--vary NAME=LO:HI... --minimize|--maximize --budget N -- PROGRAM [ARG...]",
     .description =
         "Runs PROGRAM, without a shell, with NAME=VALUE arguments added, and reads the number that it prints\n"

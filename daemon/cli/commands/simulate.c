@@ -1,8 +1,8 @@
 #include <errno.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/json.h"
+#include "base/stop_signals.h"
 #include "base/wall_clock.h"
 #include "daemon/cli/command.h"
 #include "drivers/sim/plant_server.h"
@@ -143,11 +143,7 @@ static Status serve(const Invocation *invocation, Error *error) {
     AUTO_FREE char *host = listen.host;
     AUTO(Plant) plant = NULL;
     TRY(create_plant(invocation, wall_clock_now(), &plant, error));
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
+    const sigset_t stops = stop_signals_block();
     AUTO(PlantServer) server = NULL;
     TRY(plant_server_start(plant, &listen, &server, error));
     fprintf(stderr, "A simulated plant answers on %s port %d: the press line is unit %d, the belts are %d to %d\n",

@@ -1,7 +1,7 @@
-#include <signal.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "base/stop_signals.h"
 #include "daemon/cli/command.h"
 #include "daemon/web/accounts.h"
 #include "daemon/web/server.h"
@@ -32,12 +32,8 @@ static Status manage_user(const Invocation *invocation, const Config *config, Er
 }
 
 static Status serve(const Config *config, const Endpoint *listen, Error *error) {
-    sigset_t stops;
+    const sigset_t stops = stop_signals_block();
     int received;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
     AUTO(WebServer) server = NULL;
     TRY(web_server_start(config, listen, &server, error));

@@ -9,7 +9,7 @@
 
 #include "base/plain_text.h"
 #include "daemon/cli/optimize/trial_files.h"
-#include "drivers/table/cell.h"
+#include "rows/cell.h"
 
 enum { LONGEST_LINE = 200 };
 

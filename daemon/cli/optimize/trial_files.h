@@ -1,8 +1,8 @@
 /* Trials on disk: a user's table of earlier ones, and the journal that lets a run resume. */
 #pragma once
 
-#include "drivers/table/options.h"
 #include "models/optimize/loop.h"
+#include "rows/options.h"
 
 /* Beyond this, squares and differences would overflow. */
 #define LARGEST_MAGNITUDE 1e100

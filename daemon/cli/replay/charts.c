@@ -24,8 +24,7 @@ static Curves curves_from(const MonitorConfig *config, const MonitorOutcome *mon
     for (const Said *said = monitor->said.items; said < monitor->said.items + room; said++) {
         if (said->time < from)
             continue;
-        const char *product = monitor->products.items[said->product];
-        const Range limits = config_limits(config, product[0] ? product : NULL);
+        const Range limits = config_limits(config, monitor->products.items[said->product]);
         const size_t i = curves.count++;
         curves.time[i] = (double)said->time;
         curves.value[i] = said->value;

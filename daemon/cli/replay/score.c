@@ -196,7 +196,7 @@ static json_t *score_risks(const Outcome *outcome, size_t index, const VerifiedR
     AUTO_FREE Range *limits = NEW(Range, products->count);
     bool has_limit = false;
     for (size_t i = 0; i < products->count; i++) {
-        limits[i] = config_limits(config, products->items[i][0] ? products->items[i] : NULL);
+        limits[i] = config_limits(config, products->items[i]);
         has_limit |= isfinite(limits[i].low) || isfinite(limits[i].high);
     }
     json_t *scores = json_array();

@@ -1,9 +1,9 @@
 /* Single cells: numbers and times in, and text, numbers and times out. */
 #include "base/random.h"
-#include "drivers/table/cell.h"
-#include "drivers/table/dates.h"
-#include "drivers/table/names.h"
 #include "drivers/table/writer.h"
+#include "rows/cell.h"
+#include "rows/dates.h"
+#include "rows/names.h"
 
 #include "tests/support/testing.h"
 

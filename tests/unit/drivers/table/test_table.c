@@ -1,6 +1,6 @@
 #include "base/file.h"
-#include "drivers/table/rows.h"
 #include "drivers/table/table.h"
+#include "rows/rows.h"
 
 #include "tests/support/testing.h"
 

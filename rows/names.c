@@ -1,4 +1,4 @@
-#include "drivers/table/names.h"
+#include "rows/names.h"
 
 #include <ctype.h>
 #include <limits.h>

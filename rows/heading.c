@@ -1,11 +1,11 @@
-#include "drivers/table/heading.h"
+#include "rows/heading.h"
 
 #include <math.h>
 
 #include "base/json.h"
-#include "drivers/table/cell.h"
-#include "drivers/table/dates.h"
-#include "drivers/table/names.h"
+#include "rows/cell.h"
+#include "rows/dates.h"
+#include "rows/names.h"
 
 enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4, SCORE_OF_A_CELL = 16 };
 

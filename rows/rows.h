@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "drivers/table/options.h"
+#include "rows/options.h"
 
 typedef struct {
     const char *const *cells; /* one for each column: UTF-8, trimmed, never NULL */

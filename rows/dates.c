@@ -1,10 +1,10 @@
-#include "drivers/table/dates.h"
+#include "rows/dates.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <time.h>
 
-#include "drivers/table/cell.h"
+#include "rows/cell.h"
 
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2199, SERIAL_OF_1970 = 25569 };
 

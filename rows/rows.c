@@ -1,7 +1,7 @@
-#include "drivers/table/rows.h"
+#include "rows/rows.h"
 
-#include "drivers/table/heading.h"
-#include "drivers/table/names.h"
+#include "rows/heading.h"
+#include "rows/names.h"
 
 struct Rows {
     char *path;

@@ -1,7 +1,7 @@
 /* Dates and times of day as files spell them. */
 #pragma once
 
-#include "drivers/table/options.h"
+#include "rows/options.h"
 
 /* A time as it is written: no zone has been applied yet. */
 typedef struct {

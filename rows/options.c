@@ -1,4 +1,4 @@
-#include "drivers/table/options.h"
+#include "rows/options.h"
 
 #include <stdarg.h>
 

@@ -1,9 +1,9 @@
-#include "drivers/table/cell.h"
+#include "rows/cell.h"
 
 #include <math.h>
 
 #include "base/text.h"
-#include "drivers/table/names.h"
+#include "rows/names.h"
 
 enum { LONGEST_NUMBER = 80 };
 

@@ -1,4 +1,4 @@
-#include "drivers/table/text_source.h"
+#include "rows/text_source.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Every line of a delimited file that is not empty, split into trimmed cells by libcsv. */
 #pragma once
 
-#include "drivers/table/rows.h"
+#include "rows/rows.h"
 
 enum { MAX_COLUMNS = 16384 };
 

@@ -1,8 +1,8 @@
-#include "drivers/table/records.h"
+#include "rows/records.h"
 
 #include <csv.h>
 
-#include "drivers/table/text_source.h"
+#include "rows/text_source.h"
 
 enum { MAX_RECORD_BYTES = 1 << 20 };
 

@@ -1,7 +1,7 @@
 /* Finds how a table begins: its delimiter, its header among title rows, and what its columns hold. */
 #pragma once
 
-#include "drivers/table/records.h"
+#include "rows/records.h"
 
 typedef struct {
     char delimiter;

@@ -1,0 +1,1 @@
+add_layer(rows USES base csv)
