@@ -236,17 +236,13 @@ Status request_read_lab(const json_t *request, Time now, LabResult *result, Erro
     return OK;
 }
 
-static json_t *text_or_null(const char *text) {
-    return json_from_text(text[0] ? text : NULL);
-}
-
 json_t *lab_entry_to_json(const LabResult *result, const char *monitor) {
     return json_pack("{sI so so so so so ss so so so so so}", "id", (json_int_t)result->id, "monitor",
                      json_from_text(monitor), "value", json_from_number(result->value), "specimens",
                      json_from_numbers(result->specimens, result->specimen_count), "sampled",
                      json_from_time(result->sampled), "reported", json_from_time(result->reported), "standing",
-                     lab_standing_name(result->standing), "product", text_or_null(result->product), "sample_id",
-                     text_or_null(result->sample_id), "author", text_or_null(result->author), "note",
-                     text_or_null(result->note), "replaces",
+                     lab_standing_name(result->standing), "product", json_from_filled_text(result->product),
+                     "sample_id", json_from_filled_text(result->sample_id), "author",
+                     json_from_filled_text(result->author), "note", json_from_filled_text(result->note), "replaces",
                      result->replaces ? json_integer(result->replaces) : json_null());
 }

@@ -9,7 +9,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_ack = {
     .name = "ack",
-    .summary = "acknowledge standing alerts",
+    .summary = "Acknowledge standing alerts",
     .usage = "SUBJECT [--kind KIND]",
     .description = "Records that you have seen the alerts of a monitor, a tag, a link or a whole line.\n"
                    "They stand until their cause is gone.",

@@ -141,7 +141,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_alerts = {
     .name = "alerts",
-    .summary = "list or follow the record of alerts",
+    .summary = "List or follow the record of alerts",
     .usage = "[SUBJECT] [--kind KIND] [--from TIME] [--to TIME] [--count N] [--follow]\n--standing",
     .description = "Lists each change in the life of the alerts, oldest first: the latest 50, or all with --from or\n"
                    "--json. SUBJECT is a monitor, a tag, a link or a line. This reads the store, and needs no service.",

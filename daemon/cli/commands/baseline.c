@@ -30,7 +30,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_baseline = {
     .name = "baseline",
-    .summary = "show, renew or extend what is normal for a measured target",
+    .summary = "Show, renew or extend what is normal for a measured target",
     .usage = "[show] SUBJECT\nstart SUBJECT [--from TIME] [--to TIME]\nextend SUBJECT [--from TIME] [--to TIME]",
     .description =
         "SUBJECT is a monitor with a measured target, or a whole line.\n"

@@ -53,7 +53,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_exclude = {
     .name = "exclude",
-    .summary = "take a bad period of a tag or a monitor out of learning",
+    .summary = "Take a bad period of a tag or a monitor out of learning",
     .usage = "SUBJECT --from TIME [--to TIME] --reason TEXT\n--undo ID",
     .description =
         "What was measured in that period, by a dirty gauge for instance, is no longer learnt from. Nothing\n"

@@ -138,7 +138,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_lab = {
     .name = "lab",
-    .summary = "enter, list, correct, withdraw and confirm lab results",
+    .summary = "Enter, list, correct, withdraw and confirm lab results",
     .usage = "add MONITOR VALUE... --at TIME\n"
              "list [MONITOR] [--from TIME] [--to TIME] [--all]\n"
              "correct ID [VALUE...] [--at TIME]\n"

@@ -13,8 +13,7 @@ static json_t *round_to_json(const Round *round, const char *monitor, bool in_us
                      json_from_time(round->time), "verdict", verdict_name(round->verdict), "model",
                      round->model ? json_integer(round->model) : json_null(), "in_use", in_use, "rows",
                      (json_int_t)round->rows, "error_before", json_from_number(round->error_before), "error_after",
-                     json_from_number(round->error_after), "reason",
-                     json_from_text(round->reason[0] ? round->reason : NULL));
+                     json_from_number(round->error_after), "reason", json_from_filled_text(round->reason));
 }
 
 static Status add_rounds(Store *store, const char *monitor, Time from, Time to, json_t *list, Error *error) {
@@ -140,7 +139,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_models = {
     .name = "models",
-    .summary = "list the rounds of training; approve, export or describe models",
+    .summary = "List the rounds of training; approve, export or describe models",
     .usage = "[list] [MONITOR] [--from TIME] [--to TIME]\n"
              "approve MONITOR [--reason TEXT]\n"
              "export MONITOR --out FILE [--model N]\n"

@@ -9,7 +9,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_pin = {
     .name = "pin",
-    .summary = "keep a monitor's models as they are",
+    .summary = "Keep a monitor's models as they are",
     .usage = "MONITOR [--undo]",
     .description = "No retraining replaces the models of a pinned monitor. Lab results still correct its bias.",
     .options = (const Option[]){{"undo", NULL, "take up new models again"}, {0}},

@@ -6,7 +6,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_reload = {
     .name = "reload",
-    .summary = "make the service take up its changed config",
+    .summary = "Make the service take up its changed config",
     .description =
         "The service reads its config again, and this waits for the outcome. History and alerts are kept,\n"
         "and unchanged links carry on. If the config has mistakes, they are printed and the old one runs on.",

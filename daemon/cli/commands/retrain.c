@@ -9,7 +9,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_retrain = {
     .name = "retrain",
-    .summary = "start a round of training now",
+    .summary = "Start a round of training now",
     .usage = "MONITOR",
     .description = "Asks the service to retrain a monitor now, and does not wait for it. The models in use stay until\n"
                    "the new ones have passed the gate. 'millwatch models MONITOR' shows the verdict.",

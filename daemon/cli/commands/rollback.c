@@ -13,7 +13,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_rollback = {
     .name = "rollback",
-    .summary = "go back to a monitor's earlier models",
+    .summary = "Go back to a monitor's earlier models",
     .usage = "MONITOR [--model N] [--reason TEXT]",
     .description = "Puts the models that came before those in use back to work, under the next number. Each further\n"
                    "rollback goes one step further back. 'millwatch pin' keeps them from being replaced.",

@@ -16,7 +16,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_shelve = {
     .name = "shelve",
-    .summary = "silence alerts for a while",
+    .summary = "Silence alerts for a while",
     .usage = "SUBJECT --for DURATION --reason TEXT [--kind KIND]\n"
              "SUBJECT --until TIME --reason TEXT [--kind KIND]\n"
              "SUBJECT --undo [--kind KIND]",

@@ -140,7 +140,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_status = {
     .name = "status",
-    .summary = "show the running service's estimates, alerts, links and tags",
+    .summary = "Show the running service's estimates, alerts, links and tags",
     .description = "Shows what the running service knows now. It works while the config has mistakes.\n"
                    "Of a long list of tags it shows only those that are not good.",
     .options = (const Option[]){{"tags", NULL, "list every tag"}, {0}},
