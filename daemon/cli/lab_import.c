@@ -85,8 +85,8 @@ static char *doubt_on(const LabRecord *record, const LabResult *row) {
     const Range no_interval = {NAN, NAN};
     size_t count = MIN(record->accepted.count, MOST_WITNESSES);
     if (count >= FEW_WITNESSES)
-        return lab_slip_doubt(monitor, row->value, record->accepted.items + record->accepted.count - count, count,
-                              no_interval);
+        return lab_result_doubt(monitor, row, record->accepted.items + record->accepted.count - count, count,
+                                no_interval);
     double witnesses[FEW_WITNESSES];
     for (size_t i = 0; i < count; i++)
         witnesses[i] = record->accepted.items[i];
@@ -94,7 +94,7 @@ static char *doubt_on(const LabRecord *record, const LabResult *row) {
          later++)
         if (later->monitor == row->monitor)
             witnesses[count++] = later->value;
-    return lab_slip_doubt(monitor, row->value, witnesses, count, no_interval);
+    return lab_result_doubt(monitor, row, witnesses, count, no_interval);
 }
 
 static Status add_entry(LabRecord *record, const LabResult *read, Match match, Time now, Error *error) {

@@ -18,8 +18,7 @@ static bool is_far_outside(double value, const double *earlier, size_t count) {
         least = fmin(least, fabs(earlier[i]));
         most = fmax(most, fabs(earlier[i]));
     }
-    return (fabs(value) > FAR * most || fabs(value) < least / FAR) &&
-           fabs(value - median_of(earlier, count)) > FAR * robust_deviation_of(earlier, count);
+    return fabs(value) > FAR * most || fabs(value) < least / FAR;
 }
 
 static Range expected_range(const double *earlier, size_t count, Range interval) {
@@ -29,20 +28,49 @@ static Range expected_range(const double *earlier, size_t count, Range interval)
     return (Range){low - fmin(margin, MARGIN * fabs(low)), high + margin};
 }
 
-char *lab_slip_doubt(const MonitorConfig *config, double value, const double *earlier, size_t count, Range interval) {
-    const Range valid = config->lab.valid;
-    if (value < valid.low || value > valid.high)
-        return text_format("%s is %s %s, the %s that lab.valid allows", number_rounded(value, 6).text,
-                           value < valid.low ? "under" : "over",
-                           number_text(value < valid.low ? valid.low : valid.high).text,
-                           value < valid.low ? "least" : "most");
-    if (count < FEWEST_EARLIER || !is_far_outside(value, earlier, count))
+static bool fits(double value, Range expected) {
+    return value >= expected.low && value <= expected.high;
+}
+
+static char *typing_doubt(double value, const double *earlier, size_t count, Range interval) {
+    if (count < FEWEST_EARLIER)
         return NULL;
-    const double usual = median_of(earlier, count), places = round(log10(usual / value));
-    const double meant = value * pow(10, places);
+    const double usual = median_of(earlier, count);
+    if (fabs(value - usual) <= FAR * robust_deviation_of(earlier, count))
+        return NULL;
     const Range expected = expected_range(earlier, count, interval);
-    if (!(fabs(places) <= MOST_PLACES) || meant < expected.low || meant > expected.high)
+    const ShortText typed = number_rounded(value, 6);
+    if (quantile_of(earlier, count, 0) * quantile_of(earlier, count, 1) > 0 && value * usual < 0 &&
+        fits(-value, expected) && !fits(value, expected))
+        return text_format("%s is unlike all %zu earlier results, while %s would fit: is the sign right?", typed.text,
+                           count, number_rounded(-value, 6).text);
+    if (!is_far_outside(value, earlier, count))
+        return NULL;
+    if (value == 0)
+        return text_format("0 is far outside all %zu earlier results: does it stand for no result?", count);
+    const double places = round(log10(usual / value)), meant = value * pow(10, places);
+    if (!(fabs(places) <= MOST_PLACES) || !fits(meant, expected))
         return NULL;
     return text_format("%s is far outside all %zu earlier results, while %s would fit: is the decimal point right?",
-                       number_rounded(value, 6).text, count, number_rounded(meant, 6).text);
+                       typed.text, count, number_rounded(meant, 6).text);
+}
+
+char *lab_slip_doubt(const MonitorConfig *config, double value, const double *earlier, size_t count, Range interval) {
+    const Range valid = config->lab.valid;
+    if (fits(value, valid))
+        return typing_doubt(value, earlier, count, interval);
+    const bool under = value < valid.low;
+    return text_format("%s is %s %s, the %s that lab.valid allows", number_rounded(value, 6).text,
+                       under ? "under" : "over", number_text(under ? valid.low : valid.high).text,
+                       under ? "least" : "most");
+}
+
+char *lab_result_doubt(const MonitorConfig *config, const LabResult *result, const double *earlier, size_t count,
+                       Range interval) {
+    for (size_t i = 0; result->specimen_count > 1 && i < result->specimen_count; i++) {
+        AUTO_FREE char *doubt = typing_doubt(result->specimens[i], earlier, count, interval);
+        if (doubt)
+            return text_format("specimen %zu: %s", i + 1, doubt);
+    }
+    return lab_slip_doubt(config, result->value, earlier, count, interval);
 }

@@ -214,7 +214,7 @@ static char *doubt(const void *self, const LabResult *result) {
             PUSH(earlier, evidence_results(set->rows)[row].value);
     const Estimate *now = &lab->monitor->estimate;
     char *text =
-        lab_slip_doubt(lab->monitor->config, result->value, earlier.items, earlier.count, (Range){now->low, now->high});
+        lab_result_doubt(lab->monitor->config, result, earlier.items, earlier.count, (Range){now->low, now->high});
     free(earlier.items);
     return text;
 }

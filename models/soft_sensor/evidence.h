@@ -52,6 +52,10 @@ static inline Verified *evidence_results(const Dataset *rows) {
     return (Verified *)rows->y;
 }
 
+static inline bool evidence_is_fresh(const Dataset *rows, size_t row) {
+    return evidence_results(rows)[row].fresh > 0;
+}
+
 static inline Material evidence_material(const Dataset *rows, size_t row) {
     const Verified *result = &evidence_results(rows)[row];
     return (Material){rows->x + row * rows->inputs, result->time, result->product};

@@ -62,21 +62,21 @@ static double *timeless_errors(const Layout *layout, const KernelTuning *tuning,
 static size_t hold_out_older(const Dataset *rows, bool *taught) {
     size_t older = 0, seen = 0;
     for (size_t row = 0; row < rows->rows; row++)
-        older += !evidence_results(rows)[row].fresh;
+        older += !evidence_is_fresh(rows, row);
     const size_t stride = MAX(4, older / MOST_HELD_OUT);
     for (size_t row = 0; row < rows->rows; row++)
-        taught[row] = !evidence_results(rows)[row].fresh && seen++ % stride != 0;
+        taught[row] = !evidence_is_fresh(rows, row) && seen++ % stride != 0;
     return older;
 }
 
 static size_t find_contradictions(const Dataset *rows, const double *errors, bool *contradicts) {
     AUTO_FREE double *squares = NEW(double, rows->rows);
     for (size_t row = 0; row < rows->rows; row++)
-        squares[row] = evidence_results(rows)[row].fresh ? NAN : errors[row] * errors[row];
+        squares[row] = evidence_is_fresh(rows, row) ? NAN : errors[row] * errors[row];
     const double bound = CONTRADICTION * sqrt(mean_of(squares, rows->rows));
     size_t count = 0;
     for (size_t row = 0; row < rows->rows; row++) {
-        contradicts[row] = evidence_results(rows)[row].fresh && fabs(errors[row]) > bound;
+        contradicts[row] = evidence_is_fresh(rows, row) && fabs(errors[row]) > bound;
         count += contradicts[row];
     }
     return count;
@@ -84,7 +84,7 @@ static size_t find_contradictions(const Dataset *rows, const double *errors, boo
 
 static bool has_recovered(const Dataset *rows, const bool *contradicts) {
     for (size_t row = rows->rows - RESULTS_TO_RECOVER; row < rows->rows; row++)
-        if (contradicts[row] || !evidence_results(rows)[row].fresh)
+        if (contradicts[row] || !evidence_is_fresh(rows, row))
             return false;
     return true;
 }
@@ -100,7 +100,7 @@ FreshTrial gate_try_fresh(const Layout *layout, const KernelTuning *smooth, cons
     if (trial.contradicting < SHORTEST_RUN)
         return trial;
     for (size_t row = 0; row < rows->rows; row++)
-        taught[row] |= evidence_results(rows)[row].fresh != 0;
+        taught[row] |= evidence_is_fresh(rows, row);
     AUTO_FREE double *after = timeless_errors(layout, smooth, rows, taught);
     trial.older = gate_compare(before, after, rows->rows);
     if (trial.older.clearly_worse)

@@ -37,7 +37,7 @@ static void drop_set_aside(Lesson *lesson) {
 static size_t count_fresh(const Dataset *rows) {
     size_t fresh = 0;
     for (size_t row = 0; row < rows->rows; row++)
-        fresh += evidence_results(rows)[row].fresh != 0;
+        fresh += evidence_is_fresh(rows, row);
     return fresh;
 }
 
@@ -66,7 +66,7 @@ static void tune_kernels(Recipe *recipe, const Dataset *complete) {
 static void tune_on_older(Recipe *recipe, const Dataset *complete) {
     AUTO_FREE bool *older = NEW(bool, complete->rows);
     for (size_t row = 0; row < complete->rows; row++)
-        older[row] = !evidence_results(complete)[row].fresh;
+        older[row] = !evidence_is_fresh(complete, row);
     AUTO(Dataset) rows = evidence_keep(complete, older);
     if (rows->rows >= FEWEST_RESULTS)
         tune_kernel(&recipe->layout, VIEW_SMOOTH, rows, false, &recipe->kernels[VIEW_SMOOTH]);

@@ -58,7 +58,8 @@ static void measure(size_t inputs) {
 
 int main(void) {
     printf("A lab monitor with %d simulated rows, in ms of CPU. Target: a tick well under 1 ms.\n"
-           "inputs    tick  degraded  result  take up  training\n", ROWS);
+           "inputs    tick  degraded  result  take up  training\n",
+           ROWS);
     static const size_t sizes[] = {4, 11, 21, 54};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         measure(sizes[i]);

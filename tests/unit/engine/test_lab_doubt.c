@@ -10,15 +10,22 @@ static bool is_held(double value, const double *earlier, size_t count) {
     return doubt != NULL;
 }
 
-TEST(a_power_of_ten_is_held) {
-    static const double slips[] = {4.5, 45, 450, 450000, 0.045, 3.1, 6.2};
+TEST(a_power_of_ten_a_stray_minus_and_a_zero_are_held) {
+    static const double slips[] = {4.5, 45, 450, 450000, 0.045, 3.1, 6.2, -0.44, 0};
     for (size_t i = 0; i < COUNT_OF(slips); i++)
         assert_true(is_held(slips[i], BONDS, COUNT_OF(BONDS)));
     assert_true(is_held(-180, (const double[]){-18, -17, -19.5}, 3));
 }
 
+TEST(one_slipped_specimen_holds_the_result) {
+    const MonitorConfig config = {.lab.valid = {-INFINITY, INFINITY}};
+    const LabResult result = {.value = 0.312, .specimens = {0.44, 0.047, 0.45}, .specimen_count = 3};
+    AUTO_FREE char *doubt = lab_result_doubt(&config, &result, BONDS, COUNT_OF(BONDS), (Range){NAN, NAN});
+    assert_contains(doubt, "specimen 2: 0.047");
+}
+
 TEST(bad_news_is_believed) {
-    static const double results[] = {0.2, 0.11, 0, 0.9, 1.7};
+    static const double results[] = {0.2, 0.11, 0.9, 1.7};
     for (size_t i = 0; i < COUNT_OF(results); i++)
         assert_false(is_held(results[i], BONDS, COUNT_OF(BONDS)));
 }
@@ -35,5 +42,6 @@ TEST(the_valid_range_holds_from_the_first_result) {
     assert_contains(doubt, "1.2 is over 1, the most that lab.valid allows");
 }
 
-RUN_TESTS(CASE(a_power_of_ten_is_held), CASE(bad_news_is_believed), CASE(a_wide_or_short_record_holds_nothing),
+RUN_TESTS(CASE(a_power_of_ten_a_stray_minus_and_a_zero_are_held), CASE(one_slipped_specimen_holds_the_result),
+          CASE(bad_news_is_believed), CASE(a_wide_or_short_record_holds_nothing),
           CASE(the_valid_range_holds_from_the_first_result))
