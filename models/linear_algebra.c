@@ -18,14 +18,6 @@ void vector_exp(double *values, size_t count) {
     kernels()->exp(values, count);
 }
 
-void gaussian_row(const double *points, size_t count, size_t dimensions, const double *point, double gamma,
-                  double *row) {
-    kernels()->squared_distances(points, count, dimensions, point, row);
-    for (size_t i = 0; i < count; i++)
-        row[i] *= -gamma;
-    vector_exp(row, count);
-}
-
 static double *panel_create(size_t depth) {
     return memory_check(aligned_alloc(64, MAX(depth, 1) * PANEL * sizeof(double)));
 }
@@ -47,33 +39,6 @@ static void store_symmetric(const double *product, size_t first_row, size_t rows
     for (size_t column = 0; column < width; column++)
         for (size_t row = 0; row < rows; row++)
             matrix[(first_column + column) * stride + first_row + row] = product[row * PANEL + column];
-}
-
-void gaussian_matrix(const double *points, size_t count, size_t dimensions, double gamma, double *matrix,
-                     size_t stride) {
-    /* Distances come from dot products, which lose digits unless the points lie around the origin. */
-    AUTO_FREE double *centred = COPY(points, count * dimensions);
-    AUTO_FREE double *norms = NEW(double, count + PANEL);
-    for (size_t i = 0; i < count; i++) {
-        double *point = centred + i * dimensions;
-        vector_add_scaled(point, -1, points, dimensions);
-        norms[i] = vector_dot(point, point, dimensions);
-    }
-    AUTO_FREE double *panel = panel_create(dimensions), *product = panel_create(count);
-    for (size_t first = 0; first < count; first += PANEL) {
-        const size_t width = MIN(count - first, PANEL), rows = count - first;
-        pack_rows(centred + first * dimensions, dimensions, width, dimensions, panel);
-        kernels()->panel_product(centred + first * dimensions, dimensions, rows, dimensions, panel, product);
-        for (size_t row = 0; row < rows; row++)
-            for (size_t column = 0; column < PANEL; column++) {
-                double *entry = product + row * PANEL + column;
-                *entry = -gamma * fabs(norms[first + row] + norms[first + column] - 2 * *entry);
-            }
-        vector_exp(product, rows * PANEL);
-        store_symmetric(product, first, rows, first, width, matrix, stride);
-    }
-    for (size_t i = 0; i < count; i++)
-        matrix[i * stride + i] = 1;
 }
 
 void gram_matrix(const double *a, size_t rows, size_t columns, double *product) {

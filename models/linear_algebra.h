@@ -13,14 +13,6 @@ void vector_add_scaled(double *sum, double factor, const double *values, size_t 
 /* In place, to about 1e-14. Arguments are taken as from -700 to 700, and must not be NaN. */
 void vector_exp(double *values, size_t count);
 
-/* row[i] = exp(-gamma * |points[i] - point|^2); `points` is count by dimensions. */
-void gaussian_row(const double *points, size_t count, size_t dimensions, const double *point, double gamma,
-                  double *row);
-
-/* The same for every pair: all of the symmetric count by count matrix. */
-void gaussian_matrix(const double *points, size_t count, size_t dimensions, double gamma, double *matrix,
-                     size_t stride);
-
 /* product = A'A, columns by columns and without gaps, where A is rows by columns. */
 void gram_matrix(const double *a, size_t rows, size_t columns, double *product);
 

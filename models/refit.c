@@ -73,14 +73,3 @@ Status tune_model(const Dataset *rows, const TrainSettings *settings, Tuning *tu
     TRY(tune_views(sample, *settings, tuning, NULL, error));
     return out_of_fold ? predict_fold_by_fold(rows, settings, tuning, out_of_fold, error) : OK;
 }
-
-Status predict_out_of_fold(const Dataset *rows, const TrainSettings *settings, const Tuning *tuning,
-                           double *predictions, Error *error) {
-    TrainSettings fixed = *settings;
-    Tuning same;
-    TRY(train_set_tuning(&fixed, tuning, error));
-    TRY(check_training_rows(rows, TRAIN_MIN_ROWS, error));
-    if (rows->rows > SEARCH_MAX_ROWS)
-        return predict_fold_by_fold(rows, settings, tuning, predictions, error);
-    return tune_views(rows, fixed, &same, predictions, error);
-}

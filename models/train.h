@@ -63,7 +63,7 @@ Status train_set_tuning(TrainSettings *settings, const Tuning *tuning, Error *er
  * read. Too few rows, a number that is not finite, a constant target or no varying input are refused. */
 Status train_model(const Dataset *rows, const TrainSettings *settings, Model **model, Error *error);
 
-/* The cheap path, for learners that refit often. These three never screen, and refuse as train_model does. */
+/* The cheap path, for learners that refit often. These two never screen, and refuse as train_model does. */
 
 /* Only the search, for `settings->method`, which must not be auto. `out_of_fold` may be NULL; else it gets the winner's
  * cross-validated predictions, rows by outputs. */
@@ -72,7 +72,3 @@ Status tune_model(const Dataset *rows, const TrainSettings *settings, Tuning *tu
 
 /* One fit with the given hyper-parameters: no search, no cross-validation. The model keeps no rows. */
 Status fit_model(const Dataset *rows, const TrainSettings *settings, const Tuning *tuning, Model **model, Error *error);
-
-/* For each row, the prediction of a fit that did not see its fold; rows by outputs. */
-Status predict_out_of_fold(const Dataset *rows, const TrainSettings *settings, const Tuning *tuning,
-                           double *predictions, Error *error);

@@ -5,7 +5,7 @@
 #include "base/plain_text.h"
 #include "daemon/cli/columns.h"
 
-char *joined_texts(const json_t *texts, const char *separator) {
+static char *joined_texts(const json_t *texts, const char *separator) {
     char *joined = NULL;
     size_t size = 0;
     FILE *stream = memory_check(open_memstream(&joined, &size));

@@ -8,8 +8,5 @@ void model_print(const Model *model, FILE *stream);
 /* The same from model_describe's JSON, whose targets may have gained `holdout` scores. Warnings are left out. */
 void model_description_print(const json_t *description, FILE *stream);
 
-/* The texts of a JSON array with `separator` between them; free it. */
-char *joined_texts(const json_t *texts, const char *separator);
-
 /* Whether a part of the described model reads this input for this target. */
 bool description_uses(const json_t *description, const char *target, const char *input);

@@ -17,10 +17,6 @@ void report_warning(Report *report, const char *text);
 /* Text in a fixed-width font, as a command prints it. */
 void report_preformatted(Report *report, const char *text);
 
-/* `headings` are separated by '|'; one that starts with '>' is aligned to the right. Cells follow row by row. */
-void report_table(Report *report, const char *headings);
-void report_cell(Report *report, const char *format, ...) PRINTF_LIKE(2);
-
 typedef enum { SERIES_LINE, SERIES_DASHED, SERIES_DOTS, SERIES_BAND } SeriesStyle;
 
 /* NaN leaves a gap. Lines and bands need ascending x. Any number of points will do: they are thinned to the pixels. */

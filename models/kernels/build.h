@@ -11,7 +11,6 @@
                                    .dot = dot,                                                                         \
                                    .add_scaled = add_scaled,                                                           \
                                    .exp = exp_in_place,                                                                \
-                                   .squared_distances = squared_distances,                                             \
                                    .panel_product = panel_product,                                                     \
                                    .scale_rows = scale_rows,                                                           \
                                    .add_unscaled = add_unscaled,                                                       \

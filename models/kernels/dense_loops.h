@@ -52,21 +52,6 @@ static void exp_in_place(double *values, size_t count) {
     memcpy(values + i, &rest, (count - i) * sizeof(double));
 }
 
-static void squared_distances(const double *points, size_t count, size_t dimensions, const double *point, double *row) {
-    for (size_t i = 0; i < count; i++, points += dimensions) {
-        Doubles sums = {0};
-        size_t k = 0;
-        for (; k + DOUBLE_LANES <= dimensions; k += DOUBLE_LANES) {
-            const Doubles apart = DOUBLES(points + k) - DOUBLES(point + k);
-            sums += apart * apart;
-        }
-        double rest = 0;
-        for (; k < dimensions; k++)
-            rest += (points[k] - point[k]) * (points[k] - point[k]);
-        row[i] = sum_of_double_lanes(sums) + rest;
-    }
-}
-
 enum { TILE_ROWS = 4 * REGISTER_SCALE, TILE_VECTORS = 3 };
 
 TEMPLATE void product_tile(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,

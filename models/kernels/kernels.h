@@ -69,7 +69,6 @@ typedef struct {
     double (*dot)(const double *a, const double *b, size_t count);
     void (*add_scaled)(double *sum, double factor, const double *values, size_t count);
     void (*exp)(double *values, size_t count);
-    void (*squared_distances)(const double *points, size_t count, size_t dimensions, const double *point, double *row);
     /* product (rows by PANEL) = a (rows by depth) times panel (depth by PANEL) */
     void (*panel_product)(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
                           double *product);

@@ -259,20 +259,18 @@ static void bench_fish(void) {
 
 static void bench_cholesky(void) {
     enum { SIZE = 1000 };
-    AUTO(Dataset) rows = friedman_rows(SIZE, 12, 1, 1);
     AUTO_FREE double *matrix = NEW(double, (SIZE * SIZE));
-    double building = INFINITY, factoring = INFINITY;
+    double best = INFINITY;
     for (int run = 0; run < 20; run++) {
+        for (size_t i = 0; i < (size_t)SIZE * SIZE; i++)
+            matrix[i] = i % (SIZE + 1) == 0 ? 2 : 1;
         const double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-        gaussian_matrix(rows->x, SIZE, rows->inputs, 1, matrix, SIZE);
-        const double built = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
         if (!cholesky_factor(matrix, SIZE, SIZE))
             exit(1);
-        building = fmin(building, built - start);
-        factoring = fmin(factoring, seconds_on(CLOCK_PROCESS_CPUTIME_ID) - built);
+        best = fmin(best, seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start);
     }
-    printf("Gaussian matrix of %d rows in double: %s; its Cholesky factor: %s, %.0f GFLOP/s\n", SIZE,
-           span_text(building).text, span_text(factoring).text, pow(SIZE, 3) / 3 / factoring / 1e9);
+    printf("Cholesky factor of %d rows in double: %s, %.0f GFLOP/s\n", SIZE, span_text(best).text,
+           pow(SIZE, 3) / 3 / best / 1e9);
 }
 
 /* In a process of its own, so that the peak is this work's alone. */

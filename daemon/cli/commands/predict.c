@@ -111,7 +111,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_predict = {
     .name = "predict",
-    .summary = "apply a model to each row of a table",
+    .summary = "Apply a model to each row of a table",
     .usage = "MODEL TABLE",
     .description = "Inputs are matched by name. Writes CSV with the columns row and estimate or, for several targets,\n"
                    "estimate_NAME. A row that lacks an input gets an empty estimate.",

@@ -150,7 +150,7 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_train = {
     .name = "train",
-    .summary = "train a model on a table",
+    .summary = "Train a model on a table",
     .usage = "TABLE --target COLUMN --out MODEL",
     .description = "Every other column of numbers, but for time, is a candidate input. Lists of settings apply to the\n"
                    "scaled inputs and target; without one, the search uses values that suit the data.",

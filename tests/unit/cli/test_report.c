@@ -43,14 +43,12 @@ TEST(empty_and_flat_series_draw_and_all_text_is_escaped) {
     report_chart(report, &(Chart){text, text, text, .series = series, .series_count = 2});
     report_chart(report, &(Chart){text, .x_is_time = true, .series = series + 1, .series_count = 1});
     report_bars(report, text, &(Bar){text, 0, false}, 1);
-    report_table(report, text);
-    report_cell(report, "%s", text);
     report_heading(report, "%s", text);
     report_paragraph(report, "%s", text);
     report_warning(report, text);
     report_preformatted(report, text);
     AUTO_FREE char *page = page_of(report);
-    assert_contains(page, "<td>&#60;b x=&#34;&#38;&#34;&#62;</td>\n</table>");
+    assert_contains(page, "<td>&#60;b x=&#34;&#38;&#34;&#62;</td>");
     assert_null(strstr(page, "<b "));
     assert_null(strstr(page, "nan"));
 }

@@ -128,7 +128,9 @@ TEST(evolution_cannot_breed_a_good_score_out_of_noise) {
     settings.evolve = EVOLVE_SPLIT;
     settings.epochs = 50;
     AUTO_FREE double *predictions = NEW(double, rows->rows);
-    assert_ok(predict_out_of_fold(rows, &settings, &(Tuning){METHOD_NN, .hidden = 4}, predictions, &error));
+    Tuning tuning = {METHOD_NN, .hidden = 4};
+    assert_ok(train_set_tuning(&settings, &tuning, &error));
+    assert_ok(tune_model(rows, &settings, &tuning, predictions, &error));
     assert_between(scores_of(rows->y, predictions, rows->rows, 1).r2, -INFINITY, 0.05);
 }
 

@@ -225,15 +225,17 @@ TEST(a_folds_own_targets_do_not_reach_its_predictions) {
     static const Tuning tunings[] = {{METHOD_SVR, .c = 2, .gamma = 1, .epsilon = 0.02},
                                      {METHOD_NN, .hidden = 4, .decay = 0.1},
                                      {METHOD_RIDGE, .penalty = 0.1}};
-    const TrainSettings settings = quick_settings(METHOD_AUTO);
+    TrainSettings settings = quick_settings(METHOD_AUTO);
     for (size_t i = 0; i < COUNT_OF(tunings); i++) {
         AUTO(Dataset) rows = friedman_rows(100, 5, 1, 1);
         double before[100], after[100], targets[20];
-        assert_ok(predict_out_of_fold(rows, &settings, &tunings[i], before, &error));
+        Tuning same;
+        assert_ok(train_set_tuning(&settings, &tunings[i], &error));
+        assert_ok(tune_model(rows, &settings, &same, before, &error));
         memcpy(targets, rows->y + 40, sizeof targets);
         for (size_t k = 0; k < 20; k++)
             rows->y[40 + k] = targets[19 - k];
-        assert_ok(predict_out_of_fold(rows, &settings, &tunings[i], after, &error));
+        assert_ok(tune_model(rows, &settings, &same, after, &error));
         for (size_t row = 40; row < 60; row++)
             assert_near(after[row], before[row], 1e-6);
         assert_true(fabs(after[0] - before[0]) > 1e-4);
