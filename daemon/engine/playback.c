@@ -190,9 +190,14 @@ static bool reach(Playback *playback, Time now) {
     return true;
 }
 
+void playback_meet_row(Playback *playback, const SampleBatch *row) {
+    if (playback->engine)
+        return;
+    const Duration offset = row->spacing ? row->time - time_floor(row->time, row->spacing) : 0;
+    playback->phase = playback->options.follow_rows ? row->time : offset;
+}
+
 void playback_samples(Playback *playback, const SampleBatch *batch) {
-    if (playback->options.follow_rows && !playback->engine)
-        playback->phase = batch->time;
     const bool running = reach(playback, batch->time);
     if (playback->log)
         sample_log_add(playback->log, batch);

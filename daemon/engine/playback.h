@@ -10,7 +10,7 @@ typedef struct {
     void (*reviewed)(void *context, size_t monitor, const Round *round, ModelSet *set);
     Time start;             /* what comes before is history: no ticks, and no training until then. 0 for none */
     Duration remember;      /* how far back lab results and baselines can reach; 0 for all the way */
-    bool follow_rows;       /* ticks fall on the record's rows rather than on multiples of the period */
+    bool follow_rows;       /* the period is the record's own, so the first tick falls on a row */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
 } PlaybackOptions;
 
@@ -20,6 +20,10 @@ typedef struct Playback Playback;
 Status playback_create(const Config *config, const PlaybackOptions *options, Playback **playback, Error *error);
 void playback_destroy(Playback *playback);
 DEFINE_AUTO(Playback, playback_destroy)
+
+/* Until the engine starts, shifts its ticks to meet rows that are off the multiples of their spacing. Otherwise each
+ * estimate would be up to a row behind the lab sample that it is scored against. */
+void playback_meet_row(Playback *playback, const SampleBatch *row);
 
 /* Events, in time order. */
 void playback_samples(Playback *playback, const SampleBatch *batch);

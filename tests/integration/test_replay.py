@@ -34,7 +34,7 @@ def plant(tmp_path_factory):
     (folder / "lab.csv").write_text("\n".join(lab) + "\n")
     (folder / "site.yaml").write_text(
         "state_dir: state\ntags: {feed: , heat: }\n"
-        "monitors:\n  quality: {target: lab, inputs: [feed, heat], period: 7min, limits: {low: 8.5}}\n")
+        "monitors:\n  quality: {target: lab, inputs: [feed, heat], period: 7min, limits: {low: 8.27}}\n")
     return folder
 
 
@@ -67,7 +67,13 @@ def test_a_config_adds_alerts_risks_and_a_report(plant, tmp_path):
     assert events[:4] == ["raised", "cleared"] * 2
     risks = summary["monitors"]["quality"]["risks"]
     assert risks[0]["failures"] >= risks[0]["caught"] > risks[-1]["caught"]
+    assert risks[0]["caught"] >= 0.9 * risks[0]["failures"], "an on_delay shorter than the period hides no failure"
     assert (tmp_path / "report.html").read_text().count("<svg") >= 4
+
+
+def test_a_config_s_periods_meet_the_rows_too(plant):
+    with_config = millwatch_json("-c", plant / "site.yaml", *replay_words(plant))["monitors"]["quality"]
+    assert with_config["rmse"] < 0.2 and with_config["coverage"] > 0.75
 
 
 def test_the_store_replays_as_the_files_do(plant):
@@ -85,6 +91,9 @@ def test_saved_models_can_be_preloaded_only_under_the_same_inputs(plant, tmp_pat
     assert all(5 < float(row["estimate"]) < 15 for row in rows)
     config.write_text(config.read_text().replace("[feed,", "[{tag: feed, delay: 1h},"))
     assert "feed delay 3600 s" in refusal("-c", config, "check")
+    saved = tmp_path / "lab.json"
+    saved.write_text(saved.read_text().replace("from feed,", "from feed delay 3600 s,"))
+    assert "edited or damaged" in refusal("-c", config, "check")
 
 
 def test_mistakes_are_named_and_nothing_is_overwritten(plant):

@@ -24,6 +24,7 @@ static void enter_results_before(Feeder *feeder, Time time) {
 
 void feeder_take(void *context, const SampleBatch *batch) {
     Feeder *feeder = context;
+    playback_meet_row(feeder->playback, batch);
     enter_results_before(feeder, batch->time);
     playback_samples(feeder->playback, batch);
     feeder->last = batch->time;

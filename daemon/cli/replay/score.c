@@ -164,6 +164,7 @@ static Condition limit_condition(const Said *said, Range limits, double risk) {
 static json_t *score_risk(const Outcome *outcome, size_t index, const VerifiedResults *verified, const Range *limits,
                           double risk) {
     const MonitorOutcome *monitor = &outcome->monitors[index];
+    const Duration period = outcome->config->monitors.items[index].period;
     size_t raised = 0, failures = 0, caught = 0, next = 0;
     AlertBoard *board = alerts_create(outcome->config, NULL, outcome->start, count_raised, &raised);
     Alert *alert = alert_for(board, ALERT_LIMIT, SUBJECT_MONITOR, outcome->config->monitors.items[index].name);
@@ -175,7 +176,10 @@ static json_t *score_risk(const Outcome *outcome, size_t index, const VerifiedRe
         if (condition == CONDITION_PRESENT && alert_wants_details(alert, said->time))
             alert_describe(alert, said->time, &(AlertDetails){.text = ""});
         alert_report(alert, said->time, condition, said->value);
-        alerts_advance(board, said->time);
+        /* An estimate stands until the next, so a delay that runs out meanwhile still catches this board. */
+        const bool last = said + 1 == monitor->said.items + monitor->said.count;
+        const Time stands_until = MIN(said->time + period, last ? NEVER : said[1].time) - 1;
+        alerts_advance(board, MAX(said->time, stands_until));
         for (; next < verified->count && (!verified->items[next].said || verified->items[next].said <= said); next++) {
             const Verified *result = &verified->items[next];
             const bool failed = result->said && (result->value < range.low || result->value > range.high);

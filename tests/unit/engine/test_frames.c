@@ -139,6 +139,20 @@ TEST(a_record_polled_more_slowly_than_today_still_serves) {
     assert_near(job->frames->features[IN_PRESS], 779.5, 1e-6);
 }
 
+TEST(a_sample_goes_stale_after_three_periods_and_so_does_what_is_made_from_it) {
+    const Config *config = ((Plant *)*state)->config;
+    AUTO(Signals) signals = signals_create(config, NONE);
+    const size_t clock = config_find_tag(config, "clock"), per_speed = config_find_tag(config, "per_speed");
+    const Sample samples[] = {{2, (uint32_t)config_find_tag(config, "speed"), QUALITY_GOOD},
+                              {8, (uint32_t)clock, QUALITY_GOOD}};
+    signals_add(signals, &(SampleBatch){.time = DAY, .samples = samples, .count = 2}, NULL);
+    assert_near(signals_reading(signals, per_speed, DAY + 3 * SECOND - 1).value, 4, 0);
+    assert_int_equal(signals_reading(signals, clock, DAY + 3 * SECOND).quality, QUALITY_STALE);
+    assert_true(isnan(signals_reading(signals, clock, DAY + 3 * SECOND).value));
+    signals_add(signals, &(SampleBatch){.time = DAY + 5 * SECOND, .samples = samples, .count = 1}, NULL);
+    assert_int_equal(signals_reading(signals, per_speed, DAY + 5 * SECOND).quality, QUALITY_STALE);
+}
+
 static Config *line_with(const char *old, const char *new) {
     const char *at = strstr(LINE, old);
     AUTO_FREE char *text = text_format("%.*s%s%s", (int)(at - LINE), LINE, new, at + strlen(old));
@@ -216,6 +230,7 @@ TEST(an_excluded_tag_covers_what_was_made_from_it_until_lifted) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {CASE(inputs_are_read_when_the_material_passed),
+                                       CASE(a_sample_goes_stale_after_three_periods_and_so_does_what_is_made_from_it),
                                        CASE(a_stop_freezes_the_distance_and_a_start_settles),
                                        CASE(the_product_travels_with_the_mat),
                                        CASE(a_grid_keeps_the_first_running_frames),
