@@ -13,9 +13,6 @@ static const double CHANCES = 40;
 /* Tails are often heavier than normal: stay this far above the worst window seen. */
 static const double MARGIN_OVER_WORST = 1.25;
 
-/* A record says nothing of events rarer than one in this many times its own length, so no such rate is aimed at. */
-static const double FURTHEST_EXTRAPOLATION = 2000;
-
 enum { FEWEST_STEPS_TO_TRIP = 3, OCTAVE_NUMBERS = 5 };
 
 void slow_noise_add(SlowNoise *noise, double residual) {
@@ -75,8 +72,7 @@ static double reach(const SlowNoise *noise, const NoiseOctave *octave, double tr
 
 CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
     const double seconds = duration_seconds(wanted.step);
-    const double per_step = fmax(wanted.per_month * (double)wanted.step / (double)(30 * DAY),
-                                 1 / (FURTHEST_EXTRAPOLATION * noise->octaves[0].count));
+    const double per_step = wanted.per_month * (double)wanted.step / (double)(30 * DAY);
     double reaches[NOISE_OCTAVES], lowest = INFINITY;
     int known = 0;
     for (; known < NOISE_OCTAVES && noise->octaves[known].count >= FEWEST_WINDOWS; known++) {
