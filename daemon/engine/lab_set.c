@@ -71,8 +71,11 @@ static bool has_sound_rows(const LabSet *set) {
     bool sound = evidence_is(rows) && rows->inputs == layout_features(&set->layout);
     for (size_t row = 0; sound && row < rows->rows; row++) {
         const Verified *result = &evidence_results(rows)[row];
-        sound = isfinite(result->value + result->key + result->distrust) && !isnan(result->product);
+        sound = isfinite(result->value + result->key + result->distrust) && !isnan(result->product) &&
+                !(fabs(result->time) > duration_seconds(NEVER));
     }
+    for (size_t i = 0; i < set->models->members.count; i++)
+        sound &= model_output_count(set->models->members.items[i]) == 1;
     return sound;
 }
 

@@ -5,21 +5,25 @@
 #include "base/memory.h"
 #include "models/statistics.h"
 
-/* Four sums side by side, so that none waits for its last addition. */
 EVERY_WIDTH double floats_dot(const float *stored, const double *values, size_t count) {
-    const size_t part = count / 64 * 16;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++)
+        sum += stored[i] * values[i];
+    return sum;
+}
+
+EVERY_WIDTH void floats_four_dots(const float *const stored[4], const double *values, size_t count, double dots[4]) {
+    const float *first = stored[0], *second = stored[1], *third = stored[2], *fourth = stored[3];
     double a = 0, b = 0, c = 0, d = 0;
 #pragma omp simd reduction(+ : a, b, c, d)
-    for (size_t i = 0; i < part; i++) {
-        a += stored[i] * values[i];
-        b += stored[part + i] * values[part + i];
-        c += stored[2 * part + i] * values[2 * part + i];
-        d += stored[3 * part + i] * values[3 * part + i];
+    for (size_t i = 0; i < count; i++) {
+        a += first[i] * values[i];
+        b += second[i] * values[i];
+        c += third[i] * values[i];
+        d += fourth[i] * values[i];
     }
-#pragma omp simd reduction(+ : a)
-    for (size_t i = 4 * part; i < count; i++)
-        a += stored[i] * values[i];
-    return a + b + c + d;
+    dots[0] = a, dots[1] = b, dots[2] = c, dots[3] = d;
 }
 
 EVERY_WIDTH void floats_add_scaled(double *sum, double factor, const float *stored, size_t count) {

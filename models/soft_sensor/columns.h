@@ -12,6 +12,7 @@
 
 /* Large tables are stored as floats, which halves both their memory and the time to read them. Sums are in double. */
 double floats_dot(const float *stored, const double *values, size_t count);
+void floats_four_dots(const float *const stored[4], const double *values, size_t count, double dots[4]);
 void floats_add_scaled(double *sum, double factor, const float *stored, size_t count);
 
 /* Each column's mean, and the factor that gives it a deviation of one. Both are 0 for a column with no numbers, and

@@ -39,7 +39,6 @@ double conformal_reach(const Conformal *conformal) {
     if (held < CONFORMAL_FEWEST)
         return NAN;
     /* A new score falls under the k-th of n with the chance k / (n + 1). */
-    const double rank = fmin((COVERAGE + conformal->correction) * (double)(held + 1), (double)held) - 1;
-    const size_t below = (size_t)rank, above = MIN(below + 1, held - 1);
-    return conformal->sorted[below] + (rank - (double)below) * (conformal->sorted[above] - conformal->sorted[below]);
+    const double rank = ceil((COVERAGE + conformal->correction) * (double)(held + 1) - 1e-9);
+    return conformal->sorted[MIN((size_t)rank, held) - 1];
 }

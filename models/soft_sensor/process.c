@@ -138,10 +138,19 @@ static double compare(Process *process, const Material *material, size_t rows) {
     return relate(process, material, norm, dots, rows);
 }
 
+/* Four rows at a time, so that no sum waits for its last addition. This is most of a tick. */
 static void substitute_forward(const Process *process, size_t rows, double *vector) {
-    for (size_t row = 0; row < rows; row++) {
-        const float *entries = factor_row(process, row);
-        vector[row] = (vector[row] - floats_dot(entries, vector, row)) / entries[row];
+    for (size_t first = 0; first < rows; first += 4) {
+        const float *entries[4];
+        double dots[4];
+        for (size_t i = 0; i < 4; i++)
+            entries[i] = factor_row(process, MIN(first + i, rows - 1));
+        floats_four_dots(entries, vector, first, dots);
+        for (size_t i = 0, row = first; i < 4 && row < rows; i++, row++) {
+            for (size_t near = first; near < row; near++)
+                dots[i] += entries[i][near] * vector[near];
+            vector[row] = (vector[row] - dots[i]) / entries[i][row];
+        }
     }
 }
 
