@@ -67,33 +67,20 @@ static Status open_backup(const char *path, Store **store, Error *error) {
     return OK;
 }
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static Status check_replaceable(const char *path, const Store *store, Error *error) {
     struct stat found;
     AUTO(Store) earlier = NULL;
-    if (same_file(path, store->path))
+    if (files_same(path, store->path))
         return refuse(error, "%s is the store itself: name another file", path);
     if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || open_backup(path, &earlier, error) != OK))
         return refuse(error, "%s exists and is not an earlier backup: name another file", path);
     return OK;
 }
 
-/* A link is followed, so that the file behind it is replaced as safely as any other. Free the result. */
-static char *behind_links(const char *path) {
-    char *real_path = realpath(path, NULL);
-    return real_path ? real_path : text_copy(path);
-}
-
 Status store_backup(Store *store, const char *path, CopyReport *report, Error *error) {
     AUTO(OutputFile) file = NULL;
     TRY(check_replaceable(path, store, error));
-    AUTO_FREE char *target = behind_links(path);
-    TRY(output_file_open(target, &file, error));
+    TRY(output_file_open(path, &file, error));
     TRY(copy_to_draft(store, file, report, error));
     return output_file_commit(file, error);
 }
@@ -118,13 +105,19 @@ static char *unused_path(const char *store_path) {
     }
 }
 
+/* SQLite keeps its log beside the file that a link leads to. Free the result. */
+static char *behind_links(const char *path) {
+    char *real_path = realpath(path, NULL);
+    return real_path ? real_path : text_copy(path);
+}
+
 Status store_restore(const char *state_dir, const char *path, CopyReport *report, char **set_aside, Error *error) {
     AUTO_FREE char *store_name = state_dir_store_path(state_dir);
     AUTO_FREE char *store_path = behind_links(store_name);
     AUTO(Store) backup = NULL;
     AUTO(OutputFile) file = NULL;
     AUTO_CLOSE int lock = -1;
-    if (same_file(path, store_path))
+    if (files_same(path, store_path))
         return refuse(error, "%s is the store itself: name a backup", path);
     TRY(open_backup(path, &backup, error));
     TRY(state_dir_make(state_dir, error));

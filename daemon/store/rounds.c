@@ -71,10 +71,6 @@ Status store_round_of_model(Store *store, const char *monitor, int model, Stored
     return find_last(store, monitor, "model > 0 AND model = ?2", model, round, error);
 }
 
-Status store_round_at(Store *store, const char *monitor, Time time, StoredRound *round, Error *error) {
-    return find_last(store, monitor, "model_set IS NOT NULL AND time = ?2", time, round, error);
-}
-
 Status store_round_set(Store *store, int64_t id, ModelSet **set, Error *error) {
     AUTO(Query)
     query =

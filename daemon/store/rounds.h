@@ -24,8 +24,5 @@ Status store_rounds(Store *store, const char *monitor, Time from, Time to, Store
 Status store_round_in_use(Store *store, const char *monitor, Time time, StoredRound *round, Error *error);
 Status store_round_of_model(Store *store, const char *monitor, int model, StoredRound *round, Error *error);
 
-/* The last round of that very time that has a set, whatever its verdict. */
-Status store_round_at(Store *store, const char *monitor, Time time, StoredRound *round, Error *error);
-
 /* The set of the round with that id, or NULL if it has none. Release it. */
 Status store_round_set(Store *store, int64_t id, ModelSet **set, Error *error);

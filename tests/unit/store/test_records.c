@@ -108,7 +108,7 @@ static void assert_set(Store *store, StoredRound round, const char *definition) 
     assert_true(text_equal(set ? set->definition : NULL, definition));
 }
 
-TEST(sets_are_found_by_use_number_and_time) {
+TEST(sets_are_found_by_use_number_and_round) {
     const char *state_dir = scratch_path("rounds");
     AUTO(Config) config = small_site("");
     AUTO(StoreWriter) writer = started_writer(state_dir, config, 1, NULL);
@@ -125,13 +125,12 @@ TEST(sets_are_found_by_use_number_and_time) {
     assert_set(store, round, "b");
     assert_ok(store_round_in_use(store, "swell", 9, &round, &error));
     assert_set(store, round, NULL);
-    assert_ok(store_round_at(store, "swell", 40, &round, &error));
-    assert_set(store, round, "c");
     assert_ok(store_round_of_model(store, "swell", 1, &round, &error));
     assert_true(isnan(round.round.error_before) && round.round.error_after == 0.1 && round.round.rows == 40);
     StoredRounds rounds = {0};
     assert_ok(store_rounds(store, "swell", 20, NEVER, &rounds, &error));
     assert_true(rounds.count == 4 && rounds.items[2].has_set && !rounds.items[3].has_set);
+    assert_set(store, rounds.items[2], "c");
     free(rounds.items);
     assert_int_equal(select_integer(state_dir, "SELECT count(*) FROM model_sets"), 3);
 
@@ -182,5 +181,5 @@ TEST(the_engines_memory_and_log_survive_a_restart) {
 }
 
 RUN_TESTS(CASE(lab_entries_stay_on_record_with_who_changed_them), CASE(a_failed_transaction_leaves_no_trace),
-          CASE(alerts_are_followed_from_an_id), CASE(sets_are_found_by_use_number_and_time),
+          CASE(alerts_are_followed_from_an_id), CASE(sets_are_found_by_use_number_and_round),
           CASE(the_engines_memory_and_log_survive_a_restart))
