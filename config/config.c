@@ -169,6 +169,12 @@ size_t config_find_monitor(const Config *config, const char *name) {
     return name_index_find(config->monitor_index, name);
 }
 
+void text_list_free(TextList *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+}
+
 Range config_limits(const MonitorConfig *monitor, const char *product) {
     for (size_t i = 0; i < monitor->limits.products.count; i++)
         if (text_equal(monitor->limits.products.items[i].product, product))

@@ -12,6 +12,9 @@ typedef ARRAY(char *) TextList;
 typedef ARRAY(double) NumberList;
 typedef ARRAY(size_t) IndexList;
 
+/* For a list that owns its texts; a config's own lists do not. */
+void text_list_free(TextList *list);
+
 typedef struct {
     double low, high;
 } Range;

@@ -144,7 +144,5 @@ void read_formula(Loader *loader, const Node *node, const char *what, size_t lin
         COMPLAIN(loader, node, "%s: '%.120s' must name at least one tag", what, text);
     else
         bind_formula(loader, node, what, line, &names, formula);
-    for (size_t i = 0; i < names.count; i++)
-        free(names.items[i]);
-    free(names.items);
+    text_list_free(&names);
 }

@@ -40,8 +40,7 @@ Status stored_open(const Invocation *invocation, const char *monitor, Stored **s
 void stored_destroy(Stored *stored) {
     if (!stored)
         return;
-    keep_only(&stored->monitors, NULL);
-    free(stored->monitors.items);
+    text_list_free(&stored->monitors);
     store_close(stored->store);
     config_destroy(stored->essentials);
     free(stored);

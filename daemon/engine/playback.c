@@ -243,8 +243,8 @@ static bool is_doubtful(const Playback *playback, const LabResult *result) {
         if (playback->results.items[i].monitor == result->monitor &&
             playback->results.items[i].standing == LAB_ACCEPTED)
             earlier[count++] = playback->results.items[i].value;
-    doubt = lab_slip_doubt(&playback->config->monitors.items[result->monitor], result->value, earlier, count,
-                           (Range){NAN, NAN});
+    doubt =
+        lab_result_doubt(&playback->config->monitors.items[result->monitor], result, earlier, count, (Range){NAN, NAN});
     return doubt != NULL;
 }
 

@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from programs import eventually, millwatch, millwatch_json, refusal
+from programs import eventually, millwatch, millwatch_json, refusal, run
 from running_service import Device, Service
 
 ORIGIN, ROWS, STEP = 1_700_000_000 + 17, 900, 420
@@ -68,7 +68,8 @@ def test_a_config_adds_alerts_risks_and_a_report(plant, tmp_path):
     risks = summary["monitors"]["quality"]["risks"]
     assert risks[0]["failures"] >= risks[0]["caught"] > risks[-1]["caught"]
     assert risks[0]["caught"] >= 0.9 * risks[0]["failures"], "an on_delay shorter than the period hides no failure"
-    assert (tmp_path / "report.html").read_text().count("<svg") >= 4
+    report = (tmp_path / "report.html").read_text()
+    assert report.count("<svg") >= 4 and "low limit" in report and "high limit" not in report
 
 
 def test_a_config_s_periods_meet_the_rows_too(plant):
@@ -105,6 +106,25 @@ def test_mistakes_are_named_and_nothing_is_overwritten(plant):
     assert "takes no files" in refusal(*replay_words(plant), "--as-recorded")
     assert "history.csv" in refusal(*replay_words(plant), "--out", history)
     assert history.read_text() == before
+
+
+def test_a_lack_of_results_is_put_down_to_its_cause(plant, tmp_path):
+    words = "-c", plant / "site.yaml", "replay", plant / "history.csv", "--start", iso(890)
+    assert "give them with --lab" in run(*words).stderr
+    (tmp_path / "lab.csv").write_text((plant / "lab.csv").read_text().replace("2023-", "2022-"))
+    assert "none of the 225 lab results of quality, from 2022-" in run(*words, "--lab", tmp_path / "lab.csv").stderr
+    assert "lab results" not in run(*words, "--lab", plant / "lab.csv").stderr
+
+
+def test_a_slip_in_one_specimen_is_held_before_the_start_too(plant, tmp_path):
+    rows = [f"{iso(k)},{iso(k + 5)},{10 + k % 3 / 10},{1.01 if k == 40 else 10.1}\n" for k in range(0, 48, 4)]
+    (tmp_path / "lab.csv").write_text("time,reported,a,b\n" + "".join(rows))
+    config = tmp_path / "site.yaml"
+    columns = "lab: {columns: {time: time, reported: reported, value: [a, b]}},"
+    config.write_text((plant / "site.yaml").read_text().replace("target: lab,", "target: lab, " + columns))
+    summary = millwatch_json("-c", config, "replay", plant / "history.csv", "--lab", tmp_path / "lab.csv",
+                             "--start", iso(890))
+    assert summary["monitors"]["quality"]["held"] == 1
 
 
 def enter_results(service, device, chance, count):

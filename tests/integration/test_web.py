@@ -79,8 +79,8 @@ def browser(tmp_path):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-                 "disable-component-update", "disable-sync", f"user-data-dir={tmp_path}/browser", "window-size=1400,1000",
-                 *["no-sandbox"] * (os.geteuid() == 0)):
+                 "disable-component-update", "disable-sync", f"user-data-dir={tmp_path}/browser",
+                 "window-size=1400,1000", *["no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument("--" + flag)
     with webdriver.Chrome(service=Driver(shutil.which("chromedriver")), options=options) as chromium:
         yield chromium

@@ -24,15 +24,9 @@ typedef struct {
     size_t *places;      /* of each tag in the batch being written */
 } Export;
 
-static void free_names(TextList *names) {
-    for (size_t i = 0; i < names->count; i++)
-        free(names->items[i]);
-    free(names->items);
-}
-
 static void export_release(Export *export) {
     store_close(export->store);
-    free_names(&export->names);
+    text_list_free(&export->names);
     free(export->stand_in.tags.items);
 
     name_index_destroy(export->stand_in.monitor_index);
@@ -50,7 +44,7 @@ static Status choose_names(Export *export, NameLister *list, const char *kind, E
     const Invocation *invocation = export->invocation;
     if (invocation->operands.count == 1)
         return list ? list(export->store, &export->names, error) : OK;
-    __attribute__((cleanup(free_names))) TextList stored = {0};
+    __attribute__((cleanup(text_list_free))) TextList stored = {0};
     if (list)
         TRY(list(export->store, &stored, error));
     for (size_t i = 1; i < invocation->operands.count; i++) {

@@ -18,8 +18,8 @@
 typedef struct {
     const Invocation *invocation;
     TableOptions table;
-    Time start;
-    bool implied; /* there is no config but the one that the columns imply */
+    Time start, first, last; /* the latter two of the history */
+    bool implied;            /* there is no config but the one that the columns imply */
     Config *config;
     HistoryFiles *files; /* the samples come from these, or from the store */
     Store *store;
@@ -49,7 +49,8 @@ static void replay_destroy(Replay *replay) {
 DEFINE_AUTO(Replay, replay_destroy)
 
 static Status settle_start(Replay *replay, Time first, Time last, Error *error) {
-    replay->start = first;
+    replay->start = replay->first = first;
+    replay->last = last;
     TRY(option_time(replay->invocation, "start", &replay->start, error));
     if (first > last)
         return refuse(error, "there are no samples to replay");
@@ -64,7 +65,7 @@ static Status check_columns(const Replay *replay, Error *error) {
     AUTO_FREE char *unmatched = history_files_unmatched(replay->files);
     AUTO_FREE bool *lacking = NEW(bool, config->tags.count);
     if (unmatched)
-        fprintf(stderr, "millwatch: columns that match no tag: %s\n", unmatched);
+        table_note(&replay->table, "columns that match no tag: %s", unmatched);
     for (size_t i = 0; i < config->monitors.count; i++)
         mark_monitor_tags(config, &config->monitors.items[i], lacking);
     mark_source_tags(config, lacking);
@@ -77,7 +78,7 @@ static Status check_columns(const Replay *replay, Error *error) {
             (tag->history_name && history_files_find(replay->files, tag->history_name) != NONE))
             found++;
         else
-            fprintf(stderr, "millwatch: the history has no column for tag %s\n", tag->name);
+            table_note(&replay->table, "the history has no column for tag %s", tag->name);
     }
     return found ? OK
                  : refuse(error, "the history has none of the tags that the monitors read; `history:` names a "
@@ -90,7 +91,7 @@ static Status open_files(Replay *replay, Error *error) {
                            error));
     TRY(settle_start(replay, history_files_first(replay->files), history_files_last(replay->files), error));
     if (replay->implied)
-        TRY(implied_config(invocation, replay->files, replay->start, &replay->config, error));
+        TRY(implied_config(invocation, &replay->table, replay->files, replay->start, &replay->config, error));
     history_files_bind(replay->files, replay->config);
     return replay->implied ? OK : check_columns(replay, error);
 }
@@ -120,6 +121,32 @@ static Status open_sources(Replay *replay, Error *error) {
     return from_files ? open_files(replay, error) : open_store(replay, error);
 }
 
+/* Otherwise the summary would only say how many more results the monitor needs. */
+static void note_lack_of_results(const Replay *replay, size_t monitor) {
+    const char *name = replay->config->monitors.items[monitor].name;
+    const LabResults *results = &replay->outcome->results;
+    size_t count = 0;
+    Time from = NEVER, to = NO_TIME;
+    for (size_t i = 0; i < results->count; i++) {
+        const Time sampled = results->items[i].sampled;
+        if (results->items[i].monitor != monitor)
+            continue;
+        if (sampled >= replay->first && sampled <= replay->last)
+            return;
+        count++;
+        from = MIN(from, sampled);
+        to = MAX(to, sampled);
+    }
+    if (count == 0)
+        table_note(&replay->table, "%s has no lab results to learn from or to be scored on: give them with --lab",
+                   name);
+    else
+        table_note(&replay->table,
+                   "none of the %zu lab results of %s, from %s to %s, falls within the history, from %s to %s", count,
+                   name, time_local(from).text, time_local(to).text, time_local(replay->first).text,
+                   time_local(replay->last).text);
+}
+
 static Status read_results(Replay *replay, Error *error) {
     LabResults *results = &replay->outcome->results;
     if (replay->store && !option_given(replay->invocation, "lab")) {
@@ -138,6 +165,9 @@ static Status read_results(Replay *replay, Error *error) {
         TRY(lab_sheet_read(path, &replay->config->monitors.items[monitor].lab, monitor, &replay->table, results, NULL,
                            error));
     }
+    for (size_t i = 0; i < replay->config->monitors.count; i++)
+        if (replay->config->monitors.items[i].target == NONE)
+            note_lack_of_results(replay, i);
     return OK;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/statistics.h"
+
 /* The close-up covers this many of the last lab results, or this share of a measured target's record. */
 enum { CLOSE_UP_RESULTS = 40, CLOSE_UP_SHARE = 20, RUNNING_RESULTS = 30 };
 
@@ -37,6 +39,11 @@ static Curves curves_from(const MonitorConfig *config, const MonitorOutcome *mon
     return curves;
 }
 
+static Series limit_series(const char *name, const Curves *curves, const double *limits) {
+    const bool ever_set = !isnan(mean_of(limits, curves->count));
+    return (Series){ever_set ? name : NULL, SERIES_DASHED, curves->count, curves->time, limits, NULL};
+}
+
 static void chart_trend(Report *report, const char *title, const MonitorConfig *config, const MonitorOutcome *monitor,
                         const VerifiedResults *verified, Time from) {
     AUTO_FREE double *numbers = NEW(double, 7 * monitor->said.count);
@@ -54,8 +61,8 @@ static void chart_trend(Report *report, const char *title, const MonitorConfig *
         {lab ? "estimate" : "expected", SERIES_LINE, curves.count, curves.time, curves.value, NULL},
         lab ? (Series){"lab", SERIES_DOTS, results, times, values, NULL}
             : (Series){"measured", SERIES_LINE, curves.count, curves.time, curves.measured, NULL},
-        {NULL, SERIES_DASHED, curves.count, curves.time, curves.limit_low, NULL},
-        {NULL, SERIES_DASHED, curves.count, curves.time, curves.limit_high, NULL}};
+        limit_series("low limit", &curves, curves.limit_low),
+        limit_series("high limit", &curves, curves.limit_high)};
     report_chart(report, &(Chart){.title = title,
                                   .y_label = config->units,
                                   .x_is_time = true,

@@ -12,7 +12,8 @@ static Status find_series(const HistoryFiles *files, const char *option, const c
     return *series == NONE ? refuse(error, "--%s: the history has no column '%s'", option, name) : OK;
 }
 
-static Status choose_inputs(const Invocation *invocation, const HistoryFiles *files, bool *is_input, Error *error) {
+static Status choose_inputs(const Invocation *invocation, const TableOptions *table, const HistoryFiles *files,
+                            bool *is_input, Error *error) {
     const size_t count = history_files_series_count(files);
     const char *name;
     size_t series;
@@ -24,8 +25,7 @@ static Status choose_inputs(const Invocation *invocation, const HistoryFiles *fi
     }
     for (size_t i = 0; i < count; i++)
         if (is_input[i] && history_files_series(files, i)->kind != COLUMN_NUMBER) {
-            fprintf(stderr, "millwatch: '%s' holds no numbers, so it is not an input\n",
-                    history_files_series(files, i)->name);
+            table_note(table, "'%s' holds no numbers, so it is not an input", history_files_series(files, i)->name);
             is_input[i] = false;
         }
     return OK;
@@ -71,12 +71,13 @@ static Status parse(const json_t *document, Config **config, Error *error) {
     return OK;
 }
 
-Status implied_config(const Invocation *invocation, HistoryFiles *files, Time start, Config **config, Error *error) {
+Status implied_config(const Invocation *invocation, const TableOptions *table, HistoryFiles *files, Time start,
+                      Config **config, Error *error) {
     Duration spacing = history_files_spacing(files, start);
     if (!spacing && !(spacing = history_files_spacing(files, NEVER)))
         return refuse(error, "the history has fewer than two rows");
     AUTO_FREE bool *is_input = NEW(bool, history_files_series_count(files));
-    TRY(choose_inputs(invocation, files, is_input, error));
+    TRY(choose_inputs(invocation, table, files, is_input, error));
     AUTO(json_t) period = json_sprintf("%.3fms", (double)MAX(spacing, SHORTEST_PERIOD) / (double)MILLISECOND);
     AUTO(json_t) document = json_pack("{s{} s{}}", "tags", "monitors");
     for (size_t i = 0; i < history_files_series_count(files); i++)

@@ -5,4 +5,5 @@
 #include "drivers/table/history_files.h"
 
 /* Reads --lab, --target and --ignore. A measured target's baseline is all the history before `start`. */
-Status implied_config(const Invocation *invocation, HistoryFiles *files, Time start, Config **config, Error *error);
+Status implied_config(const Invocation *invocation, const TableOptions *table, HistoryFiles *files, Time start,
+                      Config **config, Error *error);

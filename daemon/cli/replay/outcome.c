@@ -28,9 +28,7 @@ void outcome_destroy(Outcome *outcome) {
         return;
     for (size_t i = 0; i < outcome->config->monitors.count; i++) {
         MonitorOutcome *monitor = &outcome->monitors[i];
-        for (size_t k = 0; k < monitor->products.count; k++)
-            free(monitor->products.items[k]);
-        free(monitor->products.items);
+        text_list_free(&monitor->products);
         free(monitor->said.items);
         model_set_release(monitor->first_set);
         model_set_release(monitor->last_set);
