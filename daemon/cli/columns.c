@@ -1,5 +1,6 @@
 #include "daemon/cli/columns.h"
 
+#include <math.h>
 #include <stdarg.h>
 
 #include "base/plain_text.h"
@@ -49,6 +50,10 @@ void columns_text(Columns *columns, const char *text) {
     layout->width = MAX(layout->width, letters(cell));
     layout->used |= cell[0] != '\0';
     PUSH(columns->cells, cell);
+}
+
+void columns_number(Columns *columns, double number, int digits) {
+    columns_text(columns, isnan(number) ? NULL : number_rounded(number, digits).text);
 }
 
 void columns_format(Columns *columns, const char *format, ...) {

@@ -15,5 +15,8 @@ DEFINE_AUTO(Columns, columns_destroy)
 void columns_text(Columns *columns, const char *text);
 void columns_format(Columns *columns, const char *format, ...) PRINTF_LIKE(2);
 
+/* With `digits` significant digits; NaN is an empty cell. */
+void columns_number(Columns *columns, double number, int digits);
+
 /* Leaves out the columns that are empty in every row. */
 void columns_print(const Columns *columns, FILE *stream);

@@ -108,6 +108,11 @@ def test_mistakes_are_named_and_nothing_is_overwritten(plant):
     assert history.read_text() == before
 
 
+def test_several_monitors_each_tell_their_alerts(plant):
+    told = millwatch("replay", plant / "history.csv", "--target", "feed", "--target", "heat", "--start", iso(800))
+    assert told.count("Its alerts a week:") == 2
+
+
 def test_a_lack_of_results_is_put_down_to_its_cause(plant, tmp_path):
     words = "-c", plant / "site.yaml", "replay", plant / "history.csv", "--start", iso(890)
     assert "give them with --lab" in run(*words).stderr

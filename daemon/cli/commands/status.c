@@ -4,11 +4,6 @@
 #include "daemon/cli/columns.h"
 #include "daemon/cli/standing_alerts.h"
 
-static void add_number(Columns *table, const json_t *object, const char *key, int digits) {
-    const double number = json_get_number(object, key);
-    columns_text(table, isnan(number) ? NULL : number_rounded(number, digits).text);
-}
-
 static void add_range(Columns *table, const json_t *object) {
     const double low = json_get_number(object, "low"), high = json_get_number(object, "high");
     if (!isnan(low) && !isnan(high))
@@ -30,7 +25,7 @@ static void print_monitors(json_t *monitors) {
         columns_text(table, json_get_text(monitor, "state"));
         columns_text(table, number_rounded(json_get_number(monitor, "estimate"), 3).text);
         add_range(table, monitor);
-        add_number(table, monitor, "measured", 4);
+        columns_number(table, json_get_number(monitor, "measured"), 4);
         columns_text(table, json_get_text(monitor, "units"));
         add_range(table, json_object_get(monitor, "limits"));
         columns_text(table, json_get_text(monitor, "product"));
@@ -68,7 +63,7 @@ static void print_links(json_t *links) {
         columns_text(table, json_get_text(link, "address"));
         for (size_t i = 0; i < COUNT_OF(counters); i++)
             add_number(table, link, counters[i], 15);
-        add_number(table, link, "round_trip_ms", 2);
+        columns_number(table, json_get_number(link, "round_trip_ms"), 2);
         add_link_fault(table, link);
     }
     columns_print(table, stdout);

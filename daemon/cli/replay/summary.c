@@ -5,17 +5,12 @@
 #include "daemon/cli/ask.h"
 #include "daemon/cli/columns.h"
 
-static void number_cell(Columns *columns, const json_t *object, const char *key) {
-    const double number = json_get_number(object, key);
-    columns_text(columns, isnan(number) ? NULL : number_rounded(number, 4).text);
-}
-
 static void add_error_row(Columns *columns, const char *product, const json_t *errors) {
     static const char *const keys[] = {"estimated", "rmse", "rmse_last_lab", "rmse_never_retrained"};
     const double coverage = json_get_number(errors, "coverage");
     columns_text(columns, product);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        number_cell(columns, errors, keys[i]);
+        columns_number(columns, json_get_number(errors, keys[i]), 4);
     if (isnan(coverage))
         columns_text(columns, NULL);
     else
@@ -37,7 +32,7 @@ static void print_risks(const json_t *risks, FILE *stream) {
     AUTO(Columns) columns = columns_create(">limits.risk|>LIMIT ALERTS A WEEK|>FAILURES CAUGHT");
     for (size_t i = 0; i < json_array_size(risks); i++) {
         const json_t *row = json_array_get(risks, i);
-        number_cell(columns, row, "risk");
+        columns_number(columns, json_get_number(row, "risk"), 4);
         columns_format(columns, "%.2f", json_get_number(row, "alerts_a_week"));
         columns_format(columns, "%.0f of %.0f", json_get_number(row, "caught"), json_get_number(row, "failures"));
     }
@@ -45,9 +40,20 @@ static void print_risks(const json_t *risks, FILE *stream) {
     columns_print(columns, stream);
 }
 
+static void print_alert_rates(const char *heading, json_t *rates, FILE *stream) {
+    const char *kind;
+    json_t *rate;
+    size_t listed = 0;
+    fputs(heading, stream);
+    json_object_foreach (rates, kind, rate)
+        if (json_number_value(rate) > 0)
+            fprintf(stream, "%s %s %s", listed++ ? "," : "", kind, number_rounded(json_number_value(rate), 2).text);
+    fputs(listed ? "\n" : " none\n", stream);
+}
+
 static void print_monitor(const char *name, const json_t *score, FILE *stream) {
     const char *units = json_get_text(score, "units"), *reason = json_get_text(score, "last_reason");
-    fprintf(stream, "\n%s%s%s: an estimate in %.0f of %.0f periods; %.0f sets of models installed, %.0f refused\n",
+    fprintf(stream, "\n%s%s%s: an estimate in %.0f of %.0f periods; sets of models: %.0f installed, %.0f refused\n",
             name, units ? ", in " : "", units ? units : "", json_get_number(score, "answered"),
             json_get_number(score, "periods"), json_get_number(score, "models_installed"),
             json_get_number(score, "models_refused"));
@@ -61,26 +67,18 @@ static void print_monitor(const char *name, const json_t *score, FILE *stream) {
         print_risks(json_object_get(score, "risks"), stream);
 }
 
-static void print_alert_rates(json_t *rates, FILE *stream) {
-    const char *kind;
-    json_t *rate;
-    size_t listed = 0;
-    fputs("\nAlerts a week:", stream);
-    json_object_foreach (rates, kind, rate)
-        if (json_number_value(rate) > 0)
-            fprintf(stream, "%s %s %s", listed++ ? "," : "", kind, number_rounded(json_number_value(rate), 2).text);
-    fputs(listed ? "\n" : " none\n", stream);
-}
-
 void print_summary(const json_t *summary, FILE *stream) {
     const json_t *agreement = json_object_get(summary, "as_recorded");
     const char *name;
     json_t *score, *monitors = json_object_get(summary, "monitors");
     fprintf(stream, "Replayed from %s to %s\n", reply_time_local(summary, "start").text,
             reply_time_local(summary, "end").text);
-    json_object_foreach (monitors, name, score)
+    json_object_foreach (monitors, name, score) {
         print_monitor(name, score, stream);
-    print_alert_rates(json_object_get(summary, "alerts_a_week"), stream);
+        if (json_object_size(monitors) > 1)
+            print_alert_rates("Its alerts a week:", json_object_get(score, "alerts_a_week"), stream);
+    }
+    print_alert_rates("\nAlerts a week:", json_object_get(summary, "alerts_a_week"), stream);
     if (agreement)
         fprintf(stream, "%.0f of the %.0f stored estimates differ from this replay's\n",
                 json_get_number(agreement, "different"), json_get_number(agreement, "compared"));
