@@ -38,4 +38,4 @@ Status model_set_load(const char *path, ModelSet **set, Error *error);
 Status model_set_preload(const Config *config, size_t monitor, ModelSet **set, Error *error);
 
 /* A text that changes whenever the meaning of the monitor's features or target does. Free it. */
-char *monitor_definition(const Config *config, size_t monitor);
+char *monitor_definition(const Config *config, size_t index);

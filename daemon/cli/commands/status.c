@@ -62,7 +62,7 @@ static void print_links(json_t *links) {
         columns_text(table, json_get_flag(link, "up") ? "up" : "down");
         columns_text(table, json_get_text(link, "address"));
         for (size_t i = 0; i < COUNT_OF(counters); i++)
-            add_number(table, link, counters[i], 15);
+            columns_number(table, json_get_number(link, counters[i]), 15);
         columns_number(table, json_get_number(link, "round_trip_ms"), 2);
         add_link_fault(table, link);
     }

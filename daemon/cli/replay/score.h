@@ -14,11 +14,11 @@ typedef struct {
 typedef ARRAY(Verified) VerifiedResults;
 
 /* Appends a lab monitor's accepted results from the replay's start on, in order of time. */
-Status verify_results(const Outcome *outcome, size_t monitor, const Archive *archive, VerifiedResults *verified,
+Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, VerifiedResults *verified,
                       Error *error);
 
 /* The object that `replay --json` prints for one monitor. */
-json_t *score_monitor(const Outcome *outcome, size_t monitor, const VerifiedResults *verified);
+json_t *score_monitor(const Outcome *outcome, size_t index, const VerifiedResults *verified);
 
 /* {kind: alerts a week} */
 json_t *alerts_a_week(const Outcome *outcome, const size_t raised[ALERT_KIND_COUNT]);
