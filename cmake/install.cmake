@@ -14,7 +14,7 @@ add_custom_target(manuals DEPENDS ${manuals})
 # Building just the programs then leaves all that there is to install.
 add_dependencies(millwatch manuals)
 
-file(GLOB guides CONFIGURE_DEPENDS README.md docs/*.*)
+file(GLOB guides CONFIGURE_DEPENDS docs/*.*)
 install(TARGETS millwatch millwatchd)
 install(FILES ${guides} DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY config/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})

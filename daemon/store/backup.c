@@ -56,13 +56,10 @@ static Status open_backup(const char *path, Store **store, Error *error) {
     AUTO(Store) opened = NULL;
     int64_t format = 0;
     TRY(connection_open(real_path, STORE_READ, &opened, error));
-    const Status status = schema_check(opened, error);
-    if (status == OK)
-        TRY(SELECT_INTEGER(opened, &format, error, "PRAGMA user_version"));
-    if (status == REFUSED)
-        return status;
+    TRY(schema_check(opened, error));
+    TRY(SELECT_INTEGER(opened, &format, error, "PRAGMA user_version"));
     if (format == 0)
-        return refuse(error, "%s is not a millwatch backup, or it is damaged", path);
+        return sql_damaged(opened, "it is empty", error);
     *store = TAKE(opened);
     return OK;
 }

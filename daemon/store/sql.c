@@ -3,6 +3,8 @@
 #include <math.h>
 
 Status sql_damaged(const Store *store, const char *what, Error *error) {
+    if (!store->live)
+        return refuse(error, "%s is not a usable backup (%s); nothing was changed", store->path, what);
     return refuse(error, "%s is damaged (%s); `millwatch backup --restore FILE` puts a backup in its place",
                   store->path, what);
 }

@@ -10,6 +10,7 @@
 struct Store {
     sqlite3 *database;
     char *path;
+    bool live; /* the state directory's own, not a copy */
     int depth; /* of transactions */
 };
 

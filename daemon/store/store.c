@@ -58,6 +58,7 @@ Status store_open(const char *state_dir, StoreAccess access, Store **store, Erro
     TRY(check_access(path, access, error));
     AUTO(Store) opened = NULL;
     TRY(connection_open(path, access, &opened, error));
+    opened->live = true;
     TRY(schema_check(opened, error));
     /* The kernel caches the file anyway. */
     TRY(sql_script(opened, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY", error));

@@ -58,7 +58,9 @@ def test_a_bad_backup_leaves_the_store_alone(site, tmp_path):
     before = store.read_bytes()
     cut.write_bytes(before[:20000])
     empty.touch()
-    for bad in (site, cut, empty, tmp_path / "missing.db", store):
+    for bad in (site, cut, empty):
+        assert f"{bad.name} is not a usable backup" in refusal("-c", site, "backup", "--restore", bad)
+    for bad in (tmp_path / "missing.db", store):
         assert bad.name in refusal("-c", site, "backup", "--restore", bad)
     assert store.read_bytes() == before and not list(store.parent.glob("*replaced*"))
 
