@@ -14,8 +14,8 @@ static const double rough_tolerance = 0.3;
 /* Then all whose rough squared error is within this ratio of the best exact one are solved in full. */
 static const double rough_doubt = 1.01;
 
-/* Where many settings tie, the later ones cost much and can gain next to nothing. */
-enum { MOST_FINALISTS = 4 };
+/* Where many settings tie, the later ones gain little, so the finalists together get about this many rows. */
+enum { FINALIST_ROWS = 20000 };
 
 typedef struct {
     Tuning tuning;
@@ -144,7 +144,8 @@ static void keep_predictions(const SvrFolds *folds, float *predictions) {
 Status svr_folds_choose(SvrFolds *folds, Choice *choice, Error *error) {
     double least = INFINITY;
     size_t finalists = 0;
-    for (Trial *trial; finalists < MOST_FINALISTS && (trial = most_promising(folds, least * rough_doubt));) {
+    for (Trial *trial;
+         finalists * folds->problem->x.rows < FINALIST_ROWS && (trial = most_promising(folds, least * rough_doubt));) {
         validate(folds, &trial->tuning, 1, true, &trial->error);
         trial->exact = true;
         finalists += isfinite(trial->error) != 0;
