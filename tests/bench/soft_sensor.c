@@ -36,7 +36,8 @@ static double time_ticks(SoftSensor *sensor, const Dataset *rows) {
 }
 
 static void measure(size_t inputs) {
-    LessonPlan plan = {.layout = {inputs, WINDOWS}, .train = members_defaults(), .most_rows = ROWS};
+    LessonPlan plan = {
+        .layout = {.inputs = inputs, .windows = WINDOWS}, .train = members_defaults(), .most_rows = ROWS};
     for (size_t i = 0; i < WINDOWS; i++)
         plan.layout.widths[i] = 1;
     AUTO(Dataset) rows = simulated_rows(&plan.layout);
