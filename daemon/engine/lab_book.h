@@ -27,11 +27,14 @@ typedef struct {
     double *features;
     size_t feature_count;
 
-    bool usable;       /* accepted, made while running, not excluded, and with most of its inputs known */
-    Verified verified; /* what was said is not the book's to fill in */
+    bool usable; /* accepted, made while running, not excluded, and with most of its inputs known */
+
+    /* The fold fills in the first, and what was said in the second. */
+    bool met; /* the models in use were offered it in training */
+    Verified verified;
 } LabEntry;
 
-/* Others only read it, but for what was said. */
+/* Others only read it, but for what the fold fills in. */
 typedef struct {
     const Monitor *monitor;
     Lags lags;

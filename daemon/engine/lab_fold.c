@@ -16,8 +16,12 @@ void lab_fold_use(LabFold *fold, const MonitorConfig *config, const ModelSet *mo
     fold->set = lab_set_open(config, models);
 }
 
-bool lab_fold_is_fresh(const LabFold *fold, const LabEntry *entry) {
-    return entry->usable && !lab_set_find(fold->set, entry->verified.key);
+static void note_met(const LabFold *fold, LabBook *book) {
+    const bool same_set = fold->standing != NULL;
+    for (size_t place = 0; place < book->entries.count; place++) {
+        LabEntry *entry = &book->entries.items[place];
+        entry->met = (same_set && entry->met) || lab_set_find(fold->set, entry->verified.key);
+    }
 }
 
 static void set_standing(const LabSet *set, const LabEntry *entry, bool *standing, bool stands) {
@@ -48,6 +52,7 @@ static bool *find_standing(const LabSet *set, const LabBook *book) {
 }
 
 static void copy_said(Verified *to, const Verified *from) {
+    to->fresh = from->fresh;
     to->estimate = from->estimate;
     to->moving = from->moving;
     to->deviation = from->deviation;
@@ -62,6 +67,7 @@ static void start_over(LabFold *fold, LabBook *book) {
         Verified *verified = &book->entries.items[i].verified;
         const LabSetKey *found = lab_set_find(fold->set, verified->key);
         verified_forget(verified);
+        verified->fresh = 0;
         if (found && found->row != NONE && fold->standing[found->row])
             copy_said(verified, &evidence_results(fold->set->rows)[found->row]);
     }
@@ -78,6 +84,7 @@ static bool review_standing(LabFold *fold, const LabBook *book) {
 }
 
 bool lab_fold_update(LabFold *fold, LabBook *book) {
+    note_met(fold, book);
     if (!fold->set) {
         for (size_t i = 0; i < book->entries.count; i++)
             verified_forget(&book->entries.items[i].verified);
@@ -91,7 +98,7 @@ bool lab_fold_update(LabFold *fold, LabBook *book) {
     AUTO_FREE LabEntry **all_fresh = NEW(LabEntry *, book->entries.count);
     size_t count = 0;
     for (size_t i = 0; legible && i < book->entries.count; i++)
-        if (lab_fold_is_fresh(fold, &book->entries.items[i]))
+        if (lab_entry_is_fresh(&book->entries.items[i]))
             all_fresh[count++] = &book->entries.items[i];
     const size_t skipped = (MAX(count / FRESH_BATCH, 1) - 1) * FRESH_BATCH;
     LabEntry *const *fresh = all_fresh + skipped;

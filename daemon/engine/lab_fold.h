@@ -23,5 +23,6 @@ void lab_fold_use(LabFold *fold, const MonitorConfig *config, const ModelSet *mo
 /* Also writes into the book what was said of each result. True if it changed which of the set's rows stand. */
 bool lab_fold_update(LabFold *fold, LabBook *book);
 
-/* Whether it is usable, and the set has not met it. */
-bool lab_fold_is_fresh(const LabFold *fold, const LabEntry *entry);
+static inline bool lab_entry_is_fresh(const LabEntry *entry) {
+    return entry->usable && !entry->met;
+}

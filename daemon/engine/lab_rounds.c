@@ -57,11 +57,13 @@ static Verification verify(const LabRounds *rounds, const LabBook *book, const L
     AUTO_FREE double *said = NEW(double, book->entries.count);
     AUTO_FREE double *found = NEW(double, book->entries.count);
     size_t count = 0;
-    for (const LabEntry *entry = book->entries.items; entry < book->entries.items + book->entries.count; entry++)
-        if (entry->id > rounds->judged && lab_fold_is_fresh(fold, entry)) {
+    for (size_t place = 0; place < book->entries.count; place++) {
+        const LabEntry *entry = &book->entries.items[place];
+        if (entry->id > rounds->judged && lab_entry_is_fresh(entry)) {
             said[count] = entry->verified.estimate;
             found[count++] = entry->value;
         }
+    }
     const ReinforcementRule rule = {ERROR_RMS, book->monitor->config->retrain.accuracy_goal,
                                     enough_results(rounds, book, fold, lab_disagrees)};
     return reinforcement_verify(rule, said, found, count);

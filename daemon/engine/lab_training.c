@@ -9,7 +9,8 @@ enum { FEWEST_WITH_LAGS = 10 };
 /* A table that a model was trained on may hold results that were imported too, but without their times. */
 static bool is_in_book(const LabBook *book, const double *features, double value) {
     const double tolerance = 0.01;
-    for (const LabEntry *entry = book->entries.items; entry < book->entries.items + book->entries.count; entry++) {
+    for (size_t place = 0; place < book->entries.count; place++) {
+        const LabEntry *entry = &book->entries.items[place];
         bool same = entry->usable && entry->value == value;
         for (size_t i = 0; same && i < book->monitor->config->inputs.count; i++)
             same = !(fabs(entry->features[i] - features[i]) > tolerance * fabs(features[i]));
@@ -66,12 +67,14 @@ static Dataset *gather_rows(const LabBook *book, const LabFold *fold, Lags *lags
         if (inherited[row])
             put_row(rows, count++, set->rows->x + row * set->rows->inputs,
                     same_lags ? set->rows->inputs : set->layout.inputs, evidence_results(set->rows)[row]);
-    for (const LabEntry *entry = book->entries.items; entry < book->entries.items + book->entries.count; entry++)
+    for (size_t place = 0; place < book->entries.count; place++) {
+        const LabEntry *entry = &book->entries.items[place];
         if (entry->usable) {
             Verified result = entry->verified;
-            result.fresh = lab_fold_is_fresh(fold, entry);
+            result.fresh = lab_entry_is_fresh(entry) ? 1 : result.fresh;
             put_row(rows, count++, entry->features, entry->feature_count, result);
         }
+    }
     return rows;
 }
 

@@ -19,6 +19,9 @@ static inline size_t layout_features(const Layout *layout) {
 
 #define NO_PRODUCT ((double)INFINITY)
 
+/* A row that was learnt, but that the gate is to try again with the next fresh ones. */
+#define ON_PROBATION 0.5
+
 /* One piece of material. Times are in seconds, and NaN for the rows of a table that has none. */
 typedef struct {
     const double *features;
@@ -31,7 +34,7 @@ typedef struct {
     double value;
     double key; /* tells this result from all others */
     double time, reported, product;
-    double fresh;    /* 1 if the models in use were not trained on it */
+    double fresh;    /* 1 if the models in use were not trained on it; else ON_PROBATION or 0 */
     double distrust; /* noise beyond the usual, as a share of the target's variance */
 
     /* Said of this material from the results known when it was made; NaN where nothing was. */

@@ -82,21 +82,25 @@ static size_t find_contradictions(const Dataset *rows, const double *errors, boo
     return count;
 }
 
-static bool has_recovered(const Dataset *rows, const bool *contradicts) {
+/* One in the newest few may be chance. */
+static bool has_ended(const Dataset *rows, const bool *contradicts) {
+    size_t count = 0;
     for (size_t row = rows->rows - RESULTS_TO_RECOVER; row < rows->rows; row++)
-        if (contradicts[row] || !evidence_is_fresh(rows, row))
-            return false;
-    return true;
+        count += contradicts[row];
+    return count <= 1;
 }
 
 FreshTrial gate_try_fresh(const Layout *layout, const KernelTuning *smooth, const Dataset *rows, bool *contradicts) {
     FreshTrial trial = {.verdict = FRESH_HARMLESS};
     AUTO_FREE bool *taught = NEW(bool, rows->rows);
     const size_t older = hold_out_older(rows, taught);
-    if (older < FEWEST_OLDER || rows->rows - older < SHORTEST_RUN)
+    if (older < FEWEST_OLDER || rows->rows == older)
         return trial;
     AUTO_FREE double *before = timeless_errors(layout, smooth, rows, taught);
     trial.contradicting = find_contradictions(rows, before, contradicts);
+    const bool lasting = trial.contradicting >= MIN(LASTING_RUN, older), ended = has_ended(rows, contradicts);
+    if (!lasting && !ended)
+        trial.verdict = FRESH_SUSPECT;
     if (trial.contradicting < SHORTEST_RUN)
         return trial;
     for (size_t row = 0; row < rows->rows; row++)
@@ -104,8 +108,6 @@ FreshTrial gate_try_fresh(const Layout *layout, const KernelTuning *smooth, cons
     AUTO_FREE double *after = timeless_errors(layout, smooth, rows, taught);
     trial.older = gate_compare(before, after, rows->rows);
     if (trial.older.clearly_worse)
-        trial.verdict = trial.contradicting >= MIN(LASTING_RUN, older) ? FRESH_LASTING
-                        : has_recovered(rows, contradicts)             ? FRESH_RECOVERED
-                                                                       : FRESH_HARMFUL;
+        trial.verdict = lasting ? FRESH_LASTING : ended ? FRESH_RECOVERED : FRESH_HARMFUL;
     return trial;
 }

@@ -14,7 +14,8 @@ Comparison gate_compare(const double *before, const double *after, size_t count)
 
 typedef enum {
     FRESH_HARMLESS,
-    FRESH_HARMFUL,   /* and the newest still contradict the older ones */
+    FRESH_SUSPECT,   /* no clear harm so far, but the newest contradict the older ones */
+    FRESH_HARMFUL,   /* clear harm, and they still do */
     FRESH_RECOVERED, /* some do harm, but the lab has since gone back to agreeing */
     FRESH_LASTING,   /* so many contradict the older ones that the process must have changed */
 } FreshVerdict;

@@ -37,7 +37,7 @@ static void drop_set_aside(Lesson *lesson) {
 static size_t count_fresh(const Dataset *rows) {
     size_t fresh = 0;
     for (size_t row = 0; row < rows->rows; row++)
-        fresh += evidence_is_fresh(rows, row);
+        fresh += evidence_results(rows)[row].fresh > ON_PROBATION;
     return fresh;
 }
 
@@ -72,6 +72,12 @@ static void tune_on_older(Recipe *recipe, const Dataset *complete) {
         tune_kernel(&recipe->layout, VIEW_SMOOTH, rows, false, &recipe->kernels[VIEW_SMOOTH]);
 }
 
+/* Or else a run of wrong entries could come in a few at a time, each lot vouching for the next. */
+static void note_probation(Lesson *lesson, FreshVerdict verdict, const bool *contradicts) {
+    for (size_t row = 0; row < lesson->row_count; row++)
+        evidence_results(lesson->rows)[row].fresh = verdict == FRESH_SUSPECT && contradicts[row] ? ON_PROBATION : 0;
+}
+
 static bool admit_fresh(Lesson *lesson) {
     Recipe *recipe = lesson->recipe;
     AUTO(Dataset) complete = complete_rows(lesson->rows);
@@ -83,7 +89,8 @@ static bool admit_fresh(Lesson *lesson) {
         [FRESH_HARMFUL] = "contradict the older ones, and learning them would do harm: check them",
         [FRESH_RECOVERED] = "that contradict both older and later ones are left out",
         [FRESH_LASTING] = "contradict the older ones, which is taken for a lasting change"};
-    if (trial.verdict != FRESH_HARMLESS)
+    note_probation(lesson, trial.verdict, contradicts);
+    if (findings[trial.verdict])
         snprintf(lesson->reason, sizeof lesson->reason, "%zu new results %s", trial.contradicting,
                  findings[trial.verdict]);
     if (trial.verdict == FRESH_HARMFUL) {
@@ -189,9 +196,9 @@ static void describe(Lesson *lesson, size_t fresh, bool retuned) {
              fresh, fresh == 1 ? "" : "s", *finding ? "; " : "", finding, *trouble ? "; " : "", trouble);
 }
 
-static bool train(Lesson *lesson, const LessonPlan *plan) {
+static bool train(Lesson *lesson, const LessonPlan *plan, size_t fresh) {
     Recipe *recipe = lesson->recipe;
-    const size_t count = lesson->row_count, fresh = count_fresh(lesson->rows);
+    const size_t count = lesson->row_count;
     recipe->rows_since_tuning += fresh;
     const bool rehearse = plan->afresh || !recipe->tuned_rows || lacks_record(lesson->rows);
     const bool retune = rehearse || (double)recipe->rows_since_tuning >= RETUNE_SHARE * (double)recipe->tuned_rows;
@@ -204,8 +211,6 @@ static bool train(Lesson *lesson, const LessonPlan *plan) {
     fit(lesson, plan, count, rehearse, &lesson->members);
     settle_voices(lesson, plan);
     describe(lesson, fresh, retune);
-    for (size_t row = 0; row < count; row++)
-        evidence_results(lesson->rows)[row].fresh = 0;
     return true;
 }
 
@@ -220,11 +225,12 @@ Lesson *lesson_learn(const LessonPlan *plan, const Dataset *rows) {
     recipe_read_set_aside(lesson->recipe, plan->recipe);
     drop_set_aside(lesson);
     replace_rows(lesson, thin_rows(lesson->rows, plan->layout.inputs, plan->most_rows));
+    const size_t fresh = count_fresh(lesson->rows);
     if (lesson->row_count < FEWEST_RESULTS)
         snprintf(lesson->reason, sizeof lesson->reason, "only %zu results can be used, and %d are needed",
                  lesson->row_count, FEWEST_RESULTS);
     else
-        lesson->accepted = admit_fresh(lesson) && train(lesson, plan);
+        lesson->accepted = admit_fresh(lesson) && train(lesson, plan, fresh);
     return lesson;
 }
 

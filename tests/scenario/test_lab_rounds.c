@@ -52,14 +52,15 @@ TEST(verifies_at_once_when_the_lab_disagrees) {
 }
 
 TEST(the_gate_keeps_a_run_of_wrong_entries_out) {
-    for (uint64_t seed = 1; seed <= seed_count(2, 20); seed++) {
+    for (uint64_t seed = 1; seed <= seed_count(4, 40); seed++) {
         OPEN_MILL(mill, seed, "");
         mill_run(&mill, 5 * DAY);
         assert_ok(mill_request(&mill, json_pack("{ss ss}", "command", "retrain", "monitor", "strength"), &error));
         const int model = mill_last_round(&mill)->model;
         mill.lab_error = 0.25;
         mill_run(&mill, DAY);
-        assert_int_equal(mill_estimate(&mill)->model, model);
+        /* The first few may come in, while they do no clear harm. */
+        assert_between(mill_estimate(&mill)->model, model, model + 1);
         const Round *round = mill_last_round(&mill);
         assert_int_equal(round->verdict, VERDICT_REFUSED);
         assert_contains(round->reason, "contradict the older ones");
@@ -67,7 +68,7 @@ TEST(the_gate_keeps_a_run_of_wrong_entries_out) {
 
         mill.lab_error = 0;
         mill_run(&mill, 2 * DAY);
-        assert_true(mill_estimate(&mill)->model > model);
+        assert_int_equal(mill_last_round(&mill)->verdict, VERDICT_INSTALLED);
         const Dataset *rows = playback_models(mill.playback, 0)->rows;
         size_t wrong = 0;
         for (size_t row = 0; row < rows->rows; row++)
@@ -75,6 +76,17 @@ TEST(the_gate_keeps_a_run_of_wrong_entries_out) {
         assert_between(wrong, 0, 1);
         assert_between(mill_run(&mill, DAY), 0, 0.022);
     }
+}
+
+TEST(the_gate_refuses_models_that_are_clearly_worse) {
+    OPEN_MILL(mill, 10, "");
+    mill_run(&mill, 8 * DAY);
+    const int model = mill_estimate(&mill)->model;
+    mill_reload(&mill, "retrain: {method: svr, c: [0.001], gamma: [100], epsilon: [0.4]},", NULL);
+    mill_run(&mill, 2 * DAY);
+    assert_int_equal(mill_estimate(&mill)->model, model);
+    assert_int_equal(mill_last_round(&mill)->verdict, VERDICT_REFUSED);
+    assert_contains(mill_last_round(&mill)->reason, "clearly worse");
 }
 
 TEST(the_gate_lets_a_lasting_change_in) {
@@ -141,6 +153,7 @@ TEST(a_lab_that_always_says_the_same_breaks_nothing) {
 
 RUN_TESTS(CASE(refits_as_results_grow_and_retunes_less_often), CASE(keeps_to_its_period),
           CASE(leaves_models_alone_while_they_meet_the_goal), CASE(verifies_at_once_when_the_lab_disagrees),
-          CASE(the_gate_keeps_a_run_of_wrong_entries_out), CASE(the_gate_lets_a_lasting_change_in),
-          CASE(the_rows_are_bounded_and_keep_a_rare_product), CASE(the_retrain_keys_reach_the_trainers),
-          CASE(the_lag_step_follows_the_pace_of_the_lab), CASE(a_lab_that_always_says_the_same_breaks_nothing))
+          CASE(the_gate_keeps_a_run_of_wrong_entries_out), CASE(the_gate_refuses_models_that_are_clearly_worse),
+          CASE(the_gate_lets_a_lasting_change_in), CASE(the_rows_are_bounded_and_keep_a_rare_product),
+          CASE(the_retrain_keys_reach_the_trainers), CASE(the_lag_step_follows_the_pace_of_the_lab),
+          CASE(a_lab_that_always_says_the_same_breaks_nothing))
