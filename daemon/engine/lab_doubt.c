@@ -55,7 +55,8 @@ static char *typing_doubt(double value, const double *earlier, size_t count, Ran
                        typed.text, count, number_rounded(meant, 6).text);
 }
 
-char *lab_slip_doubt(const MonitorConfig *config, double value, const double *earlier, size_t count, Range interval) {
+static char *value_doubt(const MonitorConfig *config, double value, const double *earlier, size_t count,
+                         Range interval) {
     const Range valid = config->lab.valid;
     if (fits(value, valid))
         return typing_doubt(value, earlier, count, interval);
@@ -72,5 +73,5 @@ char *lab_result_doubt(const MonitorConfig *config, const LabResult *result, con
         if (doubt)
             return text_format("specimen %zu: %s", i + 1, doubt);
     }
-    return lab_slip_doubt(config, result->value, earlier, count, interval);
+    return value_doubt(config, result->value, earlier, count, interval);
 }

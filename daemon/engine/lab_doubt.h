@@ -4,10 +4,7 @@
 #include "config/config.h"
 #include "drivers/lab_result.h"
 
-/* Why a result should be held for review, as a text to free, or NULL. `earlier` are accepted values, and `interval` is
- * what the monitor expects, or NaN. */
-char *lab_slip_doubt(const MonitorConfig *config, double value, const double *earlier, size_t count, Range interval);
-
-/* The same for its mean and for each of its specimens. */
+/* Why a result should be held, for its mean or for one specimen, as a text to free, or NULL. `earlier` are accepted
+ * values, and `interval` is what the monitor expects, or NaN. */
 char *lab_result_doubt(const MonitorConfig *config, const LabResult *result, const double *earlier, size_t count,
                        Range interval);

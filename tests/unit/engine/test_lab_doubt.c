@@ -6,7 +6,7 @@ static const double BONDS[] = {0.45, 0.52, 0.38, 0.41, 0.47, 0.55, 0.44};
 
 static bool is_held(double value, const double *earlier, size_t count) {
     const MonitorConfig config = {.lab.valid = {-INFINITY, INFINITY}};
-    AUTO_FREE char *doubt = lab_slip_doubt(&config, value, earlier, count, (Range){NAN, NAN});
+    AUTO_FREE char *doubt = lab_result_doubt(&config, &(LabResult){.value = value}, earlier, count, (Range){NAN, NAN});
     return doubt != NULL;
 }
 
@@ -38,7 +38,7 @@ TEST(a_wide_or_short_record_holds_nothing) {
 
 TEST(the_valid_range_holds_from_the_first_result) {
     const MonitorConfig config = {.lab.valid = {0.1, 1}};
-    AUTO_FREE char *doubt = lab_slip_doubt(&config, 1.2, NULL, 0, (Range){NAN, NAN});
+    AUTO_FREE char *doubt = lab_result_doubt(&config, &(LabResult){.value = 1.2}, NULL, 0, (Range){NAN, NAN});
     assert_contains(doubt, "1.2 is over 1, the most that lab.valid allows");
 }
 
