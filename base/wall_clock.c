@@ -54,11 +54,21 @@ Time time_from_wall(Time wall) {
     return MIN(wall, until);
 }
 
+#define ZONE_FOLDER "/usr/share/zoneinfo/"
+
 bool zone_exists(const char *name) {
-    AUTO_FREE char *path = text_format("/usr/share/zoneinfo/%s", name);
+    AUTO_FREE char *path = text_format(ZONE_FOLDER "%s", name);
     AUTO(FILE) file = strstr(name, "..") ? NULL : fopen(path, "re");
     char magic[4];
     return file && fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", sizeof magic) == 0;
+}
+
+char *zone_name(void) {
+    const char *name = getenv("TZ");
+    AUTO_FREE char *file = name ? NULL : realpath("/etc/localtime", NULL);
+    if (file && strncmp(file, ZONE_FOLDER, strlen(ZONE_FOLDER)) == 0)
+        name = file + strlen(ZONE_FOLDER);
+    return name && zone_exists(name) ? text_copy(name) : NULL;
 }
 
 Status zone_use(const char *name, Error *error) {

@@ -25,6 +25,9 @@ Time time_from_wall(Time wall);
 Status zone_use(const char *name, Error *error);
 bool zone_exists(const char *name);
 
+/* The local zone's name, to free; NULL if it has none. */
+char *zone_name(void);
+
 /* Local time minus UTC at a wall time. */
 Duration zone_offset(Time wall);
 

@@ -178,6 +178,15 @@ def test_a_counter_keeps_all_its_digits(plant):
         assert json.loads(web.call("/api/status?tags=1")[1])["tags"]["power"]["value"] == 2 ** 31
 
 
+def test_the_pages_show_the_zone_that_typed_times_are_read_in(plant, monkeypatch):
+    device, service = plant
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    for setting, zone in (("", "Asia/Tokyo"), ("timezone: Europe/Warsaw\n", "Europe/Warsaw")):
+        service.configure(setting + device.config("50ms") + MONITORS)
+        with dashboard(service) as web:
+            assert json.loads(web.call("/api/session")[1])["timezone"] == zone
+
+
 def test_beyond_this_machine_everything_takes_tls_and_a_login(plant, tmp_path):
     device, service = plant
     assert "needs TLS" in refusal("-c", service.config, "web", "--listen", f"0.0.0.0:{free_port()}")
