@@ -138,6 +138,8 @@ static void read_piece(Poller *poller, Unit *unit, Block *block, size_t index) {
         piece->refused = false;
         poller->faults_revision++;
     }
+    if (outcome_quality(outcome) == QUALITY_TIMEOUT)
+        unit->retry_from = piece->request.first_point + 1;
     if (outcome.kind == OUTCOME_ANSWERED)
         piece->backoff = (Backoff){0};
     else if (piece->refused || (!outcome_is_reply(outcome) && !poller->unreachable))
@@ -155,18 +157,19 @@ static bool take_spare_time(Poller *poller) {
            boot_clock_now() < poller->spare_until;
 }
 
-typedef enum { ROUND_REGULAR, ROUND_SLOW, ROUND_TROUBLED } Round;
+/* Silence ends a unit's cycle, so its retries take turns: one that is never answered would starve those behind it. */
+typedef enum { ROUND_REGULAR, ROUND_SLOW, ROUND_TROUBLED, ROUND_HAD_ITS_TURN } Round;
 
-static Round round_of(const Poller *poller, const Piece *piece) {
+static Round round_of(const Poller *poller, const Unit *unit, const Piece *piece) {
     if (piece->backoff.delay)
-        return ROUND_TROUBLED;
+        return piece->request.first_point < unit->retry_from ? ROUND_HAD_ITS_TURN : ROUND_TROUBLED;
     return piece->request.period > poller->plan->link.period ? ROUND_SLOW : ROUND_REGULAR;
 }
 
 static void read_block(Poller *poller, Unit *unit, Block *block, Round round) {
     for (size_t i = 0; i < block->pieces.count && can_ask(poller, unit); i++) {
         const Piece *piece = &block->pieces.items[i];
-        if (piece->settled == poller->cycle_number || round_of(poller, piece) != round ||
+        if (piece->settled == poller->cycle_number || round_of(poller, unit, piece) != round ||
             !backoff_is_over(&piece->backoff, poller->tick))
             continue;
         /* A slow block that has begun is finished, as its pieces fall due together. */
@@ -267,6 +270,7 @@ const Cycle *poller_poll(Poller *poller, Time tick) {
     follow_pulse(poller);
     read_round(poller, ROUND_SLOW);
     read_round(poller, ROUND_TROUBLED);
+    read_round(poller, ROUND_HAD_ITS_TURN);
     for (Unit *unit = poller->units.items; unit < poller->units.items + poller->units.count; unit++)
         for (size_t i = 0; i < unit->block_count; i++)
             close_block(poller, unit, &unit->blocks[i]);

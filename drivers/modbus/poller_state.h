@@ -14,6 +14,7 @@ typedef struct {
     int misses;         /* requests in a row that brought no reply */
     Outcome fault;      /* the last of them */
     uint64_t silent_in; /* the cycle in which it last timed out */
+    size_t retry_from;  /* the point after the request that last met silence */
     Backoff backoff;
     size_t attempts; /* to revive it; each takes another request, in case it ignores some */
     bool listed_dead;

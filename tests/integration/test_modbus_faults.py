@@ -335,6 +335,16 @@ def an_ignored_request_does_not_starve_the_others(folder, cleanup, transport, ig
 
 
 @scenario()
+def an_ignored_request_does_not_starve_one_that_was_lost_once(folder, cleanup):
+    def spoil(asked, reply):
+        first_try = [earlier.address for earlier in device.asked].count(asked.address) <= 1
+        return b"" if asked.address == 300 or (asked.address == 600 and first_try) else reply
+    device = NetworkDevice(APART, spoil)
+    Watch(folder, cleanup, device.link, word_tags(APART)).until(
+        lambda cycle: cycle["tags"]["u1a600"]["quality"] == "good", times=2)
+
+
+@scenario()
 def one_dead_link_does_not_delay_another(folder, cleanup):
     live, mute = NetworkDevice(APART), NetworkDevice(APART, lambda asked, reply: b"")
     (folder / "site.yaml").write_text(f"""
