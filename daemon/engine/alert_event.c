@@ -44,10 +44,6 @@ const char *priority_name(Priority priority) {
     return names[priority];
 }
 
-static json_t *text_or_null(const char *text) {
-    return json_from_text(*text ? text : NULL);
-}
-
 json_t *alert_event_to_json(const AlertEvent *event) {
     json_t *json = json_object();
     json_object_set_new(json, "time", json_from_time(event->time));
@@ -61,8 +57,8 @@ json_t *alert_event_to_json(const AlertEvent *event) {
     json_object_set_new(json, "value", json_from_number(event->value));
     json_object_set_new(json, "limit", json_from_number(event->limit));
     json_object_set_new(json, "model", event->model ? json_integer(event->model) : json_null());
-    json_object_set_new(json, "product", text_or_null(event->product));
+    json_object_set_new(json, "product", json_from_filled_text(event->product));
     json_object_set_new(json, "message", json_from_text(event->message));
-    json_object_set_new(json, "author", text_or_null(event->author));
+    json_object_set_new(json, "author", json_from_filled_text(event->author));
     return json;
 }

@@ -8,8 +8,9 @@
 /* Of the tolerated false alerts; the rest is for `novelty`. */
 static const double BUDGET_SHARE = 0.7;
 
-/* The baseline's level is itself an estimate, and its error never averages out. */
-static const double MARGIN_FOR_LEVEL = 1.15;
+/* The baseline's level is itself an estimate, and its error never averages out. It is larger if the baseline
+ * has not seen a whole week. */
+static const double MARGIN_FOR_LEVEL = 1.08, MARGIN_IF_SHORT = 1.15;
 
 /* In units of the scatter: a smaller shift is worth no alert, however sure it is. */
 static const double LEAST_ALLOWANCE = 0.6;
@@ -74,11 +75,12 @@ static json_t *save(const void *self) {
 
 static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *config) {
     const BaselineNotes *notes = &baseline->notes;
+    const double margin = notes->running >= 7 * DAY ? MARGIN_FOR_LEVEL : MARGIN_IF_SHORT;
     if (baseline->calibrated)
         return slow_noise_limits(&notes->noise,
                                  (Sensitivity){MAX(notes->step, config->period),
-                                               BUDGET_SHARE * config->alerts.false_per_month, MARGIN_FOR_LEVEL,
-                                               LEAST_ALLOWANCE, MIN(notes->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
+                                               BUDGET_SHARE * config->alerts.false_per_month, margin, LEAST_ALLOWANCE,
+                                               MIN(notes->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
     if (isnan(notes->scatter.at_from))
         return (CusumLimits){0};
     return (CusumLimits){PROVISIONAL_ALLOWANCE,

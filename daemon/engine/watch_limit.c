@@ -102,7 +102,7 @@ static void follow_wander(LimitWatch *watch, double value, Duration period) {
 
 void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate) {
     follow_product(watch, estimate->product, monitor->now);
-    const Range limits = config_limits(monitor->config, *watch->product ? watch->product : NULL);
+    const Range limits = config_limits(monitor->config, watch->product);
     if (!isfinite(limits.low) && !isfinite(limits.high)) {
         alert_end(watch->alert, monitor->now, "there is no limit any more");
         return;

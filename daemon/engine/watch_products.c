@@ -177,7 +177,7 @@ static char *outlook_text(const Monitor *monitor, Departure departure, double le
 static void describe(const ProductWatch *watch, const Product *product, const Estimate *estimate) {
     const Monitor *monitor = watch->monitor;
     const Departure departure = departure_of(watch);
-    const Range limits = config_limits(monitor->config, *product->name ? product->name : NULL);
+    const Range limits = config_limits(monitor->config, product->name);
     const double limit = watch->cusum.tripped > 0 ? limits.high : limits.low;
     AUTO_FREE char *interval = isnan(estimate->low)
                                    ? text_copy("no interval yet")
