@@ -44,6 +44,16 @@ json_t *lab_watch_save(const LabWatch *watch) {
                      result_watch_save(watch->results));
 }
 
+/* Board is being made on the strength of the estimate, so an input that is a whole range out is told without a hold. */
+static Familiarity judge_inputs(Experience *experience, const double *inputs) {
+    const Familiarity familiarity = experience_judge(experience, inputs);
+    if (familiarity != NOVEL)
+        return familiarity;
+    const Stranger stranger = experience_stranger(experience, inputs);
+    const double value = inputs[stranger.column], range = stranger.high - stranger.low;
+    return value < stranger.low - range || value > stranger.high + range ? WILDLY_NOVEL : NOVEL;
+}
+
 void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimate) {
     const bool judged = frame->line == LINE_RUNNING && !isnan(estimate->value);
     limit_watch_tick(&watch->limit, watch->monitor, frame, estimate);
@@ -51,7 +61,7 @@ void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimat
     result_watch_tick(watch->results, frame->line == LINE_RUNNING && estimate->state != STATE_NO_DATA);
     NoveltySight sight = {.experience = watch->experience, .row = frame->features};
     if (judged && watch->experience)
-        sight.familiarity = experience_judge(watch->experience, frame->features);
+        sight.familiarity = judge_inputs(watch->experience, frame->features);
     novelty_watch_tick(&watch->novelty, watch->monitor, estimate, judged && watch->experience ? &sight : NULL);
 }
 

@@ -226,15 +226,15 @@ TEST(novelty_waits_unless_the_inputs_are_wild) {
     lab_watch_experience(bench->watch, rows, 100, 2);
     assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 0.5}}), NONE);
     assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 2}}), 1);
-    bench->glue = 2;
+    bench->glue = 1.8;
     estimate(bench, 25 * MINUTE, 0.6, 0);
     assert_int_equal(bench->log.events.count, 0);
     estimate(bench, 10 * MINUTE, 0.6, 0);
-    assert_contains(last(bench)->message, "glue is 2, and the models know only 0.0");
+    assert_contains(last(bench)->message, "glue is 1.8, and the models know only 0.0");
     bench->glue = 0.5;
     estimate(bench, HOUR, 0.6, 0);
     assert_int_equal(last(bench)->change, CHANGE_CLEARED);
-    bench->glue = 50;
+    bench->glue = 2.2;
     estimate(bench, MINUTE, 0.6, 0);
     assert_int_equal(last(bench)->change, CHANGE_RAISED);
 }
