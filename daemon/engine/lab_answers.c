@@ -13,7 +13,7 @@ static void add_reason(Estimate *estimate, char *text) {
     free(text);
 }
 
-void lab_answer_estimate(SoftSensor *sensor, const Frame *frame, Estimate *estimate) {
+void lab_answer_estimate(SoftSensor *sensor, const MonitorConfig *config, const Frame *frame, Estimate *estimate) {
     const Material material = material_of(frame);
     const Reading reading = soft_sensor_read(sensor, &material);
     estimate->value = reading.value;
@@ -29,11 +29,13 @@ void lab_answer_estimate(SoftSensor *sensor, const Frame *frame, Estimate *estim
     if (wanted && estimate->state == STATE_OK)
         add_reason(estimate, text_format("the interval is not calibrated yet: it needs %zu more lab result%s", wanted,
                                          wanted == 1 ? "" : "s"));
-    if (!reading.new_product)
-        return;
-    add_reason(estimate, *frame->product ? text_format("there is no lab result for product %s yet", frame->product)
-                                         : text_copy("the product is not known"));
-    if (estimate->state == STATE_OK)
+    if (reading.stranger != NONE)
+        add_reason(estimate, text_format("%s is far outside what the models have seen",
+                                         config->inputs.items[reading.stranger].name));
+    if (reading.new_product)
+        add_reason(estimate, *frame->product ? text_format("there is no lab result for product %s yet", frame->product)
+                                             : text_copy("the product is not known"));
+    if (estimate->state == STATE_OK && (reading.stranger != NONE || reading.new_product))
         estimate->state = STATE_DEGRADED;
 }
 

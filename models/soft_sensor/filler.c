@@ -4,7 +4,8 @@
 #include "models/soft_sensor/columns.h"
 
 /* In deviations from the mean. */
-#define WILDEST 6.0
+#define STRANGE 6.0
+#define WILDEST 12.0
 
 /* A pattern of missing features, kept because the next tick's is nearly always the same. */
 typedef struct {
@@ -27,7 +28,7 @@ struct Filler {
 static void standardise(const Filler *filler, const double *features, double *standard) {
     for (size_t i = 0; i < filler->width; i++) {
         const double z = (features[i] - filler->means[i]) * filler->gains[i];
-        standard[i] = isfinite(features[i]) ? CLAMP(z, -WILDEST, WILDEST) : 0;
+        standard[i] = isfinite(features[i]) ? CLAMP(z, -STRANGE, STRANGE) : 0;
     }
 }
 
@@ -140,6 +141,19 @@ void filler_tame(const Filler *filler, double *features) {
         const double reach = WILDEST * filler_deviation(filler, i);
         features[i] = CLAMP(features[i], filler->means[i] - reach, filler->means[i] + reach);
     }
+}
+
+size_t filler_stranger(const Filler *filler, const double *features, size_t inputs) {
+    size_t stranger = NONE;
+    double furthest = STRANGE;
+    for (size_t i = 0; i < inputs; i++) {
+        const double deviations = fabs(features[i] - filler->means[i]) * filler->gains[i];
+        if (deviations > furthest) {
+            furthest = deviations;
+            stranger = i;
+        }
+    }
+    return stranger;
 }
 
 Dataset *filler_complete(Filler *filler, const Dataset *rows) {

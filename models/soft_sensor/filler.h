@@ -16,6 +16,9 @@ void filler_fill(Filler *filler, const double *features, double *filled);
 /* Brings wild values to the edge of what is credible, so that one glitch cannot carry an estimate anywhere. */
 void filler_tame(const Filler *filler, double *features);
 
+/* Of the first `inputs` features, the one that is furthest out if any is far from all the rows; else NONE. */
+size_t filler_stranger(const Filler *filler, const double *features, size_t inputs);
+
 /* A copy that is filled and tamed, its lab values too. */
 Dataset *filler_complete(Filler *filler, const Dataset *rows);
 

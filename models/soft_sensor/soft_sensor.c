@@ -200,7 +200,7 @@ static double possible(const SoftSensor *sensor, double value) {
 
 Reading soft_sensor_read(SoftSensor *sensor, const Material *material) {
     if (lacks_too_much(sensor, material->features))
-        return (Reading){.value = NAN, .low = NAN, .high = NAN, .bias = NAN};
+        return (Reading){.value = NAN, .low = NAN, .high = NAN, .bias = NAN, .stranger = NONE};
     const Material filled = fill(sensor, material);
     const Forecast said = forecast(sensor, &filled, NONE);
     const double reach = hypot(conformal_reach(&sensor->conformal) * said.deviation,
@@ -210,6 +210,9 @@ Reading soft_sensor_read(SoftSensor *sensor, const Material *material) {
                      .low = possible(sensor, value - reach),
                      .high = value + reach,
                      .bias = isnan(value) ? NAN : said.bias,
+                     .stranger = sensor->processes[VIEW_SHARP]
+                                     ? filler_stranger(sensor->filler, material->features, sensor->layout.inputs)
+                                     : NONE,
                      .new_product = sensor->has_products &&
                                     !process_knows_product(sensor->processes[VIEW_SMOOTH], material->product)};
 }

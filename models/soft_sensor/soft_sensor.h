@@ -23,6 +23,7 @@ typedef struct {
     double value;     /* NaN if what is missing carries most of the model */
     double low, high; /* a 90% interval for the next result; NaN until it is calibrated */
     double bias;
+    size_t stranger;  /* an input that is far from the training rows, or NONE */
     bool new_product; /* others are known, and this one is not */
 } Reading;
 

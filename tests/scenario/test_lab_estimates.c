@@ -119,6 +119,19 @@ TEST(one_wild_reading_cannot_carry_the_estimate_away) {
     assert_between(mill_run(&mill, DAY), 0, 0.025);
 }
 
+TEST(an_input_far_outside_its_training_degrades_the_estimate_and_still_moves_it) {
+    OPEN_MILL(mill, 11, "");
+    mill_run(&mill, 5 * DAY);
+    mill.lab_closed = true;
+    for (int period = 0; period < 6; period++) {
+        mill.inputs[MILL_HEAT] = -13;
+        mill_run(&mill, MILL_PERIOD);
+    }
+    assert_int_equal(mill_estimate(&mill)->state, STATE_DEGRADED);
+    assert_contains(mill_estimate(&mill)->reason, "is far outside what the models have seen");
+    assert_between(mill.strength, mill_estimate(&mill)->low, mill_estimate(&mill)->high);
+}
+
 TEST(a_stopped_line_has_no_estimate_and_teaches_nothing) {
     OPEN_MILL(mill, 7, "");
     mill_run(&mill, 2 * DAY + 30 * MINUTE);
@@ -194,6 +207,7 @@ RUN_TESTS(CASE(says_how_many_results_it_needs_and_then_calibrates),
           CASE(carries_on_without_a_sensor_unless_it_carries_the_model),
           CASE(a_new_product_is_doubted_until_it_has_an_offset), CASE(follows_a_shift_that_no_sensor_sees),
           CASE(one_wild_reading_cannot_carry_the_estimate_away),
+          CASE(an_input_far_outside_its_training_degrades_the_estimate_and_still_moves_it),
           CASE(a_stopped_line_has_no_estimate_and_teaches_nothing),
           CASE(preloaded_models_weigh_the_same_and_their_rows_are_reinforced),
           CASE(saved_models_answer_at_once_at_another_site))
