@@ -196,7 +196,7 @@ static void tick(void *self, const Frame *frame, Estimate *estimate) {
     const bool comparable = baseline && frame->line == LINE_RUNNING && isfinite(estimate->value - estimate->measured);
     NoveltySight sight = {0};
     if (comparable)
-        sight = (NoveltySight){baseline->experience, baseline->wide, baseline_familiarity(baseline), 0};
+        sight = (NoveltySight){baseline->experience, baseline->wide, baseline_familiarity(baseline), 0, false};
     if (comparable && !current && sight.familiarity < NOVEL)
         compare_with_old(&watch->course, estimate);
     if (comparable && current && watch->limits.threshold > 0)

@@ -44,14 +44,10 @@ json_t *lab_watch_save(const LabWatch *watch) {
                      result_watch_save(watch->results));
 }
 
-/* Board is being made on the strength of the estimate, so an input that is a whole range out is told without a hold. */
-static Familiarity judge_inputs(Experience *experience, const double *inputs) {
-    const Familiarity familiarity = experience_judge(experience, inputs);
-    if (familiarity != NOVEL)
-        return familiarity;
+static bool is_a_range_out(const Experience *experience, const double *inputs) {
     const Stranger stranger = experience_stranger(experience, inputs);
     const double value = inputs[stranger.column], range = stranger.high - stranger.low;
-    return value < stranger.low - range || value > stranger.high + range ? WILDLY_NOVEL : NOVEL;
+    return value < stranger.low - range || value > stranger.high + range;
 }
 
 void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimate) {
@@ -61,7 +57,8 @@ void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimat
     result_watch_tick(watch->results, frame->line == LINE_RUNNING && estimate->state != STATE_NO_DATA);
     NoveltySight sight = {.experience = watch->experience, .row = frame->features};
     if (judged && watch->experience)
-        sight.familiarity = judge_inputs(watch->experience, frame->features);
+        sight.familiarity = experience_judge(watch->experience, frame->features);
+    sight.urgent = sight.familiarity >= NOVEL && is_a_range_out(watch->experience, frame->features);
     novelty_watch_tick(&watch->novelty, watch->monitor, estimate, judged && watch->experience ? &sight : NULL);
 }
 

@@ -6,7 +6,7 @@
 
 /* Brief excursions are part of normal running. The hold is also at least a few ticks. */
 static const Duration HOLD = 30 * MINUTE;
-enum { HOLD_TICKS = 3, MOST_HOLDS = 3 };
+enum { HOLD_TICKS = 3, MOST_HOLDS = 3, URGENCY = 3 };
 
 /* A measured target's novelty lingers through a day, so that each cold night is not a new alert. */
 enum { LINGERING = 16 };
@@ -53,12 +53,13 @@ static void describe(const NoveltyWatch *watch, const Monitor *monitor, const Es
                    &(AlertDetails){text, estimate->product, value, NAN, estimate->model, since});
 }
 
-static void count_time(NoveltyWatch *watch, const Monitor *monitor, bool outside) {
+static void count_time(NoveltyWatch *watch, const Monitor *monitor, const NoveltySight *sight) {
+    const bool outside = sight->familiarity >= NOVEL;
     const Duration period = monitor->config->period, hold = MAX(HOLD, HOLD_TICKS * period);
     const bool lingers = watch->lasting && monitor->config->target != NONE;
     if (outside && watch->outside == 0)
         watch->since = monitor->now;
-    watch->outside += outside ? period : -period / (lingers ? LINGERING : 1);
+    watch->outside += outside ? period * (sight->urgent ? URGENCY : 1) : -period / (lingers ? LINGERING : 1);
     watch->outside = CLAMP(watch->outside, 0, MOST_HOLDS * hold);
     watch->lasting = watch->outside >= hold || (watch->lasting && watch->outside > 0);
 }
@@ -69,7 +70,7 @@ void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estim
         alert_report(watch->alert, monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }
-    count_time(watch, monitor, sight->familiarity >= NOVEL);
+    count_time(watch, monitor, sight);
     const bool present = watch->lasting || sight->familiarity == WILDLY_NOVEL || sight->unexplained_since ||
                          (sight->familiarity == NOVEL && alert_is_open(watch->alert));
     if (present && sight->familiarity != FAMILIAR && alert_wants_details(watch->alert, monitor->now))

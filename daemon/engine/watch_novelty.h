@@ -16,6 +16,7 @@ typedef struct {
     const double *row; /* the monitor's inputs; any further columns tell products apart */
     Familiarity familiarity;
     Time unexplained_since; /* from when a measured target has been off while not familiar, or 0 */
+    bool urgent;            /* shortens the hold, though not to less than a product change upsets the inputs */
 } NoveltySight;
 
 NoveltyWatch novelty_watch_start(const Monitor *monitor, const json_t *saved);

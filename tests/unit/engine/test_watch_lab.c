@@ -235,6 +235,11 @@ TEST(novelty_waits_unless_the_inputs_are_wild) {
     estimate(bench, HOUR, 0.6, 0);
     assert_int_equal(last(bench)->change, CHANGE_CLEARED);
     bench->glue = 2.2;
+    estimate(bench, 11 * MINUTE, 0.6, 0);
+    assert_int_equal(last(bench)->change, CHANGE_RAISED);
+    bench->glue = 0.5;
+    estimate(bench, HOUR, 0.6, 0);
+    bench->glue = 50;
     estimate(bench, MINUTE, 0.6, 0);
     assert_int_equal(last(bench)->change, CHANGE_RAISED);
 }
