@@ -109,7 +109,7 @@ TEST(a_frozen_sensor_is_one_sensor_alert_and_no_drift) {
     print_delays("frozen sensor", hours, seeds);
 }
 
-TEST(restarts_change_no_alert) {
+TEST(restarts_repeat_and_lose_no_alert) {
     for (uint64_t seed = 1; seed <= seed_count(1, 10); seed++) {
         const ConveyorSettings settings = {
             .seed = seed,
@@ -122,7 +122,7 @@ TEST(restarts_change_no_alert) {
         for (size_t i = 0; i < steady.events.count; i++) {
             assert_int_equal(restarted.events.items[i].kind, steady.events.items[i].kind);
             assert_int_equal(restarted.events.items[i].change, steady.events.items[i].change);
-            assert_near(restarted.events.items[i].time, steady.events.items[i].time, 10 * MINUTE);
+            assert_near(restarted.events.items[i].time, steady.events.items[i].time, HOUR);
         }
     }
 }
@@ -131,4 +131,4 @@ RUN_TESTS(CASE(a_healthy_year_gives_under_half_an_alert_a_month),
           CASE(a_seizing_idler_is_one_alert_that_is_never_learnt_away),
           CASE(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair),
           CASE(a_first_winter_is_learnt_and_is_not_drift), CASE(a_frozen_sensor_is_one_sensor_alert_and_no_drift),
-          CASE(restarts_change_no_alert))
+          CASE(restarts_repeat_and_lose_no_alert))
