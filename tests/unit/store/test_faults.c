@@ -110,9 +110,9 @@ TEST(a_stall_holds_up_nobody_and_fails_what_waits_behind_it) {
     hand_over(writer, &time, 10);
 
     assert_ok(store_end(other, OK, &error));
-    assert_int_equal(enter_result(writer, config).result.id, 1);
     while (!troubles.cleared)
         dispatch_soon(writer);
+    assert_int_equal(enter_result(writer, config).result.id, 1);
     assert_int_equal(troubles.raised, 1);
     assert_accounted_for(writer, state_dir, config, 20);
 }
