@@ -59,11 +59,12 @@ bool monitor_excludes(const Monitor *monitor, Time time) {
 
 void monitor_activate(MonitorCore *core, ModelSet *set, Round round) {
     Monitor *monitor = &core->monitor;
-    AUTO(ModelSet) retired = monitor->models;
+    ModelSet *retired = monitor->models;
     monitor->models = model_set_share(set);
     round.model = ++monitor->model;
     record_round(monitor, &round, set);
     monitor->policy->activated(monitor->self);
+    model_set_release(retired);
 }
 
 void monitor_trained(MonitorCore *core, TrainingOutcome outcome) {

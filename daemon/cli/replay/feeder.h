@@ -13,8 +13,8 @@ typedef struct {
     json_t *by_sample_id; /* the place in `results` of each sample's latest entry */
 } Feeder;
 
-/* A SampleSink. */
-void feeder_take(void *feeder, const SampleBatch *batch);
+/* A SampleSink whose context is a Feeder. */
+void feeder_take(void *context, const SampleBatch *batch);
 
 /* Runs up to the last sample, and drops the results that were reported later. */
 void feeder_finish(Feeder *feeder);
