@@ -4,6 +4,7 @@
 
 typedef struct {
     Time from, to;
+    bool by_tag; /* so it lingers in the lags of later frames */
 } Period;
 
 typedef ARRAY(Period) Periods;
@@ -31,7 +32,7 @@ static void cover_monitor(Exclusions *exclusions, size_t index) {
         /* Material measured at the period's end reaches its frame later. */
         const Duration tail = by_tag ? monitor_reach(config, monitor) : 0;
         PUSH(exclusions->covered[index],
-             (Period){json_get_integer(entry, "from", 0), json_get_integer(entry, "to", 0) + tail});
+             (Period){json_get_integer(entry, "from", 0), json_get_integer(entry, "to", 0) + tail, by_tag});
     }
 }
 
@@ -115,10 +116,10 @@ Status exclusions_request(Exclusions *exclusions, Time now, const json_t *reques
     return OK;
 }
 
-bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time) {
+bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time, Duration lag_reach) {
     const Periods *periods = &exclusions->covered[monitor];
     for (size_t i = 0; i < periods->count; i++)
-        if (time >= periods->items[i].from && time <= periods->items[i].to)
+        if (time >= periods->items[i].from && time <= periods->items[i].to + (periods->items[i].by_tag ? lag_reach : 0))
             return true;
     return false;
 }

@@ -13,5 +13,5 @@ json_t *exclusions_save(const Exclusions *exclusions);
 /* "exclude", "include" and "exclusions". */
 Status exclusions_request(Exclusions *exclusions, Time now, const json_t *request, json_t *reply, Error *error);
 
-/* Whether the monitor's frame of that time was made from anything excluded. */
-bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time);
+/* Whether the monitor's frame of that time, with lags that reach so far back, was made from anything excluded. */
+bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time, Duration lag_reach);

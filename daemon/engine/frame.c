@@ -28,7 +28,7 @@ Duration frame_reach(const Config *config, const MonitorConfig *monitor, const L
         if (used[i] && tag->source == SOURCE_RATE)
             rate_window = MAX(rate_window, tag->rate.over);
     }
-    const Duration lag = lags->count ? (Duration)(lags->edges[lags->count] * (double)lags->step) : 0;
+    const Duration lag = lags_reach(lags);
     return monitor_reach(config, monitor) + lag + rate_window + MARGIN_PERIODS * period;
 }
 

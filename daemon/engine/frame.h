@@ -15,6 +15,10 @@ typedef struct {
     double edges[MAX_LAGS + 1];
 } Lags;
 
+static inline Duration lags_reach(const Lags *lags) {
+    return lags->count ? (Duration)(lags->edges[lags->count] * (double)lags->step) : 0;
+}
+
 typedef enum { LINE_RUNNING, LINE_SETTLING, LINE_STOPPED, LINE_UNKNOWN } LineState;
 
 typedef struct {

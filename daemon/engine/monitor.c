@@ -54,7 +54,7 @@ void monitor_review(const Monitor *monitor, Round round) {
 }
 
 bool monitor_excludes(const Monitor *monitor, Time time) {
-    return exclusions_cover(monitor->exclusions, monitor->index, time);
+    return exclusions_cover(monitor->exclusions, monitor->index, time, lags_reach(&monitor->lags));
 }
 
 void monitor_activate(MonitorCore *core, ModelSet *set, Round round) {

@@ -48,7 +48,7 @@ export function labPage(first) {
         get('results', {monitor, from: now - LISTED_SPAN, to: now + DAY})
             .then(({results}) => table(['Cut', 'Product', '>Result', '>Estimated', 'Standing', 'By', 'Note', ''],
                                        results.map(row), 'None in the last two weeks.'), problem)
-            .then(content => fill(list, content));
+            .then(content => monitor === entry.querySelector('select')?.value && fill(list, content));
     }
 
     const fields = [

@@ -219,11 +219,12 @@ TEST(an_excluded_tag_covers_what_was_made_from_it_until_lifted) {
     AUTO(json_t) saved = exclusions_save(first);
     exclusions_destroy(first);
     Exclusions *restored = exclusions_create(plant->config, saved);
-    assert_false(exclusions_cover(restored, 0, 999));
-    assert_true(exclusions_cover(restored, 0, 150 * SECOND));
-    assert_false(exclusions_cover(restored, 0, HOUR));
+    assert_false(exclusions_cover(restored, 0, 999, 0));
+    assert_true(exclusions_cover(restored, 0, 150 * SECOND, 0));
+    assert_false(exclusions_cover(restored, 0, HOUR, 0));
+    assert_true(exclusions_cover(restored, 0, HOUR, HOUR));
     ask(restored, "{\"command\": \"include\", \"id\": 1}", OK);
-    assert_false(exclusions_cover(restored, 0, 1500));
+    assert_false(exclusions_cover(restored, 0, 1500, 0));
     ask(restored, "{\"command\": \"include\", \"id\": 1}", REFUSED);
     exclusions_destroy(restored);
 }
