@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "daemon/engine/lab_doubt.h"
+#include "daemon/engine/lab/doubt.h"
 #include "drivers/table/lab_sheet.h"
 
 enum { FEW_WITNESSES = 20, MOST_WITNESSES = 2000 };

@@ -5,7 +5,7 @@
  * sees all events at T. Times must not go back, and must be later than the last engine_advance(). */
 #pragma once
 
-#include "daemon/engine/alert_event.h"
+#include "daemon/engine/alerts/event.h"
 #include "daemon/engine/frame.h"
 #include "daemon/engine/training.h"
 #include "drivers/lab_result.h"

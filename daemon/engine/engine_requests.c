@@ -1,4 +1,4 @@
-#include "daemon/engine/advice.h"
+#include "daemon/engine/advice/advice.h"
 #include "daemon/engine/engine_state.h"
 
 typedef Status Handler(Engine *engine, const json_t *request, json_t *reply, Error *error);

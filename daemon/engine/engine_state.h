@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/engine/monitor_core.h"
-#include "daemon/engine/watch_sensors.h"
+#include "daemon/engine/watch/sensors.h"
 
 struct Engine {
     const Config *config;

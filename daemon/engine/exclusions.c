@@ -1,6 +1,6 @@
 #include "daemon/engine/exclusions.h"
 
-#include "daemon/engine/dependencies.h"
+#include "daemon/engine/signals/dependencies.h"
 
 typedef struct {
     Time from, to;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "daemon/engine/dependencies.h"
-#include "daemon/engine/tracking.h"
+#include "daemon/engine/signals/dependencies.h"
+#include "daemon/engine/signals/tracking.h"
 
 /* A record's rows may be this far apart; the one before a window holds into it. */
 #define WIDEST_SPACING DAY

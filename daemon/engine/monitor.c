@@ -2,7 +2,7 @@
 #include <xxhash.h>
 
 #include "daemon/engine/monitor_core.h"
-#include "daemon/engine/tracking.h"
+#include "daemon/engine/signals/tracking.h"
 
 static void find_state(void *context, const Record *record) {
     json_t **state = context;

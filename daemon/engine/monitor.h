@@ -2,7 +2,7 @@
  * target's must not follow the measurement, or it would learn a fault as normal. */
 #pragma once
 
-#include "daemon/engine/alerts.h"
+#include "daemon/engine/alerts/alerts.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/exclusions.h"
 

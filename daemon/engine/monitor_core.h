@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/engine/monitor.h"
-#include "daemon/engine/signals.h"
+#include "daemon/engine/signals/signals.h"
 
 typedef struct {
     Monitor monitor;

@@ -1,5 +1,5 @@
-#include "daemon/engine/dependencies.h"
 #include "daemon/engine/model_set.h"
+#include "daemon/engine/signals/dependencies.h"
 
 static void write_placing(FILE *text, const Config *config, const MonitorConfig *monitor, const InputConfig *input) {
     if (input->station != NONE) {

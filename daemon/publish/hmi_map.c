@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "daemon/engine/alert_event.h"
+#include "daemon/engine/alerts/event.h"
 #include "daemon/engine/estimate.h"
 #include "drivers/modbus/point.h"
 

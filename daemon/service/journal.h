@@ -4,7 +4,7 @@
 
 #include <syslog.h>
 
-#include "daemon/engine/alert_event.h"
+#include "daemon/engine/alerts/event.h"
 #include "daemon/engine/training.h"
 
 typedef struct Journal Journal;

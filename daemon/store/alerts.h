@@ -1,7 +1,7 @@
 /* Alert events, kept for good under ids that rise from 1. */
 #pragma once
 
-#include "daemon/engine/alert_event.h"
+#include "daemon/engine/alerts/event.h"
 #include "daemon/store/store.h"
 
 Status store_alert_add(Store *store, const AlertEvent *event, Error *error);

@@ -1,7 +1,7 @@
 /* What the sensor watch costs for each sample, and what a simulated year of one conveyor costs. */
 #include <time.h>
 
-#include "daemon/engine/watch_sensors.h"
+#include "daemon/engine/watch/sensors.h"
 #include "tests/support/alert_log.h"
 #include "tests/support/simulated.h"
 

@@ -1,5 +1,5 @@
 /* The verify, add, refit loop of a lab monitor, and its gate. */
-#include "daemon/engine/lab_set.h"
+#include "daemon/engine/lab/set.h"
 #include "tests/support/toy_mill.h"
 
 #include "tests/support/testing.h"

@@ -1,7 +1,7 @@
 /* Collects alert events for a test, and aborts on one that no life cycle allows, such as a second raising. */
 #pragma once
 
-#include "daemon/engine/playback.h"
+#include "daemon/engine/playback/playback.h"
 
 typedef struct {
     ARRAY(AlertEvent) events; /* own their subject and message; the other texts are empty */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "daemon/engine/playback.h"
+#include "daemon/engine/playback/playback.h"
 #include "drivers/sim/conveyor.h"
 #include "drivers/sim/press.h"
 

@@ -10,7 +10,7 @@
 #include "daemon/cli/replay/summary.h"
 #include "daemon/cli/table_options.h"
 #include "daemon/cli/training_table.h"
-#include "daemon/engine/dependencies.h"
+#include "daemon/engine/signals/dependencies.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/samples.h"
 #include "drivers/table/lab_sheet.h"

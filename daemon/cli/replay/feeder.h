@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "daemon/engine/playback.h"
+#include "daemon/engine/playback/playback.h"
 
 /* Set the first two; release it with feeder_finish(). */
 typedef struct {

@@ -1,7 +1,7 @@
 /* What a replay gathers from the engine, and writes to its files as it goes. */
 #pragma once
 
-#include "daemon/engine/playback.h"
+#include "daemon/engine/playback/playback.h"
 
 /* An Estimate, cut down to what scoring needs. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "daemon/engine/record_shelf.h"
+#include "daemon/engine/playback/record_shelf.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "daemon/engine/lab_frozen.h"
+#include "daemon/engine/lab/frozen.h"
 #include "daemon/engine/monitor.h"
 #include "models/detectors/risk.h"
 

@@ -1,5 +1,5 @@
 /* Advice on a policy whose model is a known formula, so that the best settings are known too. */
-#include "daemon/engine/advice.h"
+#include "daemon/engine/advice/advice.h"
 
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/random.h"
-#include "daemon/engine/watch_sensors.h"
+#include "daemon/engine/watch/sensors.h"
 #include "tests/support/alert_log.h"
 #include "tests/support/testing.h"
 

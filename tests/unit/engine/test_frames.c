@@ -1,8 +1,8 @@
 /* A line whose tags all read the time in seconds, so that a feature tells when it was measured. */
 #include "daemon/engine/exclusions.h"
 #include "daemon/engine/model_set.h"
-#include "daemon/engine/sample_log.h"
-#include "daemon/engine/tracking.h"
+#include "daemon/engine/playback/sample_log.h"
+#include "daemon/engine/signals/tracking.h"
 #include "tests/support/testing.h"
 
 static const char LINE[] = "tags:\n"

@@ -1,4 +1,4 @@
-#include "daemon/engine/lab_doubt.h"
+#include "daemon/engine/lab/doubt.h"
 
 #include "tests/support/testing.h"
 

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "daemon/engine/counter_rate.h"
+#include "daemon/engine/signals/counter_rate.h"
 #include "tests/support/testing.h"
 
 static double mean(const Trace *trace, Time from, Time to) {

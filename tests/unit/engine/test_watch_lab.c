@@ -1,6 +1,6 @@
 /* The watchers of a lab target, given estimates and results directly. */
 #include "base/random.h"
-#include "daemon/engine/watch_lab.h"
+#include "daemon/engine/watch/lab.h"
 #include "tests/support/alert_log.h"
 #include "tests/support/testing.h"
 

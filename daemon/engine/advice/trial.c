@@ -1,0 +1,123 @@
+#include "daemon/engine/advice/trial.h"
+
+#include <math.h>
+
+#include "models/detectors/risk.h"
+#include "models/statistics.h"
+
+/* The share of the training rows, at each end, that is too thin to lean on. */
+#define THIN_TAIL 0.02
+
+/* An effect smaller than this many standard deviations of the estimate's error is no effect. */
+#define LEAST_EFFECT 0.5
+
+/* A turn the wrong way that is smaller than this share of the whole effect is only a ripple. */
+#define RIPPLE 0.02
+
+enum { SWEEP_STEPS = 20 };
+
+Trial *trial_create(const Monitor *monitor) {
+    Trial *trial = NEW(Trial, 1);
+    trial->monitor = monitor;
+    trial->frame = monitor->frame;
+    trial->frame.features = COPY(monitor->frame.features, feature_count(monitor->config, &monitor->lags));
+    return trial;
+}
+
+void trial_destroy(Trial *trial) {
+    if (!trial)
+        return;
+    free(trial->frame.features);
+    free(trial);
+}
+
+void trial_set(Trial *trial, size_t input, double value) {
+    const Monitor *monitor = trial->monitor;
+    const size_t count = feature_count(monitor->config, &monitor->lags);
+    for (size_t i = input; i < count; i += monitor->config->inputs.count)
+        trial->frame.features[i] = isnan(value) ? monitor->frame.features[i] : value;
+}
+
+Prospect trial_run(const Trial *trial) {
+    const Monitor *monitor = trial->monitor;
+    Prospect prospect = {.estimate = monitor->estimate};
+    Estimate *estimate = &prospect.estimate;
+    monitor->policy->what_if(monitor->self, &trial->frame, estimate);
+    const Range limits = config_limits(monitor->config, trial->frame.product);
+    prospect.risk = limit_risk(estimate->value, estimate->low, estimate->high, limits.low, limits.high);
+    prospect.familiar = estimate->state == STATE_OK && isfinite(estimate->value);
+    return prospect;
+}
+
+static Range seen_in(const Dataset *rows, const char *name) {
+    const size_t column = rows ? text_find(name, (const char *const *)rows->input_names, rows->inputs) : NONE;
+    if (column == NONE)
+        return (Range){NAN, NAN};
+    AUTO_FREE double *values = column_copy(rows->x, rows->rows, rows->inputs, column);
+    return (Range){quantile_of(values, rows->rows, THIN_TAIL), quantile_of(values, rows->rows, 1 - THIN_TAIL)};
+}
+
+static Range seen_by(const ModelSet *set, const char *name) {
+    Range seen = seen_in(set->rows, name);
+    for (size_t i = 0; i < set->members.count && isnan(seen.low); i++)
+        seen = seen_in(model_rows(set->members.items[i]), name);
+    return seen;
+}
+
+static double step_value(Range range, size_t step) {
+    return range.low + (range.high - range.low) * (double)step / SWEEP_STEPS;
+}
+
+/* Far from their rows kernel models bend back to the mean, which would read as "still less resin is better again". */
+static Range steady_stretch(const Lever *lever, const double *estimates) {
+    const double place = (lever->now - lever->seen.low) / (lever->seen.high - lever->seen.low);
+    size_t low = (size_t)lround(CLAMP(place, 0, 1) * SWEEP_STEPS), high = low;
+    while (low > 0 && (estimates[low] - estimates[low - 1]) / lever->effect > -RIPPLE / SWEEP_STEPS)
+        low--;
+    while (high < SWEEP_STEPS && (estimates[high + 1] - estimates[high]) / lever->effect > -RIPPLE / SWEEP_STEPS)
+        high++;
+    return (Range){step_value(lever->seen, low), step_value(lever->seen, high)};
+}
+
+static void judge_effect(Trial *trial, Effect expected, Lever *lever) {
+    double estimates[SWEEP_STEPS + 1];
+    for (size_t step = 0; step <= SWEEP_STEPS; step++) {
+        trial_set(trial, lever->input, step_value(lever->seen, step));
+        estimates[step] = trial_run(trial).estimate.value;
+    }
+    trial_set(trial, lever->input, NAN);
+    lever->effect = estimates[SWEEP_STEPS] - estimates[0];
+    if (expected == EFFECT_UNKNOWN)
+        return;
+    const Estimate *live = &trial->monitor->estimate;
+    const double least = LEAST_EFFECT * interval_deviation(live->low, live->high);
+    const double as_expected = expected == EFFECT_UP ? lever->effect : -lever->effect;
+    if (as_expected > least)
+        lever->trusted = steady_stretch(lever, estimates);
+    else
+        snprintf(lever->doubt, sizeof lever->doubt,
+                 "the models have learnt that raising it %s the target, but the config says effect: %s. History "
+                 "can mislead so when operators adjust it to suit the material",
+                 !(as_expected < -least) ? "hardly moves"
+                 : expected == EFFECT_UP ? "lowers"
+                                         : "raises",
+                 expected == EFFECT_UP ? "up" : "down");
+}
+
+Lever lever_examine(Trial *trial, size_t input, Range allowed) {
+    const Monitor *monitor = trial->monitor;
+    const InputConfig *config = &monitor->config->inputs.items[input];
+    Lever lever = {.input = input, .now = monitor->frame.features[input], .effect = NAN};
+    lever.trusted = lever.seen = seen_by(monitor->models, config->name);
+    if (!(lever.seen.low < lever.seen.high)) {
+        snprintf(lever.doubt, sizeof lever.doubt, "the models have not seen it vary");
+        return lever;
+    }
+    judge_effect(trial, config->adjust.effect, &lever);
+    const Range known = lever.trusted;
+    lever.trusted = (Range){fmax(known.low, allowed.low), fmin(known.high, allowed.high)};
+    if (lever.trusted.low > lever.trusted.high && !lever.doubt[0])
+        snprintf(lever.doubt, sizeof lever.doubt, "the models know it only from %s to %s, outside its allowed range",
+                 number_rounded(known.low, 4).text, number_rounded(known.high, 4).text);
+    return lever;
+}

@@ -1,0 +1,182 @@
+#include "daemon/engine/signals/tracking.h"
+
+#include <math.h>
+
+typedef struct {
+    const Signals *signals;
+    size_t line_index;
+    const LineConfig *line; /* NULL for a monitor without one */
+    const LineTraces *traces;
+    const StationConfig *reference; /* where the material is at the given time; NULL if nothing has a station */
+} Track;
+
+typedef struct {
+    Time from, to;
+} Passage;
+
+static bool is_downstream(const StationConfig *station, const StationConfig *other) {
+    return station->to_m != other->to_m ? station->to_m > other->to_m : station->plus < other->plus;
+}
+
+static const StationConfig *further(const LineConfig *line, const StationConfig *so_far, size_t index) {
+    if (index == NONE)
+        return so_far;
+    const StationConfig *station = &line->stations.items[index];
+    return !so_far || is_downstream(station, so_far) ? station : so_far;
+}
+
+static const StationConfig *last_station(const LineConfig *line, const MonitorConfig *monitor) {
+    const StationConfig *last = NULL;
+    for (size_t i = 0; i < monitor->inputs.count; i++)
+        last = further(line, last, monitor->inputs.items[i].station);
+    return last && line->product != NONE ? further(line, last, line->product_at) : last;
+}
+
+static Track track_of(const Signals *signals, const Config *config, const MonitorConfig *monitor) {
+    if (monitor->line == NONE)
+        return (Track){.signals = signals, .line_index = NONE};
+    const LineConfig *line = &config->lines.items[monitor->line];
+    return (Track){signals, monitor->line, line, signals_line(signals, monitor->line), last_station(line, monitor)};
+}
+
+static Time time_at(const Track *track, Time time, const StationConfig *station, double place_m) {
+    if (place_m == track->reference->to_m)
+        return time + track->reference->plus - station->plus;
+    const Time there = trace_time_of_change(&track->traces->speed, time, place_m - track->reference->to_m);
+    return there == NO_TIME ? NO_TIME : there - station->plus;
+}
+
+static Passage passage_of(const Track *track, Time time, size_t station_index) {
+    if (station_index == NONE || !track->reference)
+        return (Passage){time, time};
+    const StationConfig *station = &track->line->stations.items[station_index];
+    const Time to = time_at(track, time, station, station->to_m);
+    const Time from = station->from_m == station->to_m ? to : time_at(track, time, station, station->from_m);
+    return from == NO_TIME || to == NO_TIME ? (Passage){NO_TIME, NO_TIME} : (Passage){from, to};
+}
+
+bool sampled_upstream(const Config *config, const MonitorConfig *monitor) {
+    if (monitor->sampled_at == NONE)
+        return false;
+    const LineConfig *line = &config->lines.items[monitor->line];
+    const StationConfig *last = last_station(line, monitor);
+    return last && is_downstream(last, &line->stations.items[monitor->sampled_at]);
+}
+
+Time track_sample(const Signals *signals, const Config *config, const MonitorConfig *monitor, Time sampled) {
+    Track track = track_of(signals, config, monitor);
+    const StationConfig *last = track.reference;
+    if (!last || monitor->sampled_at == NONE)
+        return sampled;
+    track.reference = &track.line->stations.items[monitor->sampled_at];
+    if (last->to_m > track.reference->to_m)
+        sampled += track.reference->plus;
+    return time_at(&track, sampled, last, last->to_m);
+}
+
+static Duration lag_edge(const Lags *lags, size_t edge) {
+    return (Duration)(lags->edges[edge] * (double)lags->step);
+}
+
+/* `features` points at the input's current value; its lags follow at intervals of `stride`. */
+static void read_tag(const Trace *trace, Passage window, const Lags *lags, double *features, size_t stride,
+                     bool *held) {
+    if (window.from < window.to)
+        features[0] = integral_mean(trace_integral(trace, window.from), trace_integral(trace, window.to),
+                                    window.to - window.from);
+    else
+        features[0] = trace_value(trace, window.to, held);
+    Integral later = lags->count ? trace_integral(trace, window.to - lag_edge(lags, 0)) : (Integral){0};
+    for (size_t lag = 0; lag < lags->count; lag++) {
+        const Integral earlier = trace_integral(trace, window.to - lag_edge(lags, lag + 1));
+        features[(1 + lag) * stride] = integral_mean(earlier, later, lag_edge(lags, lag + 1) - lag_edge(lags, lag));
+        later = earlier;
+    }
+}
+
+static void read_time_in(const Track *track, Time time, size_t station, const Lags *lags, double *features,
+                         size_t stride) {
+    for (size_t k = 0; k <= lags->count; k++) {
+        const Duration back = k ? (lag_edge(lags, k - 1) + lag_edge(lags, k)) / 2 : 0;
+        const Passage passage = passage_of(track, time - back, station);
+        /* A piece that stood through a stop says nothing about the ones around it. */
+        const bool typical = k == 0 || !trace_departs_from(&track->traces->running, 1, passage.from, passage.to);
+        features[k * stride] = passage.to != NO_TIME && typical ? duration_seconds(passage.to - passage.from) : NAN;
+    }
+}
+
+/* Returns when the input was first measured for this material, or NEVER if that is not known. */
+static Time read_input(const Track *track, const InputConfig *input, Time time, const Lags *lags, double *features,
+                       size_t stride, bool *held) {
+    Passage window = passage_of(track, time, input->station);
+    if (window.to == NO_TIME)
+        return NEVER;
+    window.to -= input->delay;
+    window.from = MIN(window.from - input->delay, window.to - input->average);
+    if (input->tag == NONE)
+        read_time_in(track, time, input->station, lags, features, stride);
+    else
+        read_tag(signals_input(track->signals, track->line_index, input->tag), window, lags, features, stride, held);
+    return window.from;
+}
+
+/* Returns whether the product changed just before this material. */
+static bool read_product(const Track *track, Frame *frame) {
+    if (track->line->product == NONE)
+        return false;
+    const Trace *codes = signals_trace(track->signals, track->line->product);
+    const Time time = passage_of(track, frame->time, track->line->product_at).to;
+    bool held;
+    const double code = trace_value(codes, time, &held);
+    if (isnan(code))
+        return false;
+    signals_product_name(track->signals, track->line, code, frame->product, sizeof frame->product);
+    return track->line->settle_change > 0 && trace_departs_from(codes, code, time - track->line->settle_change, time);
+}
+
+static LineState line_state(const Track *track, Time begun, Time time, bool product_changed) {
+    if (track->line->running.text) {
+        bool held;
+        const double running = trace_value(&track->traces->running, time, &held);
+        if (running != 1)
+            return isnan(running) ? LINE_UNKNOWN : LINE_STOPPED;
+        if (trace_departs_from(&track->traces->running, 1, begun - track->line->settle_start, time))
+            return LINE_SETTLING;
+    }
+    return product_changed ? LINE_SETTLING : LINE_RUNNING;
+}
+
+Time track_frame(const Signals *signals, const Config *config, const MonitorConfig *monitor, const Lags *lags,
+                 Time time, Frame *frame, bool *held) {
+    *frame = (Frame){.time = time, .line = LINE_UNKNOWN, .measured = NAN, .features = frame->features};
+    for (size_t i = 0; i < feature_count(monitor, lags); i++)
+        frame->features[i] = NAN;
+    if (time == NO_TIME)
+        return NO_TIME;
+    const Track track = track_of(signals, config, monitor);
+    Time begun = time;
+    bool traced = true;
+    for (size_t i = 0; i < monitor->inputs.count; i++) {
+        const InputConfig *input = &monitor->inputs.items[i];
+        bool is_held = false;
+        const Time first = read_input(&track, input, time, lags, frame->features + i, monitor->inputs.count, &is_held);
+        begun = MIN(begun, first);
+        traced &= first != NEVER;
+        if (held)
+            held[i] = is_held;
+        if (input->tag != NONE)
+            frame->spacing = MAX(frame->spacing, signals_input(signals, monitor->line, input->tag)->period);
+    }
+    if (monitor->target != NONE) {
+        const Trace *target = signals_trace(signals, monitor->target);
+        bool is_held = false;
+        const double measured = trace_value(target, time, &is_held);
+        frame->measured = is_held ? NAN : measured;
+        frame->spacing = MAX(frame->spacing, target->period);
+    }
+    frame->line = track.line ? line_state(&track, begun, time, read_product(&track, frame)) : LINE_RUNNING;
+    if (!track.reference)
+        return begun;
+    const Time product_read = passage_of(&track, time, track.line->product == NONE ? NONE : track.line->product_at).to;
+    return traced ? MIN(begun, product_read) : NO_TIME;
+}

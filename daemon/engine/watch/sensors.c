@@ -1,0 +1,303 @@
+#include "daemon/engine/watch/sensors.h"
+
+#include <math.h>
+
+#include "daemon/engine/signals/dependencies.h"
+#include "models/detectors/frozen.h"
+
+/* Older samples count for less in how lively a tag is. */
+enum { REMEMBERED_SAMPLES = 4096 };
+
+/* A lively tag is frozen when it has stood still for FROZEN_SAMPLES, for this long, and for so many times the
+ * longest pause that it has made by itself. */
+enum { FROZEN_PAUSES = 4 };
+static const Duration FROZEN_TIME = 5 * MINUTE;
+
+/* A smooth signal rests at its turning points. One that came to rest in steps near its resolution gets more time. */
+enum { CREEPING_STEPS = 3, CREEPING_PATIENCE = 8 };
+
+/* Past this many tags, those that no monitor uses learn their habits again after a restart. */
+enum { SAVED_HABITS = 1000 };
+
+/* So many of a device's tags failing together have one cause. */
+enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
+
+typedef struct {
+    double last;
+    float finest, pace; /* the smallest change seen, and the size of the last few */
+    uint32_t still;     /* samples of a running line since it changed */
+    uint32_t samples, changes, longest_pause;
+    Time still_since;
+    uint8_t quality; /* of the last sample, or QUALITY_COUNT before the first */
+    uint8_t fault;   /* a Quality; good if there is none */
+    bool may_freeze;
+    bool feeds_monitor;
+    bool in_group; /* its fault is told by its device's alert */
+    size_t line;
+} TagWatch;
+
+struct SensorWatch {
+    const Config *config;
+    AlertBoard *alerts;
+    TagWatch *tags;
+    IndexList changed; /* tags of the batch in hand whose alerts need a report */
+};
+
+SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const json_t *saved) {
+    SensorWatch *watch = NEW(SensorWatch, 1);
+    *watch = (SensorWatch){.config = config, .alerts = alerts, .tags = NEW(TagWatch, config->tags.count)};
+    AUTO_FREE bool *used = NEW(bool, config->tags.count);
+    for (size_t i = 0; i < config->monitors.count; i++)
+        mark_monitor_tags(config, &config->monitors.items[i], used);
+    mark_source_tags(config, used);
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        TagWatch *state = &watch->tags[i];
+        *state = (TagWatch){.last = NAN,
+                            .finest = INFINITY,
+                            .quality = QUALITY_COUNT,
+                            .line = tag->line,
+                            .feeds_monitor = used[i],
+                            .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
+        double kept[10];
+        if (!json_to_numbers(json_object_get(saved, tag->name), kept, COUNT_OF(kept)))
+            continue;
+        state->last = kept[0];
+        state->still = (uint32_t)kept[1];
+        state->samples = (uint32_t)kept[2];
+        state->changes = (uint32_t)kept[3];
+        state->longest_pause = (uint32_t)kept[4];
+        state->still_since = (Time)kept[5];
+        state->fault = (uint8_t)fmin(kept[6], QUALITY_FROZEN);
+        state->in_group = kept[7] > 0;
+        state->finest = isnan(kept[8]) ? INFINITY : (float)kept[8];
+        state->pace = (float)kept[9];
+    }
+    return watch;
+}
+
+void sensor_watch_destroy(SensorWatch *watch) {
+    if (!watch)
+        return;
+    free(watch->tags);
+    free(watch->changed.items);
+    free(watch);
+}
+
+json_t *sensor_watch_save(const SensorWatch *watch) {
+    json_t *saved = json_object();
+    for (size_t i = 0; i < watch->config->tags.count; i++) {
+        const TagWatch *tag = &watch->tags[i];
+        const bool has_room = tag->feeds_monitor || json_object_size(saved) < SAVED_HABITS;
+        if (tag->fault != QUALITY_GOOD || (tag->changes > 1 && has_room))
+            json_object_set_new(saved, watch->config->tags.items[i].name,
+                                json_pack("[oIIIIIiioo]", json_from_number(tag->last), (json_int_t)tag->still,
+                                          (json_int_t)tag->samples, (json_int_t)tag->changes,
+                                          (json_int_t)tag->longest_pause, (json_int_t)tag->still_since, tag->fault,
+                                          tag->in_group, json_from_number(tag->finest), json_from_number(tag->pace)));
+    }
+    return saved;
+}
+
+static bool same_device(const TagConfig *a, const TagConfig *b) {
+    return a->link == b->link && a->unit_id == b->unit_id && tag_is_derived(a) == tag_is_derived(b);
+}
+
+static Alert *tag_alert(const SensorWatch *watch, size_t tag) {
+    return alert_for(watch->alerts, ALERT_SENSOR, SUBJECT_TAG, watch->config->tags.items[tag].name);
+}
+
+static const char *fault_words(Quality fault) {
+    return fault == QUALITY_FROZEN         ? "frozen"
+           : fault == QUALITY_OUT_OF_RANGE ? "out of range"
+           : fault == QUALITY_REFUSED      ? "refused by the device"
+                                           : "no valid value";
+}
+
+static char *describe_fault(const TagConfig *tag, const TagWatch *state) {
+    if (state->fault == QUALITY_FROZEN)
+        return text_format("frozen at %s%s%s, though it used to change all the time",
+                           number_rounded(state->last, 5).text, tag->units ? " " : "", tag->units ? tag->units : "");
+    if (state->fault == QUALITY_OUT_OF_RANGE)
+        return text_format("out of range: valid is %g to %g", tag->valid.low, tag->valid.high);
+    return text_copy(state->fault == QUALITY_REFUSED ? "the device refuses to read its address"
+                                                     : "it gives no valid value");
+}
+
+/* Whether the last sample showed the fault, rather than nothing at all. */
+static bool shows_fault(const TagWatch *tag) {
+    return tag->fault != QUALITY_GOOD && (tag->quality == tag->fault || tag->quality == QUALITY_GOOD);
+}
+
+static void report_tag(SensorWatch *watch, size_t tag, Time now) {
+    const TagWatch *state = &watch->tags[tag];
+    Alert *alert = tag_alert(watch, tag);
+    if (!shows_fault(state) || state->in_group) {
+        const bool well = state->fault == QUALITY_GOOD && state->quality == QUALITY_GOOD;
+        alert_report(alert, now, well ? CONDITION_ABSENT : CONDITION_UNKNOWN, NAN);
+        return;
+    }
+    const bool frozen = state->fault == QUALITY_FROZEN;
+    AUTO_FREE char *text = describe_fault(&watch->config->tags.items[tag], state);
+    alert_describe(alert, now,
+                   &(AlertDetails){.text = text,
+                                   .value = frozen ? state->last : (double)NAN,
+                                   .limit = NAN,
+                                   .since = frozen ? state->still_since : 0});
+    alert_report(alert, now, CONDITION_PRESENT, NAN);
+}
+
+static bool can_be_frozen(const TagWatch *tag) {
+    return tag->may_freeze && is_lively(tag->changes, tag->samples);
+}
+
+/* Tags that stopped together reach their own verdicts at different times, so those on the way there count too. */
+static bool may_join_group(const SensorWatch *watch, size_t tag) {
+    const TagWatch *state = &watch->tags[tag];
+    const bool freezing = can_be_frozen(state) && state->still >= FROZEN_SAMPLES * 2 / 3 && state->last != 0;
+    return !state->in_group && (state->fault != QUALITY_GOOD || freezing) && !alert_is_open(tag_alert(watch, tag));
+}
+
+static void gather_group(SensorWatch *watch, const TagConfig *device, Time now) {
+    IndexList joining = {0};
+    for (size_t i = 0; i < watch->config->tags.count; i++)
+        if (same_device(device, &watch->config->tags.items[i]) && may_join_group(watch, i))
+            PUSH(joining, i);
+    for (size_t i = 0; i < joining.count && joining.count >= COMMON_CAUSE_TAGS; i++) {
+        TagWatch *state = &watch->tags[joining.items[i]];
+        state->in_group = true;
+        state->fault = state->fault == QUALITY_GOOD ? QUALITY_FROZEN : state->fault;
+        report_tag(watch, joining.items[i], now);
+    }
+    free(joining.items);
+}
+
+static void report_group(SensorWatch *watch, const TagConfig *device, Time now) {
+    char names[400] = "";
+    size_t members = 0, showing = 0;
+    for (size_t i = 0; i < watch->config->tags.count; i++) {
+        const TagConfig *tag = &watch->config->tags.items[i];
+        if (!watch->tags[i].in_group || !same_device(device, tag))
+            continue;
+        showing += shows_fault(&watch->tags[i]);
+        if (++members <= NAMED_TAGS)
+            snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s (%s)", members > 1 ? ", " : "",
+                     tag->name, fault_words(watch->tags[i].fault));
+    }
+    Alert *alert = device->link == NONE ? alert_for(watch->alerts, ALERT_SENSOR, SUBJECT_SYSTEM, "history")
+                                        : alert_for_device(watch->alerts, ALERT_SENSOR, device->link, device->unit_id);
+    AUTO_FREE char *text =
+        text_format("%zu of its tags failed together: %s%s", members, names, members > NAMED_TAGS ? " and more" : "");
+    if (members > 0 && showing == 0)
+        alert_report(alert, now, CONDITION_UNKNOWN, NAN);
+    else
+        alert_report_trouble(alert, now, members ? text : NULL);
+}
+
+static void report_changes(SensorWatch *watch, Time now) {
+    const TagConfig *tags = watch->config->tags.items;
+    for (size_t i = 0; i < watch->changed.count; i++) {
+        const size_t tag = watch->changed.items[i];
+        if (shows_fault(&watch->tags[tag]) && !watch->tags[tag].in_group && !tag_is_derived(&tags[tag]))
+            gather_group(watch, &tags[tag], now);
+        report_tag(watch, tag, now);
+    }
+    const TagConfig *device = NULL;
+    for (size_t i = 0; i < watch->changed.count; i++) {
+        const TagConfig *tag = &tags[watch->changed.items[i]];
+        if (!tag_is_derived(tag) && (!device || !same_device(device, tag)))
+            report_group(watch, device = tag, now);
+    }
+    watch->changed.count = 0;
+}
+
+static void set_fault(SensorWatch *watch, size_t tag, Quality fault) {
+    watch->tags[tag].fault = (uint8_t)fault;
+    watch->tags[tag].in_group &= fault != QUALITY_GOOD;
+    PUSH(watch->changed, tag);
+}
+
+/* A derived tag has a fault of its own only if it leaves its own range while its sources are well. */
+static bool is_own_fault(const SensorWatch *watch, const TagConfig *tag, Quality quality) {
+    if (!tag_is_derived(tag))
+        return quality == QUALITY_INVALID || quality == QUALITY_OUT_OF_RANGE || quality == QUALITY_REFUSED;
+    bool sources_well = tag->source != SOURCE_RATE || watch->tags[tag->rate.counter].fault == QUALITY_GOOD;
+    for (size_t i = 0; i < tag->expression.tags.count; i++)
+        sources_well &= watch->tags[tag->expression.tags.items[i]].fault == QUALITY_GOOD;
+    return sources_well && quality == QUALITY_OUT_OF_RANGE;
+}
+
+static void change_quality(SensorWatch *watch, const Sample *sample, Time now) {
+    const TagConfig *tag = &watch->config->tags.items[sample->tag];
+    TagWatch *state = &watch->tags[sample->tag];
+    state->quality = sample->quality;
+    if (sample->quality == QUALITY_GOOD && tag->link != NONE && !tag_is_derived(tag))
+        alerts_device_answered(watch->alerts, now, tag->link, tag->unit_id);
+    if (is_own_fault(watch, tag, sample->quality)) {
+        set_fault(watch, sample->tag, sample->quality);
+    } else if (state->fault != QUALITY_GOOD) {
+        const bool stays = sample->quality != QUALITY_GOOD || (state->fault == QUALITY_FROZEN && state->may_freeze);
+        set_fault(watch, sample->tag, stays ? state->fault : QUALITY_GOOD);
+    }
+}
+
+static void note_change(SensorWatch *watch, const Sample *sample, Time now, bool running) {
+    TagWatch *tag = &watch->tags[sample->tag];
+    if (tag->fault == QUALITY_FROZEN) {
+        set_fault(watch, sample->tag, QUALITY_GOOD);
+    } else if (running) {
+        tag->longest_pause = MAX(tag->longest_pause, tag->still);
+        tag->samples += 1 + MIN(tag->still, (uint32_t)REMEMBERED_SAMPLES);
+        tag->changes++;
+        if (tag->samples > REMEMBERED_SAMPLES) {
+            tag->samples /= 2;
+            tag->changes /= 2;
+            tag->longest_pause -= tag->longest_pause / 32;
+        }
+    }
+    const float step = (float)fabs(sample->value - tag->last);
+    if (step < INFINITY) {
+        tag->finest = MIN(tag->finest, step);
+        tag->pace += (step - tag->pace) / 4;
+    }
+    tag->last = sample->value;
+    tag->still = 0;
+    tag->still_since = now;
+}
+
+static void note_stillness(SensorWatch *watch, const Sample *sample, Time now) {
+    TagWatch *tag = &watch->tags[sample->tag];
+    if (sample->value == 0 || tag->fault == QUALITY_FROZEN)
+        return;
+    if (tag->still == 0)
+        tag->still_since = now;
+    tag->still += tag->still < UINT32_MAX / FROZEN_PAUSES;
+    const bool crept = tag->pace < CREEPING_STEPS * tag->finest;
+    if (tag->still >= (crept ? CREEPING_PATIENCE : 1U) * FROZEN_SAMPLES && can_be_frozen(tag) &&
+        tag->still >= FROZEN_PAUSES * tag->longest_pause && now - tag->still_since >= FROZEN_TIME)
+        set_fault(watch, sample->tag, QUALITY_FROZEN);
+}
+
+void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bool *running, bool *frozen) {
+    bool any_running = watch->config->lines.count == 0;
+    for (size_t line = 0; line < watch->config->lines.count && !any_running; line++)
+        any_running = running[line];
+    for (size_t i = 0; i < batch->count; i++) {
+        const Sample *sample = &batch->samples[i];
+        TagWatch *tag = &watch->tags[sample->tag];
+        if (sample->quality != tag->quality)
+            change_quality(watch, sample, batch->time);
+        if (sample->quality == QUALITY_GOOD && tag->may_freeze) {
+            const bool runs = tag->line == NONE ? any_running : running[tag->line];
+            if (sample->value != tag->last)
+                note_change(watch, sample, batch->time, runs);
+            else if (runs)
+                note_stillness(watch, sample, batch->time);
+            else if (tag->fault != QUALITY_FROZEN)
+                tag->still = 0;
+        }
+        frozen[sample->tag] = tag->fault == QUALITY_FROZEN;
+    }
+    if (watch->changed.count > 0)
+        report_changes(watch, batch->time);
+}
