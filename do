@@ -8,7 +8,7 @@ usage() {
 Usage: ./do COMMAND
 
   demo [--keep]            run the service against a simulated plant
-  build                    leave millwatch and millwatchd in build/bin
+  build                    leave the programs in build/bin
   test [CTEST-OPTION...]   run the tests; SANITIZE=address,undefined or =thread builds them with sanitizers
   lint                     check the format, run the linters, and compile with warnings as errors
   bench [NAME...] [--long] run the benchmarks in tests/bench; leave the machine alone meanwhile

@@ -15,7 +15,7 @@ add_custom_target(manuals DEPENDS ${manuals})
 add_dependencies(millwatch manuals)
 
 file(GLOB guides CONFIGURE_DEPENDS docs/*.*)
-install(TARGETS millwatch millwatchd)
+install(TARGETS millwatch millwatchd millwatch-web millwatch-publish)
 install(FILES ${guides} DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY config/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES daemon/cli/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions

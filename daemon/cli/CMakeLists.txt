@@ -1,5 +1,6 @@
 add_layer(cli USES web publish service store engine)
 add_program(millwatch cli)
+add_dependencies(millwatch millwatch-web millwatch-publish)
 
 file(GLOB command_files CONFIGURE_DEPENDS commands/*.c)
 set(command_list "")

@@ -1,1 +1,2 @@
 add_layer(publish USES service store drivers)
+add_program(millwatch-publish publish)

@@ -1,4 +1,5 @@
 add_layer(web USES service store PACKAGES libmicrohttpd libcrypt)
+add_program(millwatch-web web)
 
 file(GLOB site_files CONFIGURE_DEPENDS site/*.html site/*.css site/*.js site/*.svg)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${site_files})

@@ -28,7 +28,7 @@ def processes_in(folder):
 def demo(tmp_path):
     for name in ("bin", "tmp"):
         (tmp_path / name).mkdir()
-    for program in ("millwatch", "millwatchd"):
+    for program in ("millwatch", "millwatchd", "millwatch-web"):
         shutil.copy(BIN / program, tmp_path / "bin")
     with subprocess.Popen([tmp_path / "bin/millwatch", "demo", "--keep", "--json"], stdout=subprocess.PIPE, text=True,
                           cwd="/", env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}) as process:

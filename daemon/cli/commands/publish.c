@@ -1,7 +1,6 @@
-#include "daemon/publish/publish.h"
-
 #include "daemon/cli/columns.h"
 #include "daemon/cli/command.h"
+#include "daemon/cli/sibling.h"
 #include "daemon/publish/hmi_map.h"
 #include "drivers/modbus/point.h"
 
@@ -24,10 +23,10 @@ static void print_map(const Config *config, const json_t *map) {
 }
 
 static Status run_publish(const Invocation *invocation, Error *error) {
+    if (!option_given(invocation, "map"))
+        return sibling_become((const char *[]){"millwatch-publish", invocation->config_path, NULL}, error);
     AUTO(Config) config = NULL;
     TRY(invocation_config(invocation, &config, error));
-    if (!option_given(invocation, "map"))
-        return publish_run(config, error);
     AUTO(json_t) slots = NULL;
     TRY(slots_load(config, false, &slots, error));
     AUTO(json_t) map = hmi_map_list(config, slots);

@@ -1,10 +1,8 @@
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "base/stop_signals.h"
 #include "daemon/cli/command.h"
+#include "daemon/cli/sibling.h"
 #include "daemon/web/accounts.h"
-#include "daemon/web/server.h"
 
 static Status read_password(char **password, Error *error) {
     size_t room = 0;
@@ -18,7 +16,9 @@ static Status read_password(char **password, Error *error) {
     return *password && text_equal(*password, getpass("Again: ")) ? OK : refuse(error, "the two passwords differ");
 }
 
-static Status manage_user(const Invocation *invocation, const Config *config, Error *error) {
+static Status manage_user(const Invocation *invocation, Error *error) {
+    AUTO(Config) config = NULL;
+    TRY(invocation_config(invocation, &config, error));
     const bool removing = option_given(invocation, "remove");
     if (invocation->operands.count != 2 || !text_equal(invocation->operands.items[0], "user"))
         return refuse(error, "write 'millwatch web user NAME' to add a user");
@@ -31,32 +31,11 @@ static Status manage_user(const Invocation *invocation, const Config *config, Er
     return OK;
 }
 
-static Status serve(const Config *config, const Endpoint *listen, Error *error) {
-    const sigset_t stops = stop_signals_block();
-    int received;
-    signal(SIGPIPE, SIG_IGN);
-    AUTO(WebServer) server = NULL;
-    TRY(web_server_start(config, listen, &server, error));
-    printf("The dashboard is at %s\n", web_server_address(server));
-    fflush(stdout);
-    sd_notify(false, "READY=1");
-    sigwait(&stops, &received);
-    return OK;
-}
-
 static Status run(const Invocation *invocation, Error *error) {
-    AUTO(Config) config = NULL;
-    TRY(invocation_config(invocation, &config, error));
     if (invocation->operands.count || option_given(invocation, "remove"))
-        return manage_user(invocation, config, error);
-    if (!option_given(invocation, "listen"))
-        return serve(config, &config->web.listen, error);
-    Endpoint listen = {0};
-    TRY(error_context(endpoint_parse(option_text(invocation, "listen"), config->web.listen.port, &listen, error), error,
-                      "--listen"));
-    const Status status = serve(config, &listen, error);
-    free(listen.host);
-    return status;
+        return manage_user(invocation, error);
+    return sibling_become(
+        (const char *[]){"millwatch-web", invocation->config_path, option_text(invocation, "listen"), NULL}, error);
 }
 
 const Command command_web = {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <ftw.h>
-#include <libgen.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -11,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/wall_clock.h"
+#include "daemon/cli/sibling.h"
 
 #define THIS_PROGRAM "/proc/self/exe"
 
@@ -143,10 +143,8 @@ static Status import_history(const DemoSite *site, Error *error) {
 }
 
 static Status start_service(DemoSite *site, Error *error) {
-    AUTO_FREE char *self = realpath(THIS_PROGRAM, NULL);
-    AUTO_FREE char *path = self ? text_format("%s/millwatchd", dirname(self)) : NULL;
-    if (!path || access(path, X_OK) != 0)
-        return fail(error, "the demo needs millwatchd beside millwatch: %m");
+    AUTO_FREE char *path = NULL;
+    TRY(sibling_find("millwatchd", &path, error));
     return start_program(site, path, (const char *[]){"millwatchd", "-c", site->config_path, NULL}, &site->service,
                          error);
 }

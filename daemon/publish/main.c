@@ -1,5 +1,5 @@
-#include "daemon/publish/publish.h"
-
+/* millwatch-publish CONFIG, which `millwatch publish` becomes. It passes the service's estimates and alerts on to an
+ * MQTT broker and an HMI until it is stopped, whether or not the service runs. */
 #include <systemd/sd-daemon.h>
 
 #include "base/stop_signals.h"
@@ -8,6 +8,7 @@
 #include "daemon/publish/notice.h"
 #include "daemon/publish/state_file.h"
 #include "daemon/publish/view.h"
+#include "daemon/service/client_main.h"
 #include "daemon/service/control.h"
 
 #define STATUS_INTERVAL (250 * MILLISECOND)
@@ -30,7 +31,8 @@ static void relay(const Config *config, Hmi *hmi, Announcer *announcer, const si
     } while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_nsec = STATUS_INTERVAL * 1000}) < 0);
 }
 
-Status publish_run(const Config *config, Error *error) {
+static Status publish(const Config *config, const char *argument, Error *error) {
+    (void)argument;
     if (!config->mqtt.broker.host && !config->hmi.listen.host)
         return refuse(error, "%s has nowhere to publish to: set mqtt.broker, hmi.listen or both", config->path);
     const sigset_t stop_signals = stop_signals_block();
@@ -50,4 +52,8 @@ Status publish_run(const Config *config, Error *error) {
     relay(config, hmi, announcer, &stop_signals);
     sd_notify(0, "STOPPING=1");
     return OK;
+}
+
+int main(int argc, char **argv) {
+    return client_main(argc, argv, publish);
 }
