@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/wall_clock.h"
+#include "drivers/modbus/arrears.h"
 #include "drivers/modbus/dial.h"
 #include "drivers/modbus/inquiry.h"
 #include "drivers/modbus/serial_port.h"
@@ -22,6 +23,7 @@
 enum {
     SHORTEST_FRAME = 4,     /* fewer stray bytes are noise */
     STRAYS_OF_A_MASTER = 3, /* so many stray frames close together are no accident */
+    MARKER_TRIES = 2,
 };
 
 struct Connection {
@@ -29,13 +31,14 @@ struct Connection {
     Interrupt *interrupt;
     modbus_t *modbus;
     int descriptor, port_lock;
-    bool unsettled; /* the last request brought no sound reply, so stray input is no surprise */
+    bool unsettled; /* the unit last asked may still owe a reply, so stray input is no surprise */
     uint16_t transaction;
     Time quiet_until;    /* nothing is sent before */
     Time yielding_until; /* another master was heard; 0 if none was */
     int stray_frames;
     Time last_stray_frame;
-    bool owes_reply[UNIT_COUNT]; /* an RTU request to this unit went unanswered, and may yet be answered */
+    uint64_t discards;           /* how often input was dropped unread */
+    Arrears arrears[UNIT_COUNT]; /* on RTU. They outlast a hang-up, as a gateway may pass a reply to the next socket */
     Error failure;               /* why it is not connected */
     Traffic traffic;
 };
@@ -77,6 +80,8 @@ void connection_destroy(Connection *connection) {
     if (!connection)
         return;
     disconnect(connection);
+    for (size_t unit = 0; unit < UNIT_COUNT; unit++)
+        free(connection->arrears[unit].items);
     modbus_free(connection->modbus);
     free(connection);
 }
@@ -112,6 +117,7 @@ static size_t discard_input(Connection *connection, Time give_up) {
         if (boot_clock_now() > give_up)
             break;
     }
+    connection->discards += discarded >= SHORTEST_FRAME;
     return discarded;
 }
 
@@ -256,13 +262,10 @@ static Outcome ask(Connection *connection, Span span, uint16_t *words) {
 /* Whatever is still on its way must not meet the next request. On TCP a new connection sees to that. On RTU the line
  * is left alone for a further timeout, except after the expected silence of a unit that is known not to answer. */
 static void recover(Connection *connection, Span span, Outcome outcome) {
-    const bool is_tcp = connection->link->transport == TRANSPORT_TCP;
-    if (is_tcp || outcome.kind == OUTCOME_HUNG_UP)
+    if (connection->link->transport == TRANSPORT_TCP || outcome.kind == OUTCOME_HUNG_UP)
         disconnect(connection);
-    else if (outcome.kind != OUTCOME_SILENCE || !connection->owes_reply[span.unit])
+    else if (outcome.kind != OUTCOME_SILENCE || connection->arrears[span.unit].count == 1)
         keep_quiet_for(connection, connection->link->timeout);
-    /* Even after hanging up, a gateway may pass the reply to the next connection. */
-    connection->owes_reply[span.unit] = !is_tcp;
 }
 
 static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
@@ -273,9 +276,14 @@ static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     if (line != OUTCOME_ANSWERED)
         return (Outcome){.kind = line};
-    const Outcome outcome = ask(connection, span, words);
-    connection->unsettled = outcome.round_trip == 0;
-    if (connection->unsettled)
+    Outcome outcome = ask(connection, span, words);
+    if (connection->link->transport != TRANSPORT_TCP) {
+        Arrears *arrears = &connection->arrears[span.unit];
+        arrears_add(arrears, span);
+        outcome.in_doubt = outcome_is_reply(outcome) && !arrears_settle(arrears, outcome.kind == OUTCOME_EXCEPTION);
+        connection->unsettled = arrears->count > 0;
+    }
+    if (!outcome.round_trip)
         recover(connection, span, outcome);
     return outcome;
 }
@@ -287,29 +295,51 @@ static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t
     return outcome.kind == OUTCOME_HUNG_UP && may_have_idled ? exchange(connection, span, words) : outcome;
 }
 
-/* An RTU reply does not say what it answers, so the first from a unit that owes one may be that one, however late. It
- * is dropped with all that follow it, and the request is repeated; that reply counts if nothing follows it either. The
- * first silence is longer than the second by a timeout: no steady delay can then slip a reply through both. */
+/* Sends markers until nothing that is owed can pass for the values of `span`. After a long silence that may take many,
+ * so only failures in a row end it; the result is then a timeout only if they all were. */
+static Outcome send_markers(Connection *connection, Span span) {
+    Outcome result = {.kind = OUTCOME_ANSWERED};
+    for (int failures = 0; failures < MARKER_TRIES && arrears_resemble(&connection->arrears[span.unit], span);) {
+        uint16_t unwanted[MAX_READ_REGISTERS];
+        const Outcome outcome = exchange_or_reconnect(connection, arrears_marker(span), unwanted);
+        failures = outcome_is_reply(outcome) ? 0 : failures + 1;
+        if (failures <= 1 || outcome_quality(outcome) != QUALITY_TIMEOUT)
+            result = outcome;
+    }
+    return result;
+}
+
+/* After values that may be an earlier request's. Once the unit has answered a marker, all before it is over. If it
+ * is silent instead, the request is repeated until the replies have provably passed the markers. Only if theirs never
+ * came, and the unit is not merely slow, is the silence after the last reply taken as a sign that it is in step. */
 static Outcome regain_step(Connection *connection, Span span, uint16_t *words) {
-    const Outcome out_of_step = {.kind = OUTCOME_MISMATCHED};
-    const Duration moment = MIN(connection->link->timeout, ADAPTER_DELAY);
-    for (int frames = 0; listen_for(connection, connection->link->timeout + moment) >= SHORTEST_FRAME;)
-        if (++frames == STRAYS_OF_A_MASTER)
-            return out_of_step;
-    connection->owes_reply[span.unit] = false;
-    const Outcome outcome = exchange_or_reconnect(connection, span, words);
-    if (!outcome_is_reply(outcome))
+    Arrears *arrears = &connection->arrears[span.unit];
+    const uint64_t discards = connection->discards;
+    Outcome outcome = send_markers(connection, span);
+    bool ignores_markers = outcome_quality(outcome) == QUALITY_TIMEOUT;
+    if (!ignores_markers && !outcome_is_reply(outcome))
         return outcome;
-    connection->owes_reply[span.unit] |= listen_for(connection, moment) >= SHORTEST_FRAME;
-    return connection->owes_reply[span.unit] ? out_of_step : outcome;
+    do {
+        outcome = exchange_or_reconnect(connection, span, words);
+        if (!outcome.in_doubt)
+            return outcome;
+        ignores_markers &= outcome.kind == OUTCOME_ANSWERED;
+    } while (!arrears_hold_only(arrears, span));
+    if (outcome.kind == OUTCOME_EXCEPTION)
+        return outcome;
+    listen_for(connection, connection->link->timeout);
+    if (!ignores_markers || connection->discards != discards || connection->descriptor < 0)
+        return (Outcome){.kind = OUTCOME_MISMATCHED};
+    arrears->count = 0;
+    outcome.in_doubt = false;
+    return outcome;
 }
 
 Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
     if (interrupt_raised(connection->interrupt))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     const Outcome outcome = exchange_or_reconnect(connection, span, words);
-    return connection->owes_reply[span.unit] && outcome_is_reply(outcome) ? regain_step(connection, span, words)
-                                                                          : outcome;
+    return outcome.in_doubt && outcome.kind == OUTCOME_ANSWERED ? regain_step(connection, span, words) : outcome;
 }
 
 Reason connection_reason(const Connection *connection, Outcome outcome) {

@@ -23,6 +23,7 @@ typedef enum {
 typedef struct {
     OutcomeKind kind;
     uint8_t exception;
+    bool in_doubt;       /* an RTU reply that may be an earlier request's; connection_read() gives no such values */
     Duration round_trip; /* 0 if nothing whole came back */
 } Outcome;
 

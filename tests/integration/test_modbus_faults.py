@@ -91,13 +91,60 @@ def a_late_reply_passes_for_no_other(folder, cleanup, transport, timeouts):
     once_spoilt(folder, cleanup, transport, lambda reply: after(timeouts * TIMEOUT, reply))
 
 
-@scenario(RTU, ["2.5 1.5", "2.5 2.5", "2.5 3.5", "1.3 1.3 1.3 1.3 1.3 1.3", "2.5 2.5 2.5 2.5"])
+@scenario(RTU, ["2.5 1.5", "2.5 2.5", "2.5 3.5", "1.3 1.3 1.3 1.3 1.3 1.3", "2.5 2.5 2.5 2.5", "2.5 2.5 1.5",
+                "2.3 2.3 1.3 1.3 1.3 1.3", "9.5 4.5 0.5 6.5 1.5"])
 def a_unit_that_is_slow_for_several_replies(folder, cleanup, transport, timeouts):
     device, delays = make_device(folder, transport, APART), [float(word) * TIMEOUT for word in timeouts.split()]
     watch = Watch(folder, cleanup, device.link, word_tags(APART))
     watch.until(all_good)
     device.spoil = lambda asked, reply: after(delays.pop(0) if delays else 0.01, reply)
     watch.until(lambda cycle: not delays and all_good(cycle), times=3)
+
+
+@scenario(RTU, [1, 3], ["refuses", "answers"])
+def a_unit_that_runs_behind(folder, cleanup, transport, lag, other_reads):
+    """Each reply waits for a later request, so no silence is long enough to flush it out."""
+    memory = APART | {address + 1: 9 for address in APART if other_reads == "answers"}
+    device, held = make_device(folder, transport, memory), []
+    watch = Watch(folder, cleanup, device.link, word_tags(APART))
+    watch.until(all_good)
+    last = len(device.asked) + 16
+
+    def spoil(asked, reply):
+        held.append(reply)
+        while len(held) > (lag if asked.number < last else 0):
+            yield held.pop(0)
+
+    device.spoil = spoil
+    watch.until(lambda cycle: len(device.asked) > last and all_good(cycle), times=3)
+
+
+@scenario(RTU, [1, 6])
+def a_unit_that_ignores_the_marker_is_taken_back(folder, cleanup, transport, lost):
+    device = make_device(folder, transport, APART)
+    watch = Watch(folder, cleanup, device.link, word_tags(APART))
+    watch.until(all_good)
+    first = len(device.asked) + 3
+    device.spoil = lambda asked, reply: b"" if asked.count > 1 or first <= asked.number < first + lost else reply
+    watch.until(lambda cycle: len(device.asked) > first + lost and all_good(cycle), times=3)
+    assert {(asked.function, asked.count) for asked in device.asked} == {(3, 1), (3, 2)}
+
+
+@scenario(RTU)
+def a_noisy_line_recovers_from_a_long_silence(folder, cleanup, transport):
+    def spoil(asked, reply):
+        return b"" if asked.number < 30 else reply[:-1] if asked.number % 12 == 0 else reply
+
+    device = make_device(folder, transport, APART, spoil)
+    Watch(folder, cleanup, device.link, word_tags(APART)).until(all_good)
+
+
+@scenario(RTU)
+def a_refused_address_is_still_told_after_lost_frames(folder, cleanup, transport):
+    device = make_device(folder, transport, APART, lambda asked, reply: b"" if 3 <= asked.number < 8 else reply)
+    watch = Watch(folder, cleanup, device.link, word_tags(APART | {5: None}))
+    watch.until(lambda cycle: len(device.asked) > 8 and cycle["links"]["plc"]["refused_tags"] == ["u1a5"] and [
+        sample["quality"] for sample in cycle["tags"].values()] == ["good", "good", "good", "refused"], times=3)
 
 
 @scenario(RTU)
