@@ -1,6 +1,7 @@
 #include "models/parallel.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/memory.h"
@@ -11,6 +12,11 @@ typedef struct {
     void (*task)(void *context, size_t index);
     void *context;
 } TaskQueue;
+
+size_t usual_threads(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)MIN(CPU_COUNT(&allowed), 8) : 1;
+}
 
 static void *take_tasks(void *argument) {
     TaskQueue *queue = argument;

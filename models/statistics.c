@@ -25,6 +25,13 @@ double deviation_of(const double *values, size_t count) {
     return known > 1 ? sqrt(squares / (known - 1)) : (double)NAN;
 }
 
+Extent extent_of(const double *values, size_t count) {
+    Extent extent = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++)
+        extent = (Extent){MIN(values[i], extent.low), MAX(values[i], extent.high)};
+    return extent.low <= extent.high ? extent : (Extent){NAN, NAN};
+}
+
 static int compare_numbers(const void *left, const void *right) {
     const double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);

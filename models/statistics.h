@@ -1,12 +1,25 @@
 /* Summaries of a list of numbers. NaNs are left out; with nothing left the answer is NaN. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 double mean_of(const double *values, size_t count);
 double deviation_of(const double *values, size_t count);
 double quantile_of(const double *values, size_t count, double fraction);
 double median_of(const double *values, size_t count);
+
+typedef struct {
+    double low, high;
+} Extent;
+
+Extent extent_of(const double *values, size_t count);
+
+/* Whether the value is outside the extent by more than a quarter of its width. */
+static inline bool lies_far_outside(Extent extent, double value) {
+    const double margin = (extent.high - extent.low) / 4;
+    return value < extent.low - margin || value > extent.high + margin;
+}
 
 /* The median absolute deviation, scaled to match the standard deviation of normal data. */
 double robust_deviation_of(const double *values, size_t count);

@@ -4,17 +4,6 @@
 
 #include "models/statistics.h"
 
-typedef struct {
-    double low, high;
-} Extent;
-
-static Extent extent_of(const double *values, size_t count) {
-    Extent extent = {values[0], values[0]};
-    for (size_t i = 1; i < count; i++)
-        extent = (Extent){MIN(extent.low, values[i]), MAX(extent.high, values[i])};
-    return extent;
-}
-
 bool values_vary(const double *values, size_t count) {
     const Extent extent = extent_of(values, count);
     return extent.high - extent.low > fmax(1e-14 * fabs(extent.high), 1e-100);

@@ -147,9 +147,22 @@ def test_no_output_overwrites_an_input(train, model):
     before = table.read_bytes()
     assert "would overwrite" in refusal(*words, "--out", table)
     assert "would overwrite" in refusal(*words, "--report", model)
+    assert "would overwrite" in refusal(*words, "--report", f"{model.parent}/./{model.name}")
     millwatch(*words)
     assert "would overwrite" in refusal("predict", model, table, "--out", table)
     assert table.read_bytes() == before and json.loads(model.read_text())["version"] == 1
+
+
+def test_a_folder_as_output_is_refused_before_the_work(train, tmp_path):
+    assert "cannot write" in refusal(*train(boards(1), "--out", tmp_path))
+
+
+def test_predict_keeps_the_order_of_a_long_table_in_both_forms(train, model):
+    millwatch(*train(boards(40), "--method", "ridge"))
+    estimates = [float(row["estimate"]) for row in predictions(model, boards(7) * 150)]
+    assert estimates == estimates[:7] * 150 and len(set(estimates)) == 7
+    assert millwatch_json("predict", model, model.with_name("new.csv")) == [
+        {"row": row + 1, "estimate": pytest.approx(estimate, rel=1e-13)} for row, estimate in enumerate(estimates)]
 
 
 class Page(HTMLParser):

@@ -6,34 +6,29 @@
 #include "drivers/table/table.h"
 #include "drivers/table/writer.h"
 #include "models/model.h"
+#include "models/parallel.h"
+#include "models/statistics.h"
 
-/* An input is far from the training rows once it is outside their range by this share of it. */
-static const double far_outside = 0.25;
+enum { ROWS_IN_A_TASK = 256, DIGITS = 15 };
 
-static void note_extrapolation(const Model *model, size_t input, const Table *table, const Column *column,
+static void note_extrapolation(const Dataset *known, size_t input, const Table *table, const Column *column,
                                const TableOptions *options) {
-    const Dataset *known = model_rows(model);
-    double low = INFINITY, high = -INFINITY;
-    for (size_t row = 0; known && row < known->rows; row++) {
-        low = fmin(low, known->x[row * known->inputs + input]);
-        high = fmax(high, known->x[row * known->inputs + input]);
-    }
+    AUTO_FREE double *values = column_copy(known->x, known->rows, known->inputs, input);
+    const Extent learnt = extent_of(values, known->rows);
     size_t count = 0, first = 0;
-    for (size_t row = 0; known && row < table->row_count; row++) {
-        const double value = column->values[row];
-        if (fmax(low - value, value - high) > far_outside * (high - low) && count++ == 0)
+    for (size_t row = 0; row < table->row_count; row++)
+        if (lies_far_outside(learnt, column->values[row]) && count++ == 0)
             first = row;
-    }
     if (count)
         table_note(options, "%s:%zu: '%s' is far outside the %s to %s that the model learnt from, in %zu of %zu rows",
-                   table->path, table->lines[first], column->name, number_rounded(low, 6).text,
-                   number_rounded(high, 6).text, count, table->row_count);
+                   table->path, table->lines[first], column->name, number_rounded(learnt.low, 6).text,
+                   number_rounded(learnt.high, 6).text, count, table->row_count);
 }
 
-static Status gather_inputs(const Model *model, const Table *table, const TableOptions *options, double *inputs,
-                            Error *error) {
-    const size_t width = model_input_count(model);
-    for (size_t input = 0, index = 0; input < width; input++) {
+/* Leaves NULL for an input that the model does not read. */
+static Status find_inputs(const Model *model, const Table *table, const TableOptions *options, const double **inputs,
+                          Error *error) {
+    for (size_t input = 0, index = 0; input < model_input_count(model); input++) {
         if (!model_reads_input(model, input))
             continue;
         TRY(table_require(table, model_input_name(model, input), &index, error));
@@ -43,11 +38,29 @@ static Status gather_inputs(const Model *model, const Table *table, const TableO
         if (column->missing)
             table_note(options, "%s: '%s' has no number in %zu of %zu rows, which get no estimate", table->path,
                        column->name, column->missing, table->row_count);
-        note_extrapolation(model, input, table, column, options);
-        for (size_t row = 0; row < table->row_count; row++)
-            inputs[row * width + input] = column->values[row];
+        if (model_rows(model))
+            note_extrapolation(model_rows(model), input, table, column, options);
+        inputs[input] = column->values;
     }
     return OK;
+}
+
+typedef struct {
+    const Model *model;
+    const double *const *inputs;
+    size_t rows;
+    double *estimates;
+} Prediction;
+
+static void predict_some_rows(void *context, size_t task) {
+    const Prediction *all = context;
+    const size_t first = task * ROWS_IN_A_TASK, count = MIN(all->rows - first, ROWS_IN_A_TASK);
+    const size_t width = model_input_count(all->model);
+    AUTO_FREE double *rows = NEW(double, (count * width));
+    for (size_t input = 0; input < width; input++)
+        for (size_t row = 0; all->inputs[input] && row < count; row++)
+            rows[row * width + input] = all->inputs[input][first + row];
+    model_predict_rows(all->model, rows, count, all->estimates + first * model_output_count(all->model));
 }
 
 static char *estimate_name(const Model *model, size_t output) {
@@ -66,25 +79,35 @@ static void write_csv(const Model *model, const double *estimates, size_t rows, 
     }
     writer_end_row(&writer);
     for (size_t row = 0; row < rows; row++) {
-        writer_rounded(&writer, (double)row + 1, 15);
+        writer_rounded(&writer, (double)row + 1, DIGITS);
         for (size_t output = 0; output < outputs; output++)
-            writer_rounded(&writer, estimates[row * outputs + output], 15);
+            writer_rounded(&writer, estimates[row * outputs + output], DIGITS);
         writer_end_row(&writer);
     }
 }
 
+/* Row by row: one JSON value for the whole table would take fifty times the memory of its estimates. */
 static void write_json(const Model *model, const double *estimates, size_t rows, FILE *stream) {
     const size_t outputs = model_output_count(model);
-    AUTO(json_t) list = json_array();
-    for (size_t row = 0; row < rows; row++) {
-        json_t *entry = json_pack("{sI}", "row", (json_int_t)row + 1);
-        for (size_t output = 0; output < outputs; output++) {
-            AUTO_FREE char *name = estimate_name(model, output);
-            json_object_set_new(entry, name, json_from_number(estimates[row * outputs + output]));
-        }
-        json_array_append_new(list, entry);
+    char *keys[DATASET_MAX_OUTPUTS];
+    for (size_t output = 0; output < outputs; output++) {
+        AUTO_FREE char *name = estimate_name(model, output);
+        AUTO(json_t) key = json_from_text(name);
+        keys[output] = json_exact_text(key);
     }
-    json_print(list, stream);
+    fputc('[', stream);
+    for (size_t row = 0; row < rows; row++) {
+        fprintf(stream, "%s{\"row\": %zu", row ? ", " : "", row + 1);
+        for (size_t output = 0; output < outputs; output++) {
+            const double estimate = estimates[row * outputs + output];
+            fprintf(stream, ", %s: %s", keys[output],
+                    isfinite(estimate) ? number_rounded(estimate, DIGITS).text : "null");
+        }
+        fputc('}', stream);
+    }
+    fputs("]\n", stream);
+    for (size_t output = 0; output < outputs; output++)
+        free(keys[output]);
 }
 
 static Status run(const Invocation *invocation, Error *error) {
@@ -99,10 +122,11 @@ static Status run(const Invocation *invocation, Error *error) {
     TRY(model_load(model_path, &model, error));
     TRY(table_read(table_path, &options, &table, error));
 
-    AUTO_FREE double *inputs = NEW(double, (table->row_count * model_input_count(model)));
+    AUTO_FREE const double **inputs = NEW(const double *, model_input_count(model));
+    TRY(find_inputs(model, table, &options, inputs, error));
     AUTO_FREE double *estimates = NEW(double, (table->row_count * model_output_count(model)));
-    TRY(gather_inputs(model, table, &options, inputs, error));
-    model_predict_rows(model, inputs, table->row_count, estimates);
+    run_in_parallel(usual_threads(), (table->row_count + ROWS_IN_A_TASK - 1) / ROWS_IN_A_TASK, predict_some_rows,
+                    &(Prediction){model, inputs, table->row_count, estimates});
     AUTO(OutputFile) file = NULL;
     TRY(output_file_open(out, &file, error));
     (invocation->json ? write_json : write_csv)(model, estimates, table->row_count, file->stream);

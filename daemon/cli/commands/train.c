@@ -1,5 +1,5 @@
 #include <math.h>
-#include <sys/sysinfo.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -8,6 +8,7 @@
 #include "daemon/cli/table_options.h"
 #include "daemon/cli/train_report.h"
 #include "daemon/cli/training_table.h"
+#include "models/parallel.h"
 #include "models/train.h"
 
 static const Option options[] = {
@@ -70,7 +71,7 @@ static Status read_settings(const Invocation *invocation, TrainSettings *setting
         {"population", {4, 200}, &settings->population}, {"generations", {1, 1e4}, &settings->generations},
         {"stall", {1, 1e4}, &settings->stall},
     };
-    settings->threads = (size_t)MIN(get_nprocs(), 8);
+    settings->threads = usual_threads();
     for (size_t i = 0; i < COUNT_OF(words); i++)
         TRY(train_set_word(settings, words[i], option_text(invocation, words[i]), error));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -88,7 +89,9 @@ static Status check_output(const Invocation *invocation, const char *path, Error
     if (text_equal(path, "-"))
         return refuse(error, "the summary goes to standard output, so --out and --report need files");
     TRY(refuse_same_file(path, invocation->operands.items[0], error));
-    return path && access(path, F_OK) != 0 ? output_file_open(path, &trial, error) : OK;
+    struct stat found;
+    const bool is_stream = path && stat(path, &found) == 0 && !S_ISREG(found.st_mode) && !S_ISDIR(found.st_mode);
+    return path && !is_stream ? output_file_open(path, &trial, error) : OK;
 }
 
 static void add_holdout_scores(json_t *description, const Dataset *holdout, const double *predictions) {
