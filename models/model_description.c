@@ -39,11 +39,12 @@ json_t *model_describe(const Model *model) {
     for (size_t i = 0; i < model->parts.count; i++)
         json_array_append_new(parts, describe_part(&model->parts.items[i], model->rows));
     const Method method = model_method(model);
-    json_t *json = json_pack("{ss so so so? so so sI sI so}", "method", method_name(method), "inputs",
-                             describe_inputs(model, true), "unused_inputs", describe_inputs(model, false), "cv",
-                             model->scores ? scores_to_json(model->scores) : NULL, "targets", targets, "parts", parts,
-                             "rows", (json_int_t)model->rows->rows, "seed", (json_int_t)model->seed, "checksum",
-                             json_sprintf("%016" PRIx64, model_checksum(model)));
+    json_t *json =
+        json_pack("{ss so so so? so so sI sI so}", "method", method_name(method), "inputs",
+                  describe_inputs(model, true), "unused_inputs", describe_inputs(model, false), "cv",
+                  model->scores ? scores_to_json(model->scores) : NULL, "targets", targets, "parts", parts, "rows",
+                  (json_int_t)json_get_integer(model->training, "rows", (int64_t)model->rows->rows), "seed",
+                  (json_int_t)model->seed, "checksum", json_sprintf("%016" PRIx64, model_checksum(model)));
     AUTO(json_t) training = json_deep_copy(model->training);
     json_object_update_missing(json, training);
     return json;

@@ -184,5 +184,7 @@ Status model_save(const Model *model, const char *path, Error *error) {
     TRY(output_file_open(path, &file, error));
     json_dumpf(json, file->stream, JSON_INDENT(1));
     fputc('\n', file->stream);
+    if (ftell(file->stream) > (long)max_file_bytes)
+        return refuse(error, "%s would be over 1 GiB, too large to load: train on fewer inputs or targets", path);
     return output_file_commit(file, error);
 }

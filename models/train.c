@@ -10,9 +10,17 @@
 /* An input that explains this share of a target alone is more likely a copy of it than a cause. */
 static const double suspicious_share = 0.98;
 
+/* Of a larger table a model keeps a sample of about so many numbers, so that its file stays quick to load. */
+enum { KEPT_NUMBERS = 500000 };
+
+/* Auto makes a dozen searches, and an SVR's time grows with the square of its rows. So auto searches on fewer rows than
+ * a single method does, and fits its SVR on fewer. */
+enum { AUTO_SEARCH_ROWS = 2000, AUTO_SVR_ROWS = 10000, SVR_ROWS = 100000 };
+
 typedef struct {
-    const Dataset *all;    /* fitted on */
-    const Dataset *sample; /* chosen and scored on */
+    const Dataset *all;      /* fitted on */
+    const Dataset *sample;   /* scored on */
+    const Dataset *searched; /* settings and inputs are chosen on */
     const TrainSettings *settings;
     const bool *usable;
     double *grades; /* outputs by inputs */
@@ -73,10 +81,10 @@ static bool has_skewed_input(const Training *training) {
 }
 
 /* Puts the winner of another search in the contender's place: always, or only if it is better. */
-static Status search_again(const Training *training, const TrainSettings *settings, const View *view, bool always,
+static Status search_again(const Dataset *rows, const TrainSettings *settings, const View *view, bool always,
                            Contender **contender, Error *error) {
     AUTO(Contender) other = NULL;
-    TRY(contender_search(training->sample, settings, view, &other, error));
+    TRY(contender_search(rows, settings, view, &other, error));
     if (always || other->loss < (*contender)->loss) {
         Contender *former = *contender;
         *contender = other;
@@ -97,10 +105,10 @@ static Status try_other_views(const Training *training, const TrainSettings *set
                               Error *error) {
     view.standardize = may_standardize(settings, view.method);
     if (view.standardize)
-        TRY(search_again(training, settings, &view, false, contender, error));
+        TRY(search_again(training->searched, settings, &view, false, contender, error));
     view.standardize = (*contender)->view.standardize;
     view.straighten = has_skewed_input(training);
-    return view.straighten ? search_again(training, settings, &view, false, contender, error) : OK;
+    return view.straighten ? search_again(training->searched, settings, &view, false, contender, error) : OK;
 }
 
 static Status screen(const Training *training, const TrainSettings *settings, Contender **contender, Error *error) {
@@ -110,7 +118,7 @@ static Status screen(const Training *training, const TrainSettings *settings, Co
     for (size_t output = view->first_output; output < view->first_output + view->outputs; output++)
         for (size_t input = 0; input < inputs; input++)
             highest[input] = fmax(highest[input], training->grades[output * inputs + input]);
-    return screen_inputs(training->sample, settings, highest, contender, error);
+    return screen_inputs(training->searched, settings, highest, contender, error);
 }
 
 /* Errors are kept as the RMSE's share of the target's deviation, which suits several targets too. */
@@ -129,17 +137,18 @@ static void note_trace(const Training *training, const char *key, const View *vi
 static Status prepare_contender(const Training *training, View view, Contender **contender, Error *error) {
     TrainSettings settings = *training->settings;
     settings.evolve = EVOLVE_OFF;
-    TRY(contender_search(training->sample, &settings, &view, contender, error));
+    TRY(contender_search(training->searched, &settings, &view, contender, error));
     if (settings.method == METHOD_AUTO)
         TRY(try_other_views(training, &settings, view, contender, error));
     if (settings.screen != SCREEN_OFF)
         TRY(screen(training, &settings, contender, error));
     note_trace(training, "searches", &view, &(*contender)->errors);
-    if (view.method != METHOD_NN || training->settings->evolve == EVOLVE_OFF)
+    const bool evolves = view.method == METHOD_NN && training->settings->evolve != EVOLVE_OFF;
+    if (!evolves && training->searched->rows == training->sample->rows)
         return OK;
     settings.evolve = training->settings->evolve;
     TRY(train_set_tuning(&settings, &(*contender)->tuning, error));
-    return search_again(training, &settings, &(*contender)->view, true, contender, error);
+    return search_again(training->sample, &settings, &(*contender)->view, true, contender, error);
 }
 
 static Status add_part(const Training *training, const Contender *contender, double share, Error *error) {
@@ -153,11 +162,16 @@ static Status add_part(const Training *training, const Contender *contender, dou
     PUSH(model->parts, (Part){0});
     Part *part = &model->parts.items[model->parts.count - 1];
     Trace generations = {0};
-    const Status status =
-        part_fit(training->all, training->settings, view, &contender->tuning, part, &generations, error);
+    const size_t svr_rows = training->settings->method == METHOD_AUTO ? AUTO_SVR_ROWS : SVR_ROWS;
+    AUTO(Dataset) fewer =
+        view->method == METHOD_SVR && training->all->rows > svr_rows ? spread_rows(training->all, svr_rows) : NULL;
+    const Status status = part_fit(fewer ? fewer : training->all, training->settings, view, &contender->tuning, part,
+                                   &generations, error);
     part->share = share;
-    if (view->method == METHOD_SVR && training->all->rows > SVR_MAX_ROWS)
-        add_note(training, "notes", text_format("the SVR is fitted on %d rows spread over the table", SVR_MAX_ROWS));
+    if (fewer)
+        add_note(training, "notes",
+                 text_format("the SVR for '%s' is fitted on %zu rows spread over the table",
+                             training->all->output_names[view->first_output], fewer->rows));
     if (generations.count)
         note_trace(training, "evolution", view, &generations);
     free(generations.items);
@@ -203,31 +217,33 @@ static void score(const Training *training) {
                      text_format("on rows that it had not seen, the model predicts '%s' no better than its mean does",
                                  rows->output_names[output]));
     }
-    if (rows->rows < training->all->rows)
+    if (training->searched->rows < training->all->rows)
         add_note(training, "notes",
-                 text_format("settings and scores come from %zu rows spread over the table's %zu", rows->rows,
-                             training->all->rows));
+                 text_format("settings come from %zu rows and scores from %zu, spread over the table's %zu",
+                             training->searched->rows, rows->rows, training->all->rows));
 }
 
 static Model *start_model(const Dataset *all, const Dataset *sample, const TrainSettings *settings) {
-    Model *model = model_create(dataset_copy(all), settings->seed);
+    const size_t kept_rows = MAX(KEPT_NUMBERS / (all->inputs + all->outputs), SEARCH_MAX_ROWS);
+    Model *model = model_create(spread_rows(all, kept_rows), settings->seed);
     model->validated_rows = sample->rows;
     model->measured = COPY(sample->y, sample->rows * sample->outputs);
     model->out_of_fold = NEW(double, (sample->rows * sample->outputs));
-    model->training =
-        json_pack("{sI s[] s[] s[] s[] s[] s[] s[]}", "folds", (json_int_t)MIN(settings->folds, sample->rows),
-                  "constant_inputs", "grades", "compared", "searches", "evolution", "notes", "warnings");
+    model->training = json_pack("{sI sI s[] s[] s[] s[] s[] s[] s[]}", "rows", (json_int_t)all->rows, "folds",
+                                (json_int_t)MIN(settings->folds, sample->rows), "constant_inputs", "grades", "compared",
+                                "searches", "evolution", "notes", "warnings");
     return model;
 }
 
 Status train_model(const Dataset *rows, const TrainSettings *settings, Model **model, Error *error) {
     TRY(check_training_rows(rows, TRAIN_MIN_ROWS, error));
     AUTO(Dataset) sample = spread_rows(rows, SEARCH_MAX_ROWS);
+    AUTO(Dataset) fewer = settings->method == METHOD_AUTO ? spread_rows(sample, AUTO_SEARCH_ROWS) : NULL;
     AUTO_FREE bool *usable = NULL;
     TRY(usable_inputs(sample, settings, &usable, error));
     AUTO(Model) trained = start_model(rows, sample, settings);
     AUTO_FREE double *grades = NEW(double, (rows->outputs * rows->inputs));
-    const Training training = {rows, sample, settings, usable, grades, trained};
+    const Training training = {rows, sample, fewer ? fewer : sample, settings, usable, grades, trained};
     note_inputs(&training);
     TRY(grade_inputs(&training, error));
     const Method method = settings->method;

@@ -59,8 +59,9 @@ Status train_set_list(TrainSettings *settings, const char *key, const double *va
 /* Sets the method, and leaves its search one candidate. */
 Status train_set_tuning(TrainSettings *settings, const Tuning *tuning, Error *error);
 
-/* Screens, searches, cross-validates, then fits on all rows, of which the model keeps a copy. Constant inputs are not
- * read. Too few rows, a number that is not finite, a constant target or no varying input are refused. */
+/* Screens, searches, cross-validates, then fits on all rows. The model keeps a copy of them, or of a large table a
+ * sample. Constant inputs are not read. Too few rows, a number that is not finite, a constant target or no varying
+ * input are refused. */
 Status train_model(const Dataset *rows, const TrainSettings *settings, Model **model, Error *error);
 
 /* The cheap path, for learners that refit often. These two never screen, and refuse as train_model does. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "models/learners/row_checks.h"
 #include "models/statistics.h"
 
 void contender_destroy(Contender *contender) {
@@ -60,9 +59,7 @@ bool clearly_lower(const double *losses, const double *others, size_t rows, doub
 
 Status part_fit(const Dataset *rows, const TrainSettings *settings, const View *view, const Tuning *tuning, Part *part,
                 Trace *generations, Error *error) {
-    AUTO(Dataset) sample =
-        view->method == METHOD_SVR && rows->rows > SVR_MAX_ROWS ? spread_rows(rows, SVR_MAX_ROWS) : NULL;
-    AUTO(Problem) problem = problem_create(sample ? sample : rows, settings, view);
+    AUTO(Problem) problem = problem_create(rows, settings, view);
     *part = (Part){.tuning = *tuning,
                    .share = 1,
                    .standardized = view->standardize || settings->scaling == SCALE_STANDARD,

@@ -6,9 +6,6 @@
 /* A search keeps the whole kernel matrix, so it takes no more rows than this. */
 enum { SEARCH_MAX_ROWS = 5000 };
 
-/* The SVR's time grows with the square of its rows, so it is fitted on no more than this. */
-enum { SVR_MAX_ROWS = 100000 };
-
 typedef struct {
     View view;
     bool *reads; /* the view's */

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "models/learners/scaling.h"
+#include "models/statistics.h"
 
 /* Squares and cubes of larger numbers would overflow. */
 static const double largest_value = 1e100;
@@ -46,14 +47,38 @@ Status usable_inputs(const Dataset *rows, const TrainSettings *settings, bool **
     return any ? OK : refuse(error, "no input varies, so there is nothing to learn from");
 }
 
-/* One row at random from each stretch: every so-manieth row could fall in step with a cycle of the plant. */
-Dataset *spread_rows(const Dataset *rows, size_t most) {
-    const size_t count = MIN(rows->rows, most);
-    AUTO_FREE size_t *picked = NEW(size_t, count);
-    Random random = random_seeded(0, 0);
-    for (size_t i = 0; i < count; i++) {
-        const size_t first = i * rows->rows / count, end = (i + 1) * rows->rows / count;
-        picked[i] = first + random_below(&random, end - first);
+static void add_far_rows(const double *matrix, size_t rows, size_t columns, bool *taken) {
+    for (size_t column = 0; column < columns; column++) {
+        AUTO_FREE double *values = column_copy(matrix, rows, columns, column);
+        Extent seen = {INFINITY, -INFINITY};
+        size_t lowest = 0, highest = 0;
+        for (size_t row = 0; row < rows; row++) {
+            if (taken[row])
+                seen = (Extent){MIN(seen.low, values[row]), MAX(seen.high, values[row])};
+            lowest = values[row] < values[lowest] ? row : lowest;
+            highest = values[row] > values[highest] ? row : highest;
+        }
+        taken[lowest] |= lies_far_outside(seen, values[lowest]);
+        taken[highest] |= lies_far_outside(seen, values[highest]);
     }
+}
+
+/* One row at random from each stretch: every so-manieth row could fall in step with a cycle of the plant. */
+Dataset *spread_rows(const Dataset *rows, size_t stretches) {
+    if (rows->rows <= stretches)
+        return dataset_copy(rows);
+    AUTO_FREE bool *taken = NEW(bool, rows->rows);
+    Random random = random_seeded(0, 0);
+    for (size_t i = 0; i < stretches; i++) {
+        const size_t first = i * rows->rows / stretches, end = (i + 1) * rows->rows / stretches;
+        taken[first + random_below(&random, end - first)] = true;
+    }
+    add_far_rows(rows->x, rows->rows, rows->inputs, taken);
+    add_far_rows(rows->y, rows->rows, rows->outputs, taken);
+    AUTO_FREE size_t *picked = NEW(size_t, rows->rows);
+    size_t count = 0;
+    for (size_t row = 0; row < rows->rows; row++)
+        if (taken[row])
+            picked[count++] = row;
     return dataset_pick(rows, picked, count);
 }

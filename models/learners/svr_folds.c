@@ -14,6 +14,10 @@ static const double rough_tolerance = 0.3;
 /* Then all whose rough squared error is within this ratio of the best exact one are solved in full. */
 static const double rough_doubt = 1.01;
 
+/* A larger C costs ever more steps. A fold goes no further once it overfits: it fits its own rows closer than the best
+ * setting predicts, its error rises with C, and that is this many times its least. */
+static const double overfit_ratio = 1.1;
+
 /* Where many settings tie, the later ones gain little, so the finalists together get about this many rows. */
 enum { FINALIST_ROWS = 20000 };
 
@@ -26,7 +30,8 @@ typedef struct {
 struct SvrFolds {
     const Problem *problem;
     KernelRows *kernel;
-    Smo **solutions; /* one for each fold */
+    Smo **solutions;       /* one for each fold */
+    double *least_squares; /* likewise */
     double tolerance, least_error;
     ARRAY(Trial) trials;
 };
@@ -34,14 +39,16 @@ struct SvrFolds {
 SvrFolds *svr_folds_create(const Problem *problem) {
     SvrFolds *folds = NEW(SvrFolds, 1);
     *folds = (SvrFolds){.problem = problem,
-                        .kernel = kernel_rows_create(&problem->x, NAN, KERNEL_BUDGET_BYTES),
+                        .kernel = kernel_rows_create(&problem->x, NAN, SIZE_MAX),
                         .solutions = NEW(Smo *, problem->folds),
+                        .least_squares = NEW(double, problem->folds),
                         .tolerance = svr_tolerance(problem),
                         .least_error = total_variance(&problem->y)};
     for (size_t fold = 0; fold < problem->folds; fold++) {
         Smo *smo = folds->solutions[fold] = smo_create(problem->x.rows);
         smo->held_from = fold_start(problem, fold);
         smo->held_to = fold_start(problem, fold + 1);
+        folds->least_squares[fold] = INFINITY;
     }
     return folds;
 }
@@ -53,6 +60,7 @@ void svr_folds_destroy(SvrFolds *folds) {
         smo_destroy(folds->solutions[fold]);
     kernel_rows_destroy(folds->kernel);
     free(folds->solutions);
+    free(folds->least_squares);
     free(folds->trials.items);
     free(folds);
 }
@@ -66,11 +74,16 @@ typedef struct {
     double *squares; /* folds by settings */
 } Path;
 
-static double held_out_squares(const Smo *smo) {
+static double squared_errors(const Smo *smo, size_t first, size_t end) {
     double squares = 0;
-    for (size_t row = smo->held_from; row < smo->held_to; row++)
+    for (size_t row = first; row < end; row++)
         squares += (smo->arrays.residual[row] - smo->bias) * (smo->arrays.residual[row] - smo->bias);
     return squares;
+}
+
+static double training_error(const Smo *smo) {
+    return (squared_errors(smo, 0, smo->held_from) + squared_errors(smo, smo->held_to, smo->rows)) /
+           (double)(smo->rows - (smo->held_to - smo->held_from));
 }
 
 static void walk_path(void *context, size_t fold) {
@@ -82,14 +95,22 @@ static void walk_path(void *context, size_t fold) {
         smo_reset(smo, targets);
     const double tolerance =
         path->exact ? folds->tolerance : fmax(folds->tolerance, rough_tolerance * sqrt(folds->least_error));
-    for (size_t i = 0; i < path->count; i++) {
+    double *squares = path->squares + fold * path->count, *least = &folds->least_squares[fold];
+    size_t i = 0;
+    for (bool overfits = false; i < path->count && !overfits; i++) {
         const Tuning *setting = &path->settings[i];
         if (setting->c < smo->c / 8)
             smo_reset(smo, targets);
         smo_retune(smo, targets, setting->c, setting->epsilon);
         const bool solved = smo_solve(smo, folds->kernel, tolerance, svr_step_limit(folds->problem));
-        path->squares[fold * path->count + i] = solved ? held_out_squares(smo) : INFINITY;
+        squares[i] = solved ? squared_errors(smo, smo->held_from, smo->held_to) : INFINITY;
+        *least = fmin(*least, squares[i]);
+        overfits = i > 0 && squares[i] > fmax(squares[i - 1], overfit_ratio * *least) &&
+                   training_error(smo) < folds->least_error;
     }
+    /* The last error flatters the settings left out, so any that could still win will be solved in full. */
+    for (; i < path->count; i++)
+        squares[i] = squares[i - 1];
 }
 
 static void validate(SvrFolds *folds, const Tuning *settings, size_t count, bool exact, double *errors) {

@@ -9,8 +9,8 @@ SvrFolds *svr_folds_create(const Problem *problem);
 void svr_folds_destroy(SvrFolds *folds);
 DEFINE_AUTO(SvrFolds, svr_folds_destroy)
 
-/* Estimates the mean squared error of settings that share a gamma, from rough solves. Neighbours in the list should be
- * alike. A setting that does not converge gets infinity. */
+/* Estimates the mean squared error of settings that share a gamma, from rough solves. The list ascends by C. A setting
+ * that does not converge gets infinity. */
 void svr_folds_estimate(SvrFolds *folds, const Tuning *settings, size_t count, double *errors);
 
 /* Solves the most promising of the settings so far to the full tolerance, and chooses the best. */

@@ -208,6 +208,10 @@ TEST(auto_takes_the_logarithm_of_a_skewed_input) {
     AUTO(Model) model = trained(rows, &settings);
     assert_described(model, "parts", "\"logged\":[\"x1\"]");
     assert_between(model_scores(model, 0)->rmse, 0, 0.08);
+    change_units(rows->x, rows->rows, 3, 0, 1e25, 0);
+    AUTO(Model) of_huge = trained(rows, &settings);
+    AUTO_FREE double *found = predictions_of(of_huge, rows);
+    assert_between(scores_of(rows->y, found, rows->rows, 1).rmse, 0, 0.08);
 }
 
 TEST(it_warns_of_a_leaked_target_and_of_a_useless_model) {
@@ -254,7 +258,42 @@ TEST(past_the_search_limit_all_rows_are_still_fitted_and_predicted) {
     assert_near(scores_of(rows->y, predictions, rows->rows, 1).rmse, 0.1, 0.005);
 }
 
-RUN_TESTS(CASE(threads_do_not_change_the_model_but_the_seed_does), CASE(units_and_zeros_change_no_prediction),
+TEST(a_rare_value_is_in_the_sample_of_a_large_table) {
+    AUTO(Dataset) rows = linear_rows(8 * SEARCH_MAX_ROWS, 0.1);
+    const TrainSettings settings = plain_settings(METHOD_RIDGE);
+    for (size_t rare = 100; rare < 103; rare++) {
+        AUTO(Dataset) flagged = dataset_copy(rows);
+        change_units(flagged->x, rows->rows, 3, 2, 0, 0);
+        flagged->x[3 * rare + 2] = 1;
+        AUTO(Model) of_flagged = trained(flagged, &settings);
+        assert_described(of_flagged, "constant_inputs", "[]");
+
+        /* The spike spoils the fit, so the scores must not be those of clean rows. */
+        AUTO(Dataset) spiked = dataset_copy(rows);
+        spiked->x[3 * rare] = -9999;
+        AUTO(Model) of_spiked = trained(spiked, &settings);
+        AUTO_FREE double *found = predictions_of(of_spiked, rows);
+        assert_between(scores_of(rows->y, found, rows->rows, 1).rmse / model_scores(of_spiked, 0)->rmse, 0, 1.1);
+    }
+}
+
+TEST(auto_samples_a_large_table_and_says_so) {
+    AUTO(Dataset) rows = friedman_rows(100000, 5, 1, 1);
+    TrainSettings settings = quick_settings(METHOD_AUTO);
+    settings.screen = SCREEN_OFF;
+    settings.epochs = 10; /* so that the SVR wins */
+    settings.c = settings.gamma = (Candidates){1, {1}};
+    AUTO(Model) model = trained(rows, &settings);
+    assert_described(model, "notes", "settings come from 2000 rows and scores from 5000");
+    assert_described(model, "notes", "is fitted on 10000 rows");
+    assert_described(model, "rows", "100000");
+    assert_between(model_rows(model)->rows, SEARCH_MAX_ROWS, 90000);
+    AUTO_FREE double *found = predictions_of(model, rows);
+    assert_near(scores_of(rows->y, found, rows->rows, 1).rmse / model_scores(model, 0)->rmse, 1, 0.05);
+}
+
+RUN_TESTS(CASE(a_rare_value_is_in_the_sample_of_a_large_table), CASE(auto_samples_a_large_table_and_says_so),
+          CASE(threads_do_not_change_the_model_but_the_seed_does), CASE(units_and_zeros_change_no_prediction),
           CASE(bulk_and_single_predictions_are_the_same_and_instruction_sets_agree),
           CASE(a_constant_input_is_dropped_and_named), CASE(rows_that_cannot_teach_are_refused_by_cause),
           CASE(the_least_rows_train_with_every_method), CASE(screening_drops_noise_keeps_causes_and_respects_pins),
