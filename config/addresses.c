@@ -118,7 +118,8 @@ static bool read_code(Loader *loader, const Node *node, const TagConfig *tag, ui
         COMPLAIN(loader, node, "invalid: %.80s does not fit in %d bits", node->text, 16 * tag->width);
         return false;
     }
-    *bits = (negative ? -size : size) & mask;
+    const bool of_byte = tag->byte >= 0 && size <= -INT8_MIN;
+    *bits = (negative ? -size : size) & (of_byte ? UINT8_MAX : mask);
     return true;
 }
 
@@ -127,9 +128,9 @@ static void read_invalid_codes(Loader *loader, const Node *node, TagConfig *tag)
     const Node *codes = read_list(loader, node, "invalid", MAX_LIST_ITEMS, &count);
     if (!count || tag->type == TYPE_TEXT)
         return;
-    ARENA_RESERVE(loader->config->memory, tag->invalid, count);
+    tag->invalid = arena_allocate(loader->config->memory, count, sizeof *tag->invalid);
     for (size_t i = 0; i < count; i++)
-        tag->invalid.count += read_code(loader, &codes[i], tag, &tag->invalid.items[tag->invalid.count]);
+        tag->invalid_count += read_code(loader, &codes[i], tag, &tag->invalid[tag->invalid_count]);
 }
 
 static void fit_to_link(Loader *loader, const Node *node, const LinkConfig *link, TagConfig *tag) {

@@ -39,7 +39,11 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
     return start;
 }
 
+void *arena_copy(Arena *arena, const void *source, size_t count, size_t size) {
+    void *copy = arena_allocate(arena, count, size);
+    return count ? memcpy(copy, source, count * size) : copy;
+}
+
 char *arena_text(Arena *arena, const char *text) {
-    const size_t size = strlen(text) + 1;
-    return memcpy(arena_allocate(arena, size, 1), text, size);
+    return text ? arena_copy(arena, text, strlen(text) + 1, 1) : NULL;
 }

@@ -11,6 +11,9 @@ DEFINE_AUTO(Arena, arena_destroy)
 
 /* Zeroed. */
 void *arena_allocate(Arena *arena, size_t count, size_t size);
+void *arena_copy(Arena *arena, const void *source, size_t count, size_t size);
+
+/* NULL for NULL. */
 char *arena_text(Arena *arena, const char *text);
 
 /* Gives an ARRAY room for `most` items; PUSH must not go past that. */

@@ -70,7 +70,7 @@ static void check_servers(Loader *loader, const Node *root) {
 }
 
 static void read_config(Loader *loader, const Node *root) {
-    loader->weight = root->weight;
+    loader->weight = node_weight(root);
     read_section(loader, root, "the config", config_keys, loader->config);
     loader->config->alerts.delays_given = gives_alert_delays(root);
     check_zone(loader, root);
@@ -142,7 +142,7 @@ Status config_load_essentials(const char *path, Config **config, Error *error) {
     if (!with_folder || (folder && !(loader->config->state_dir = read_path(loader, folder, "state_dir"))))
         return refuse(error, "%s: state_dir cannot be read; `millwatch check` says why", path);
     const char *name = read_text(loader, zone, "timezone");
-    loader->config->timezone = name ? arena_text(loader->config->memory, name) : NULL;
+    loader->config->timezone = arena_text(loader->config->memory, name);
     *config = TAKE(loader->config);
     return OK;
 }

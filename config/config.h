@@ -90,25 +90,30 @@ typedef struct {
 } RateConfig;
 
 typedef struct {
+    Formula expression, when;
+    RateConfig rate;
+} Derivation;
+
+/* There may be a quarter of a million, so what few of them have is held apart. */
+typedef struct {
     char *name;
-    int source_line;
     char *units;
     char *history_name;
-    TagSource source;
+    const Derivation *derivation; /* for a tag that is not derived, a shared one with no formula and no counter */
     size_t link;
     size_t line; /* the line that defines it or whose monitors use it */
+    TagSource source;
     int unit_id, address;
     int width; /* registers, or 1 for a coil or a discrete input */
     TagType type;
     ByteOrder order;
     int bit, byte; /* -1, or counted from the least significant */
     double scale, offset;
-    ARRAY(uint64_t) invalid; /* raw bits, after the byte order is undone, zero-extended */
-    Range valid;             /* infinite where not set */
-    Duration period;         /* of polling, of the slowest source, or of a file's rows (0 if unknown) */
-    bool steady;             /* normally stands still, so it is never called frozen */
-    Formula expression, when;
-    RateConfig rate;
+    Range valid;       /* infinite where not set */
+    Duration period;   /* of polling, of the slowest source, or of a file's rows (0 if unknown) */
+    uint64_t *invalid; /* raw bits, after the byte order is undone, zero-extended */
+    uint16_t invalid_count;
+    bool steady; /* normally stands still, so it is never called frozen */
 } TagConfig;
 
 /* Material at a station is at from_m to to_m (equal for a point), and reaches that place `plus` after the station. */
@@ -287,7 +292,7 @@ size_t config_find_tag(const Config *config, const char *name);
 size_t config_find_line(const Config *config, const char *name);
 size_t config_find_monitor(const Config *config, const char *name);
 
-/* The limits that apply to a product, which may be NULL. */
+/* The limits that apply to a product, which is NULL or empty for none. */
 Range config_limits(const MonitorConfig *monitor, const char *product);
 
 /* "HOST:PORT" or "[IPV6]:PORT". The port may be left out unless `usual_port` is 0. Free the host. */
@@ -295,6 +300,10 @@ Status endpoint_parse(const char *text, int usual_port, Endpoint *endpoint, Erro
 
 /* The number that stands for a category's text: the number itself if it is one, else a hash. */
 double text_code(const char *text);
+
+static inline bool tag_is_polled(const TagConfig *tag) {
+    return tag->source <= SOURCE_DISCRETE;
+}
 
 static inline bool tag_is_derived(const TagConfig *tag) {
     return tag->source == SOURCE_EXPRESSION || tag->source == SOURCE_RATE;

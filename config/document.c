@@ -1,12 +1,13 @@
 #include "config/document.h"
 
+#include <xxhash.h>
 #include <yaml.h>
 
 #include "base/text.h"
 #include "config/name_index.h"
 #include "config/size_limits.h"
 
-enum { BYTES_A_WEIGHT = 32, FEW_KEYS = 16 };
+enum { BYTES_A_WEIGHT = 32, FEW_KEYS = 16, RECENT_TEXTS = 1024 };
 
 typedef struct {
     yaml_parser_t parser;
@@ -18,6 +19,7 @@ typedef struct {
     ARRAY(Node) anchored;
     NameIndex *anchors;
     size_t weight;
+    const char *recent[RECENT_TEXTS]; /* by hash: a register map repeats the same few keys and values */
 } Builder;
 
 const Node *node_get(const Node *map, const char *key) {
@@ -25,6 +27,13 @@ const Node *node_get(const Node *map, const char *key) {
         if (strcmp(node_key(map, i)->text, key) == 0)
             return node_value(map, i);
     return NULL;
+}
+
+size_t node_weight(const Node *node) {
+    size_t weight = 1 + (node->kind == NODE_TEXT ? strlen(node->text) / BYTES_A_WEIGHT : 0);
+    for (size_t i = 0; i < (size_t)node->count * (node->kind == NODE_MAP ? 2 : 1); i++)
+        weight += node_weight(&node->items[i]);
+    return weight;
 }
 
 /* A map in the making, which knows the keys that it has. */
@@ -35,9 +44,8 @@ typedef struct {
 
 static Pairs pairs_begin(Place place, size_t most, Arena *arena) {
     Node *items = arena_allocate(arena, 2 * most, sizeof(Node));
-    return (Pairs){{.place = place, .kind = NODE_MAP, .weight = 1, .items = items},
-                   items,
-                   most > FEW_KEYS ? name_index_create() : NULL};
+    return (Pairs){
+        {.place = place, .kind = NODE_MAP, .items = items}, items, most > FEW_KEYS ? name_index_create() : NULL};
 }
 
 /* Adds a pair unless its key is there already; then it returns the earlier key. */
@@ -55,7 +63,6 @@ static const Node *pairs_add(Pairs *pairs, const Node *key, const Node *value) {
     pairs->items[2 * pairs->map.count] = *key;
     pairs->items[2 * pairs->map.count + 1] = *value;
     pairs->map.count++;
-    pairs->map.weight += key->weight + value->weight;
     return NULL;
 }
 
@@ -139,11 +146,11 @@ static bool build_text(Builder *builder, Node *node) {
     }
     const bool empty = builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                        (!length || text_equal(text, "~") || text_equal(text, "null"));
-    *node = (Node){.place = event_place(builder),
-                   .kind = empty ? NODE_EMPTY : NODE_TEXT,
-                   .weight = (uint32_t)(1 + length / BYTES_A_WEIGHT),
-                   .text = arena_text(builder->arena, text)};
-    return weigh(builder, node->weight);
+    const char **kept = &builder->recent[XXH3_64bits(text, length) % RECENT_TEXTS];
+    if (!text_equal(*kept, text))
+        *kept = arena_text(builder->arena, text);
+    *node = (Node){.place = event_place(builder), .kind = empty ? NODE_EMPTY : NODE_TEXT, .text = *kept};
+    return weigh(builder, node_weight(node));
 }
 
 static bool build_alias(Builder *builder, Node *node) {
@@ -156,7 +163,7 @@ static bool build_alias(Builder *builder, Node *node) {
     }
     *node = builder->anchored.items[anchor];
     node->place = event_place(builder);
-    return weigh(builder, node->weight);
+    return weigh(builder, node_weight(node));
 }
 
 static bool is_merge_key(const Node *key) {
@@ -203,13 +210,8 @@ static Node finish_map(Builder *builder, Place place, const Node *items, size_t 
 }
 
 static Node finish_list(Builder *builder, Place place, const Node *items, size_t count) {
-    Node *kept = arena_allocate(builder->arena, count, sizeof(Node));
-    Node list = {.place = place, .kind = NODE_LIST, .count = (uint32_t)count, .weight = 1, .items = kept};
-    for (size_t i = 0; i < count; i++) {
-        kept[i] = items[i];
-        list.weight += items[i].weight;
-    }
-    return list;
+    const Node *kept = arena_copy(builder->arena, items, count, sizeof(Node));
+    return (Node){.place = place, .kind = NODE_LIST, .count = count & MAX_NODE_COUNT, .items = kept};
 }
 
 static bool build_node(Builder *builder, int depth, Node *node);
@@ -252,7 +254,7 @@ static bool build_node(Builder *builder, int depth, Node *node) {
     if (tag)
         mistakes_add(builder->mistakes, event_place(builder),
                      "YAML tags are not used here; quote a text that starts with !");
-    const char *name = anchor ? arena_text(builder->arena, (const char *)anchor) : NULL;
+    const char *name = arena_text(builder->arena, (const char *)anchor);
     if (!(is_text ? build_text(builder, node) : build_collection(builder, depth, node)))
         return false;
     if (name) {

@@ -8,17 +8,21 @@ typedef enum { NODE_EMPTY, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
 
 typedef struct Node {
     Place place;
-    NodeKind kind;
-    uint32_t count;  /* of a list's items or a map's pairs; otherwise 0 */
-    uint32_t weight; /* how many values it would take written out */
+    NodeKind kind : 2;
+    uint32_t count : 30; /* of a list's items or a map's pairs; otherwise 0 */
     union {
         const char *text;
         const struct Node *items; /* in a map each key is followed by its value */
     };
 } Node;
 
+enum { MAX_NODE_COUNT = (1 << 30) - 1 };
+
 /* The tree lives in `arena`. NULL if the text is not YAML, or is past a limit. */
 const Node *document_parse(const char *yaml, size_t size, Arena *arena, Mistakes *mistakes);
+
+/* How many values it would take written out, long texts counting as several. It takes as many steps. */
+size_t node_weight(const Node *node);
 
 /* The line of the byte at `offset`. */
 Place document_place(const char *yaml, size_t offset);

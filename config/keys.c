@@ -57,7 +57,7 @@ const Key link_keys[] = {
 #undef STRUCT
 
 #define STRUCT RateConfig
-static const Key rate_keys[] = {
+const Key rate_keys[] = {
     OTHER("of", NULL),
     RANGED("per", DURATION, per, NULL, 0.001, DAYS(7)),
     RANGED("over", DURATION, over, "1min", 0.01, DAYS(1)),
@@ -90,7 +90,7 @@ const Key tag_keys[] = {
     KEY("steady", FLAG, steady, .fallback = "false"),
     OTHER("expr", NULL),
     OTHER("when", NULL),
-    SECTION("rate", rate, rate_keys),
+    OTHER("rate", rate_keys),
     END};
 #undef STRUCT
 

@@ -37,7 +37,7 @@ typedef struct Key {
     const struct Key *keys;     /* of a section, or of the maps under a KEY_OTHER; ends with an empty one */
 } Key;
 
-extern const Key config_keys[], link_keys[], tag_keys[], tag_list_keys[], line_keys[], station_keys[], product_keys[],
-    monitor_keys[], target_keys[], input_keys[], product_limit_keys[];
+extern const Key config_keys[], link_keys[], tag_keys[], rate_keys[], tag_list_keys[], line_keys[], station_keys[],
+    product_keys[], monitor_keys[], target_keys[], input_keys[], product_limit_keys[];
 
 const Key *keys_find(const Key *keys, const char *name);

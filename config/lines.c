@@ -27,7 +27,8 @@ static const Node *find_template(Loader *loader, const Node *named, const Node *
     }
     if (!template)
         return NULL;
-    loader->weight += template->weight;
+    if (loader->weight <= MAX_CONFIG_VALUES)
+        loader->weight += node_weight(template);
     if (loader->weight <= MAX_CONFIG_VALUES)
         return template;
     COMPLAIN(loader, templates, "with its templates written out the file is past the limit of %d values",

@@ -97,7 +97,7 @@ static void declare_row(const TagList *list, const Row *row) {
     for (size_t i = 0; i < row->count; i++)
         pairs += list->keys[i] && has_cell(row, i);
     Node *map = arena_allocate(scratch, 1 + 2 * pairs, sizeof(Node)), *next = map + 1;
-    *map = (Node){.place = place, .kind = NODE_MAP, .count = (uint32_t)pairs, .items = next};
+    *map = (Node){.place = place, .kind = NODE_MAP, .count = pairs & MAX_NODE_COUNT, .items = next};
     for (size_t i = 0; i < row->count; i++) {
         const char *key = list->keys[i];
         if (!key || !has_cell(row, i))

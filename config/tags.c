@@ -5,6 +5,8 @@
 
 #define DEVICE_KEYS "link", "unit_id", "order", "registers", "bit", "byte", "scale", "offset", "invalid"
 
+static const Derivation underived = {.rate.counter = NONE};
+
 void declare_tag(Loader *loader, const Node *name, const Node *node, size_t line) {
     if (!read_name(loader, name, "the tag's name", MAX_NAME_BYTES))
         return;
@@ -37,9 +39,11 @@ static double counter_span(const TagConfig *counter) {
     return ldexp(fabs(counter->scale), counter->byte >= 0 ? 8 : 16 * counter->width);
 }
 
-static void read_rate(Loader *loader, const Node *node, TagConfig *tag) {
-    RateConfig *rate = &tag->rate;
-    rate->counter = refer_to_number(loader, require_key(loader, node, "of", "name the counter"), "of", tag->line);
+static void read_rate(Loader *loader, const Node *node, size_t line, RateConfig *rate) {
+    read_defaults(loader, rate_keys, rate);
+    if (!read_section(loader, node, "rate", rate_keys, rate))
+        return;
+    rate->counter = refer_to_number(loader, require_key(loader, node, "of", "name the counter"), "of", line);
     require_key(loader, node, "per", "say whether it is per 1s, 1min or 1h");
     if (rate->counter == NONE)
         return;
@@ -61,14 +65,17 @@ static void follow_source(const Loader *loader, size_t source, TagConfig *tag, A
 
 static void read_derived(Loader *loader, const Node *node, TagConfig *tag, Ancestry *ancestry) {
     forbid_keys(loader, node, NAMES(DEVICE_KEYS, "type", "period"), "to a derived tag");
+    Derivation *derivation = arena_allocate(loader->config->memory, 1, sizeof *derivation);
+    *derivation = underived;
+    tag->derivation = derivation;
     if (tag->source == SOURCE_RATE)
-        read_rate(loader, node_get(node, "rate"), tag);
-    read_formula(loader, node_get(node, "expr"), "expr", tag->line, &tag->expression);
-    read_formula(loader, node_get(node, "when"), "when", tag->line, &tag->when);
-    if (tag->rate.counter != NONE)
-        follow_source(loader, tag->rate.counter, tag, ancestry);
-    for (size_t i = 0; i < tag->expression.tags.count; i++)
-        follow_source(loader, tag->expression.tags.items[i], tag, ancestry);
+        read_rate(loader, node_get(node, "rate"), tag->line, &derivation->rate);
+    read_formula(loader, node_get(node, "expr"), "expr", tag->line, &derivation->expression);
+    read_formula(loader, node_get(node, "when"), "when", tag->line, &derivation->when);
+    if (derivation->rate.counter != NONE)
+        follow_source(loader, derivation->rate.counter, tag, ancestry);
+    for (size_t i = 0; i < derivation->expression.tags.count; i++)
+        follow_source(loader, derivation->expression.tags.items[i], tag, ancestry);
     if (ancestry->steps == MAX_DERIVATION_DEPTH + 1)
         tell_too_deep(loader, node);
 }
@@ -111,7 +118,6 @@ size_t tag_of_draft(Loader *loader, size_t index) {
         return draft->tag;
     TagConfig tag = loader->usual_tag;
     tag.name = draft->name;
-    tag.source_line = draft->place.line;
     tag.line = draft->line;
     draft->reading = true;
     loader->depth++;
@@ -127,7 +133,7 @@ size_t tag_of_draft(Loader *loader, size_t index) {
 }
 
 void read_tags(Loader *loader) {
-    loader->usual_tag = (TagConfig){.link = NONE, .rate.counter = NONE};
+    loader->usual_tag = (TagConfig){.link = NONE, .derivation = &underived};
     read_defaults(loader, tag_keys, &loader->usual_tag);
     ARENA_RESERVE(loader->config->memory, loader->config->tags, loader->drafts.count);
     loader->ancestries = arena_allocate(loader->scratch, loader->drafts.count, sizeof(Ancestry));
@@ -143,8 +149,8 @@ void claim_tag(Config *config, size_t tag, size_t line) {
 void claim_sources(Config *config) {
     for (size_t i = config->tags.count; i-- > 0;) {
         const TagConfig *tag = &config->tags.items[i];
-        claim_tag(config, tag->rate.counter, tag->line);
-        for (size_t k = 0; k < tag->expression.tags.count; k++)
-            claim_tag(config, tag->expression.tags.items[k], tag->line);
+        claim_tag(config, tag->derivation->rate.counter, tag->line);
+        for (size_t k = 0; k < tag->derivation->expression.tags.count; k++)
+            claim_tag(config, tag->derivation->expression.tags.items[k], tag->line);
     }
 }

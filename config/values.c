@@ -274,7 +274,7 @@ static char *read_kept_text(Loader *loader, const Node *node, const Key *key) {
     const char *text = !key->choices    ? read_text(loader, node, key->name)
                        : choice == NONE ? NULL
                                         : key->choices[choice];
-    return text ? arena_text(loader->config->memory, text) : NULL;
+    return arena_text(loader->config->memory, text);
 }
 
 static void read_texts(Loader *loader, const Node *node, const Key *key, TextList *texts) {

@@ -26,7 +26,7 @@ Duration frame_reach(const Config *config, const MonitorConfig *monitor, const L
         if (used[i])
             period = MAX(period, tag->period);
         if (used[i] && tag->source == SOURCE_RATE)
-            rate_window = MAX(rate_window, tag->rate.over);
+            rate_window = MAX(rate_window, tag->derivation->rate.over);
     }
     const Duration lag = lags_reach(lags);
     return monitor_reach(config, monitor) + lag + rate_window + MARGIN_PERIODS * period;

@@ -18,13 +18,13 @@ static void write_meaning(FILE *text, const Config *config, size_t index) {
         return;
     const TagConfig *tag = &config->tags.items[index];
     fprintf(text, "; %s [%s]", tag->name, tag->units ? tag->units : "");
-    if (tag->expression.text)
-        fprintf(text, " = %s", tag->expression.text);
-    if (tag->when.text)
-        fprintf(text, " when %s", tag->when.text);
+    if (tag->derivation->expression.text)
+        fprintf(text, " = %s", tag->derivation->expression.text);
+    if (tag->derivation->when.text)
+        fprintf(text, " when %s", tag->derivation->when.text);
     if (tag->source == SOURCE_RATE)
-        fprintf(text, " of %s per %g s over %g s", config->tags.items[tag->rate.counter].name,
-                duration_seconds(tag->rate.per), duration_seconds(tag->rate.over));
+        fprintf(text, " of %s per %g s over %g s", config->tags.items[tag->derivation->rate.counter].name,
+                duration_seconds(tag->derivation->rate.per), duration_seconds(tag->derivation->rate.over));
 }
 
 static int compare_tag_names(const void *left, const void *right, void *tags) {

@@ -18,9 +18,9 @@ static void mark_stepwise_by_use(RosterTag *tags, const Config *config) {
     for (size_t i = config->tags.count; i-- > 0;) {
         const TagConfig *tag = &config->tags.items[i];
         if (tag->source == SOURCE_RATE)
-            tags[tag->rate.counter].stepwise = true;
-        for (size_t k = 0; tags[i].stepwise && k < tag->expression.tags.count; k++)
-            tags[tag->expression.tags.items[k]].stepwise = true;
+            tags[tag->derivation->rate.counter].stepwise = true;
+        for (size_t k = 0; tags[i].stepwise && k < tag->derivation->expression.tags.count; k++)
+            tags[tag->derivation->expression.tags.items[k]].stepwise = true;
     }
 }
 

@@ -204,7 +204,8 @@ A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
 
 *invalid*
 	A list of codes that mean "no value": numbers before scaling, or raw bits in
-	hexadecimal, as in [0x8000, -9999].
+	hexadecimal, as in [0x8000, -9999]. With *byte*, a code that fits in one
+	stands for that byte, and any other for the whole value.
 
 *valid*
 	A range, after scaling. A value outside it is not used.

@@ -19,8 +19,8 @@ static int compare_points(const void *first, const void *second) {
 
 static void collect_points(PollPlan *plan, const Config *config, size_t link) {
     for (size_t i = 0; i < config->tags.count; i++)
-        if (config->tags.items[i].link == link && config->tags.items[i].source <= SOURCE_DISCRETE)
-            PUSH(plan->points, point_from_tag(config, i));
+        if (config->tags.items[i].link == link && tag_is_polled(&config->tags.items[i]))
+            PUSH(plan->points, point_from_tag(config, i, plan->memory));
     if (plan->points.count)
         qsort(plan->points.items, plan->points.count, sizeof(Point), compare_points);
     plan->link.heartbeat = NONE;
@@ -56,10 +56,11 @@ Request poll_plan_request(const PollPlan *plan, size_t first_point, size_t point
 
 PollPlan *poll_plan_create(const Config *config, size_t link) {
     PollPlan *plan = NEW(PollPlan, 1);
+    plan->memory = arena_create();
     plan->link = config->links.items[link];
-    plan->link.name = text_copy(plan->link.name);
-    plan->link.endpoint.host = text_copy(plan->link.endpoint.host);
-    plan->link.serial.device = text_copy(plan->link.serial.device);
+    plan->link.name = arena_text(plan->memory, plan->link.name);
+    plan->link.endpoint.host = arena_text(plan->memory, plan->link.endpoint.host);
+    plan->link.serial.device = arena_text(plan->memory, plan->link.serial.device);
     collect_points(plan, config, link);
     for (size_t first = 0, count; first < plan->points.count; first += count) {
         count = count_mergeable(plan, first);
@@ -71,13 +72,9 @@ PollPlan *poll_plan_create(const Config *config, size_t link) {
 void poll_plan_destroy(PollPlan *plan) {
     if (!plan)
         return;
-    for (size_t i = 0; i < plan->points.count; i++)
-        point_release(&plan->points.items[i]);
+    arena_destroy(plan->memory);
     free(plan->points.items);
     free(plan->requests.items);
-    free(plan->link.name);
-    free(plan->link.endpoint.host);
-    free(plan->link.serial.device);
     free(plan);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     LinkConfig link;     /* a copy, whose `heartbeat` is an index into `points` */
     ARRAY(Point) points; /* by unit, period, table and address */
     ARRAY(Request) requests;
+    Arena *memory; /* for the texts and codes of the link and the points */
 } PollPlan;
 
 PollPlan *poll_plan_create(const Config *config, size_t link);

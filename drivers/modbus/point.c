@@ -10,16 +10,17 @@ static Range valid_despite_rounding(const TagConfig *tag) {
                    tag->valid.high + (fabs(tag->valid.high) + fabs(tag->offset)) * slack};
 }
 
-Point point_from_tag(const Config *config, size_t tag) {
+Point point_from_tag(const Config *config, size_t tag, Arena *memory) {
     const TagConfig *from = &config->tags.items[tag];
     const bool is_bit = table_holds_bits(from->source);
     return (Point){
         .scale = from->scale,
         .offset = from->offset,
         .valid = valid_despite_rounding(from),
-        .invalid = from->invalid.count ? COPY(from->invalid.items, from->invalid.count) : NULL,
-        .invalid_count = (uint16_t)from->invalid.count,
-        .name = text_copy(from->name),
+        .invalid =
+            from->invalid_count ? arena_copy(memory, from->invalid, from->invalid_count, sizeof(uint64_t)) : NULL,
+        .invalid_count = from->invalid_count,
+        .name = arena_text(memory, from->name),
         .period = from->period,
         .tag = (uint32_t)tag,
         .address = (uint16_t)from->address,
@@ -31,11 +32,6 @@ Point point_from_tag(const Config *config, size_t tag) {
         .bit = (int8_t)from->bit,
         .byte = (int8_t)from->byte,
     };
-}
-
-void point_release(Point *point) {
-    free(point->name);
-    free(point->invalid);
 }
 
 bool point_equal(const Point *a, const Point *b) {

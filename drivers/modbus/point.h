@@ -1,13 +1,14 @@
 /* One value in a device's memory, and how its registers turn into a number and back. */
 #pragma once
 
+#include "config/arena.h"
 #include "config/config.h"
 #include "drivers/modbus/protocol.h"
 #include "drivers/sample.h"
 
 enum { MAX_TEXT_BYTES = 2 * MAX_READ_REGISTERS };
 
-/* What polling needs of a TagConfig. It owns `name` and `invalid`, so it outlives the Config. */
+/* What polling needs of a TagConfig. */
 typedef struct {
     double scale, offset;
     Range valid;
@@ -21,8 +22,8 @@ typedef struct {
     int8_t bit, byte;
 } Point;
 
-Point point_from_tag(const Config *config, size_t tag);
-void point_release(Point *point);
+/* Its name and its codes are copied to `memory`, so it outlives the Config. */
+Point point_from_tag(const Config *config, size_t tag, Arena *memory);
 
 /* Whether both read the same place in the same way under the same name. Their indexes may differ. */
 bool point_equal(const Point *a, const Point *b);

@@ -14,12 +14,13 @@ static void check_formula(const Formula *formula, size_t first_forbidden, const 
 static void check_tag(const Config *config, size_t index, const double *values) {
     const TagConfig *tag = &config->tags.items[index];
     const bool polled = tag->source <= SOURCE_DISCRETE;
-    if (config_find_tag(config, tag->name) != index || (tag->source == SOURCE_RATE && tag->rate.counter >= index) ||
+    if (config_find_tag(config, tag->name) != index ||
+        (tag->source == SOURCE_RATE && tag->derivation->rate.counter >= index) ||
         (polled && (tag->link >= config->links.count || tag->address < 0 || tag->width < 1 || tag->unit_id < 0 ||
                     tag->address + tag->width > 65536 || tag->period <= 0)))
         abort();
-    check_formula(&tag->expression, index, values);
-    check_formula(&tag->when, index, values);
+    check_formula(&tag->derivation->expression, index, values);
+    check_formula(&tag->derivation->when, index, values);
 }
 
 static void check_monitor(const Config *config, const MonitorConfig *monitor) {

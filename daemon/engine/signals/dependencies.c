@@ -27,10 +27,10 @@ void mark_source_tags(const Config *config, bool *tags) {
         const TagConfig *tag = &config->tags.items[i];
         if (!tags[i])
             continue;
-        mark_formula(&tag->expression, tags);
-        mark_formula(&tag->when, tags);
+        mark_formula(&tag->derivation->expression, tags);
+        mark_formula(&tag->derivation->when, tags);
         if (tag->source == SOURCE_RATE)
-            mark(tag->rate.counter, tags);
+            mark(tag->derivation->rate.counter, tags);
     }
 }
 

@@ -123,8 +123,8 @@ static void prepare_tags(Signals *signals, bool all) {
         signals->tags[i].slack = tag->link == NONE ? 0 : 2 * config->links.items[tag->link].timeout;
         if (tag_is_derived(tag) && (all || signals->sources[i]))
             PUSH(signals->derived, (Derived){.tag = i,
-                                             .expression = expression_or_null(&tag->expression),
-                                             .when = expression_or_null(&tag->when)});
+                                             .expression = expression_or_null(&tag->derivation->expression),
+                                             .when = expression_or_null(&tag->derivation->when)});
     }
 }
 
@@ -225,17 +225,18 @@ static Quality derived_quality(Signals *signals, const Derived *derived, double 
 
 static void derive(Signals *signals, Derived *derived, Time now) {
     const TagConfig *tag = &signals->config->tags.items[derived->tag];
-    const Freshness own = derived->expression
-                              ? freshness_of(signals, tag->expression.tags.items, tag->expression.tags.count, now)
-                              : freshness_of(signals, &tag->rate.counter, 1, now);
-    Freshness freshness = combined(signals, own, tag->when.tags.items, tag->when.tags.count, now);
+    const Freshness own = derived->expression ? freshness_of(signals, tag->derivation->expression.tags.items,
+                                                             tag->derivation->expression.tags.count, now)
+                                              : freshness_of(signals, &tag->derivation->rate.counter, 1, now);
+    Freshness freshness =
+        combined(signals, own, tag->derivation->when.tags.items, tag->derivation->when.tags.count, now);
     if ((derived->expression ? freshness.time : own.time) != now)
         return;
     double value = NAN;
     if (own.quality == QUALITY_GOOD)
         value = derived->expression ? expression_evaluate(derived->expression, signals->values)
-                                    : counter_rate_update(&derived->rate, &tag->rate, now,
-                                                          signals->values[tag->rate.counter], own.expires);
+                                    : counter_rate_update(&derived->rate, &tag->derivation->rate, now,
+                                                          signals->values[tag->derivation->rate.counter], own.expires);
     const bool from_good = freshness.quality == QUALITY_GOOD;
     if (from_good)
         freshness.quality = derived_quality(signals, derived, value);

@@ -221,9 +221,9 @@ static void set_fault(SensorWatch *watch, size_t tag, Quality fault) {
 static bool is_own_fault(const SensorWatch *watch, const TagConfig *tag, Quality quality) {
     if (!tag_is_derived(tag))
         return quality == QUALITY_INVALID || quality == QUALITY_OUT_OF_RANGE || quality == QUALITY_REFUSED;
-    bool sources_well = tag->source != SOURCE_RATE || watch->tags[tag->rate.counter].fault == QUALITY_GOOD;
-    for (size_t i = 0; i < tag->expression.tags.count; i++)
-        sources_well &= watch->tags[tag->expression.tags.items[i]].fault == QUALITY_GOOD;
+    bool sources_well = tag->source != SOURCE_RATE || watch->tags[tag->derivation->rate.counter].fault == QUALITY_GOOD;
+    for (size_t i = 0; i < tag->derivation->expression.tags.count; i++)
+        sources_well &= watch->tags[tag->derivation->expression.tags.items[i]].fault == QUALITY_GOOD;
     return sources_well && quality == QUALITY_OUT_OF_RANGE;
 }
 

@@ -57,7 +57,7 @@ TEST(the_simple_form) {
     assert_int_equal(tag_named(config, "glue")->order, ORDER_CDAB);
     assert_int_equal(tag_named(config, "chips")->order, ORDER_DCBA);
     assert_int_equal(tag_named(config, "chips")->address, 16);
-    assert_int_equal(tag_named(config, "moisture")->invalid.items[1], 0xFFFF);
+    assert_int_equal(tag_named(config, "moisture")->invalid[1], 0xFFFF);
     const MonitorConfig *bond = &config->monitors.items[0];
     assert_int_equal(bond->period, 10 * SECOND);
     assert_int_equal(bond->inputs.items[1].delay, 4 * MINUTE);
@@ -97,7 +97,7 @@ TEST(a_line_with_stations_and_products) {
     assert_string_equal(bond->inputs.items[1].name, "time_in_press");
     assert_true(bond->inputs.items[0].adjust.allowed && !bond->inputs.items[1].adjust.allowed);
     assert_true(config_limits(bond, "P2-18").low == 0.35 && config_limits(bond, "P2-18").high == 2);
-    assert_true(isinf(config_limits(bond, NULL).low));
+    assert_true(isinf(config_limits(bond, NULL).low) && isinf(config_limits(bond, "").low));
     assert_string_equal(bond->lab.only.items[0].value, "no");
 }
 
@@ -130,7 +130,7 @@ TEST(own_keys_beat_merged_ones_and_earlier_merges_beat_later) {
                          "tags: {a: {<<: [*float, *wide], holding: 0, scale: 5, invalid: -9999}}\n");
     const TagConfig *tag = tag_named(config, "a");
     assert_true(tag->type == TYPE_FLOAT32 && tag->scale == 5 && tag->offset == 3);
-    assert_int_equal(tag->invalid.items[0], 0xC61C3C00);
+    assert_int_equal(tag->invalid[0], 0xC61C3C00);
 }
 
 TEST(modicon_numbers_name_a_table_and_count_from_one) {
@@ -142,8 +142,8 @@ TEST(modicon_numbers_name_a_table_and_count_from_one) {
 
 TEST(a_rate_knows_where_its_counter_wraps) {
     AUTO(Config) config = parsed(LINK "tags: {flow: {rate: {of: total, per: 1h}}, total: {holding: 0, scale: 0.5}}\n");
-    assert_int_equal(tag_named(config, "flow")->rate.counter, 0);
-    assert_true(tag_named(config, "flow")->rate.wraps_at == 32768);
+    assert_int_equal(tag_named(config, "flow")->derivation->rate.counter, 0);
+    assert_true(tag_named(config, "flow")->derivation->rate.wraps_at == 32768);
 }
 
 TEST(times_are_in_the_configs_zone_and_the_processes_stays) {
@@ -158,7 +158,7 @@ TEST(times_are_in_the_configs_zone_and_the_processes_stays) {
 static double value_of(const char *formula, double a, double iron) {
     AUTO_FREE char *yaml = text_format("tags: {a: , '%% Iron': {period: 1d}, x: {expr: '%s'}}", formula);
     AUTO(Config) config = parsed(yaml);
-    AUTO(Expression) expression = expression_create(&tag_named(config, "x")->expression);
+    AUTO(Expression) expression = expression_create(&tag_named(config, "x")->derivation->expression);
     return expression_evaluate(expression, (double[]){a, iron});
 }
 

@@ -193,7 +193,7 @@ TEST(a_tag_list_reads_as_a_spreadsheet_saves_it) {
     const TagConfig *glue = &config->tags.items[0], *moisture = &config->tags.items[1];
     assert_true(glue->type == TYPE_FLOAT32 && glue->address == 100 && glue->scale == 1);
     assert_true(isinf(glue->valid.low) && glue->valid.high == 200.5);
-    assert_true(moisture->type == TYPE_INT16 && moisture->scale == 0.001 && moisture->invalid.count == 2);
+    assert_true(moisture->type == TYPE_INT16 && moisture->scale == 0.001 && moisture->invalid_count == 2);
 }
 
 TEST(a_tag_lists_mistakes_name_its_own_lines) {

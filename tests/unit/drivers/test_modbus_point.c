@@ -6,17 +6,16 @@
 
 #define WORDS(...) ((const uint16_t[]){__VA_ARGS__})
 
-static Point point_with(const char *keys) {
+static Point point_with(const char *keys, Arena *memory) {
     AUTO(Config) config =
         config_formatted("links: {l: {tcp: 127.0.0.1, unit_id: 1}}\ntags: {t: {holding: 0, %s}}", keys);
-    return point_from_tag(config, 0);
+    return point_from_tag(config, 0, memory);
 }
 
 static Sample decoded(const char *keys, const uint16_t *words, char *text) {
-    Point point = point_with(keys);
-    const Sample sample = point_decode(&point, words, text);
-    point_release(&point);
-    return sample;
+    AUTO(Arena) memory = arena_create();
+    const Point point = point_with(keys, memory);
+    return point_decode(&point, words, text);
 }
 
 #define assert_reads(keys, words, expected) assert_near(decoded(keys, words, NULL).value, expected, 0)
@@ -53,6 +52,9 @@ TEST(invalid_codes_match_raw_bits_after_the_order_is_undone) {
     assert_quality("type: int32, order: CDAB, invalid: [0x80000000]", WORDS(0x8000, 0), QUALITY_GOOD);
     assert_quality("byte: 1, invalid: [0xFF]", WORDS(0xFF00), QUALITY_INVALID);
     assert_quality("byte: 1, invalid: [0xFF]", WORDS(0x00FF), QUALITY_GOOD);
+    assert_quality("type: int16, byte: 1, invalid: [-128]", WORDS(0x8005), QUALITY_INVALID);
+    assert_quality("type: int16, byte: 0, invalid: [-1]", WORDS(0x05FF), QUALITY_INVALID);
+    assert_quality("type: int16, byte: 0, invalid: [-32768]", WORDS(0x8000), QUALITY_INVALID);
     assert_quality("bit: 3, invalid: [0xFFFF]", WORDS(0xFFFF), QUALITY_INVALID);
     assert_quality("type: float32, invalid: [-9999]", WORDS(0xC61C, 0x3C00), QUALITY_INVALID);
     assert_true(isnan(decoded("type: int16, invalid: [0]", WORDS(0), NULL).value));
@@ -85,7 +87,8 @@ TEST(what_is_encoded_reads_back) {
     Random random = random_seeded(1, 0);
     for (size_t i = 0; i < 4 * COUNT_OF(types); i++) {
         AUTO_FREE char *keys = text_format("%s, order: %s", types[i / 4], order_name(i % 4));
-        Point point = point_with(keys);
+        AUTO(Arena) memory = arena_create();
+        const Point point = point_with(keys, memory);
         for (int round = 0; round < 200; round++) {
             uint16_t words[4], again[4];
             for (size_t k = 0; k < 4; k++)
@@ -98,12 +101,12 @@ TEST(what_is_encoded_reads_back) {
             if (point.width == 1)
                 assert_int_equal(again[0], words[0]);
         }
-        point_release(&point);
     }
 }
 
 TEST(encoding_saturates_and_marks_the_unknown) {
-    Point point = point_with("type: int16, scale: 0.1, invalid: [0x8001]");
+    AUTO(Arena) memory = arena_create();
+    const Point point = point_with("type: int16, scale: 0.1, invalid: [0x8001]", memory);
     const double values[] = {1e9, -1e9, NAN, 1.26};
     const uint16_t expected[] = {0x7FFF, 0x8000, 0x8001, 13};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
@@ -111,7 +114,6 @@ TEST(encoding_saturates_and_marks_the_unknown) {
         point_encode(&point, values[i], NULL, &word);
         assert_int_equal(word, expected[i]);
     }
-    point_release(&point);
 }
 
 RUN_TESTS(CASE(the_four_orders_at_every_width), CASE(signs_bits_and_bytes),
