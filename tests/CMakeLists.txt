@@ -33,6 +33,9 @@ foreach(file IN LISTS benchmarks)
   target_link_libraries(bench-${name} PRIVATE test_support floatfann)
   add_dependencies(benchmarks bench-${name})
 endforeach()
+add_executable(record-past EXCLUDE_FROM_ALL bench/tools/record_past.c)
+target_link_libraries(record-past PRIVATE test_support)
+add_dependencies(benchmarks record-past)
 
 # fuzz/config.c is the libFuzzer program fuzz-config.
 if(MILLWATCH_SANITIZE MATCHES "fuzzer-no-link")

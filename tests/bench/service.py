@@ -1,6 +1,5 @@
 #!/usr/bin/python3
 """What the service costs on a usual simulated site, and how promptly it alerts while it retrains."""
-import ctypes
 import random
 import statistics
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+from measuring import cpu_seconds, megabytes  # noqa: E402
 from programs import eventually, millwatch  # noqa: E402
 from running_service import Device, Journal, Service  # noqa: E402
 from small_press import iso, seconds  # noqa: E402
@@ -51,16 +51,6 @@ def import_history(service, folder, monitors, results, spacing):
     lab = write_table(folder / "lab.csv", ["time", "reported", "value"],
                       [[stamp, stamp, round(quality(row), 4)] for stamp, row in rows[9::10]])
     service.command("import", history, *(word for name in monitors for word in ("--lab", f"{name}={lab}")))
-
-
-def cpu_seconds(pid):
-    clock = ctypes.c_int()
-    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
-
-
-def megabytes(pid, name):
-    return int(Path(f"/proc/{pid}/status").read_text().split(f"{name}:")[1].split()[0]) / 1024
 
 
 def median_milliseconds(action):

@@ -1,0 +1,222 @@
+#!/usr/bin/python3
+"""Every command, page and step of the service on a small simulated site, a usual one, and two that are ten times as
+large: in their past, and in their lines. --keep=FOLDER keeps the sites there, and uses them again."""
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import yaml
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+
+from measuring import cpu_seconds, megabytes  # noqa: E402
+from programs import BIN, ROOT, eventually, free_port  # noqa: E402
+from running_service import Service  # noqa: E402
+
+# Days of past; presses, each with three belts.
+SITES = {"small": (4, 1), "usual": (36, 1), "10x past": (365, 1), "10x lines": (36, 10)}
+PRESS, BELT = "press0.internal_bond", "belt0.power"
+figures = {}
+
+
+def example(name):
+    return yaml.safe_load((ROOT / "config/examples" / name).read_text())
+
+
+def site_config(presses, port, period=None):
+    """The example configs, repeated. `period` replaces theirs."""
+    press, belt = example("press.yaml"), example("conveyor.yaml")["templates"]["belt"]
+    del press["monitors"]["internal_bond"]["line"]
+    belt["monitors"]["power"]["baseline"]["learn"] = "2d"
+    templates = {"press": {**press["lines"]["press1"], "tags": press["tags"], "monitors": press["monitors"]},
+                 "belt": belt}
+    lines = {f"press{k}": {"template": "press", "unit_id": 1} for k in range(presses)}
+    lines |= {f"belt{k}": {"template": "belt", "unit_id": 2 + k % 12} for k in range(3 * presses)}
+    for template in templates.values():
+        for monitor in template["monitors"].values():
+            monitor["period"] = period or monitor["period"]
+    links = {"plc": {"tcp": f"127.0.0.1:{port}", "period": period or "1s"}}
+    return yaml.safe_dump({"links": links, "templates": templates, "lines": lines}, sort_keys=False)
+
+
+class Site:
+    def __init__(self, name, folder):
+        self.name, (self.days, self.presses), self.folder, self.port = name, SITES[name], folder, free_port()
+        self.service = Service(folder, site_config(self.presses, self.port))
+
+    def note(self, what, figure, unit="ms"):
+        figures.setdefault((what, unit), {})[self.name] = figure
+
+    def once(self, words, config=None):
+        """Seconds, and the peak in MB. GNU time stands between, as a child inherits its parent's peak."""
+        line = ["/usr/bin/time", "-qf%M", BIN / "millwatch", "-c", config or self.service.config, *map(str, words)]
+        start = time.perf_counter()
+        done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, cwd=self.folder)
+        took = time.perf_counter() - start
+        assert done.returncode == 0 or words[0] == "advise", done.stderr
+        return took, int(done.stderr.split()[-1]) / 1024
+
+    def command(self, what, *words, repeat=False, config=None):
+        runs = [self.once(words, config)]
+        while repeat and len(runs) < 30 and sum(took for took, _ in runs) < 1:
+            runs.append(self.once(words, config))
+        self.note(what, 1000 * statistics.median(took for took, _ in runs))
+        self.note(what, max(peak for _, peak in runs), "MB")
+
+    def query(self, *words):
+        self.command(" ".join(words).replace(PRESS, "PRESS").replace(BELT, "BELT"), *words, repeat=True)
+
+    @contextmanager
+    def timed(self, what):
+        start = time.perf_counter()
+        yield
+        self.note(what, 1000 * (time.perf_counter() - start))
+
+    @contextmanager
+    def beside(self, *words):
+        with subprocess.Popen([BIN / "millwatch", "-c", self.service.config, *words], stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    def settle(self):
+        def idle():
+            monitors = self.service.result(command="status", tags=False)["monitors"].values()
+            time.sleep(0.3)
+            return not any(monitor["training"] or "reading" in (monitor["reason"] or "") for monitor in monitors)
+
+        eventually(lambda: idle() and idle(), 1800)
+
+
+def record_past(site):
+    past = site.folder / "past"
+    if not (past / "tick").exists():
+        past.mkdir()
+        config = Service(past, site_config(site.presses, site.port, period="20s")).config
+        (past / "tick").write_bytes(subprocess.check_output([BIN.parent / "tests/record-past", config, str(site.days)]))
+    site.note("engine: a monitor's tick, with its share of training", 1e6 * float((past / "tick").read_text()), "us")
+    shutil.rmtree(site.service.state, ignore_errors=True)
+    shutil.copytree(past / "state", site.service.state)
+    site.note("the store", (site.service.state / "millwatch.db").stat().st_size / 1e6, "MB")
+
+
+def time_files(site):
+    site.query("check")
+    for kind in ("samples", "estimates", "alerts"):
+        site.command(f"export {kind}", "export", kind, "--out", f"{kind}.csv")
+    site.command("export lab", "export", "lab", PRESS, "--out", "lab.csv")
+    site.command("backup", "backup", "backup.db")
+    (site.folder / "fresh").mkdir(exist_ok=True)
+    fresh = Service(site.folder / "fresh", site_config(site.presses, site.port, period="1min"))
+    shutil.rmtree(fresh.state, ignore_errors=True)
+    sheets = [word for k in range(site.presses) for word in ("--lab", f"press{k}.internal_bond=lab.csv")]
+    site.command("import", "import", "samples.csv", *sheets, config=fresh.config)
+    site.command("replay, with its report", "replay", "samples.csv", *sheets, "--out", "replayed.csv", "--report",
+                 "replay.html", config=fresh.config)
+    site.command("backup --restore", "backup", "--restore", "backup.db", config=fresh.config)
+    site.command("simulate --out", "simulate", "--out", "simulated", "--for", f"{site.days}d", "--belts",
+                 min(3 * site.presses, 12))
+
+
+def time_queries(site):
+    for words in (["status"], ["status", "--json"], ["alerts"], ["alerts", "--json"], ["alerts", "--standing"],
+                  ["lab", "list"], ["models"], ["models", "show", PRESS], ["explain", PRESS], ["explain", BELT],
+                  ["explain", PRESS, "--at", "-2d", "--cut"], ["advise", PRESS], ["baseline", BELT], ["probe"],
+                  ["publish", "--map"]):
+        site.query(*words)
+
+
+def time_changes(site):
+    site.command("lab add", "lab", "add", PRESS, "0.51", "--at", "-30min")
+    newest = site.service.json("lab", "list", PRESS)[-1]["id"]
+    site.command("lab correct", "lab", "correct", newest, "0.52")
+    site.command("lab withdraw", "lab", "withdraw", newest + 1)
+    site.command("shelve", "shelve", "belt0", "--for", "1h", "--reason", "a test")
+    site.command("models export", "models", "export", PRESS, "--out", "models.json")
+    site.settle()
+    with site.timed("retrain, until the new models are in use"):
+        site.service.command("retrain", PRESS)
+        eventually(lambda: not site.service.result(command="status", tags=False)["monitors"][PRESS]["training"], 600)
+    site.command("rollback", "rollback", PRESS)
+    site.command("pin", "pin", PRESS)
+    site.command("reload", "reload")
+    site.command("exclude", "exclude", PRESS, "--from", "-2d", "--to", "-1d", "--reason", "a test")
+
+
+def time_pages(site):
+    port, now = free_port(), int(1000 * time.time())
+
+    def fetch(path):
+        start = time.perf_counter()
+        try:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}").read()
+        except urllib.error.HTTPError as refusal:
+            sys.exit(f"{path}: {json.load(refusal)}")
+        except OSError:
+            return None
+        return 1000 * (time.perf_counter() - start)
+
+    whole = f"?monitor={PRESS}&from={now - site.days * 86400_000}&to={now}"
+    with site.beside("web", "--listen", f"127.0.0.1:{port}") as web:
+        eventually(lambda: fetch("/"))
+        for path in ("/", "/metrics", "/api/status", "/api/alert-log", *(f"/api/{view}{whole}" for view in
+                                                                         ("trend", "results", "risk"))):
+            site.note("web " + path.replace(whole, ", the whole past"), statistics.median(fetch(path) for _ in range(5)))
+        site.note("web", megabytes(web.pid, "VmHWM"), "MB")
+
+
+def time_service(site):
+    service = site.service
+    with site.beside("simulate", "--listen", f"127.0.0.1:{site.port}"):
+        with service:
+            site.settle()
+        with ExitStack() as running:
+            with site.timed("service: start, until it answers"):
+                running.enter_context(service)
+            site.settle()
+            before = cpu_seconds(service.process.pid)
+            time.sleep(30)
+            site.note("service: polling, estimating and storing",
+                      (cpu_seconds(service.process.pid) - before) / 30 * 100, "% of a core")
+            site.note("service", megabytes(service.process.pid, "VmRSS"), "MB")
+            time_queries(site)
+            time_pages(site)
+            time_changes(site)
+            with site.timed("service: stop"):
+                service.stop()
+
+
+def print_figures():
+    print(f"{'':<58}" + "".join(f"{name:>11}" for name in SITES))
+    for (what, unit), by_site in sorted(figures.items(), key=lambda item: item[0][1] == "MB"):
+        steep = max(by_site.values()) > 12 * by_site.get("usual", float("inf"))
+        print(f"{what + ', ' + unit:<58}" + "".join(f"{by_site[name]:11.1f}" for name in by_site),
+              "GROWS FASTER THAN THE JOB" if steep else "")
+
+
+def main():
+    kept = next((word.removeprefix("--keep=") for word in sys.argv if word.startswith("--keep=")), None)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in SITES:
+            folder = Path(kept or scratch).resolve() / name.replace(" ", "-")
+            os.makedirs(folder, exist_ok=True)
+            site = Site(name, folder)
+            record_past(site)
+            time_files(site)
+            time_service(site)
+    print_figures()
+
+
+if __name__ == "__main__":
+    main()
