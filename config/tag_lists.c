@@ -12,6 +12,7 @@ typedef struct {
     Loader *loader;
     const Node *defaults;
     unsigned file;
+    char delimiter;
     const char **keys; /* for each column; NULL where it is not a key */
     size_t special[COUNT_OF(special_columns)];
 } TagList;
@@ -52,9 +53,13 @@ static void read_column(TagList *list, const Row *header, size_t column) {
                  alternatives_text(&known, "columns"));
 }
 
-/* A number such as 0,1 or 100.0 is respelt. One such as 1,234 is ambiguous, so it stays, and is refused later. */
+/* A number such as 0,1 or 100.0 is respelt. One such as 1,234 is ambiguous, so it stays, and is refused. */
 static Node cell_node(const TagList *list, const Row *row, const char *cell, bool numeric) {
     const Cell number = numeric ? cell_read(cell) : (Cell){0};
+    if (number.form == CELL_POINT_OR_GROUP && list->delimiter == ';')
+        mistakes_add(list->loader->mistakes, place_at(list->file, row->line),
+                     "between semicolons, the point in %.20s may mark thousands or decimals: write %.0f or %.4f", cell,
+                     number.value * 1000, number.value);
     const bool respelt = number.form == CELL_COMMA || number.form == CELL_POINT;
     const char *text = arena_text(list->loader->scratch, respelt ? number_text(number.value).text : cell);
     return (Node){.place = place_at(list->file, row->line), .kind = text[0] ? NODE_TEXT : NODE_EMPTY, .text = text};
@@ -134,7 +139,12 @@ static Status declare_file(Loader *loader, const char *path, const Node *node, E
     TRY(rows_open(path, &options, &rows, error));
     const Row *header = rows_header(rows), *row;
     AUTO_FREE const char **keys = NEW(const char *, header->count);
-    TagList list = {loader, node_get(node, "defaults"), mistakes_add_file(loader->mistakes, path), keys, {0}};
+    TagList list = {loader,
+                    node_get(node, "defaults"),
+                    mistakes_add_file(loader->mistakes, path),
+                    rows_options(rows)->delimiter,
+                    keys,
+                    {0}};
     for (size_t i = 0; i < COUNT_OF(special_columns); i++)
         list.special[i] = NONE;
     size_t name_column;

@@ -256,7 +256,8 @@ and a column for each key of a tag that it uses, but for *rate*. *valid* is the
 two columns _valid_low_ and _valid_high_; the codes of *invalid* have spaces
 between them. An empty cell is a key left out. The columns _comment_ and
 _description_ are passed over. Semicolons, tabs, decimal commas and title rows
-are read as in any other table.
+are read as in any other table. A number that may have a thousands mark, such as
+1,234 or, between semicolons, 1.234, is refused.
 
 ```
 tag_lists:

@@ -30,8 +30,11 @@ Status history_files_open(const char *const *paths, size_t count, const TableOpt
     TRY(spool_create(RUN_BYTES, &opened->spool, error));
     for (size_t i = 0; i < count; i++)
         TRY(history_load(opened, paths[i], error));
+    const char *whole = count == 1 ? paths[0] : "the history";
     if (opened->span.last == NO_TIME)
-        return refuse(error, "%s: no row has a time and values", count == 1 ? paths[0] : "the history");
+        return refuse(error, "%s: no row has a time and values", whole);
+    if (opened->options.good_quality && !opened->good_rows)
+        return refuse(error, "%s: no row has a quality that --good-quality lists", whole);
     TRY(mark_gaps(opened, error));
     TRY(spool_rewind(opened->spool, error));
     *files = TAKE(opened);

@@ -59,9 +59,18 @@ static Status add_source(Loader *loader, const char *name, size_t column, Error 
     HistoryFiles *files = loader->files;
     if (files->series.count == MAX_SERIES)
         return refuse(error, "%s: more than the limit of %d tags", rows_path(loader->rows), MAX_SERIES);
-    const size_t series = series_for(files, name);
-    files->series.items[series].long_form |= loader->form.tag != NONE;
-    PUSH(files->feeds, (Feed){.series = (uint32_t)series});
+    const size_t index = series_for(files, name);
+    Series *series = &files->series.items[index];
+    series->long_form |= loader->form.tag != NONE;
+    series->zero_is_good |= loader->form.zero_is_good;
+    series->zero_is_bad |= loader->form.zero_is_bad;
+    /* The file of a day on which the logger's link was down has no quality but 0. */
+    if (series->zero_is_good && series->zero_is_bad)
+        return refuse(error,
+                      "%s: the quality of '%.80s' is only 0 in one file, and another says good in another way, so 0 "
+                      "may mean good or bad: give --good-quality",
+                      rows_path(loader->rows), name);
+    PUSH(files->feeds, (Feed){.series = (uint32_t)index});
     char *own_name = text_copy(name);
     name_index_set(loader->sources_by_name, own_name, loader->sources.count);
     PUSH(loader->sources, (Source){.name = own_name, .column = column});
@@ -193,7 +202,7 @@ static Status load_rows(Loader *loader, Error *error) {
 static Status check_rows(const Loader *loader, Error *error) {
     const char *path = rows_path(loader->rows);
     const TableOptions *options = &loader->files->options;
-    if (loader->values && !loader->good)
+    if (loader->values && !loader->good && !options->good_quality)
         return refuse(error, "%s: no row has a quality known as good in column '%.80s': give --good-quality", path,
                       rows_header(loader->rows)->cells[loader->form.quality]);
     if (loader->form.tag == NONE && loader->ties >= 3 && loader->ties * 3 >= loader->values && !options->sort)
@@ -249,6 +258,7 @@ Status history_load(HistoryFiles *files, const char *path, Error *error) {
         return OK;
     }
     TRY(load_table(&loader, error));
+    files->good_rows += loader.good;
     PUSH(files->spans, loader.span);
     files->span = (Span){MIN(files->span.first, loader.span.first), MAX(files->span.last, loader.span.last)};
     return OK;

@@ -33,6 +33,7 @@ typedef struct {
     IndexList tags;
     size_t last_file; /* that has it, from 1 */
     bool long_form;
+    bool zero_is_good, zero_is_bad; /* as a quality, in any of its files */
     Duration hold; /* for how long after a row its value is repeated: 0, the series' period, or NEVER */
 } Series;
 
@@ -49,6 +50,7 @@ struct HistoryFiles {
     ARRAY(Span) spans; /* one for each file */
     Span span;
     HistoryCounts counts;
+    size_t good_rows;
     Duration spacing; /* 0 until the rhythm is known */
     const Config *config;
 };

@@ -49,6 +49,11 @@ static bool is_good_code(int64_t code) {
     return code >= 0 && code <= UINT16_MAX && (code & 0x80);
 }
 
+/* What OPC DA says for the kinds of bad and uncertain, beside its plain 0. */
+static bool is_bad_code(int64_t code) {
+    return code > 0 && code < 0x80 && code % 4 == 0;
+}
+
 static bool is_good_word(const char *text) {
     return strncasecmp(text, "good", 4) == 0 || is_one_of(text, "ok|gut|valid|true|normal");
 }
@@ -184,6 +189,7 @@ static bool start_study(const TimeReader *times, Study *study) {
 static Status settle_codes(Rows *rows, LongForm *form, Error *error) {
     const char *name = rows_header(rows)->cells[form->quality];
     form->one_is_good = strncasecmp(name, "valid", 5) == 0;
+    int64_t rival = 0;
     bool zeros = false, ones = false, others_good = form->one_is_good;
     for (const Row *row = NULL; !others_good;) {
         TRY(rows_next(rows, &row, error));
@@ -192,13 +198,15 @@ static Status settle_codes(Rows *rows, LongForm *form, Error *error) {
         const char *text = row->cells[form->quality];
         zeros |= code_of(text) == 0;
         ones |= code_of(text) == 1;
+        rival = code_of(text) == 1 || is_bad_code(code_of(text)) ? code_of(text) : rival;
         others_good = is_good_word(text) || is_good_code(code_of(text));
     }
     rows_rewind(rows);
-    if (!others_good && zeros && ones)
-        return refuse(error, "%s: column '%.80s' holds 0 and 1, and either may mean good: give --good-quality 0 or 1",
-                      rows_path(rows), name);
+    if (!others_good && zeros && rival)
+        return refuse(error, "%s: column '%.80s' holds 0 and %d, and 0 may mean good or bad: give --good-quality",
+                      rows_path(rows), name, (int)rival);
     form->zero_is_good = !others_good && zeros;
+    form->zero_is_bad = others_good;
     form->one_is_good |= !others_good && ones;
     return OK;
 }
@@ -226,7 +234,7 @@ static Status find_columns(const TimeReader *times, LongForm *form, Error *error
 
 Status long_form_find(const TimeReader *times, LongForm *form, Error *error) {
     const TableOptions *options = rows_options(times->rows);
-    LongForm found = {NONE, NONE, NONE, options->good_quality, false, false};
+    LongForm found = {.tag = NONE, .value = NONE, .quality = NONE, .good = options->good_quality};
     if (!text_equal(options->tag_column, "none"))
         TRY(find_columns(times, &found, error));
     if (found.tag == NONE || text_equal(options->quality_column, "none"))

@@ -4,10 +4,11 @@
 #include "drivers/table/time_reader.h"
 
 typedef struct {
-    size_t tag;            /* NONE for the wide form */
-    size_t value, quality; /* `quality` may be NONE */
-    const char *good;      /* the user's list of good qualities, or NULL */
-    bool zero_is_good, one_is_good;
+    size_t tag;                     /* NONE for the wide form */
+    size_t value, quality;          /* `quality` may be NONE */
+    const char *good;               /* the user's list of good qualities, or NULL */
+    bool zero_is_good, zero_is_bad; /* neither, if the file does not show it */
+    bool one_is_good;
 } LongForm;
 
 /* Leaves the rows rewound. */

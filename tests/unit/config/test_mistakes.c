@@ -199,12 +199,14 @@ TEST(a_tag_list_reads_as_a_spreadsheet_saves_it) {
 TEST(a_tag_lists_mistakes_name_its_own_lines) {
     Config *config = NULL;
     AUTO_FREE char *mistakes = NULL;
-    assert_int_equal(load_with_list("name;holding;scale;ofset\na;1;1,234;\nb;012;;\na;3;;\n", &config, &mistakes),
-                     REFUSED);
+    assert_int_equal(
+        load_with_list("name;holding;scale;ofset\na;1;1,234;\nb;012;;\na;3;;\nc;4;1.000;\n", &config, &mistakes),
+        REFUSED);
     assert_contains(mistakes, "tags.csv:1: the column 'ofset'");
     assert_contains(mistakes, "tags.csv:2: scale");
     assert_contains(mistakes, "tags.csv:3: holding");
     assert_contains(mistakes, "tags.csv:4: tag 'a' is repeated");
+    assert_contains(mistakes, "tags.csv:5: between semicolons, the point in 1.000");
 }
 
 RUN_TESTS(CASE(each_mistake_is_named_once_with_its_line), CASE(all_mistakes_come_at_once_in_the_files_order),

@@ -132,6 +132,17 @@ TEST(what_the_file_leaves_open_is_refused_with_the_option_that_settles_it) {
     assert_refused(bits, "--good-quality");
     assert_samples(bits, NULL, (TableOptions){.good_quality = "0"}, "06:10:00 a=1 b=invalid|");
 
+    assert_refused("tag,time,value,quality\na,2024-03-14 06:10,1,0\na,2024-03-14 06:11,2,24\n", "0 and 24");
+    const char *up = "tag,time,value,quality\na,2024-03-14 06:10,1,192\n";
+    const char *down = "tag,time,value,quality\na,2024-03-15 06:10,0,0\n";
+    char *unread = NULL;
+    assert_error(read_history(up, down, defaults, &unread, &error), REFUSED, "--good-quality");
+    assert_error(read_history(down, up, defaults, &unread, &error), REFUSED, "--good-quality");
+    assert_error(read_history(up, down, (TableOptions){.good_quality = "1"}, &unread, &error), REFUSED, "lists");
+    assert_samples(down, NULL, defaults, "06:10:00 a=0|");
+    assert_samples(up, down, (TableOptions){.good_quality = "192", .logging = LOGGING_CYCLIC},
+                   "06:10:00 a=1|06:10:00 a=invalid|");
+
     assert_refused("n,time,x\n1,2024-03-14,5\n2,2024-03-14,6\n3,2024-03-14,7\n4,2024-03-14,8\n", "--tag-column");
     assert_refused("time,a\n06:10,1\n", "no column holds their dates");
     assert_refused("time,a\n2024-02-28,1\n2024-02-30,2\n2024-03-01,3\n", ":3: '2024-02-30' is not a date");
