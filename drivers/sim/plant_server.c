@@ -1,8 +1,8 @@
 #include "drivers/sim/plant_server.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "drivers/modbus/server.h"
 
@@ -73,10 +73,7 @@ Status plant_server_start(Plant *plant, const Endpoint *listen, PlantServer **se
     started->clock_offset = wall_clock_now() - boot_clock_now();
     pthread_mutex_init(&started->lock, NULL);
     TRY(register_server_create(listen, read_registers, started, &started->registers, error));
-    if (pthread_create(&started->thread, NULL, serve, started) != 0) {
-        register_server_destroy(started->registers);
-        return fail(error, "cannot start the simulator's thread");
-    }
+    started->thread = thread_start("plant", serve, started);
     *server = TAKE(started);
     return OK;
 }
