@@ -36,3 +36,4 @@ typedef struct {
 typedef void SampleSink(void *context, const SampleBatch *batch);
 
 const char *quality_name(Quality quality);
+Quality quality_named(const char *name);

@@ -1,4 +1,5 @@
 """Register maps with holes, limits and values that mean something else, through probe and the service."""
+import json
 import math
 
 from modbus_devices import NetworkDevice, registers_of
@@ -127,6 +128,37 @@ def people_see_words_causes_orders_and_neighbours(folder, cleanup):
     assert "no tag is on a link" in refusal("-c", config, "probe", "--link", "bus")
     closed = probe(folder, f'tcp: "127.0.0.1:{free_port()}"', tags)[0]
     assert "the connection was refused" in closed["tags"]["flow"]["reason"]
+
+
+@scenario()
+def probe_works_out_formulas(folder, cleanup):
+    device = NetworkDevice({0: 6, 1: 4, 2: 0})
+    keys = {"a": "holding: 0", "b": "holding: 1", "zero": "holding: 2", "ratio": "expr: a / b, units: '%'",
+            "twice": "expr: 2 * ratio", "idle": "expr: a / zero, when: zero > 0", "wild": "expr: a / zero",
+            "high": "expr: a, valid: [0, 5]", "heir": "expr: wild + 1", "flow": "rate: {of: a, per: 1s}",
+            "of_flow": "expr: 2 * flow"}
+    tags = {name: (text, ...) for name, text in keys.items()}
+    config = write_config(folder, device.link, tags, PATIENT + ", unit_id: 1")
+    device.spoil = lambda asked, reply: device.memory.update({1: 3}) or reply
+    everything = run("-c", config, "probe", "--json", "--count", 2)
+    first, second = (json.loads(line)["tags"] for line in everything.stdout.splitlines())
+    assert list(first) == list(keys)[:-2] and everything.returncode == 1 and "3 of 9 tags" in everything.stderr
+    assert [cycle["twice"]["value"] for cycle in (first, second)] == [3, 4]
+    for name, quality, cause in (("idle", "missing", "when is false"), ("wild", "invalid", "division by zero"),
+                                 ("high", "out_of_range", "valid range"), ("heir", "invalid", "no good value")):
+        assert first[name]["quality"] == quality and cause in first[name]["reason"] and first[name]["value"] is None
+    named = run("-c", config, "probe", "ratio", "idle")
+    rows = [line.split() for line in named.stdout.splitlines()]
+    assert named.returncode == 0 and ["ratio", "expr", "2", "%", "good"] in rows and "twice" not in named.stdout
+    assert "millwatch status" in refusal("-c", config, "probe", "of_flow")
+
+
+@scenario()
+def check_says_what_a_config_leaves_undone(folder, cleanup):
+    for text, words in (("", "poll and watch nothing"), ("tags: {a: }", "estimate nothing")):
+        (folder / "site.yaml").write_text(text)
+        done = run("-c", folder / "site.yaml", "check")
+        assert done.returncode == 0 and words in done.stdout
 
 
 def start_service(folder, cleanup, link, tags):

@@ -48,6 +48,10 @@ static void print_summary(const Invocation *invocation, const Config *config, co
     if (json_array_size(unpolled))
         printf("Tags with no address, which only files can fill: %zu, such as %s\n", json_array_size(unpolled),
                json_string_value(json_array_get(unpolled, 0)));
+    if (!config->tags.count)
+        puts("It has no tags, so the service would poll and watch nothing");
+    else if (!config->monitors.count)
+        puts("It has no monitors, so the service would record and watch the tags, but estimate nothing");
     printf("%s is right. Links: %zu; tags: %zu; lines: %zu; monitors: %zu\n", invocation->config_path,
            config->links.count, config->tags.count, config->lines.count, config->monitors.count);
 }

@@ -2,43 +2,105 @@
 
 #include <math.h>
 
+#include "base/wall_clock.h"
 #include "daemon/cli/columns.h"
 #include "daemon/cli/command.h"
+#include "daemon/engine/signals/dependencies.h"
+#include "daemon/engine/signals/signals.h"
 #include "daemon/service/control.h"
 #include "drivers/modbus/point.h"
 
 enum { SHOWN_WORDS = 4 };
 
-static bool is_polled(const TagConfig *tag) {
-    return tag->source <= SOURCE_DISCRETE;
+static bool all_flagged(const IndexList *tags, const bool *flags) {
+    for (size_t i = 0; i < tags->count; i++)
+        if (!flags[tags->items[i]])
+            return false;
+    return true;
 }
 
-static Status choose_named_tag(const Config *config, const char *name, bool *chosen, Error *error) {
-    const size_t tag = config_find_tag(config, name);
-    if (tag == NONE)
-        return refuse(error, "no tag is called '%s': 'millwatch check' lists the tags", name);
-    if (!is_polled(&config->tags.items[tag]))
-        return refuse(error, "the tag '%s' has no address to poll: 'millwatch status' shows its value", name);
-    chosen[tag] = true;
+/* The tags of one link or of all, and the formulas that rest on them alone. A rate needs more than one reading. */
+static size_t choose_readable(const Config *config, const char *link, bool *chosen) {
+    size_t count = 0;
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        if (tag_is_polled(tag))
+            chosen[i] = !link || text_equal(config->links.items[tag->link].name, link);
+        else
+            chosen[i] = tag->source == SOURCE_EXPRESSION && all_flagged(&tag->derivation->expression.tags, chosen) &&
+                        all_flagged(&tag->derivation->when.tags, chosen);
+        count += chosen[i];
+    }
+    return count;
+}
+
+static Status choose_named(const Invocation *invocation, const Config *config, bool *chosen, Error *error) {
+    AUTO_FREE bool *readable = NEW(bool, config->tags.count);
+    choose_readable(config, NULL, readable);
+    for (size_t i = 0; i < invocation->operands.count; i++) {
+        const char *name = invocation->operands.items[i];
+        const size_t tag = config_find_tag(config, name);
+        if (tag == NONE)
+            return refuse(error, "no tag is called '%s': 'millwatch check' lists the tags", name);
+        if (!readable[tag])
+            return refuse(
+                error,
+                "the tag '%s' is neither polled nor a formula of polled tags: 'millwatch status' shows its value",
+                name);
+        chosen[tag] = true;
+    }
+    mark_source_tags(config, chosen);
     return OK;
 }
 
 static Status choose_tags(const Invocation *invocation, const Config *config, bool *chosen, Error *error) {
-    for (size_t i = 0; i < invocation->operands.count; i++)
-        TRY(choose_named_tag(config, invocation->operands.items[i], chosen, error));
     const char *link = option_text(invocation, "link");
     if (invocation->operands.count)
-        return link ? refuse(error, "name either tags or a link, not both") : OK;
-    size_t count = 0;
-    for (size_t i = 0; i < config->tags.count; i++) {
-        const TagConfig *tag = &config->tags.items[i];
-        chosen[i] = is_polled(tag) && (!link || text_equal(config->links.items[tag->link].name, link));
-        count += chosen[i];
-    }
-    if (count)
+        return link ? refuse(error, "name either tags or a link, not both")
+                    : choose_named(invocation, config, chosen, error);
+    if (choose_readable(config, link, chosen))
         return OK;
     return link ? refuse(error, "no tag is on a link called '%s'", link)
                 : refuse(error, "%s has no tag with an address to poll", config->path);
+}
+
+static const char *explain_derived(const Signals *signals, const Derivation *derivation, Quality quality, Time now) {
+    if (quality == QUALITY_GOOD)
+        return NULL;
+    const IndexList *sources[] = {&derivation->expression.tags, &derivation->when.tags};
+    for (size_t list = 0; list < COUNT_OF(sources); list++)
+        for (size_t i = 0; i < sources[list]->count; i++)
+            if (signals_reading(signals, sources[list]->items[i], now).quality != QUALITY_GOOD)
+                return "a tag in its expr or its when has no good value";
+    if (quality == QUALITY_MISSING)
+        return "its when is false";
+    return quality == QUALITY_OUT_OF_RANGE ? "the result is outside the valid range"
+                                           : "the result is not a finite number, as after a division by zero";
+}
+
+/* The service's own code works the formulas out. It takes the links' cycles as simultaneous, at a nominal time. */
+static void add_derived(const Config *config, const bool *chosen, Signals *signals, Time now, json_t *tags) {
+    AUTO_FREE Sample *samples = NEW(Sample, config->tags.count);
+    size_t count = 0;
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const json_t *polled = json_object_get(tags, config->tags.items[i].name);
+        if (polled)
+            samples[count++] = (Sample){json_get_number(polled, "value"), (uint32_t)i,
+                                        (uint8_t)quality_named(json_get_text(polled, "quality"))};
+    }
+    signals_add(signals, &(SampleBatch){.time = now, .samples = samples, .count = count}, NULL);
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        if (!chosen[i] || !tag_is_derived(tag))
+            continue;
+        const Reading reading = signals_reading(signals, i, now);
+        json_object_set_new(
+            tags, tag->name,
+            json_pack("{so ss so so so so}", "value", json_from_number(reading.value), "quality",
+                      quality_name(reading.quality), "time", json_from_time(time_floor(wall_clock_now(), MILLISECOND)),
+                      "units", json_from_text(tag->units), "expr", json_from_text(tag->derivation->expression.text),
+                      "reason", json_from_text(explain_derived(signals, tag->derivation, reading.quality, now))));
+    }
 }
 
 static void put_words(Columns *columns, const json_t *words) {
@@ -61,8 +123,13 @@ static void put_value(Columns *columns, const json_t *value) {
 static void put_tag(Columns *columns, const char *name, const json_t *tag) {
     columns_text(columns, name);
     columns_text(columns, json_get_text(tag, "link"));
-    columns_format(columns, "%.0f", json_get_number(tag, "unit_id"));
-    columns_format(columns, "%s %.0f", json_get_text(tag, "table"), json_get_number(tag, "address"));
+    if (json_get_text(tag, "expr")) {
+        columns_text(columns, NULL);
+        columns_text(columns, "expr");
+    } else {
+        columns_format(columns, "%.0f", json_get_number(tag, "unit_id"));
+        columns_format(columns, "%s %.0f", json_get_text(tag, "table"), json_get_number(tag, "address"));
+    }
     put_words(columns, json_object_get(tag, "words"));
     put_value(columns, json_object_get(tag, "value"));
     columns_text(columns, json_get_text(tag, "units"));
@@ -131,12 +198,14 @@ static void print_cycle(json_t *tags) {
     }
 }
 
+/* A formula whose `when` is false has no value, and no fault. */
 static size_t count_bad(json_t *tags) {
     size_t count = 0;
     const char *name;
     json_t *tag;
     json_object_foreach (tags, name, tag) {
-        count += !text_equal(json_get_text(tag, "quality"), quality_name(QUALITY_GOOD));
+        const Quality quality = quality_named(json_get_text(tag, "quality"));
+        count += quality != QUALITY_GOOD && !(quality == QUALITY_MISSING && json_get_text(tag, "expr"));
     }
     return count;
 }
@@ -152,10 +221,14 @@ static Status run_probe(const Invocation *invocation, Error *error) {
         fputs("The service is polling too: a serial port, or a device that takes one connection, will be busy.\n",
               stderr);
 
-    AUTO(Probe) probe = probe_start(config, chosen, cycles, invocation->operands.count == 1);
+    const bool survey = invocation->operands.count == 1 &&
+                        tag_is_polled(&config->tags.items[config_find_tag(config, invocation->operands.items[0])]);
+    AUTO(Probe) probe = probe_start(config, chosen, cycles, survey);
+    AUTO(Signals) signals = signals_create(config, NONE);
     for (size_t i = 0; i < cycles; i++) {
         AUTO(json_t) cycle = probe_next_cycle(probe);
         json_t *tags = json_object_get(cycle, "tags");
+        add_derived(config, chosen, signals, (Time)i * SECOND, tags);
         if (invocation->json) {
             json_print(cycle, stdout);
         } else {
@@ -176,7 +249,8 @@ const Command command_probe = {
     .summary = "Poll the devices without the service, and show each tag's raw words and value",
     .usage = "[--count N] [--link NAME | TAG...]",
     .description = "It only reads. For a single TAG it also shows the value in all four byte orders and at the\n"
-                   "neighbouring addresses. The exit status is 1 if a tag has no good value in the last cycle.",
+                   "neighbouring addresses. Tags with an expr are worked out from the polled ones. The exit status\n"
+                   "is 1 if a tag has no good value in the last cycle, unless its when is false.",
     .options = (const Option[]){{"count", "N", "poll N times, at each link's period (default 1)"},
                                 {"link", "NAME", "only this link's tags"},
                                 {0}},
