@@ -26,15 +26,17 @@ static bool is_ignored(Loader *loader, const Node *ignore, const char *column) {
     return !column[0];
 }
 
-static void read_column(TagList *list, const Row *header, size_t column) {
+static void read_column(TagList *list, const Row *header, size_t column, NameIndex *seen) {
     const char *name = header->cells[column];
+    AUTO_FREE char *lowered = column_key(name);
     const Place place = place_at(list->file, header->line);
     Alternatives known = {.written = name};
-    for (size_t i = 0; i < column; i++)
-        if (column_names_match(header->cells[i], name))
-            mistakes_add(list->loader->mistakes, place, "the column '%.80s' is repeated", name);
+    const char *plain = arena_text(list->loader->scratch, lowered);
+    if (name_index_find(seen, plain) != NONE)
+        mistakes_add(list->loader->mistakes, place, "the column '%.80s' is repeated", name);
+    name_index_set(seen, plain, column);
     for (size_t i = 0; i < COUNT_OF(special_columns); i++) {
-        if (column_names_match(special_columns[i], name)) {
+        if (text_equal(special_columns[i], plain)) {
             list->special[i] = column;
             return;
         }
@@ -43,7 +45,7 @@ static void read_column(TagList *list, const Row *header, size_t column) {
     for (const Key *key = tag_keys; key->name; key++) {
         if (key->type == KEY_RANGE || key->type == KEY_SECTION)
             continue;
-        if (column_names_match(key->name, name)) {
+        if (text_equal(key->name, plain)) {
             list->keys[column] = key->name;
             return;
         }
@@ -149,9 +151,10 @@ static Status declare_file(Loader *loader, const char *path, const Node *node, E
         list.special[i] = NONE;
     size_t name_column;
     TRY(rows_require(rows, "name", &name_column, error));
+    AUTO(NameIndex) seen = name_index_create();
     for (size_t i = 0; i < header->count; i++)
         if (!is_ignored(loader, node_get(node, "ignore"), header->cells[i]))
-            read_column(&list, header, i);
+            read_column(&list, header, i, seen);
     list.special[COLUMN_NAME] = name_column;
     for (;;) {
         TRY(rows_next(rows, &row, error));

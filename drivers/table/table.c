@@ -1,5 +1,6 @@
 #include "drivers/table/table.h"
 
+#include "config/name_index.h"
 #include "drivers/table/number_survey.h"
 #include "drivers/table/time_order.h"
 #include "rows/names.h"
@@ -12,6 +13,7 @@ typedef struct {
     NumberSurvey *surveys;
     uint8_t **forms; /* a CellForm beside each value, until the decimal mark is settled */
     bool *spelt_times;
+    NameIndex *repeated; /* for each name, whether several columns have it */
     size_t capacity;
 } Loader;
 
@@ -21,6 +23,7 @@ static void loader_release(Loader *loader) {
     free(loader->forms);
     free(loader->surveys);
     free(loader->spelt_times);
+    name_index_destroy(loader->repeated);
     rows_destroy(loader->rows);
     table_destroy(loader->table);
 }
@@ -56,9 +59,12 @@ static void start_table(Loader *loader) {
     table->columns = NEW(Column, header->count);
     loader->surveys = NEW(NumberSurvey, header->count);
     loader->forms = NEW(uint8_t *, header->count);
+    loader->repeated = name_index_create();
     loader->spelt_times = NEW(bool, header->count);
     for (size_t i = 0; i < header->count; i++) {
         table->columns[i].name = *header->cells[i] ? text_copy(header->cells[i]) : text_format("column %zu", i + 1);
+        const char *name = table->columns[i].name;
+        name_index_set(loader->repeated, name, name_index_find(loader->repeated, name) != NONE);
         loader->spelt_times[i] = rows_profile(loader->rows, i)->looks > LOOKS_NUMBER;
     }
     make_room(loader);
@@ -131,7 +137,8 @@ static Status settle_column(Loader *loader, size_t index, const NumberSurvey *fi
     column->kind = kind_of(loader, index);
     if (column->kind == COLUMN_NUMBER) {
         size_t same = NONE;
-        TRY(table_require(loader->table, column->name, &same, error));
+        if (name_index_find(loader->repeated, column->name))
+            TRY(table_require(loader->table, column->name, &same, error));
         TRY(survey_settle(&loader->surveys[index], file, loader->rows, column->name, &style, error));
         survey_report(&loader->surveys[index], loader->rows, column->name);
     }

@@ -200,9 +200,10 @@ TEST(a_tag_lists_mistakes_name_its_own_lines) {
     Config *config = NULL;
     AUTO_FREE char *mistakes = NULL;
     assert_int_equal(
-        load_with_list("name;holding;scale;ofset\na;1;1,234;\nb;012;;\na;3;;\nc;4;1.000;\n", &config, &mistakes),
+        load_with_list("name;holding;scale;ofset;SCALE\na;1;1,234;\nb;012;;\na;3;;\nc;4;1.000;\n", &config, &mistakes),
         REFUSED);
     assert_contains(mistakes, "tags.csv:1: the column 'ofset'");
+    assert_contains(mistakes, "tags.csv:1: the column 'SCALE' is repeated");
     assert_contains(mistakes, "tags.csv:2: scale");
     assert_contains(mistakes, "tags.csv:3: holding");
     assert_contains(mistakes, "tags.csv:4: tag 'a' is repeated");
