@@ -51,14 +51,17 @@ typedef struct {
     bool beside;
 } Match;
 
+bool lab_row_corrects(const LabResult *row, const LabResult *entry) {
+    return llabs(entry->sampled - row->sampled) <= FURTHEST_TIME_CORRECTION || entry->value == row->value;
+}
+
 static void match_by_id(LabRecord *record, const LabResult *row, Match *match) {
     const json_t *places = places_under(record, row, true);
     for (size_t i = 0; i < json_array_size(places); i++) {
         LabResult *entry = &record->entries.items[json_integer_value(json_array_get(places, i))];
         if (lab_results_agree(entry, row) && (!match->same || match->same->standing == LAB_CORRECTED))
             match->same = entry;
-        const bool near = llabs(entry->sampled - row->sampled) <= FURTHEST_TIME_CORRECTION;
-        if (entry->standing != LAB_CORRECTED && (near || entry->value == row->value))
+        if (entry->standing != LAB_CORRECTED && lab_row_corrects(row, entry))
             match->current = entry;
     }
 }

@@ -12,6 +12,9 @@ typedef struct {
     size_t in_future;
 } LabImportCounts;
 
+/* Whether a row with an entry's sample id is about that sample, rather than one whose id came round again. */
+bool lab_row_corrects(const LabResult *row, const LabResult *entry);
+
 /* `results` are in reported order. All are stored, or none. */
 Status lab_import(Store *store, const Config *config, const LabResults *results, Time now, LabImportCounts *counts,
                   Error *error);

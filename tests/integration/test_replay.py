@@ -84,6 +84,25 @@ def test_the_store_replays_as_the_files_do(plant):
     assert millwatch("-c", config, "replay", "--start", iso(600), "--out", "-") == from_files
 
 
+@pytest.mark.parametrize("source", ["files", "store"])
+def test_a_sample_id_that_comes_round_again_corrects_nothing(tmp_path, source):
+    chance, day = random.Random(2), 86400 // STEP
+    feed = [chance.gauss(0, 1) for _ in range(20 * day)]
+    (tmp_path / "history.csv").write_text("time,feed\n" + "".join(f"{iso(k)},{x:.3f}\n" for k, x in enumerate(feed)))
+    (tmp_path / "site.yaml").write_text(
+        "state_dir: state\ntags: {feed: }\nmonitors: {quality: {target: lab, inputs: [feed], period: 7min}}\n")
+    words = [tmp_path / "history.csv"]
+    for first in (0, 10 * day):
+        rows = range(first, first + 9 * day, 60)
+        (tmp_path / f"{first}.csv").write_text("time,reported,value,sample_id\n" + "".join(
+            f"{iso(k)},{iso(k + 5)},{10 + feed[k]:.3f},S{number}\n" for number, k in enumerate(rows)))
+        words += ["--lab", tmp_path / f"{first}.csv"]
+    if source == "store":
+        millwatch("-c", tmp_path / "site.yaml", "import", *words)
+    summary = millwatch_json("-c", tmp_path / "site.yaml", "replay", *(words if source == "files" else []))
+    assert summary["monitors"]["quality"]["results"] == 2 * len(rows)
+
+
 def test_saved_models_can_be_preloaded_only_under_the_same_inputs(plant, tmp_path):
     millwatch(*replay_words(plant), "--save-models", tmp_path)
     config = tmp_path / "site.yaml"

@@ -1,14 +1,17 @@
 #include "daemon/cli/replay/feeder.h"
 
+#include "daemon/cli/lab_import.h"
+
 static void enter_result(Feeder *feeder, size_t place) {
     LabResult *result = &feeder->results->items[place];
     result->replaces = 0;
-    if (result->sample_id[0]) {
+    /* The store has settled the corrections of those that it numbered. */
+    if (result->sample_id[0] && !result->id) {
         AUTO_FREE char *key = text_format("%zu/%s", result->monitor, result->sample_id);
         if (!feeder->by_sample_id)
             feeder->by_sample_id = json_object();
         const int64_t earlier = json_get_integer(feeder->by_sample_id, key, -1);
-        if (earlier >= 0) {
+        if (earlier >= 0 && lab_row_corrects(result, &feeder->results->items[earlier])) {
             result->replaces = feeder->results->items[earlier].id;
             feeder->results->items[earlier].standing = LAB_CORRECTED;
         }
