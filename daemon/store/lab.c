@@ -107,7 +107,7 @@ Status store_lab_get(Store *store, const Config *config, int64_t id, LabResult *
 }
 
 Status store_lab_changes(Store *store, int64_t id, LabChanges *changes, Error *error) {
-    AUTO(Query) query = QUERY(store, "SELECT * FROM lab_changes WHERE ?1 IN (0, entry) ORDER BY rowid", INTEGER(id));
+    AUTO(Query) query = QUERY(store, "SELECT * FROM lab_changes WHERE entry = ? ORDER BY rowid", INTEGER(id));
     while (query_next(query)) {
         LabChange change = {.id = query_integer(query, 0),
                             .time = query_integer(query, 1),

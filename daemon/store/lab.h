@@ -37,5 +37,5 @@ typedef struct {
 
 typedef ARRAY(LabChange) LabChanges;
 
-/* Appends the changes of one entry, or with id 0 of all, oldest first. */
+/* Appends the changes of one entry, oldest first. */
 Status store_lab_changes(Store *store, int64_t id, LabChanges *changes, Error *error);

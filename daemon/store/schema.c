@@ -29,6 +29,7 @@ static const char *const migrations[] = {
     "CREATE INDEX lab_by_sample ON lab(sample_id);"
     "CREATE TABLE lab_changes(entry INTEGER NOT NULL, time INTEGER NOT NULL, old_standing INTEGER NOT NULL,"
     " new_standing INTEGER NOT NULL, author TEXT NOT NULL);"
+    "CREATE INDEX lab_changes_by_entry ON lab_changes(entry);"
 
     "CREATE TABLE alerts(id INTEGER PRIMARY KEY, time INTEGER NOT NULL, since INTEGER NOT NULL, kind INTEGER NOT NULL,"
     " change INTEGER NOT NULL, subject_type INTEGER NOT NULL, priority INTEGER NOT NULL, shelved INTEGER NOT NULL,"

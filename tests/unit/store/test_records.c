@@ -40,7 +40,8 @@ TEST(lab_entries_stay_on_record_with_who_changed_them) {
     assert_int_equal(count_results(store, config, (LabQuery){.sample_id = "A'1"}), 1);
     assert_int_equal(count_results(store, config, (LabQuery){.after_id = 1}), 1);
     LabChanges changes = {0};
-    assert_ok(store_lab_changes(store, 0, &changes, &error));
+    assert_ok(store_lab_changes(store, slip.id, &changes, &error));
+    assert_ok(store_lab_changes(store, fix.id, &changes, &error));
     assert_int_equal(changes.count, 2);
     assert_true(changes.items[0].before == LAB_HELD && changes.items[0].after == LAB_CORRECTED);
     assert_int_equal(changes.items[0].time, NEW_YEAR + DAY);
