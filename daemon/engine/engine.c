@@ -21,7 +21,12 @@ static json_t *monitor_event(const Engine *engine, const char *name, size_t moni
 
 static void pass_alert(void *context, const AlertEvent *event) {
     Engine *engine = context;
+    const size_t monitor =
+        event->subject_type == SUBJECT_MONITOR ? config_find_monitor(engine->config, event->subject) : NONE;
     engine->must_save = true;
+    engine->must_save_sensors |= event->kind == ALERT_SENSOR;
+    if (monitor != NONE)
+        engine->monitors[monitor].must_save = true;
     engine->outputs.alerted(engine->outputs.context, event);
 }
 
@@ -61,6 +66,7 @@ static void start_monitors(Engine *engine, const EnginePast *past, bool restarte
                                   .index = i,
                                   .outputs = &engine->outputs,
                                   .alerts = engine->alerts,
+                                  .sensors = engine->sensors,
                                   .exclusions = engine->exclusions,
                                   .now = engine->now};
         core->next_tick = restarted ? engine->now : tick_from(engine, period, engine->now);
@@ -77,7 +83,8 @@ static int64_t last_result_id(const LabResults *results) {
 }
 
 Engine *engine_create(const Config *config, const EngineOutputs *outputs, const EnginePast *past, Time now) {
-    AUTO(json_t) saved = state_recall(past, "");
+    AUTO(json_t) saved = state_recall(past, "", "state");
+    AUTO(json_t) sensors = state_recall(past, "", "sensors");
     Engine *engine = NEW(Engine, 1);
     *engine = (Engine){.config = config,
                        .outputs = *outputs,
@@ -90,7 +97,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
                        .monitors = NEW(MonitorCore, config->monitors.count)};
     log_event(engine, json_pack("{ss sI}", "event", "start", "last_result", (json_int_t)last_result_id(past->results)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
-    engine->sensors = sensor_watch_create(config, engine->alerts, json_object_get(saved, "sensors"));
+    engine->sensors = sensor_watch_create(config, engine->alerts, sensors);
     start_monitors(engine, past, saved != NULL);
     recall_history(engine, &past->archive);
     engine_save(engine);
@@ -111,15 +118,23 @@ void engine_destroy(Engine *engine) {
     free(engine);
 }
 
-void engine_save(Engine *engine) {
+/* An alert is saved with the detector behind it, and not with every other, so its cost does not grow with the site. */
+static void save(Engine *engine, bool all) {
     alerts_advance(engine->alerts, engine->now);
-    engine->must_save = false;
-    state_keep(&engine->outputs, "",
-               json_pack("{so? so? so?}", "alerts", alerts_save(engine->alerts), "sensors",
-                         sensor_watch_save(engine->sensors), "exclusions", exclusions_save(engine->exclusions)),
+    state_keep(&engine->outputs, "", "state",
+               json_pack("{so? so?}", "alerts", alerts_save(engine->alerts), "exclusions",
+                         exclusions_save(engine->exclusions)),
                &engine->saved_hash);
+    if (all || engine->must_save_sensors)
+        state_keep(&engine->outputs, "", "sensors", sensor_watch_save(engine->sensors), &engine->saved_sensors_hash);
     for (size_t i = 0; i < engine->config->monitors.count; i++)
-        monitor_save(&engine->monitors[i]);
+        if (all || engine->monitors[i].must_save)
+            monitor_save(&engine->monitors[i]);
+    engine->must_save = engine->must_save_sensors = false;
+}
+
+void engine_save(Engine *engine) {
+    save(engine, true);
 }
 
 Time engine_next_tick(const Engine *engine) {
@@ -159,7 +174,7 @@ void engine_begin_event(Engine *engine, Time now, json_t *event) {
 
 void engine_end_event(Engine *engine) {
     if (engine->must_save)
-        engine_save(engine);
+        save(engine, false);
 }
 
 void engine_advance(Engine *engine, Time now) {
@@ -235,7 +250,7 @@ void engine_trained(Engine *engine, Time now, size_t monitor, TrainingOutcome ou
     engine_monitor(engine, monitor);
     monitor_trained(&engine->monitors[monitor], outcome);
     report_trainer(engine, monitor, &outcome.round);
-    engine_save(engine);
+    save(engine, false);
 }
 
 Status engine_activate(Engine *engine, Time now, size_t monitor, ModelSet *set, Verdict verdict, const char *reason,
@@ -247,8 +262,12 @@ Status engine_activate(Engine *engine, Time now, size_t monitor, ModelSet *set, 
     engine_begin_event(engine, now, monitor_event(engine, "activated", monitor));
     engine_monitor(engine, monitor);
     monitor_activate(core, set, round_without_training(verdict, reason));
-    engine_save(engine);
+    save(engine, false);
     return OK;
+}
+
+size_t engine_alerts_raised(const Engine *engine) {
+    return alerts_raised(engine->alerts);
 }
 
 const Estimate *engine_estimate(const Engine *engine, size_t monitor) {

@@ -100,6 +100,7 @@ Status engine_request(Engine *engine, Time now, const json_t *request, json_t **
 /* {"tags", "monitors", "alerts"}, as `millwatch status --json` prints them. */
 json_t *engine_status(const Engine *engine, bool with_tags);
 
+size_t engine_alerts_raised(const Engine *engine);
 const Estimate *engine_estimate(const Engine *engine, size_t monitor);
 
 json_t *estimate_to_json(const Estimate *estimate);

@@ -129,8 +129,7 @@ Status engine_request(Engine *engine, Time now, const json_t *request, json_t **
                        acts ? json_pack("{ss so}", "event", "request", "request", json_deep_copy(request)) : NULL);
     AUTO(json_t) answer = json_object();
     const Status status = handlers[found].handle(engine, request, answer, error);
-    engine->must_save |= acts;
-    engine_end_event(engine);
+    (acts ? engine_save : engine_end_event)(engine);
     if (status == OK)
         *reply = TAKE(answer);
     return status;

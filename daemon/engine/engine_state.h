@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/engine/monitor_core.h"
-#include "daemon/engine/watch/sensors.h"
 
 struct Engine {
     const Config *config;
@@ -16,8 +15,9 @@ struct Engine {
     bool *frozen; /* for each tag */
     Exclusions *exclusions;
     MonitorCore *monitors;
-    uint64_t saved_hash;
-    bool must_save; /* something happened that a crash may not forget */
+    uint64_t saved_hash, saved_sensors_hash;
+    bool must_save;         /* something happened that a crash may not forget */
+    bool must_save_sensors; /* and it concerns them; each monitor has such a flag too */
 };
 
 /* Every event begins and ends with these. `event` is taken and logged; it is NULL for samples. */

@@ -42,6 +42,7 @@ FrameJob *frame_job_create(size_t monitor, const Lags *lags, size_t count) {
 void frame_job_destroy(FrameJob *job) {
     if (!job)
         return;
+    free(job->frozen.items);
     free(job->features);
     free(job->frames);
     free(job->keys);
@@ -62,6 +63,8 @@ typedef struct {
     Time grid;                   /* the next time of a grid */
     Duration wait;               /* from a time until its frame is complete */
     Duration spacing;            /* of the latest samples */
+    bool *frozen;                /* for each tag */
+    Time frozen_until;           /* when those flags next change */
 } Filler;
 
 /* The next time to make a frame for, or NEVER. */
@@ -103,10 +106,24 @@ static void make_frames_before(Filler *filler, Time time) {
         make_next_frame(filler);
 }
 
+static void follow_frozen_spells(Filler *filler, Time time) {
+    const FrozenSpells *spells = &filler->job->frozen;
+    filler->frozen_until = NEVER;
+    for (size_t i = 0; i < spells->count; i++)
+        filler->frozen[spells->items[i].tag] = false;
+    for (const FrozenSpell *spell = spells->items; spell < spells->items + spells->count; spell++)
+        if (time < spell->to) {
+            filler->frozen[spell->tag] |= time >= spell->from;
+            filler->frozen_until = MIN(filler->frozen_until, time < spell->from ? spell->from : spell->to);
+        }
+}
+
 static void take_batch(void *context, const SampleBatch *batch) {
     Filler *filler = context;
     make_frames_before(filler, batch->time);
-    signals_add(filler->signals, batch, NULL);
+    if (batch->time >= filler->frozen_until)
+        follow_frozen_spells(filler, batch->time);
+    signals_add(filler->signals, batch, filler->frozen);
 }
 
 static int compare_times(const void *left, const void *right, void *times) {
@@ -143,6 +160,7 @@ static Time stretch_end(const Filler *filler, Duration reach) {
 static Status stream_history(Filler *filler, const Archive *archive, Error *error) {
     const Duration reach =
         frame_reach(filler->config, filler->monitor, &filler->job->lags) + filler->passage - USUAL_LONGEST_PASSAGE;
+    filler->frozen_until = NO_TIME;
     for (Time read_to = NO_TIME; next_time(filler) != NEVER;) {
         Duration lead = 0;
         if (next_time(filler) - reach > read_to)
@@ -174,12 +192,14 @@ static Status stream_passages(Filler *filler, const Archive *archive, Error *err
 void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive) {
     const MonitorConfig *monitor = &config->monitors.items[job->monitor];
     AUTO_FREE size_t *order = NEW(size_t, job->count);
+    AUTO_FREE bool *frozen = NEW(bool, config->tags.count);
     Filler filler = {.job = job,
                      .config = config,
                      .monitor = monitor,
                      .signals = signals_create(config, job->monitor),
                      .width = feature_count(monitor, &job->lags),
                      .order = order,
+                     .frozen = frozen,
                      .listed = job->count,
                      .passage = USUAL_LONGEST_PASSAGE,
                      .wait =

@@ -43,12 +43,21 @@ char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t featur
 /* How long before a frame's time anything in it may have been sampled. */
 Duration frame_reach(const Config *config, const MonitorConfig *monitor, const Lags *lags);
 
+/* The history holds what a frozen sensor said as if it were good. `to` is NEVER while it lasts. */
+typedef struct {
+    size_t tag;
+    Time from, to;
+} FrozenSpell;
+
+typedef ARRAY(FrozenSpell) FrozenSpells;
+
 /* A request for frames of the past. It is filled off the engine's thread and handed back whole. */
 typedef struct {
     size_t monitor;
     int purpose; /* for the monitor's own use, as are `keys` */
     Lags lags;
-    bool at_sampling; /* the times are a lab's, at the station `sampled_at` */
+    FrozenSpells frozen; /* their samples count as missing */
+    bool at_sampling;    /* the times are a lab's, at the station `sampled_at` */
 
     /* Either `count` times in any order, or, with `every`, a grid from `from` to `to` that filling turns into times.
      * The grid starts no earlier than the record does, and keeps the first `most` frames of a running line. */

@@ -4,23 +4,28 @@
 #include "daemon/engine/monitor_core.h"
 #include "daemon/engine/signals/tracking.h"
 
+typedef struct {
+    const char *key;
+    json_t *state;
+} Recollection;
+
 static void find_state(void *context, const Record *record) {
-    json_t **state = context;
-    if (!*state && text_equal(record->key, "state"))
-        *state = json_loadb(record->bytes, record->size, 0, NULL);
+    Recollection *wanted = context;
+    if (!wanted->state && text_equal(record->key, wanted->key))
+        wanted->state = json_loadb(record->bytes, record->size, 0, NULL);
 }
 
-json_t *state_recall(const EnginePast *past, const char *owner) {
-    json_t *state = NULL;
+json_t *state_recall(const EnginePast *past, const char *owner, const char *key) {
+    Recollection wanted = {key, NULL};
     if (past->recall)
-        past->recall(past->context, owner, find_state, &state);
-    return state;
+        past->recall(past->context, owner, find_state, &wanted);
+    return wanted.state;
 }
 
-void state_keep(const EngineOutputs *outputs, const char *owner, json_t *state, uint64_t *last_hash) {
+void state_keep(const EngineOutputs *outputs, const char *owner, const char *key, json_t *state, uint64_t *last_hash) {
     AUTO_FREE char *text = json_exact_text(state);
     json_decref(state);
-    const Record record = {owner, "state", text, strlen(text)};
+    const Record record = {owner, key, text, strlen(text)};
     const uint64_t hash = XXH3_64bits(text, record.size);
     if (hash != *last_hash)
         outputs->keep(outputs->context, &record);
@@ -33,6 +38,7 @@ void monitor_keep(const Monitor *monitor, const char *key, const void *bytes, si
 
 void monitor_fetch(const Monitor *monitor, FrameJob *job) {
     job->to = MIN(job->to, monitor->now);
+    job->frozen = sensor_watch_spells(monitor->sensors);
     monitor->outputs->fetch(monitor->outputs->context, job);
 }
 
@@ -60,6 +66,7 @@ bool monitor_excludes(const Monitor *monitor, Time time) {
 void monitor_activate(MonitorCore *core, ModelSet *set, Round round) {
     Monitor *monitor = &core->monitor;
     ModelSet *retired = monitor->models;
+    core->must_save = true;
     monitor->models = model_set_share(set);
     round.model = ++monitor->model;
     record_round(monitor, &round, set);
@@ -71,6 +78,7 @@ void monitor_trained(MonitorCore *core, TrainingOutcome outcome) {
     Monitor *monitor = &core->monitor;
     AUTO(ModelSet) set = outcome.set;
     monitor->training = false;
+    core->must_save = true;
     core->trainer_failed = outcome.round.verdict == VERDICT_FAILED;
     if (set && !set->definition)
         set->definition = text_copy(monitor->definition);
@@ -113,7 +121,7 @@ static Estimate blank_estimate(const Monitor *monitor) {
 void monitor_start(MonitorCore *core, const EnginePast *past) {
     Monitor *monitor = &core->monitor;
     monitor->config = &monitor->site->monitors.items[monitor->index];
-    AUTO(json_t) saved = state_recall(past, monitor->config->name);
+    AUTO(json_t) saved = state_recall(past, monitor->config->name, "state");
     core->files = (uint64_t)json_get_integer(saved, "files", 0);
     core->held = NEW(bool, monitor->config->inputs.count);
     monitor->pinned = json_get_flag(saved, "pinned");
@@ -139,7 +147,8 @@ void monitor_stop(MonitorCore *core) {
 
 void monitor_save(MonitorCore *core) {
     const Monitor *monitor = &core->monitor;
-    state_keep(monitor->outputs, monitor->config->name,
+    core->must_save = false;
+    state_keep(monitor->outputs, monitor->config->name, "state",
                json_pack("{sb sb sI so?}", "pinned", monitor->pinned, "measured", monitor->config->target != NONE,
                          "files", (json_int_t)core->files, "policy", monitor->policy->save(monitor->self)),
                &core->saved_hash);

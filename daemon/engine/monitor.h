@@ -5,6 +5,7 @@
 #include "daemon/engine/alerts/alerts.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/exclusions.h"
+#include "daemon/engine/watch/sensors.h"
 
 typedef struct MonitorPolicy MonitorPolicy;
 
@@ -15,6 +16,7 @@ typedef struct {
     size_t index;
     const EngineOutputs *outputs;
     AlertBoard *alerts;
+    const SensorWatch *sensors;
     const Exclusions *exclusions;
     char *definition; /* cached rows made under another one are void */
     Time now;

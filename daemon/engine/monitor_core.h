@@ -9,12 +9,13 @@ typedef struct {
     Time next_tick;
     uint64_t files;      /* of the model files last taken up */
     uint64_t saved_hash; /* of the state last kept */
+    bool must_save;
     bool trainer_failed;
     size_t feature_room;
     bool *held; /* for each input */
 } MonitorCore;
 
-/* `core->monitor` comes with its site, index, outputs, alerts, exclusions and time. */
+/* `core->monitor` comes with its site, index, outputs, alerts, sensors, exclusions and time. */
 void monitor_start(MonitorCore *core, const EnginePast *past);
 void monitor_stop(MonitorCore *core);
 void monitor_save(MonitorCore *core);
@@ -27,6 +28,6 @@ void monitor_trained(MonitorCore *core, TrainingOutcome outcome);
 /* Shares the set. */
 void monitor_activate(MonitorCore *core, ModelSet *set, Round round);
 
-/* An owner's record "state" as JSON, or NULL; and keeping it if it differs from the last one kept. Takes `state`. */
-json_t *state_recall(const EnginePast *past, const char *owner);
-void state_keep(const EngineOutputs *outputs, const char *owner, json_t *state, uint64_t *last_hash);
+/* A record as JSON, or NULL; and keeping it if it differs from the last one kept. Takes `state`. */
+json_t *state_recall(const EnginePast *past, const char *owner, const char *key);
+void state_keep(const EngineOutputs *outputs, const char *owner, const char *key, json_t *state, uint64_t *last_hash);

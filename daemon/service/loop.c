@@ -72,10 +72,9 @@ static int on_tick(UNUSED sd_event_source *source, UNUSED uint64_t due, void *co
 
 static void report_summary(Service *service) {
     const Config *config = service->site->config;
-    AUTO(json_t) status = engine_status(service->engine, false);
     sd_notifyf(0, "STATUS=Links up: %zu of %zu. Monitors: %zu. Alerts: %zu.",
                config->links.count - links_down(service->links), config->links.count, config->monitors.count,
-               json_array_size(json_object_get(status, "alerts")));
+               engine_alerts_raised(service->engine));
     service->summary_stale = false;
 }
 

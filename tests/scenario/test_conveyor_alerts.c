@@ -128,8 +128,28 @@ TEST(restarts_repeat_and_lose_no_alert) {
     }
 }
 
+TEST(a_crash_just_after_an_alert_keeps_what_raised_it) {
+    const FrozenSensor frozen = {CONVEYOR_LOAD, {.size = 1, .from = ONSET + DAY}};
+    AUTO_LOG log = {0};
+    AUTO(Config) config = conveyor_example(MINUTE);
+    AUTO(Conveyor)
+    conveyor = conveyor_create((ConveyorSettings){
+        .seed = 1, .start = START, .never_stops = true, .wear = {.size = 0.04, .from = ONSET}, .frozen = frozen});
+    AUTO(Playback) playback = alert_log_playback(&log, config);
+    for (Time now = START; now < ONSET + 2 * DAY; now += MINUTE) {
+        const size_t before = log.events.count;
+        feed_conveyor(playback, config, conveyor, now);
+        playback_advance(playback, now + 40 * SECOND);
+        if (log.events.count > before)
+            assert_ok(playback_crash(playback, config, now + 41 * SECOND, &error));
+    }
+    assert_int_equal(log.events.count, 2);
+    assert_true(alert_log_open(&log, ALERT_DRIFT) && alert_log_open(&log, ALERT_SENSOR));
+    assert_contains(engine_estimate(playback_engine(playback), 0)->reason, "load (frozen)");
+}
+
 RUN_TESTS(CASE(a_healthy_year_gives_under_half_an_alert_a_month),
           CASE(a_seizing_idler_is_one_alert_that_is_never_learnt_away),
           CASE(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair),
           CASE(a_first_winter_is_learnt_and_is_not_drift), CASE(a_frozen_sensor_is_one_sensor_alert_and_no_drift),
-          CASE(restarts_repeat_and_lose_no_alert))
+          CASE(restarts_repeat_and_lose_no_alert), CASE(a_crash_just_after_an_alert_keeps_what_raised_it))

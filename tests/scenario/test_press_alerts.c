@@ -1,4 +1,5 @@
 /* The simulated press line with default settings: how soon faults are told, and how rarely anything else is. */
+#include "models/soft_sensor/evidence.h"
 #include "models/statistics.h"
 #include "tests/support/alert_log.h"
 #include "tests/support/simulated.h"
@@ -130,6 +131,37 @@ TEST(a_frozen_sensor_is_one_alert_and_restarts_repeat_none) {
     print_delays("frozen moisture sensor", hours, seeds);
 }
 
+TEST(what_a_frozen_sensor_said_is_not_learnt) {
+    const Time onset = START + 8 * DAY, repair = onset + DAY;
+    AUTO_LOG log = {0};
+    AUTO(Config) config = press_example(MINUTE);
+    AUTO(Press)
+    press = press_create((PressSettings){
+        .seed = 1, .start = START, .frozen = {PRESS_MOISTURE, {.size = 1, .from = onset, .until = repair}}});
+    AUTO(Playback) playback = alert_log_playback(&log, config);
+    Time now = START;
+    for (; now < repair + DAY; now += MINUTE)
+        feed_press(playback, config, press, now);
+    assert_ok(playback_restart(playback, config, now, &error));
+    AUTO(json_t) requests =
+        json_pack("[{ss} {ss ss}]", "command", "refresh", "command", "retrain", "monitor", "internal_bond");
+    for (size_t i = 0; i < json_array_size(requests); i++) {
+        AUTO(json_t) reply = NULL;
+        assert_ok(playback_request(playback, ++now, json_array_get(requests, i), &reply, &error));
+    }
+    const Dataset *rows = playback_models(playback, 0)->rows;
+    const size_t moisture = text_find("moisture", (const char *const *)rows->input_names, rows->inputs);
+    size_t unknown = 0;
+    for (size_t row = 0; row < rows->rows; row++) {
+        const Time made = duration_from_seconds(evidence_results(rows)[row].time);
+        const bool known = !isnan(rows->x[row * rows->inputs + moisture]);
+        if (llabs(made - onset) > HOUR && llabs(made - repair) > HOUR)
+            assert_int_equal(known, made < onset || made > repair);
+        unknown += !known;
+    }
+    assert_between(unknown, 3, 15);
+}
+
 RUN_TESTS(CASE(a_healthy_line_gives_at_most_one_false_alert_a_month), CASE(falling_glue_flow_is_told_and_named),
           CASE(a_bad_resin_batch_that_no_sensor_sees_is_a_model_alert),
-          CASE(a_frozen_sensor_is_one_alert_and_restarts_repeat_none))
+          CASE(a_frozen_sensor_is_one_alert_and_restarts_repeat_none), CASE(what_a_frozen_sensor_said_is_not_learnt))

@@ -39,17 +39,28 @@ static void locate(Alert *alert) {
     alert->link = link == NONE ? NULL : config->links.items[link].name;
 }
 
+static Alert *latest_named(const AlertBoard *board, const char *subject) {
+    const size_t place = name_index_find(board->subjects, subject);
+    return place == NONE ? NULL : board->alerts.items[place];
+}
+
+Alert *alert_find(const AlertBoard *board, AlertKind kind, SubjectType type, const char *subject) {
+    Alert *alert = latest_named(board, subject);
+    while (alert && (alert->kind != kind || alert->subject_type != type))
+        alert = alert->namesake;
+    return alert;
+}
+
 Alert *alert_for(AlertBoard *board, AlertKind kind, SubjectType type, const char *subject) {
-    for (size_t i = 0; i < board->alerts.count; i++) {
-        Alert *alert = board->alerts.items[i];
-        if (alert->kind == kind && alert->subject_type == type && text_equal(alert->subject, subject))
-            return alert;
-    }
-    Alert *alert = NEW(Alert, 1);
+    Alert *alert = alert_find(board, kind, type, subject);
+    if (alert)
+        return alert;
+    alert = NEW(Alert, 1);
     *alert = (Alert){.board = board,
                      .kind = kind,
                      .subject_type = type,
                      .subject = text_copy(subject),
+                     .namesake = latest_named(board, subject),
                      .reported = board->now,
                      .longest_delay = NEVER,
                      .due = NEVER,
@@ -61,6 +72,7 @@ Alert *alert_for(AlertBoard *board, AlertKind kind, SubjectType type, const char
                      .limit = NAN,
                      .described = NO_TIME};
     locate(alert);
+    name_index_set(board->subjects, alert->subject, board->alerts.count);
     PUSH(board->alerts, alert);
     return alert;
 }
@@ -158,7 +170,9 @@ void alert_schedule(Alert *alert) {
     alert->due = NEVER;
     if (is_rising(alert) || is_falling(alert))
         alert->due = alert->reported + MAX((is_rising(alert) ? on_delay : off_delay)(alert)-alert->progress, 0);
-    if (alert->due != before)
+    if (alert->due <= alert->board->next_due)
+        alert->board->next_due = alert->due;
+    else if (before == alert->board->next_due)
         board_schedule(alert->board);
 }
 

@@ -25,6 +25,8 @@ void alerts_device_answered(AlertBoard *board, Time now, size_t link, int unit_i
 /* "ack", "shelve" and "unshelve"; adds to `reply`. */
 Status alerts_request(AlertBoard *board, Time now, const json_t *request, json_t *reply, Error *error);
 
+size_t alerts_raised(const AlertBoard *board);
+
 /* The arrays "alerts", "suspended" and "shelves" of `millwatch status --json`. */
 json_t *alerts_status(const AlertBoard *board);
 json_t *alerts_suspended(const AlertBoard *board);
@@ -49,6 +51,9 @@ typedef struct {
 } AlertDetails;
 
 Alert *alert_for(AlertBoard *board, AlertKind kind, SubjectType type, const char *subject);
+
+/* NULL unless alert_for() has made it. */
+Alert *alert_find(const AlertBoard *board, AlertKind kind, SubjectType type, const char *subject);
 
 /* The same for one unit on a link. A link with a single unit lends it its name. */
 Alert *alert_for_device(AlertBoard *board, AlertKind kind, size_t link, int unit_id);

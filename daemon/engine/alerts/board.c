@@ -92,6 +92,7 @@ AlertBoard *alerts_create(const Config *config, const json_t *saved, Time now, A
                           .sink_context = sink_context,
                           .now = now,
                           .next_due = NEVER,
+                          .subjects = name_index_create(),
                           .link_troubles = json_object()};
     size_t index = 0;
     const char *name = NULL;
@@ -127,6 +128,7 @@ void alerts_destroy(AlertBoard *board) {
     }
     for (size_t i = 0; i < board->shelves.count; i++)
         shelf_free(&board->shelves.items[i]);
+    name_index_destroy(board->subjects);
     free(board->alerts.items);
     free(board->shelves.items);
     json_decref(board->link_troubles);
@@ -161,6 +163,13 @@ static json_t *show_phase(const AlertBoard *board, AlertPhase phase) {
                 json_array_append_new(shown, show_alert(alert));
         }
     return shown;
+}
+
+size_t alerts_raised(const AlertBoard *board) {
+    size_t count = 0;
+    for (size_t i = 0; i < board->alerts.count; i++)
+        count += board->alerts.items[i]->phase == PHASE_RAISED;
+    return count;
 }
 
 json_t *alerts_status(const AlertBoard *board) {

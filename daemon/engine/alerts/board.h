@@ -1,6 +1,7 @@
 /* What the files behind alerts.h share. */
 #pragma once
 
+#include "config/name_index.h"
 #include "daemon/engine/alerts/alerts.h"
 
 enum { MOST_REPEATS = 20 };
@@ -12,6 +13,7 @@ struct Alert {
     AlertKind kind;
     SubjectType subject_type;
     char *subject;
+    Alert *namesake;  /* the next with this subject, of another kind or type */
     const char *line; /* its name, or NULL */
     const char *link;
     const AlertsConfig *settings;
@@ -44,6 +46,7 @@ struct AlertBoard {
     void *sink_context;
     Time now, next_due;
     ARRAY(Alert *) alerts;
+    NameIndex *subjects; /* the place of the latest alert with each */
     ARRAY(Shelf) shelves;
     json_t *link_troubles; /* texts by "LINK" or "LINK/UNIT" */
     json_t *inherited;     /* those of them that nobody has reported since the restart */

@@ -39,10 +39,7 @@ static SubjectType type_of(const Config *config, const char *subject) {
 }
 
 static bool is_known(const AlertBoard *board, const char *subject) {
-    for (size_t i = 0; i < board->alerts.count; i++)
-        if (text_equal(board->alerts.items[i]->subject, subject))
-            return true;
-    return type_of(board->config, subject) != SUBJECT_SYSTEM;
+    return name_index_find(board->subjects, subject) != NONE || type_of(board->config, subject) != SUBJECT_SYSTEM;
 }
 
 static ShortText kinds_text(AlertKind kind) {

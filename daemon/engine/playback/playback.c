@@ -165,13 +165,17 @@ void playback_destroy(Playback *playback) {
     free(playback);
 }
 
-Status playback_restart(Playback *playback, const Config *config, Time now, Error *error) {
-    if (playback->engine)
-        engine_save(playback->engine);
+Status playback_crash(Playback *playback, const Config *config, Time now, Error *error) {
     stop_engine(playback);
     TRY(use_config(playback, config, error));
     start_engine(playback, now);
     return OK;
+}
+
+Status playback_restart(Playback *playback, const Config *config, Time now, Error *error) {
+    if (playback->engine)
+        engine_save(playback->engine);
+    return playback_crash(playback, config, now, error);
 }
 
 /* Runs the ticks before `now` one at a time, with the jobs that each asks for. False while it is still history. */

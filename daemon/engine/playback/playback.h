@@ -40,6 +40,9 @@ void playback_lab_standing(Playback *playback, Time now, int64_t id, LabStanding
 /* Saves the engine and starts a new one from its records, with the same tags in `config`, which may be the same. */
 Status playback_restart(Playback *playback, const Config *config, Time now, Error *error);
 
+/* The same without saving first. */
+Status playback_crash(Playback *playback, const Config *config, Time now, Error *error);
+
 /* For all other events and queries; valid until a restart. NULL before the first event from `start` on. */
 Engine *playback_engine(Playback *playback);
 

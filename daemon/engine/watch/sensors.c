@@ -17,7 +17,7 @@ static const Duration FROZEN_TIME = 5 * MINUTE;
 enum { CREEPING_STEPS = 3, CREEPING_PATIENCE = 8 };
 
 /* Past this many tags, those that no monitor uses learn their habits again after a restart. */
-enum { SAVED_HABITS = 1000 };
+enum { SAVED_HABITS = 1000, REMEMBERED_SPELLS = 200 };
 
 /* So many of a device's tags failing together have one cause. */
 enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
@@ -40,8 +40,19 @@ struct SensorWatch {
     const Config *config;
     AlertBoard *alerts;
     TagWatch *tags;
+    FrozenSpells ended;
     IndexList changed; /* tags of the batch in hand whose alerts need a report */
 };
+
+static void restore_spells(SensorWatch *watch, const json_t *saved) {
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        const char *name = NULL;
+        json_int_t from = 0, to = 0;
+        if (json_unpack(json_array_get(saved, i), "[sII]", &name, &from, &to) == 0 &&
+            config_find_tag(watch->config, name) != NONE)
+            PUSH(watch->ended, (FrozenSpell){config_find_tag(watch->config, name), from, to});
+    }
+}
 
 SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const json_t *saved) {
     SensorWatch *watch = NEW(SensorWatch, 1);
@@ -50,6 +61,8 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
     for (size_t i = 0; i < config->monitors.count; i++)
         mark_monitor_tags(config, &config->monitors.items[i], used);
     mark_source_tags(config, used);
+    restore_spells(watch, json_object_get(saved, "frozen"));
+    const json_t *habits = json_object_get(saved, "tags");
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
         TagWatch *state = &watch->tags[i];
@@ -60,7 +73,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
                             .feeds_monitor = used[i],
                             .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
         double kept[10];
-        if (!json_to_numbers(json_object_get(saved, tag->name), kept, COUNT_OF(kept)))
+        if (!json_to_numbers(json_object_get(habits, tag->name), kept, COUNT_OF(kept)))
             continue;
         state->last = kept[0];
         state->still = (uint32_t)kept[1];
@@ -80,6 +93,7 @@ void sensor_watch_destroy(SensorWatch *watch) {
     if (!watch)
         return;
     free(watch->tags);
+    free(watch->ended.items);
     free(watch->changed.items);
     free(watch);
 }
@@ -96,15 +110,32 @@ json_t *sensor_watch_save(const SensorWatch *watch) {
                                           (json_int_t)tag->longest_pause, (json_int_t)tag->still_since, tag->fault,
                                           tag->in_group, json_from_number(tag->finest), json_from_number(tag->pace)));
     }
-    return saved;
+    json_t *spells = json_array();
+    for (size_t i = 0; i < watch->ended.count; i++) {
+        const FrozenSpell *spell = &watch->ended.items[i];
+        json_array_append_new(spells, json_pack("[sII]", watch->config->tags.items[spell->tag].name,
+                                                (json_int_t)spell->from, (json_int_t)spell->to));
+    }
+    return json_pack("{so so}", "tags", saved, "frozen", spells);
+}
+
+FrozenSpells sensor_watch_spells(const SensorWatch *watch) {
+    FrozenSpells spells = {0};
+    for (size_t i = 0; i < watch->ended.count; i++)
+        PUSH(spells, watch->ended.items[i]);
+    for (size_t i = 0; i < watch->config->tags.count; i++)
+        if (watch->tags[i].feeds_monitor && watch->tags[i].fault == QUALITY_FROZEN)
+            PUSH(spells, (FrozenSpell){i, watch->tags[i].still_since, NEVER});
+    return spells;
 }
 
 static bool same_device(const TagConfig *a, const TagConfig *b) {
     return a->link == b->link && a->unit_id == b->unit_id && tag_is_derived(a) == tag_is_derived(b);
 }
 
+/* NULL for a tag that never had a fault of its own. */
 static Alert *tag_alert(const SensorWatch *watch, size_t tag) {
-    return alert_for(watch->alerts, ALERT_SENSOR, SUBJECT_TAG, watch->config->tags.items[tag].name);
+    return alert_find(watch->alerts, ALERT_SENSOR, SUBJECT_TAG, watch->config->tags.items[tag].name);
 }
 
 static const char *fault_words(Quality fault) {
@@ -131,14 +162,16 @@ static bool shows_fault(const TagWatch *tag) {
 
 static void report_tag(SensorWatch *watch, size_t tag, Time now) {
     const TagWatch *state = &watch->tags[tag];
-    Alert *alert = tag_alert(watch, tag);
+    const TagConfig *config = &watch->config->tags.items[tag];
     if (!shows_fault(state) || state->in_group) {
         const bool well = state->fault == QUALITY_GOOD && state->quality == QUALITY_GOOD;
-        alert_report(alert, now, well ? CONDITION_ABSENT : CONDITION_UNKNOWN, NAN);
+        if (tag_alert(watch, tag))
+            alert_report(tag_alert(watch, tag), now, well ? CONDITION_ABSENT : CONDITION_UNKNOWN, NAN);
         return;
     }
     const bool frozen = state->fault == QUALITY_FROZEN;
-    AUTO_FREE char *text = describe_fault(&watch->config->tags.items[tag], state);
+    Alert *alert = alert_for(watch->alerts, ALERT_SENSOR, SUBJECT_TAG, config->name);
+    AUTO_FREE char *text = describe_fault(config, state);
     alert_describe(alert, now,
                    &(AlertDetails){.text = text,
                                    .value = frozen ? state->last : (double)NAN,
@@ -155,7 +188,10 @@ static bool can_be_frozen(const TagWatch *tag) {
 static bool may_join_group(const SensorWatch *watch, size_t tag) {
     const TagWatch *state = &watch->tags[tag];
     const bool freezing = can_be_frozen(state) && state->still >= FROZEN_SAMPLES * 2 / 3 && state->last != 0;
-    return !state->in_group && (state->fault != QUALITY_GOOD || freezing) && !alert_is_open(tag_alert(watch, tag));
+    if (state->in_group || (state->fault == QUALITY_GOOD && !freezing))
+        return false;
+    const Alert *own = tag_alert(watch, tag);
+    return !own || !alert_is_open(own);
 }
 
 static void gather_group(SensorWatch *watch, const TagConfig *device, Time now) {
@@ -211,7 +247,16 @@ static void report_changes(SensorWatch *watch, Time now) {
     watch->changed.count = 0;
 }
 
-static void set_fault(SensorWatch *watch, size_t tag, Quality fault) {
+static void end_spell(SensorWatch *watch, size_t tag, Time now) {
+    FrozenSpells *ended = &watch->ended;
+    if (ended->count == REMEMBERED_SPELLS)
+        memmove(ended->items, ended->items + 1, --ended->count * sizeof *ended->items);
+    PUSH(*ended, (FrozenSpell){tag, watch->tags[tag].still_since, now});
+}
+
+static void set_fault(SensorWatch *watch, size_t tag, Quality fault, Time now) {
+    if (watch->tags[tag].feeds_monitor && watch->tags[tag].fault == QUALITY_FROZEN && fault != QUALITY_FROZEN)
+        end_spell(watch, tag, now);
     watch->tags[tag].fault = (uint8_t)fault;
     watch->tags[tag].in_group &= fault != QUALITY_GOOD;
     PUSH(watch->changed, tag);
@@ -234,17 +279,17 @@ static void change_quality(SensorWatch *watch, const Sample *sample, Time now) {
     if (sample->quality == QUALITY_GOOD && tag->link != NONE && !tag_is_derived(tag))
         alerts_device_answered(watch->alerts, now, tag->link, tag->unit_id);
     if (is_own_fault(watch, tag, sample->quality)) {
-        set_fault(watch, sample->tag, sample->quality);
+        set_fault(watch, sample->tag, sample->quality, now);
     } else if (state->fault != QUALITY_GOOD) {
         const bool stays = sample->quality != QUALITY_GOOD || (state->fault == QUALITY_FROZEN && state->may_freeze);
-        set_fault(watch, sample->tag, stays ? state->fault : QUALITY_GOOD);
+        set_fault(watch, sample->tag, stays ? state->fault : QUALITY_GOOD, now);
     }
 }
 
 static void note_change(SensorWatch *watch, const Sample *sample, Time now, bool running) {
     TagWatch *tag = &watch->tags[sample->tag];
     if (tag->fault == QUALITY_FROZEN) {
-        set_fault(watch, sample->tag, QUALITY_GOOD);
+        set_fault(watch, sample->tag, QUALITY_GOOD, now);
     } else if (running) {
         tag->longest_pause = MAX(tag->longest_pause, tag->still);
         tag->samples += 1 + MIN(tag->still, (uint32_t)REMEMBERED_SAMPLES);
@@ -275,7 +320,7 @@ static void note_stillness(SensorWatch *watch, const Sample *sample, Time now) {
     const bool crept = tag->pace < CREEPING_STEPS * tag->finest;
     if (tag->still >= (crept ? CREEPING_PATIENCE : 1U) * FROZEN_SAMPLES && can_be_frozen(tag) &&
         tag->still >= FROZEN_PAUSES * tag->longest_pause && now - tag->still_since >= FROZEN_TIME)
-        set_fault(watch, sample->tag, QUALITY_FROZEN);
+        set_fault(watch, sample->tag, QUALITY_FROZEN, now);
 }
 
 void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bool *running, bool *frozen) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/engine/alerts/alerts.h"
-#include "drivers/sample.h"
+#include "daemon/engine/frame.h"
 
 typedef struct SensorWatch SensorWatch;
 
@@ -13,3 +13,6 @@ json_t *sensor_watch_save(const SensorWatch *watch);
 /* Sees every sample, up to 100,000 a second. `running` has a flag for each line.
  * Sets `frozen[tag]` for each tag in the batch; the engine then takes a frozen tag's value for missing. */
 void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bool *running, bool *frozen);
+
+/* The latest times at which tags that monitors read were frozen. Free its `items`. */
+FrozenSpells sensor_watch_spells(const SensorWatch *watch);
