@@ -8,11 +8,13 @@
 #include "models/reinforcement.h"
 #include "models/statistics.h"
 
-enum { VERIFIED_ROUNDS = 3, CLOSING_ROUNDS = 3, MOST_FITTED = 100, DESIGNS_TRIED = 100, SEARCH_EVALUATIONS = 500 };
+enum { VERIFIED_ROUNDS = 3, CLOSING_ROUNDS = 2, MOST_FITTED = 100, DESIGNS_TRIED = 100 };
+enum { SEARCH_EVALUATIONS = 500, SWEEP_STEPS = 20 };
 
 /* In the cube that the ranges span. */
 #define LEAST_DISTANCE 1e-3
 #define CLOSING_REACH 0.25
+#define FARTHEST_FITTED 2.0 /* outside the cube; further on, the trend would drown all else in rounding */
 
 /* The loop ends early only if it expects to gain no more than this share of the goal. */
 #define NEGLIGIBLE_GAIN 0.003
@@ -73,14 +75,22 @@ static double cost_of(const Problem *problem, double value) {
     return problem->maximize ? -value : value;
 }
 
+/* The margin is in widths of each range. */
+static bool is_within(const Problem *problem, const Trial *trial, double margin) {
+    for (size_t k = 0; k < problem->dimensions; k++) {
+        const double room = margin * (problem->high[k] - problem->low[k]);
+        if (trial->settings[k] < problem->low[k] - room || trial->settings[k] > problem->high[k] + room)
+            return false;
+    }
+    return true;
+}
+
 const Trial *optimize_best(const Problem *problem, const Trials *trials) {
     const Trial *best = NULL;
     for (size_t i = 0; i < trials->count; i++) {
         const Trial *trial = &trials->items[i];
-        bool inside = true;
-        for (size_t k = 0; k < problem->dimensions; k++)
-            inside &= trial->settings[k] >= problem->low[k] && trial->settings[k] <= problem->high[k];
-        if (inside && (!best || cost_of(problem, trial->measured) < cost_of(problem, best->measured)))
+        if (is_within(problem, trial, 0) &&
+            (!best || cost_of(problem, trial->measured) < cost_of(problem, best->measured)))
             best = trial;
     }
     return best;
@@ -98,14 +108,16 @@ typedef struct {
     size_t count;
     double *points, *costs;
     double best[MAX_VARIED];
-    Surrogate *model;
+    KernelFit *joint, *separate;
+    double joint_share; /* by the evidence for each */
     bool exploring;
 } Round;
 
 static void round_release(Round *round) {
     free(round->points);
     free(round->costs);
-    surrogate_destroy(round->model);
+    kernel_fit_destroy(round->joint);
+    kernel_fit_destroy(round->separate);
 }
 
 static int compare_costs(const void *a, const void *b, void *costs) {
@@ -115,7 +127,7 @@ static int compare_costs(const void *a, const void *b, void *costs) {
 }
 
 /* A fit's cost grows with the cube of its trials, so of many it takes the best and an even sample of the rest. */
-static Surrogate *fit_chosen(const Round *round) {
+static void fit_chosen(Round *round) {
     const size_t dimensions = round->problem->dimensions, count = MIN(round->count, MOST_FITTED), best = count / 2;
     AUTO_FREE size_t *order = NEW(size_t, round->count);
     for (size_t i = 0; i < round->count; i++)
@@ -127,23 +139,33 @@ static Surrogate *fit_chosen(const Round *round) {
         memcpy(points + i * dimensions, round->points + chosen * dimensions, dimensions * sizeof *points);
         costs[i] = round->costs[chosen];
     }
-    return surrogate_fit(points, costs, count, dimensions, round->problem->seed + round->count);
+    const uint64_t seed = round->problem->seed + round->count;
+    round->joint = kernel_fit_create(points, costs, count, dimensions, EFFECTS_JOINT, seed);
+    round->separate = kernel_fit_create(points, costs, count, dimensions, EFFECTS_SEPARATE, seed);
+    round->joint_share = 1 / (1 + exp(kernel_fit_cost(round->joint) - kernel_fit_cost(round->separate)));
+}
+
+static double blended(const Round *round, double (*ask)(const KernelFit *, const double *), const double *point) {
+    const double separate = ask(round->separate, point);
+    return separate + round->joint_share * (ask(round->joint, point) - separate);
 }
 
 static void round_fit(Round *round, const Trials *trials) {
     const Problem *problem = round->problem;
     const size_t dimensions = problem->dimensions;
-    round->count = trials->count;
     round->points = NEW(double, trials->count *dimensions);
     round->costs = NEW(double, trials->count);
     for (size_t i = 0; i < trials->count; i++) {
-        to_unit(problem, trials->items[i].settings, round->points + i * dimensions);
-        round->costs[i] = cost_of(problem, trials->items[i].measured);
+        if (!is_within(problem, &trials->items[i], FARTHEST_FITTED))
+            continue;
+        to_unit(problem, trials->items[i].settings, round->points + round->count * dimensions);
+        round->costs[round->count++] = cost_of(problem, trials->items[i].measured);
     }
     const Trial *best = optimize_best(problem, trials);
     if (best)
         to_unit(problem, best->settings, round->best);
-    round->model = fit_chosen(round);
+    if (round->count > 0)
+        fit_chosen(round);
 }
 
 static double distance_to_trials(const Round *round, const double *point) {
@@ -158,37 +180,60 @@ static double point_cost(void *context, const double *point) {
     const Round *round = context;
     if (distance_to_trials(round, point) < LEAST_DISTANCE)
         return NAN;
-    return round->exploring ? -surrogate_expected_gain(round->model, point) : surrogate_predict(round->model, point);
+    return round->exploring ? -blended(round, kernel_fit_expected_gain, point)
+                            : blended(round, kernel_fit_predict, point);
 }
 
-static double search_around(Round *round, const double *centre, double reach, double *found) {
+typedef struct {
+    double point[MAX_VARIED], cost;
+} Candidate;
+
+static Candidate better_of(Candidate a, Candidate b) {
+    return b.cost < a.cost ? b : a;
+}
+
+static Candidate search_around(Round *round, const double *centre, double reach) {
     double low[MAX_VARIED], high[MAX_VARIED];
     for (size_t k = 0; k < round->problem->dimensions; k++) {
         low[k] = fmax(centre[k] - reach, 0);
         high[k] = fmin(centre[k] + reach, 1);
     }
-    return fish_swarm_minimize(&(FishSwarm){.dimensions = round->problem->dimensions,
-                                            .low = low,
-                                            .high = high,
-                                            .cost = point_cost,
-                                            .context = round,
-                                            .evaluations = SEARCH_EVALUATIONS,
-                                            .start = centre,
-                                            .seed = round->problem->seed + round->count},
-                               found);
+    Candidate found = {0};
+    found.cost = fish_swarm_minimize(&(FishSwarm){.dimensions = round->problem->dimensions,
+                                                  .low = low,
+                                                  .high = high,
+                                                  .cost = point_cost,
+                                                  .context = round,
+                                                  .evaluations = SEARCH_EVALUATIONS,
+                                                  .start = centre,
+                                                  .seed = round->problem->seed + round->count},
+                                     found.point);
+    return found;
+}
+
+/* Moves one setting at a time over its whole range. A swarm seldom meets such points, as all the others must stay. */
+static Candidate sweep_settings(Round *round) {
+    Candidate start = {.cost = INFINITY};
+    memcpy(start.point, round->best, sizeof start.point);
+    Candidate best = start;
+    for (size_t turn = 0; turn < 2 * round->problem->dimensions; turn++) {
+        Candidate moved = turn < round->problem->dimensions ? start : best;
+        for (size_t step = 0; step <= SWEEP_STEPS; step++) {
+            moved.point[turn % round->problem->dimensions] = (double)step / SWEEP_STEPS;
+            moved.cost = point_cost(round, moved.point);
+            best = better_of(best, moved);
+        }
+    }
+    return best;
 }
 
 /* Exploring looks everywhere for the greatest expected gain; otherwise it looks nearby for the best prediction. */
-static double search(Round *round, bool exploring, double *point) {
+static Candidate search(Round *round, bool exploring) {
     const double reach = exploring ? 1 : CLOSING_REACH;
     round->exploring = exploring;
-    double near[MAX_VARIED] = {0};
-    const double far_cost = search_around(round, round->best, reach, point);
-    const double near_cost = search_around(round, round->best, reach / 6, near);
-    if (!(near_cost <= far_cost))
-        return far_cost;
-    memcpy(point, near, sizeof near);
-    return near_cost;
+    const Candidate found =
+        better_of(search_around(round, round->best, reach / 6), search_around(round, round->best, reach));
+    return exploring ? better_of(found, search_around(round, sweep_settings(round).point, reach / 6)) : found;
 }
 
 static bool predictions_hold(const Problem *problem, const Trials *trials) {
@@ -204,19 +249,18 @@ static bool predictions_hold(const Problem *problem, const Trials *trials) {
 
 static bool is_negligible(const Round *round, const Trials *trials, double gain) {
     const Trial *best = optimize_best(round->problem, trials);
-    const double spread = quantile_of(round->costs, round->count, 1) - quantile_of(round->costs, round->count, 0);
-    return best && gain < NEGLIGIBLE_GAIN * round->problem->goal * fmin(fabs(best->measured), spread);
+    const Extent costs = extent_of(round->costs, round->count);
+    return best && gain < NEGLIGIBLE_GAIN * round->problem->goal * fmin(fabs(best->measured), costs.high - costs.low);
 }
 
 static NextStep choose_on_model(Round *round, const Trials *trials, size_t left, double *settings) {
-    double point[MAX_VARIED];
-    double cost = search(round, true, point);
-    if (predictions_hold(round->problem, trials) && is_negligible(round, trials, -cost))
+    Candidate next = search(round, true);
+    if (predictions_hold(round->problem, trials) && is_negligible(round, trials, -next.cost))
         return NEXT_GOAL_MET;
     if (left <= CLOSING_ROUNDS)
-        cost = search(round, false, point);
-    from_unit(round->problem, point, settings);
-    return cost == INFINITY ? NEXT_BUDGET_SPENT : NEXT_VERIFY; /* then all that is in reach has been measured */
+        next = search(round, false);
+    from_unit(round->problem, next.point, settings);
+    return next.cost == INFINITY ? NEXT_BUDGET_SPENT : NEXT_VERIFY; /* then all that is in reach has been measured */
 }
 
 NextStep optimize_next(const Problem *problem, const Trials *trials, Trial *trial) {
@@ -224,19 +268,18 @@ NextStep optimize_next(const Problem *problem, const Trials *trials, Trial *tria
     if (spent >= problem->budget)
         return NEXT_BUDGET_SPENT;
     __attribute__((cleanup(round_release))) Round round = {.problem = problem};
-    if (trials->count > 0)
-        round_fit(&round, trials);
+    round_fit(&round, trials);
     NextStep step = NEXT_SPREAD;
     *trial = (Trial){.predicted = NAN, .measured = NAN};
-    if (trials->count < start) {
+    if (round.count < start) {
         AUTO_FREE Trial *design = optimize_spread(problem, start);
-        memcpy(trial->settings, design[trials->count].settings, sizeof trial->settings);
+        memcpy(trial->settings, design[round.count].settings, sizeof trial->settings);
     } else {
         step = choose_on_model(&round, trials, problem->budget - spent, trial->settings);
     }
     double point[MAX_VARIED];
     to_unit(problem, trial->settings, point);
-    if (round.model)
-        trial->predicted = cost_of(problem, surrogate_predict(round.model, point));
+    if (round.joint)
+        trial->predicted = cost_of(problem, blended(&round, kernel_fit_predict, point));
     return step;
 }

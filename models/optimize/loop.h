@@ -3,9 +3,9 @@
  * it would have. */
 #pragma once
 
-#include "models/optimize/surrogate.h"
+#include "models/optimize/kernel_fit.h"
 
-enum { MAX_VARIED = SURROGATE_MAX_INPUTS };
+enum { MAX_VARIED = KERNEL_FIT_MAX_INPUTS };
 
 typedef struct {
     size_t dimensions;

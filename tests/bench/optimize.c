@@ -14,7 +14,7 @@ enum { INPUTS = 4, BUDGET = 32, SEEDS = 20 };
 #define TARGET_ERROR 0.99
 #define TARGET_GAP 1.0
 
-/* On the unit cube. Only the last function depends on the seed. */
+/* On the unit cube. Only the random ones depend on the seed. */
 typedef double Function(const double *u, uint64_t seed);
 #define FUNCTION(name) static double name(const double *u, uint64_t seed __attribute__((unused)))
 
@@ -98,6 +98,63 @@ FUNCTION(random_waves) {
         for (size_t k = 0; k < INPUTS; k++)
             phase += 2 * random_normal(&random) * u[k];
         sum += cos(phase);
+    }
+    return sum;
+}
+
+FUNCTION(colville) {
+    const double a = 4 * u[0] - 2, b = 4 * u[1] - 2, c = 4 * u[2] - 2, d = 4 * u[3] - 2;
+    return log(10 + 100 * square(a * a - b) + square(a - 1) + square(c - 1) + 90 * square(c * c - d) +
+               10.1 * (square(b - 1) + square(d - 1)) + 19.8 * (b - 1) * (d - 1));
+}
+
+FUNCTION(dixon_price) {
+    double sum = square(4 * u[0] - 3);
+    for (size_t k = 1; k < INPUTS; k++)
+        sum += (double)(k + 1) * square(2 * square(4 * u[k] - 2) - 4 * u[k - 1] + 2);
+    return sum;
+}
+
+FUNCTION(michalewicz) {
+    double sum = 0;
+    for (size_t k = 0; k < INPUTS; k++)
+        sum -= sin(M_PI * u[k]) * square(sin((double)(k % 2 + 1) * M_PI * u[k] * u[k]));
+    return sum;
+}
+
+FUNCTION(process_yield) {
+    const double first = exp(3 * u[0] - 1) * (0.3 + u[2]), second = exp(5 * u[0] - 4 + u[3]), time = 0.2 + 3 * u[1];
+    return 0.15 * u[2] + 0.1 * square(u[3] - 0.6) - (1 - exp(-first * time)) * exp(-second * time);
+}
+
+FUNCTION(random_wells) {
+    Random random = random_seeded(seed, 3);
+    double sum = 0;
+    for (int well = 0; well < 4; well++) {
+        double distance = 0;
+        for (size_t k = 0; k < INPUTS; k++)
+            distance += square(u[k] - random_uniform(&random));
+        sum -= 1 / (distance + random_between(&random, 0.15, 0.4));
+    }
+    return sum;
+}
+
+FUNCTION(random_effects) {
+    Random random = random_seeded(seed, 4);
+    double sum = 0;
+    for (size_t k = 0; k < INPUTS; k++) {
+        const double speed = random_between(&random, 3, 10), phase = random_between(&random, 0, 2 * M_PI);
+        sum += cos(speed * u[k] + phase) + 2 * square(u[k] - random_uniform(&random));
+        sum += random_normal(&random) * (u[k] - 0.5) * (u[(k + 1) % INPUTS] - 0.5);
+    }
+    return sum;
+}
+
+FUNCTION(turned_double_wells) {
+    double sum = 0;
+    for (size_t k = 0; k < INPUTS; k += 2) {
+        const double x = 2 * (u[k] + u[k + 1] - 1), y = 2 * (u[k] - u[k + 1]);
+        sum += square(x * x - 0.8) + 0.3 * x + square(y - 0.3);
     }
     return sum;
 }
@@ -231,5 +288,12 @@ int main(void) {
     compare_on("two camels", camel_pair);
     compare_on("ridge and wave", ridge_and_wave);
     compare_on("random waves", random_waves);
+    compare_on("log of Colville", colville);
+    compare_on("Dixon-Price", dixon_price);
+    compare_on("mild Michalewicz", michalewicz);
+    compare_on("process yield", process_yield);
+    compare_on("random wells", random_wells);
+    compare_on("random effects", random_effects);
+    compare_on("turned wells", turned_double_wells);
     return 0;
 }

@@ -51,7 +51,7 @@ def test_it_ends_at_the_goal_near_the_optimum_and_prints_each_round(rig):
 
 def test_a_finished_run_is_measured_anew(rig):
     for _ in range(2):
-        assert rig.result("--maximize", "--budget", 12)["settings"] == {"x": 0, "y": 2}
+        assert rig.result("--maximize", "--budget", 12)["settings"] == {"x": 1, "y": 10}
     assert rig.calls()[:len(rig.calls()) // 2] == rig.calls()[len(rig.calls()) // 2:]
 
 

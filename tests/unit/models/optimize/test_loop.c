@@ -90,7 +90,22 @@ TEST(earlier_trials_replace_the_start_and_cost_no_budget) {
     assert_between(optimize_best(&problem, &trials)->measured, 199.8, 200);
 }
 
-RUN_TESTS(CASE(it_finds_a_peak_in_any_units_and_predicts_it),
+TEST(a_stray_earlier_trial_does_not_stop_it) {
+    static const double strays[] = {-9999, 3e8, 1e100};
+    for (size_t i = 0; i < COUNT_OF(strays); i++) {
+        const Problem problem = {2, {0, 0}, {1, 1}, false, 0, 16, 1};
+        AUTO_TRIALS trials = {0};
+        PUSH(trials, (Trial){{strays[i], 0.5}, NAN, 110, true});
+        PUSH(trials, (Trial){{strays[i], 0.7}, NAN, 120, true});
+        run(&problem, noisy_bowl, &trials);
+        assert_int_equal(optimize_spent(&trials), 16);
+        assert_true(isfinite(trials.items[trials.count - 1].predicted));
+        const double *found = optimize_best(&problem, &trials)->settings;
+        assert_between(hypot(found[0] - 0.3, found[1] - 0.6), 0, 0.15);
+    }
+}
+
+RUN_TESTS(CASE(a_stray_earlier_trial_does_not_stop_it), CASE(it_finds_a_peak_in_any_units_and_predicts_it),
           CASE(a_small_relative_error_does_not_end_it_short_of_the_optimum), CASE(noise_does_not_lead_it_astray),
           CASE(any_budget_is_kept_even_where_nothing_can_be_learnt),
           CASE(earlier_trials_replace_the_start_and_cost_no_budget))

@@ -1,4 +1,4 @@
-#include "models/optimize/surrogate.h"
+#include "models/optimize/kernel_fit.h"
 
 #include <math.h>
 
@@ -7,42 +7,46 @@
 #include "models/statistics.h"
 
 /* The swarm searches the logarithms of these, and then of each input's gamma. */
-enum { TREND, NOISE, KNEE, SEPARATE, FIRST_GAMMA, MAX_SETTINGS = FIRST_GAMMA + SURROGATE_MAX_INPUTS };
+enum { TREND, NOISE, KNEE, MINOR_PART, FIRST_GAMMA, MAX_SETTINGS = FIRST_GAMMA + KERNEL_FIT_MAX_INPUTS };
 
-enum { TUNING_EVALUATIONS = 1200 };
+enum { TUNING_EVALUATIONS = 600 };
 
-/* A model that was tuned on the same few trials is too sure of itself. */
-#define DOUBT_FACTOR 1.4
+/* What a few trials cannot settle alone. */
+typedef struct {
+    double gamma, gamma_spread; /* the spread is of their logarithms */
+    double least_knee;          /* in ranges of the values */
+} Expectation;
 
-struct Surrogate {
+struct KernelFit {
     size_t count, dimensions;
     double *points, *values;
     double lowest, range;
+    Effects effects;
+    Expectation expected;
 
-    double gammas[SURROGATE_MAX_INPUTS];
-    double trend;    /* the weight of the quadratic kernel beside the Gaussian one */
-    double separate; /* the weight of the kernels of one input each */
-    double noise;    /* the inverse of the SVR's C */
-    double knee;     /* values further than this above the lowest are compressed by a logarithm */
-    double centre, variance, best_fit;
+    double gammas[KERNEL_FIT_MAX_INPUTS];
+    double joint, separate, trend; /* the weights of the kernel's parts */
+    double noise;                  /* the inverse of the SVR's C */
+    double knee;                   /* values further than this above the lowest are compressed by a logarithm */
+    double centre, variance, best_fit, cost;
     double *factor, *weights, *targets, *scratch, *gaussians;
 };
 
-void surrogate_destroy(Surrogate *surrogate) {
-    if (!surrogate)
+void kernel_fit_destroy(KernelFit *model) {
+    if (!model)
         return;
-    free(surrogate->points);
-    free(surrogate->values);
-    free(surrogate->factor);
-    free(surrogate->weights);
-    free(surrogate->targets);
-    free(surrogate->scratch);
-    free(surrogate->gaussians);
-    free(surrogate);
+    free(model->points);
+    free(model->values);
+    free(model->factor);
+    free(model->weights);
+    free(model->targets);
+    free(model->scratch);
+    free(model->gaussians);
+    free(model);
 }
 
 /* The kernel between a point and each of `count` others. Its constant part is the SVR's bias. */
-static void kernel_row(const Surrogate *model, const double *point, const double *others, size_t count, double *row) {
+static void kernel_row(const KernelFit *model, const double *point, const double *others, size_t count, double *row) {
     const size_t dimensions = model->dimensions;
     double *gaussians = model->gaussians;
     for (size_t i = 0; i < count; i++)
@@ -61,14 +65,15 @@ static void kernel_row(const Surrogate *model, const double *point, const double
             product += term;
             squares += term * term;
         }
-        row[i] =
-            1 + joint + model->separate * separate + model->trend * (1 + product + squares + 0.3 * product * product);
+        row[i] = 1 + model->joint * joint + model->separate * separate +
+                 model->trend * (1 + product + squares + 0.3 * product * product);
     }
 }
 
-static void take_settings(Surrogate *model, const double *logs) {
+static void take_settings(KernelFit *model, const double *logs) {
     model->trend = exp(logs[TREND]);
-    model->separate = exp(logs[SEPARATE]);
+    model->joint = model->effects == EFFECTS_JOINT ? 1 : exp(logs[MINOR_PART]);
+    model->separate = model->effects == EFFECTS_SEPARATE ? 1 : exp(logs[MINOR_PART]);
     model->noise = exp(logs[NOISE]);
     model->knee = exp(logs[KNEE]) * model->range;
     for (size_t k = 0; k < model->dimensions; k++)
@@ -76,7 +81,7 @@ static void take_settings(Surrogate *model, const double *logs) {
 }
 
 /* Fits the weights, and returns the negative logarithm of the values' likelihood. */
-static double fit_weights(Surrogate *model) {
+static double fit_weights(KernelFit *model) {
     const size_t count = model->count;
     double cost = 0;
     for (size_t i = 0; i < count; i++) {
@@ -97,30 +102,34 @@ static double fit_weights(Surrogate *model) {
     return cost + (double)count / 2 * log(model->variance);
 }
 
-/* A few trials cannot settle so many settings alone: expect widths of about half a range and alike, and little noise.
- */
-static double implausibility(const double *logs, size_t dimensions) {
-    const double mean = mean_of(logs + FIRST_GAMMA, dimensions);
-    double cost = pow(mean - log(8 / (double)dimensions), 2) / 2;
-    for (size_t k = 0; k < dimensions; k++)
-        cost += pow(logs[FIRST_GAMMA + k] - mean, 2) / 2;
+/* Widths of about half a range, and alike. Separate effects are a sum, which compressing its values would undo. */
+static Expectation expectation_of(Effects effects, size_t dimensions) {
+    return effects == EFFECTS_JOINT ? (Expectation){8 / (double)dimensions, 1, 0.01} : (Expectation){4, 0.5, 1};
+}
+
+/* It also prefers little noise. */
+static double implausibility(const KernelFit *model, const double *logs) {
+    const double mean = mean_of(logs + FIRST_GAMMA, model->dimensions);
+    double cost = pow(mean - log(model->expected.gamma), 2) / 2;
+    for (size_t k = 0; k < model->dimensions; k++)
+        cost += pow((logs[FIRST_GAMMA + k] - mean) / model->expected.gamma_spread, 2) / 2;
     return cost + 0.1 * logs[NOISE];
 }
 
 static double settings_cost(void *context, const double *logs) {
-    Surrogate *model = context;
+    KernelFit *model = context;
     take_settings(model, logs);
-    return fit_weights(model) + implausibility(logs, model->dimensions);
+    return fit_weights(model) + implausibility(model, logs);
 }
 
-static void tune(Surrogate *model, uint64_t seed) {
-    double low[MAX_SETTINGS] = {log(1e-3), log(1e-7), log(1e-2), log(1e-3)},
-           high[MAX_SETTINGS] = {log(1e3), 0, log(30), log(1e3)};
-    double start[MAX_SETTINGS] = {log(0.1), log(1e-6), log(3), log(0.1)}, best[MAX_SETTINGS];
+static void tune(KernelFit *model, uint64_t seed) {
+    double low[MAX_SETTINGS] = {log(1e-3), log(1e-7), log(model->expected.least_knee), log(1e-3)},
+           high[MAX_SETTINGS] = {log(1e3), 0, log(30), log(10)};
+    double start[MAX_SETTINGS] = {log(0.1), log(1e-6), log(10), log(0.01)}, best[MAX_SETTINGS];
     for (size_t k = FIRST_GAMMA; k < FIRST_GAMMA + model->dimensions; k++) {
         low[k] = log(0.03);
         high[k] = log(100);
-        start[k] = log(8 / (double)model->dimensions);
+        start[k] = log(model->expected.gamma);
     }
     fish_swarm_minimize(&(FishSwarm){.dimensions = FIRST_GAMMA + model->dimensions,
                                      .low = low,
@@ -131,21 +140,24 @@ static void tune(Surrogate *model, uint64_t seed) {
                                      .start = start,
                                      .seed = seed},
                         best);
-    settings_cost(model, best);
+    model->cost = settings_cost(model, best);
 }
 
-static double fitted_at(const Surrogate *model, const double *point) {
+static double fitted_at(const KernelFit *model, const double *point) {
     kernel_row(model, point, model->points, model->count, model->scratch);
     return model->centre + vector_dot(model->scratch, model->weights, model->count);
 }
 
-Surrogate *surrogate_fit(const double *points, const double *values, size_t count, size_t dimensions, uint64_t seed) {
-    Surrogate *model = NEW(Surrogate, 1);
-    *model = (Surrogate){.count = count,
+KernelFit *kernel_fit_create(const double *points, const double *values, size_t count, size_t dimensions,
+                             Effects effects, uint64_t seed) {
+    KernelFit *model = NEW(KernelFit, 1);
+    *model = (KernelFit){.count = count,
                          .dimensions = dimensions,
                          .points = COPY(points, count * dimensions),
                          .values = COPY(values, count),
                          .lowest = quantile_of(values, count, 0),
+                         .effects = effects,
+                         .expected = expectation_of(effects, dimensions),
                          .factor = NEW(double, count *count),
                          .weights = NEW(double, count),
                          .targets = NEW(double, count),
@@ -160,16 +172,20 @@ Surrogate *surrogate_fit(const double *points, const double *values, size_t coun
     return model;
 }
 
-double surrogate_predict(const Surrogate *surrogate, const double *point) {
-    return surrogate->lowest + surrogate->knee * expm1(fitted_at(surrogate, point));
+double kernel_fit_cost(const KernelFit *model) {
+    return model->cost;
 }
 
-double surrogate_expected_gain(const Surrogate *surrogate, const double *point) {
-    const double gain = surrogate->best_fit - fitted_at(surrogate, point);
+double kernel_fit_predict(const KernelFit *model, const double *point) {
+    return model->lowest + model->knee * expm1(fitted_at(model, point));
+}
+
+double kernel_fit_expected_gain(const KernelFit *model, const double *point) {
+    const double gain = model->best_fit - fitted_at(model, point);
     double prior;
-    kernel_row(surrogate, point, point, 1, &prior);
-    cholesky_forward(surrogate->factor, surrogate->count, surrogate->count, surrogate->scratch);
-    const double explained = vector_dot(surrogate->scratch, surrogate->scratch, surrogate->count);
-    const double doubt = DOUBT_FACTOR * sqrt(surrogate->variance * fmax(prior - explained, 1e-16)), z = gain / doubt;
-    return surrogate->knee * (gain * normal_cdf(z) + doubt * exp(-z * z / 2) / sqrt(2 * M_PI));
+    kernel_row(model, point, point, 1, &prior);
+    cholesky_forward(model->factor, model->count, model->count, model->scratch);
+    const double explained = vector_dot(model->scratch, model->scratch, model->count);
+    const double doubt = sqrt(model->variance * fmax(prior - explained, 1e-16)), z = gain / doubt;
+    return model->knee * (gain * normal_cdf(z) + doubt * exp(-z * z / 2) / sqrt(2 * M_PI));
 }
