@@ -1,6 +1,7 @@
 #include "drivers/table/writer.h"
 
 #include <csv.h>
+#include <float.h>
 #include <math.h>
 
 #include "base/wall_clock.h"
@@ -57,8 +58,10 @@ static void put_decimal(CsvWriter *writer, int64_t digits, int decimals) {
     put_cell(writer, start, (size_t)(text + sizeof text - start));
 }
 
-/* False if the number is too large or too small to go without an exponent, or if `exact` and digits would be lost. */
-static bool put_plain(CsvWriter *writer, double number, int significant, bool exact) {
+typedef enum { ROUNDED, SAME_FLOAT, SAME_DOUBLE } Fidelity;
+
+/* False if the number is too large or too small to go without an exponent, or if it would read back as another. */
+static bool put_plain(CsvWriter *writer, double number, int significant, Fidelity fidelity) {
     static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
     const double size = fabs(number);
@@ -68,21 +71,31 @@ static bool put_plain(CsvWriter *writer, double number, int significant, bool ex
     while (decimals > 0 && size * powers[decimals] >= powers[significant])
         decimals--;
     const int64_t digits = llrint(number * powers[decimals]);
-    if (exact && (double)digits / powers[decimals] != number)
+    const double read_back = (double)digits / powers[decimals];
+    if ((fidelity == SAME_DOUBLE && read_back != number) || (fidelity == SAME_FLOAT && (float)read_back != number))
         return false;
     put_decimal(writer, digits, decimals);
     return true;
 }
 
 void writer_number(CsvWriter *writer, double number) {
-    if (put_plain(writer, number, 15, true))
+    if (put_plain(writer, number, 15, SAME_DOUBLE))
         return;
     const ShortText text = number_text(isfinite(number) ? number : NAN);
     put_cell(writer, text.text, strlen(text.text));
 }
 
+void writer_reading(CsvWriter *writer, double number) {
+    if (put_plain(writer, number, 15, SAME_DOUBLE))
+        return;
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++)
+        if (put_plain(writer, number, digits, SAME_FLOAT))
+            return;
+    writer_number(writer, number);
+}
+
 void writer_rounded(CsvWriter *writer, double number, int digits) {
-    if (put_plain(writer, number, digits, false))
+    if (put_plain(writer, number, digits, ROUNDED))
         return;
     ShortText text = {""};
     if (isfinite(number))

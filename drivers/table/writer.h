@@ -18,6 +18,9 @@ void writer_text(CsvWriter *writer, const char *text);
 /* Reads back as the same number. NaN is an empty cell. */
 void writer_number(CsvWriter *writer, double number);
 
+/* The same, but a float32 that would take over 15 digits gets only its own: 34.88, not 34.880001068115234. */
+void writer_reading(CsvWriter *writer, double number);
+
 /* To at most `digits` (1 to 15) significant digits. */
 void writer_rounded(CsvWriter *writer, double number, int digits);
 

@@ -66,7 +66,7 @@ static void write_sample(Export *export, const SampleBatch *batch, size_t place)
     if (place != NONE && batch->texts && batch->texts[place])
         writer_text(&export->writer, batch->texts[place]);
     else
-        writer_number(&export->writer, place == NONE ? NAN : batch->samples[place].value);
+        writer_reading(&export->writer, place == NONE ? NAN : batch->samples[place].value);
 }
 
 static void write_wide(void *context, const SampleBatch *batch) {

@@ -118,6 +118,12 @@ TEST(written_text_cannot_turn_into_a_formula) {
     assert_string_equal(text, "\"'=1+1\",\"' @a\",\"'-b\",\"a;'+c\",\"x \"\"y\"\", z\",,P2-18\n");
 }
 
+TEST(a_float32_reading_has_only_its_own_digits) {
+    char text[200];
+    WRITTEN(text, writer_reading(&writer, 34.88F); writer_reading(&writer, 123456792); writer_reading(&writer, 0.1));
+    assert_string_equal(text, "34.88,123456792,0.1");
+}
+
 TEST(written_numbers_and_times_read_back) {
     Random random = random_seeded(2, 0);
     for (int i = 0; i < 20000; i++) {
@@ -129,6 +135,10 @@ TEST(written_numbers_and_times_read_back) {
         assert_string_equal(text, number_text(number).text);
         WRITTEN(text, writer_rounded(&writer, any, 6));
         assert_string_equal(text, expected);
+        WRITTEN(text, writer_reading(&writer, number));
+        assert_string_equal(text, number_text(number).text);
+        WRITTEN(text, writer_reading(&writer, (float)any));
+        assert_true(strtof(text, NULL) == (float)any);
         const Time first = (Time)random_below(&random, 2000000000) * SECOND;
         const Time second = first + (Time)random_below(&random, 2000) * (i % 3 ? SECOND : MILLISECOND);
         WRITTEN(text, writer_time(&writer, first); writer_time(&writer, second); writer_time(&writer, NO_TIME));
@@ -140,4 +150,4 @@ TEST(written_numbers_and_times_read_back) {
 RUN_TESTS(CASE(numbers_read_however_they_are_spelt), CASE(nothing_else_is_a_number),
           CASE(plain_numbers_read_exactly_as_the_c_library_reads_them), CASE(times_read_however_they_are_spelt),
           CASE(an_exact_name_wins_over_one_in_another_case), CASE(written_text_cannot_turn_into_a_formula),
-          CASE(written_numbers_and_times_read_back))
+          CASE(a_float32_reading_has_only_its_own_digits), CASE(written_numbers_and_times_read_back))
