@@ -27,5 +27,7 @@ double robust_deviation_of(const double *values, size_t count);
 /* Ascending. The values must not be NaN. */
 void sort_numbers(double *values, size_t count);
 
+#define NORMAL_95TH_PERCENTILE 1.6448536269514722
+
 double normal_cdf(double z);
 double normal_quantile(double probability);

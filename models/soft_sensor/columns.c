@@ -1,6 +1,7 @@
 #include "models/soft_sensor/columns.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "models/statistics.h"
@@ -30,6 +31,22 @@ EVERY_WIDTH void floats_add_scaled(double *sum, double factor, const float *stor
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         sum[i] += factor * stored[i];
+}
+
+/* Four columns at a time, as reading and writing the sums would otherwise be most of the work. */
+EVERY_WIDTH void floats_combine(const float *stored, size_t stride, size_t columns, const double *factors, size_t rows,
+                                double *sums) {
+    memset(sums, 0, rows * sizeof *sums);
+    size_t k = 0;
+    for (; k + 4 <= columns; k += 4) {
+        const float *a = stored + k * stride, *b = a + stride, *c = b + stride, *d = c + stride;
+        const double by_a = factors[k], by_b = factors[k + 1], by_c = factors[k + 2], by_d = factors[k + 3];
+#pragma omp simd
+        for (size_t i = 0; i < rows; i++)
+            sums[i] += (by_a * a[i] + by_b * b[i]) + (by_c * c[i] + by_d * d[i]);
+    }
+    for (; k < columns; k++)
+        floats_add_scaled(sums, factors[k], stored + k * stride, rows);
 }
 
 /* Adds each number's offset from its column's centre, or the square of that, to `sums`, and counts the numbers. */

@@ -15,6 +15,10 @@ double floats_dot(const float *stored, const double *values, size_t count);
 void floats_four_dots(const float *const stored[4], const double *values, size_t count, double dots[4]);
 void floats_add_scaled(double *sum, double factor, const float *stored, size_t count);
 
+/* sums = the first `rows` of `columns` columns, which start `stride` apart, each times its factor. */
+void floats_combine(const float *stored, size_t stride, size_t columns, const double *factors, size_t rows,
+                    double *sums);
+
 /* Each column's mean, and the factor that gives it a deviation of one. Both are 0 for a column with no numbers, and
  * the factor for a constant one. */
 void standardise_columns(const double *matrix, size_t rows, size_t columns, double *means, double *gains);

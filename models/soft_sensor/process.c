@@ -13,6 +13,10 @@
 /* The lightest features, which together have this share of the weight, are not read. */
 #define UNREAD_SHARE 0.002
 
+/* A variance stands while the material stays this close, in shares of the shorter time scale and of that variance. */
+#define STANDING_TIME 0.01
+#define STANDING_SHIFT 0.03
+
 typedef enum {
     NORMS,
     TIMES,
@@ -33,7 +37,15 @@ typedef struct {
     double gain; /* the root of its weight */
 } Feature;
 
+/* Where process_follow() last worked the variance out. */
+typedef struct {
+    size_t rows;
+    double time, product, *point;
+    double variance;
+} Anchor;
+
 struct Process {
+    Anchor anchor;
     Lens *lens;
     Kernel *kernel;
     ARRAY(Feature) read;      /* the features that matter */
@@ -132,13 +144,11 @@ EVERY_WIDTH static double relate(Process *process, const Material *material, dou
 static double compare(Process *process, const Material *material, size_t rows) {
     const double norm = take_material(process, material);
     double *dots = column(process, DOTS);
-    memset(dots, 0, rows * sizeof *dots);
-    for (size_t i = 0; i < process->read.count; i++)
-        floats_add_scaled(dots, process->point[i], feature_column(process, i), rows);
+    floats_combine(process->features, process->capacity, process->read.count, process->point, rows, dots);
     return relate(process, material, norm, dots, rows);
 }
 
-/* Four rows at a time, so that no sum waits for its last addition. This is most of a tick. */
+/* Four rows at a time, so that no sum waits for its last addition. */
 static void substitute_forward(const Process *process, size_t rows, double *vector) {
     for (size_t first = 0; first < rows; first += 4) {
         const float *entries[4];
@@ -213,6 +223,7 @@ Process *process_create(const Layout *layout, View view, const Kernel *kernel, c
                          .kernel = memory_copy(kernel, 1, sizeof *kernel + width * sizeof(double)),
                          .standard = NEW(double, width),
                          .point = NEW(double, width),
+                         .anchor.point = NEW(double, width),
                          .founding = rows->rows};
     choose_features(process, width);
     make_room(process, rows->rows);
@@ -238,6 +249,7 @@ void process_destroy(Process *process) {
     free(process->read.items);
     free(process->standard);
     free(process->point);
+    free(process->anchor.point);
     free(process->columns);
     free(process->features);
     free(process->factor);
@@ -295,11 +307,8 @@ double process_value(Process *process, const Material *material) {
     return process->lens->rooted ? viewed * fabs(viewed) : viewed;
 }
 
-static Forecast sharp_forecast(Process *process, double prior_variance, size_t rows) {
-    const Lens *lens = process->lens;
-    const double variance = unexplained(process, prior_variance, rows) * pow(lens->target_deviation, 2);
-    const double mean = lens->target_mean + lens->target_deviation * vector_dot(column(process, COVARIANCES),
-                                                                                column(process, WHITENED), rows);
+static Forecast sharp_forecast(const Lens *lens, double mean, double standard_variance) {
+    const double variance = standard_variance * lens->target_deviation * lens->target_deviation;
     if (!lens->rooted)
         return (Forecast){.value = mean, .deviation = sqrt(variance)};
     return (Forecast){.value = mean * fabs(mean) + variance,
@@ -326,8 +335,36 @@ static Forecast smooth_forecast(Process *process, double product, size_t rows) {
 Forecast process_forecast(Process *process, const Material *material, size_t known) {
     const size_t rows = MIN(known, process->count);
     const double variance = compare(process, material, rows);
-    return process->lens->view == VIEW_SHARP ? sharp_forecast(process, variance, rows)
-                                             : smooth_forecast(process, material->product, rows);
+    if (process->lens->view == VIEW_SMOOTH)
+        return smooth_forecast(process, material->product, rows);
+    const double left = unexplained(process, variance, rows);
+    const double mean = vector_dot(column(process, COVARIANCES), column(process, WHITENED), rows);
+    return sharp_forecast(process->lens, process->lens->target_mean + process->lens->target_deviation * mean, left);
+}
+
+/* `shift` bounds the variance of the difference between the two places, before any result is known. */
+static bool is_near_anchor(const Process *process, const Material *material) {
+    const Anchor *anchor = &process->anchor;
+    const double *scales = process->kernel->scales;
+    double distance = 0;
+    for (size_t i = 0; i < process->read.count; i++)
+        distance += (process->point[i] - anchor->point[i]) * (process->point[i] - anchor->point[i]);
+    const double shift =
+        distance * (scales[LINEAR] + 2 * scales[CURVE] * scales[CURVE_RATE] + 2 * scales[REGIME] * scales[REGIME_RATE]);
+    return anchor->rows == process->count && anchor->product == material->product &&
+           fabs(material->time - anchor->time) < STANDING_TIME * fmin(scales[WANDER_TIME], scales[REGIME_TIME]) &&
+           shift < STANDING_SHIFT * anchor->variance;
+}
+
+Forecast process_follow(Process *process, const Material *material) {
+    Anchor *anchor = &process->anchor;
+    const double variance = compare(process, material, process->count), mean = viewed_value(process, process->count);
+    if (!is_near_anchor(process, material)) {
+        *anchor = (Anchor){process->count, material->time, material->product, anchor->point,
+                           unexplained(process, variance, process->count)};
+        memcpy(anchor->point, process->point, process->read.count * sizeof *anchor->point);
+    }
+    return sharp_forecast(process->lens, mean, anchor->variance);
 }
 
 void process_slopes(Process *process, const Material *material, double *slopes) {

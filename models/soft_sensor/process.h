@@ -24,6 +24,10 @@ typedef struct {
 /* From the first `known` rows, or from all if that is NONE. */
 Forecast process_forecast(Process *process, const Material *material, size_t known);
 
+/* For the sharp view, from all rows, and for material that comes in a stream. The deviation takes time square in the
+ * rows and changes slowly, so the last one stands while the material has hardly changed. */
+Forecast process_follow(Process *process, const Material *material);
+
 /* The value alone, from all rows, which is much cheaper. */
 double process_value(Process *process, const Material *material);
 

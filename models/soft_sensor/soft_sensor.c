@@ -198,13 +198,16 @@ static double possible(const SoftSensor *sensor, double value) {
     return sensor->never_negative && value < 0 ? 0 : value;
 }
 
-Reading soft_sensor_read(SoftSensor *sensor, const Material *material) {
+Reading soft_sensor_read(SoftSensor *sensor, const Material *material, Occasion occasion) {
     if (lacks_too_much(sensor, material->features))
         return (Reading){.value = NAN, .low = NAN, .high = NAN, .bias = NAN, .stranger = NONE};
     const Material filled = fill(sensor, material);
-    const Forecast said = forecast(sensor, &filled, NONE);
+    Process *sharp = sensor->processes[VIEW_SHARP];
+    const Forecast said = sharp && occasion == AT_A_TICK
+                              ? mix_voices(sensor, &filled, NONE, process_follow(sharp, &filled))
+                              : forecast(sensor, &filled, NONE);
     const double reach = hypot(conformal_reach(&sensor->conformal) * said.deviation,
-                               normal_quantile(0.95) * sqrt(added_variance(sensor, material->features)));
+                               NORMAL_95TH_PERCENTILE * sqrt(added_variance(sensor, material->features)));
     const double value = possible(sensor, said.value);
     return (Reading){.value = value,
                      .low = possible(sensor, value - reach),

@@ -27,8 +27,11 @@ typedef struct {
     bool new_product; /* others are known, and this one is not */
 } Reading;
 
-/* The features may have holes. None of these but soft_sensor_learn() changes what the sensor will say. */
-Reading soft_sensor_read(SoftSensor *sensor, const Material *material);
+/* A tick may reuse some of the last one's work; a question leaves no trace. */
+typedef enum { AT_A_TICK, FOR_A_QUESTION } Occasion;
+
+/* The features may have holes. */
+Reading soft_sensor_read(SoftSensor *sensor, const Material *material, Occasion occasion);
 
 /* The value alone, to within a small part of the interval, at a quarter of the cost. */
 double soft_sensor_value(SoftSensor *sensor, const Material *material);

@@ -31,7 +31,7 @@ static Dataset *simulated_rows(const Layout *layout) {
 static double time_ticks(SoftSensor *sensor, const Dataset *rows) {
     const double start = milliseconds();
     for (size_t row = 0; row < ROWS; row++)
-        soft_sensor_read(sensor, &(Material){rows->x + row * rows->inputs, ROWS + FRESH, NO_PRODUCT});
+        soft_sensor_read(sensor, &(Material){rows->x + row * rows->inputs, ROWS + FRESH, NO_PRODUCT}, AT_A_TICK);
     return (milliseconds() - start) / ROWS;
 }
 

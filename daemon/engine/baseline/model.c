@@ -121,8 +121,8 @@ static BaselineNotes notes_of_files(const ModelSet *set, const Dataset *rows) {
                            .from = NO_TIME,
                            .to = NO_TIME,
                            .scatter = {.at_from = error > 0 ? error : (double)NAN},
-                           .low = normal_quantile(0.05),
-                           .high = normal_quantile(0.95)};
+                           .low = -NORMAL_95TH_PERCENTILE,
+                           .high = NORMAL_95TH_PERCENTILE};
 }
 
 static void connect_members(Baseline *baseline, const Dataset *wide) {

@@ -13,9 +13,10 @@ static void add_reason(Estimate *estimate, char *text) {
     free(text);
 }
 
-void lab_answer_estimate(SoftSensor *sensor, const MonitorConfig *config, const Frame *frame, Estimate *estimate) {
+void lab_answer_estimate(SoftSensor *sensor, const MonitorConfig *config, const Frame *frame, Occasion occasion,
+                         Estimate *estimate) {
     const Material material = material_of(frame);
-    const Reading reading = soft_sensor_read(sensor, &material);
+    const Reading reading = soft_sensor_read(sensor, &material, occasion);
     estimate->value = reading.value;
     estimate->low = reading.low;
     estimate->high = reading.high;
@@ -87,7 +88,8 @@ double *lab_frozen_estimates(const MonitorConfig *config, const ModelSet *models
     double *estimates = NEW(double, job->count);
     for (size_t i = 0; i < job->count; i++) {
         const Material material = material_of(&job->frames[i]);
-        estimates[i] = sensor && job->frames[i].time != NO_TIME ? soft_sensor_read(sensor, &material).value : NAN;
+        estimates[i] =
+            sensor && job->frames[i].time != NO_TIME ? soft_sensor_read(sensor, &material, FOR_A_QUESTION).value : NAN;
     }
     return estimates;
 }

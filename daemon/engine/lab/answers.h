@@ -4,7 +4,8 @@
 #include "daemon/engine/lab/set.h"
 
 /* Fills in the value, the interval and the bias, and worsens the state and its reason where there is cause. */
-void lab_answer_estimate(SoftSensor *sensor, const MonitorConfig *config, const Frame *frame, Estimate *estimate);
+void lab_answer_estimate(SoftSensor *sensor, const MonitorConfig *config, const Frame *frame, Occasion occasion,
+                         Estimate *estimate);
 
 double lab_answer_value(SoftSensor *sensor, const Frame *frame);
 

@@ -140,7 +140,7 @@ static void tick(void *self, const Frame *frame, Estimate *estimate) {
     lab->frame_fits = true;
     if (estimate->state != STATE_NO_DATA && estimate->state != STATE_STOPPED) {
         if (lab->fold.sensor)
-            lab_answer_estimate(lab->fold.sensor, lab->monitor->config, frame, estimate);
+            lab_answer_estimate(lab->fold.sensor, lab->monitor->config, frame, AT_A_TICK, estimate);
         else
             say_learning(lab, estimate);
     }
@@ -266,7 +266,7 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
         estimate->value = lab_answer_value(lab->fold.sensor, frame);
         return;
     }
-    lab_answer_estimate(lab->fold.sensor, lab->monitor->config, frame, estimate);
+    lab_answer_estimate(lab->fold.sensor, lab->monitor->config, frame, FOR_A_QUESTION, estimate);
     const size_t stranger = lab_watch_unfamiliar(lab->watch, frame);
     if (stranger == NONE || estimate->state != STATE_OK)
         return;

@@ -99,6 +99,28 @@ TEST(a_forecast_from_the_first_rows_ignores_the_later_ones) {
     }
 }
 
+TEST(a_stream_of_material_gets_the_forecasts_that_each_piece_would) {
+    AUTO(Dataset) rows = made_up_rows(200, 4);
+    AUTO_FREE Kernel *kernel = tuned_kernel(VIEW_SHARP, rows);
+    AUTO(Process) process = process_create(&LAYOUT, VIEW_SHARP, kernel, rows);
+    Random random = random_seeded(4, 1);
+    double features[WIDTH] = {0};
+    Material material = {features, 20000, 0};
+    size_t reused = 0;
+    for (int tick = 1; tick <= 5000; tick++, material.time += 0.2) {
+        features[TELLING] += tick % 500 ? 0.002 * random_normal(&random) : -1;
+        material.product = tick % 700 < 350 ? 0 : 7;
+        if (tick % 900 == 0)
+            process_add(process, &material, &(Verified){.value = 10, .reported = material.time});
+        const Forecast followed = process_follow(process, &material),
+                       exact = process_forecast(process, &material, NONE);
+        assert_near(followed.deviation / exact.deviation, 1, 0.03);
+        assert_near(followed.value, exact.value, 0.01 * exact.deviation);
+        reused += fabs(followed.deviation / exact.deviation - 1) > 1e-6;
+    }
+    assert_between(reused, 2500, 5000);
+}
+
 TEST(a_processs_slopes_match_its_differences) {
     AUTO(Dataset) rows = made_up_rows(120, 4);
     AUTO_FREE Kernel *kernel = tuned_kernel(VIEW_SHARP, rows);
@@ -236,9 +258,10 @@ TEST(a_recipe_reads_back_and_a_damaged_one_does_not) {
 
 RUN_TESTS(CASE(the_likelihoods_gradient_matches_its_differences),
           CASE(tuning_finds_the_feature_that_tells_and_the_noise),
-          CASE(a_forecast_from_the_first_rows_ignores_the_later_ones), CASE(a_processs_slopes_match_its_differences),
-          CASE(the_filler_knows_what_it_can_replace), CASE(strays_are_brought_in_and_holes_are_left),
-          CASE(the_blend_moves_to_the_best_mixture),
+          CASE(a_forecast_from_the_first_rows_ignores_the_later_ones),
+          CASE(a_stream_of_material_gets_the_forecasts_that_each_piece_would),
+          CASE(a_processs_slopes_match_its_differences), CASE(the_filler_knows_what_it_can_replace),
+          CASE(strays_are_brought_in_and_holes_are_left), CASE(the_blend_moves_to_the_best_mixture),
           CASE(conformal_intervals_hold_their_share_of_heavy_and_changing_errors),
           CASE(thinning_keeps_the_newest_and_the_rare), CASE(only_what_is_clearly_worse_is_called_so),
           CASE(minimize_follows_a_curved_valley_within_its_budget),
