@@ -14,7 +14,7 @@
 #define UNREAD_SHARE 0.002
 
 /* A variance stands while the material stays this close, in shares of the shorter time scale and of that variance. */
-#define STANDING_TIME 0.01
+#define STANDING_TIME 0.005
 #define STANDING_SHIFT 0.03
 
 typedef enum {
