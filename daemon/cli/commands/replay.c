@@ -63,16 +63,13 @@ static Status settle_start(Replay *replay, Time first, Time last, Error *error) 
 static Status check_columns(const Replay *replay, Error *error) {
     const Config *config = replay->config;
     AUTO_FREE char *unmatched = history_files_unmatched(replay->files);
-    AUTO_FREE bool *lacking = NEW(bool, config->tags.count);
+    AUTO_FREE bool *needed = tags_of_monitors(config);
     if (unmatched)
         table_note(&replay->table, "columns that match no tag: %s", unmatched);
-    for (size_t i = 0; i < config->monitors.count; i++)
-        mark_monitor_tags(config, &config->monitors.items[i], lacking);
-    mark_source_tags(config, lacking);
     size_t found = 0;
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
-        if (!lacking[i] || tag_is_derived(tag))
+        if (!needed[i] || tag_is_derived(tag))
             continue;
         if (history_files_find(replay->files, tag->name) != NONE ||
             (tag->history_name && history_files_find(replay->files, tag->history_name) != NONE))
@@ -197,6 +194,7 @@ static Status play(Replay *replay, Error *error) {
     if (option_given(replay->invocation, "as-recorded"))
         return replay_recorded(replay->store, replay->outcome, &replay->agreement, error);
     PlaybackOptions options = outcome_listener(replay->outcome);
+    options.one_config = true;
     options.follow_rows = replay->implied;
     options.archive = replay->store ? &replay->archive : NULL;
     TRY(playback_create(replay->config, &options, &replay->playback, error));

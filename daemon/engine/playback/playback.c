@@ -5,6 +5,7 @@
 #include "daemon/engine/lab/doubt.h"
 #include "daemon/engine/playback/record_shelf.h"
 #include "daemon/engine/playback/sample_log.h"
+#include "daemon/engine/signals/dependencies.h"
 
 enum { SCREENED_AGAINST = 1000 };
 
@@ -142,7 +143,8 @@ Status playback_create(const Config *config, const PlaybackOptions *options, Pla
     AUTO(Playback) created = NEW(Playback, 1);
     created->options = *options;
     if (!options->archive)
-        created->log = sample_log_create(options->remember ? options->remember : NEVER);
+        created->log = sample_log_create(options->remember ? options->remember : NEVER,
+                                         options->one_config ? tags_of_monitors(config) : NULL);
     created->archive = options->archive ? *options->archive : sample_log_archive(created->log);
     TRY(use_config(created, config, error));
     *playback = TAKE(created);

@@ -11,6 +11,7 @@ typedef struct {
     Time start;             /* what comes before is history: no ticks, and no training until then. 0 for none */
     Duration remember;      /* how far back lab results and baselines can reach; 0 for all the way */
     bool follow_rows;       /* the period is the record's own, so the first tick falls on a row */
+    bool one_config;        /* no restart brings another, so only the tags that its monitors read are remembered */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
 } PlaybackOptions;
 

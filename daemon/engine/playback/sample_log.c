@@ -12,14 +12,16 @@ typedef struct {
 
 struct SampleLog {
     Duration remember;
+    bool *kept;
     ARRAY(Entry) entries;
     size_t widest;
     void *texts; /* a tsearch() tree */
 };
 
-SampleLog *sample_log_create(Duration remember) {
+SampleLog *sample_log_create(Duration remember, bool *kept) {
     SampleLog *log = NEW(SampleLog, 1);
     log->remember = remember;
+    log->kept = kept;
     return log;
 }
 
@@ -38,6 +40,7 @@ void sample_log_destroy(SampleLog *log) {
         return;
     forget_oldest(log, log->entries.count);
     free(log->entries.items);
+    free(log->kept);
     tdestroy(log->texts, free);
     free(log);
 }
@@ -64,15 +67,22 @@ static const char *shared_text(SampleLog *log, const char *text) {
 }
 
 void sample_log_add(SampleLog *log, const SampleBatch *batch) {
-    Entry entry = {batch->time, batch->spacing, batch->count, COPY(batch->samples, batch->count),
-                   batch->texts ? NEW(const char *, batch->count) : NULL};
-    for (size_t i = 0; batch->texts && i < batch->count; i++)
-        entry.texts[i] = batch->texts[i] ? shared_text(log, batch->texts[i]) : NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        count += !log->kept || log->kept[batch->samples[i].tag];
+    Entry entry = {batch->time, batch->spacing, 0, NEW(Sample, count), batch->texts ? NEW(const char *, count) : NULL};
+    for (size_t i = 0; i < batch->count; i++) {
+        if (log->kept && !log->kept[batch->samples[i].tag])
+            continue;
+        if (batch->texts && batch->texts[i])
+            entry.texts[entry.count] = shared_text(log, batch->texts[i]);
+        entry.samples[entry.count++] = batch->samples[i];
+    }
     if (log->entries.count == log->entries.capacity) {
         const size_t expired = first_from(log, batch->time - log->remember);
         forget_oldest(log, expired > log->entries.count / 8 ? expired : 0);
     }
-    log->widest = MAX(log->widest, batch->count);
+    log->widest = MAX(log->widest, count);
     PUSH(log->entries, entry);
 }
 

@@ -6,8 +6,9 @@
 
 typedef struct SampleLog SampleLog;
 
-/* Samples more than `remember` before the newest may be forgotten. */
-SampleLog *sample_log_create(Duration remember);
+/* Samples more than `remember` before the newest may be forgotten. Takes `kept`, a flag for each tag or NULL for all.
+ */
+SampleLog *sample_log_create(Duration remember, bool *kept);
 void sample_log_destroy(SampleLog *log);
 
 void sample_log_add(SampleLog *log, const SampleBatch *batch);

@@ -34,6 +34,14 @@ void mark_source_tags(const Config *config, bool *tags) {
     }
 }
 
+bool *tags_of_monitors(const Config *config) {
+    bool *tags = NEW(bool, config->tags.count);
+    for (size_t i = 0; i < config->monitors.count; i++)
+        mark_monitor_tags(config, &config->monitors.items[i], tags);
+    mark_source_tags(config, tags);
+    return tags;
+}
+
 Duration monitor_fixed_delay(const Config *config, const MonitorConfig *monitor) {
     Duration longest = 0;
     for (size_t i = 0; i < monitor->inputs.count; i++) {

@@ -12,6 +12,9 @@ void mark_monitor_tags(const Config *config, const MonitorConfig *monitor, bool 
 /* Also flags all that the flagged tags are derived from. */
 void mark_source_tags(const Config *config, bool *tags);
 
+/* A flag for each tag: whether any monitor rests on it. Free them. */
+bool *tags_of_monitors(const Config *config);
+
 /* The fixed part of the time between the first measurement of a piece of material and its frame. */
 Duration monitor_fixed_delay(const Config *config, const MonitorConfig *monitor);
 

@@ -45,7 +45,7 @@ static int record_plant(void **state) {
     char *mistakes = NULL;
     if (config_parse("line.yaml", LINE, strlen(LINE), &plant.config, &mistakes) != OK)
         fail_msg("%s", mistakes);
-    plant.log = sample_log_create(NEVER);
+    plant.log = sample_log_create(NEVER, NULL);
     plant.archive = sample_log_archive(plant.log);
     for (Time second = 0; second <= 4000; second++) {
         const double speed = second >= 3000 ? 0.5 : (double)(second < 1000 || second >= 1500);
@@ -165,7 +165,7 @@ static Config *line_with(const char *old, const char *new) {
 
 TEST(a_sample_is_traced_along_a_line_that_takes_hours) {
     AUTO(Config) config = line_with("to_m_per_s: 1", "to_m_per_s: 0.01");
-    Plant plant = {.config = config, .log = sample_log_create(NEVER)};
+    Plant plant = {.config = config, .log = sample_log_create(NEVER, NULL)};
     plant.archive = sample_log_archive(plant.log);
     for (Time second = 0; second <= 40000; second += 10) {
         const Sample samples[] = {{(double)second, (uint32_t)config_find_tag(config, "clock"), QUALITY_GOOD},
