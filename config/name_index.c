@@ -10,7 +10,7 @@ typedef struct {
 
 struct NameIndex {
     Slot *slots;
-    size_t count, capacity; /* a power of two, and never more than half full */
+    size_t count, capacity; /* a power of two, and never more than four fifths full */
 };
 
 NameIndex *name_index_create(void) {
@@ -55,7 +55,7 @@ size_t name_index_find(const NameIndex *index, const char *name) {
 }
 
 void name_index_set(NameIndex *index, const char *name, size_t value) {
-    if (2 * (index->count + 1) > index->capacity)
+    if (5 * (index->count + 1) > 4 * index->capacity)
         grow(index);
     const uint32_t hash = hash_of(name);
     Slot *slot = slot_for(index, name, hash);

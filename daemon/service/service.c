@@ -82,6 +82,7 @@ static Status replace_engine(Service *service, Site *site, Time now, Error *erro
     AUTO(Site) old = service->site;
     service->site = site_share(site);
     store_writer_start(service->writer, now, site->config, site->text);
+    free(TAKE(site->text));
     service->engine = engine_create(site->config, &service->outputs, store_past(past), now);
     if (site != old)
         links_follow_config(service->links, old ? old->config : NULL);

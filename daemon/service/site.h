@@ -8,7 +8,7 @@
 typedef struct {
     atomic_int references;
     Config *config;
-    char *text;
+    char *text; /* until the store has it */
 } Site;
 
 /* Also checks the poll plans and the model files. On failure `*mistakes` is a text to free, with a line for each. */

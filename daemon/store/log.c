@@ -39,6 +39,10 @@ Status store_events(Store *store, Time from, Time to, EventVisitor *visit, void 
 }
 
 Status store_start_add(Store *store, const Start *start, Error *error) {
+    if (!start->config_text)
+        return EXECUTE(store, error,
+                       "INSERT INTO starts SELECT ?, ?, config_text FROM starts ORDER BY rowid DESC LIMIT 1",
+                       INTEGER(start->time), TEXT(start->config_path));
     AUTO_BYTES packed = bytes_compressed(start->config_text, strlen(start->config_text));
     return EXECUTE(store, error, "INSERT INTO starts VALUES(?, ?, ?)", INTEGER(start->time), TEXT(start->config_path),
                    BLOB(packed));

@@ -74,7 +74,7 @@ static const char *own_text(Entry *entry, const char *text) {
 void parcel_add_start(Parcel *parcel, Time time, const char *config_path, const char *config_text) {
     Entry entry = {.kind = ENTRY_START, .start.time = time};
     entry.start.config_path = own_text(&entry, config_path);
-    entry.start.config_text = own_text(&entry, config_text);
+    entry.start.config_text = config_text ? own_text(&entry, config_text) : NULL;
     PUSH(parcel->entries, entry);
 }
 

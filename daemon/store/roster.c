@@ -30,7 +30,8 @@ Roster *roster_create(const Config *config) {
     roster->retention = config->store;
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
-        PUSH(roster->tags, (RosterTag){text_copy(tag->name), is_stepwise_by_type(tag), NEVER});
+        PUSH(roster->tags, (RosterTag){(uint32_t)roster->names.count, is_stepwise_by_type(tag), NEVER});
+        put_bytes(&roster->names, tag->name, strlen(tag->name) + 1);
         roster->columns[i].scaling = tag->scale != 0 ? (Scaling){tag->scale, tag->offset} : UNSCALED;
     }
     mark_stepwise_by_use(roster->tags.items, config);
@@ -42,20 +43,23 @@ Roster *roster_create(const Config *config) {
 void roster_destroy(Roster *roster) {
     if (!roster)
         return;
-    for (size_t i = 0; i < roster->tags.count; i++)
-        free(roster->tags.items[i].name);
     for (size_t i = 0; i < roster->monitors.count; i++)
         free(roster->monitors.items[i].name);
     free(roster->tags.items);
+    free(roster->names.items);
     free(roster->monitors.items);
     free(roster->columns);
     free(roster);
 }
 
+static const char *tag_name(const Roster *roster, size_t tag) {
+    return (const char *)roster->names.items + roster->tags.items[tag].name;
+}
+
 static Status find_known_tags(Roster *roster, Store *store, Error *error) {
     AUTO(NameIndex) indexes = name_index_create();
     for (size_t i = 0; i < roster->tags.count; i++) {
-        name_index_set(indexes, roster->tags.items[i].name, i);
+        name_index_set(indexes, tag_name(roster, i), i);
         roster->tags.items[i].first = NEVER;
         roster->columns[i].id = 0;
     }
@@ -78,7 +82,7 @@ static Status add_new_tags(Roster *roster, Store *store, Error *error) {
     for (size_t i = 0; i < roster->tags.count; i++) {
         if (roster->columns[i].id)
             continue;
-        TRY(RUN_WITH(insert, error, TEXT(roster->tags.items[i].name), INTEGER(roster->tags.items[i].stepwise)));
+        TRY(RUN_WITH(insert, error, TEXT(tag_name(roster, i)), INTEGER(roster->tags.items[i].stepwise)));
         roster->columns[i].id = (uint32_t)sqlite3_last_insert_rowid(store->database);
     }
     return OK;

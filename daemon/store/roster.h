@@ -6,7 +6,7 @@
 #include "daemon/store/store.h"
 
 typedef struct {
-    char *name;
+    uint32_t name; /* its place in the roster's `names` */
     bool stepwise; /* a mean of its values would be nonsense */
     Time first;    /* of its stored samples, or NEVER */
 } RosterTag;
@@ -19,6 +19,7 @@ typedef struct {
 /* In the config's order. */
 typedef struct {
     ARRAY(RosterTag) tags;
+    Bytes names;
     TagColumn *columns; /* one for each tag */
     ARRAY(RosterMonitor) monitors;
     StoreConfig retention;

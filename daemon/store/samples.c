@@ -1,26 +1,20 @@
 #include "daemon/store/samples.h"
 
-#include "config/name_index.h"
 #include "daemon/store/cursor.h"
 #include "daemon/store/sql.h"
 
 struct StoreArchive {
     Store *store;
     const Config *config;
-    NameIndex *tags;
 };
 
 StoreArchive *store_archive_create(Store *store, const Config *config) {
     StoreArchive *archive = NEW(StoreArchive, 1);
-    *archive = (StoreArchive){store, config, name_index_create()};
-    for (size_t i = 0; i < config->tags.count; i++)
-        name_index_set(archive->tags, config->tags.items[i].name, i);
+    *archive = (StoreArchive){store, config};
     return archive;
 }
 
 void store_archive_destroy(StoreArchive *archive) {
-    if (archive)
-        name_index_destroy(archive->tags);
     free(archive);
 }
 
@@ -29,7 +23,7 @@ static Status map_tags(const StoreArchive *archive, const bool *wanted, TagMap *
     AUTO(Query) query = QUERY(archive->store, "SELECT id, name, first FROM tags WHERE first IS NOT NULL ORDER BY id");
     *first = NEVER;
     while (query_next(query)) {
-        const size_t index = name_index_find(archive->tags, query_text(query, 1));
+        const size_t index = config_find_tag(archive->config, query_text(query, 1));
         /* A tag that has become a derived one is worked out anew. */
         if (index == NONE || (wanted && !wanted[index]) || tag_is_derived(&archive->config->tags.items[index]))
             continue;

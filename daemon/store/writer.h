@@ -27,7 +27,7 @@ int store_writer_descriptor(const StoreWriter *writer);
 void store_writer_dispatch(StoreWriter *writer);
 
 /* At each start and reload, before anything else: indexes of tags and monitors refer to this config from here on. It
- * copies what it needs. */
+ * copies what it needs. A NULL text is that of the last start. */
 void store_writer_start(StoreWriter *writer, Time now, const Config *config, const char *config_text);
 
 /* These match EngineOutputs, and copy or share their arguments. */

@@ -29,12 +29,20 @@ static void export_release(Export *export) {
     text_list_free(&export->names);
     free(export->stand_in.tags.items);
 
+    name_index_destroy(export->stand_in.tag_index);
     name_index_destroy(export->stand_in.monitor_index);
     free(export->places);
 }
 
 static bool is_listed(const TextList *names, const char *name) {
     return text_find(name, (const char *const *)names->items, names->count) != NONE;
+}
+
+static NameIndex *index_of(const TextList *names) {
+    NameIndex *index = name_index_create();
+    for (size_t i = 0; i < names->count; i++)
+        name_index_set(index, names->items[i], i);
+    return index;
 }
 
 typedef Status NameLister(Store *store, TextList *names, Error *error);
@@ -94,6 +102,7 @@ static void write_long(void *context, const SampleBatch *batch) {
 
 static Status export_samples(Export *export, Error *error) {
     TRY(choose_names(export, store_tag_names, "tag (derived tags are not stored)", error));
+    export->stand_in.tag_index = index_of(&export->names);
     for (size_t i = 0; i < export->names.count; i++)
         PUSH(export->stand_in.tags, (TagConfig){.name = export->names.items[i]});
     export->places = NEW(size_t, export->names.count);
@@ -156,9 +165,7 @@ static Status export_lab(Export *export, Error *error) {
     static const char *const header[] = {"time",     "reported",  "value",  "monitor", "product", "sample_id",
                                          "standing", "specimens", "author", "note",    "entry",   "replaces"};
     TRY(choose_names(export, store_monitor_names, "monitor", error));
-    export->stand_in.monitor_index = name_index_create();
-    for (size_t i = 0; i < export->names.count; i++)
-        name_index_set(export->stand_in.monitor_index, export->names.items[i], i);
+    export->stand_in.monitor_index = index_of(&export->names);
     const LabQuery query = {
         .from = export->from, .to = export->to, .current = !option_given(export->invocation, "all")};
     LabResults results = {0};

@@ -17,9 +17,8 @@ typedef struct {
 
 typedef struct {
     Freshness latest;
-    Duration period, slack; /* of polling */
-    Duration gap;           /* between the last two samples */
-    Trace *trace;           /* NULL where no monitor needs the past */
+    Duration gap; /* between the last two samples */
+    Trace *trace; /* NULL where no monitor needs the past */
 } Tag;
 
 typedef struct {
@@ -119,8 +118,6 @@ static void prepare_tags(Signals *signals, bool all) {
         const TagConfig *tag = &config->tags.items[i];
         signals->values[i] = NAN;
         signals->tags[i].latest = (Freshness){NO_TIME, NO_TIME, 0, QUALITY_MISSING};
-        signals->tags[i].period = tag->period > 0 ? tag->period : SECOND;
-        signals->tags[i].slack = tag->link == NONE ? 0 : 2 * config->links.items[tag->link].timeout;
         if (tag_is_derived(tag) && (all || signals->sources[i]))
             PUSH(signals->derived, (Derived){.tag = i,
                                              .expression = expression_or_null(&tag->derivation->expression),
@@ -298,22 +295,25 @@ static void remember_text(Signals *signals, double code, const char *text) {
 }
 
 /* A record made under an older config may have been polled more slowly: two equal gaps show it. */
-static Duration polling_period(Tag *tag, Time time) {
+static Duration polling_period(Tag *tag, Duration configured, Time time) {
     const Duration gap = time - tag->latest.time, before = tag->gap;
     tag->gap = gap;
-    return gap > 2 * tag->period && gap < DAY && llabs(gap - before) < gap / 8 ? gap : tag->period;
+    return gap > 2 * configured && gap < DAY && llabs(gap - before) < gap / 8 ? gap : configured;
 }
 
 SampleBatch signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen) {
     for (size_t i = 0; i < batch->count; i++) {
         const Sample *sample = &batch->samples[i];
         Tag *tag = &signals->tags[sample->tag];
-        const Duration period = batch->spacing ? batch->spacing : polling_period(tag, batch->time);
+        const TagConfig *config = &signals->config->tags.items[sample->tag];
+        const Duration configured = config->period > 0 ? config->period : SECOND;
+        const Duration period = batch->spacing ? batch->spacing : polling_period(tag, configured, batch->time);
+        const Duration slack = config->link == NONE ? 0 : 2 * signals->config->links.items[config->link].timeout;
         const Quality quality = frozen && frozen[sample->tag] && sample->quality == QUALITY_GOOD
                                     ? QUALITY_FROZEN
                                     : (Quality)sample->quality;
         set_tag(signals, sample->tag, sample->value,
-                (Freshness){batch->time, batch->time + CURRENT_PERIODS * period + tag->slack, period, quality});
+                (Freshness){batch->time, batch->time + CURRENT_PERIODS * period + slack, period, quality});
     }
     for (size_t i = 0; batch->texts && i < batch->count; i++)
         if (batch->texts[i])

@@ -22,6 +22,8 @@ enum { SAVED_HABITS = 1000, REMEMBERED_SPELLS = 200 };
 /* So many of a device's tags failing together have one cause. */
 enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
 
+enum { NO_LINE = UINT16_MAX };
+
 typedef struct {
     double last;
     float finest, pace; /* the smallest change seen, and the size of the last few */
@@ -33,7 +35,7 @@ typedef struct {
     bool may_freeze;
     bool feeds_monitor;
     bool in_group; /* its fault is told by its device's alert */
-    size_t line;
+    uint16_t line; /* or NO_LINE */
 } TagWatch;
 
 struct SensorWatch {
@@ -57,10 +59,7 @@ static void restore_spells(SensorWatch *watch, const json_t *saved) {
 SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const json_t *saved) {
     SensorWatch *watch = NEW(SensorWatch, 1);
     *watch = (SensorWatch){.config = config, .alerts = alerts, .tags = NEW(TagWatch, config->tags.count)};
-    AUTO_FREE bool *used = NEW(bool, config->tags.count);
-    for (size_t i = 0; i < config->monitors.count; i++)
-        mark_monitor_tags(config, &config->monitors.items[i], used);
-    mark_source_tags(config, used);
+    AUTO_FREE bool *used = tags_of_monitors(config);
     restore_spells(watch, json_object_get(saved, "frozen"));
     const json_t *habits = json_object_get(saved, "tags");
     for (size_t i = 0; i < config->tags.count; i++) {
@@ -69,7 +68,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
         *state = (TagWatch){.last = NAN,
                             .finest = INFINITY,
                             .quality = QUALITY_COUNT,
-                            .line = tag->line,
+                            .line = tag->line == NONE ? NO_LINE : (uint16_t)tag->line,
                             .feeds_monitor = used[i],
                             .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
         double kept[10];
@@ -333,7 +332,7 @@ void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bo
         if (sample->quality != tag->quality)
             change_quality(watch, sample, batch->time);
         if (sample->quality == QUALITY_GOOD && tag->may_freeze) {
-            const bool runs = tag->line == NONE ? any_running : running[tag->line];
+            const bool runs = tag->line == NO_LINE ? any_running : running[tag->line];
             if (sample->value != tag->last)
                 note_change(watch, sample, batch->time, runs);
             else if (runs)
