@@ -48,8 +48,12 @@ Status store_start_add(Store *store, const Start *start, Error *error) {
                    BLOB(packed));
 }
 
-Status store_starts(Store *store, StartVisitor *visit, void *context, Error *error) {
-    AUTO(Query) query = QUERY(store, "SELECT * FROM starts ORDER BY rowid");
+Status store_starts(Store *store, size_t latest, StartVisitor *visit, void *context, Error *error) {
+    AUTO(Query) query =
+        QUERY(store,
+              "SELECT * FROM starts WHERE rowid IN (SELECT rowid FROM starts ORDER BY rowid DESC LIMIT ?)"
+              " ORDER BY rowid",
+              INTEGER(MIN(latest, INT64_MAX)));
     AUTO_BYTES text = {0};
     while (query_next(query) && query_document(query, 2, &text))
         visit(context, &(Start){query_integer(query, 0), query_text(query, 1), (const char *)text.items});

@@ -26,8 +26,8 @@ Status store_start_add(Store *store, const Start *start, Error *error);
 
 typedef void StartVisitor(void *context, const Start *start);
 
-/* All, oldest first. */
-Status store_starts(Store *store, StartVisitor *visit, void *context, Error *error);
+/* The latest so many, or with NONE all; oldest first. */
+Status store_starts(Store *store, size_t latest, StartVisitor *visit, void *context, Error *error);
 
 /* As wall_clock_add_step(), which the caller also calls. */
 Status store_clock_step_add(Store *store, Time since, Duration offset, Error *error);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/wall_clock.h"
 #include "daemon/service/control.h"
+#include "daemon/store/log.h"
 #include "daemon/web/accounts.h"
 #include "daemon/web/assets.h"
 #include "daemon/web/metrics.h"
@@ -88,14 +89,32 @@ static Status time_argument(const WebRequest *request, const char *name, Time *t
     return OK;
 }
 
-/* The config is read each time, as the service may have reloaded it. */
+typedef struct {
+    Config *config;
+    char *mistakes;
+} RunningConfig;
+
+static void parse_config(void *context, const Start *start) {
+    RunningConfig *running = context;
+    config_parse(start->config_path, start->config_text, strlen(start->config_text), &running->config,
+                 &running->mistakes);
+}
+
+/* The one that the service last took up: the file may since have been edited, or be half written. */
+static Status running_config(Store *store, Config **config, Error *error) {
+    RunningConfig running = {0};
+    const Status status = store_starts(store, 1, parse_config, &running, error);
+    AUTO_FREE char *mistakes = running.mistakes;
+    *config = running.config;
+    TRY(status);
+    return *config ? OK : fail(error, "%s", mistakes ? mistakes : "the service has not run yet");
+}
+
 static Status fill_view(const Site *site, const WebRequest *request, View *view, json_t *answer, Error *error) {
     AUTO(Config) config = NULL;
     AUTO(Store) store = NULL;
-    AUTO_FREE char *mistakes = NULL;
-    if (config_load(site->config->path, &config, &mistakes) != OK)
-        return fail(error, "%s", mistakes);
     TRY(store_open(site->config->state_dir, STORE_READ, &store, error));
+    TRY(running_config(store, &config, error));
     ViewQuery query = {.store = store, .config = config, .monitor = NONE};
     if (view == view_alert_log)
         return view(&query, answer, error);

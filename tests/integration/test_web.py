@@ -170,6 +170,26 @@ def test_changes_take_a_login_from_our_own_pages(plant):
         assert [web.log_in() for _ in range(11)] == [403] * 10 + [429]
 
 
+def test_the_charts_show_the_limits_in_force_whatever_the_file_says(plant):
+    _, service = plant
+    text = service.config.read_text()
+
+    def limit():
+        service.result(command="flush")
+        code, body = web.call(f"/api/trend?monitor=bond&from=0&to={10 ** 13}")
+        assert code == 200, body
+        return [change["low"] for change in json.loads(body)["changes"]][-1:]
+
+    with dashboard(service) as web:
+        for edited in (text + "half a line: [", text.replace("low: 0.35", "low: 0.2")):
+            service.config.write_text(edited)
+            assert eventually(limit) == [0.35]
+        service.command("reload")
+        assert limit() == [0.2]
+        service.result(command="refresh")
+        assert limit() == [0.2]
+
+
 def test_a_counter_keeps_all_its_digits(plant):
     device, service = plant
     device.values["power"] = 2.0 ** 31

@@ -288,7 +288,7 @@ Status replay_recorded(Store *store, Outcome *outcome, Agreement *agreement, Err
         .store = store, .outcome = outcome, .listener = outcome_listener(outcome), .records = &records, .error = error};
     Time end;
     TRY(store_last_time(store, &end, error));
-    Status status = store_starts(store, collect_start, &starts, error);
+    Status status = store_starts(store, NONE, collect_start, &starts, error);
     if (status == OK && starts.count == 0)
         status = refuse(error, "the service has recorded nothing yet");
     for (size_t i = 0; i < starts.count; i++) {

@@ -177,7 +177,7 @@ TEST(the_engines_memory_and_log_survive_a_restart) {
     char text[200] = "";
     store_past(past)->recall(store_past(past)->context, "bond", list_record, text);
     assert_ok(store_events(store, 1, NEVER, list_event, text, &error));
-    assert_ok(store_starts(store, list_start, text, &error));
+    assert_ok(store_starts(store, NONE, list_start, text, &error));
     assert_string_equal(text, "z=55 a=3 1:a 1:z 2:z 2:gone /etc/site.yaml: the config's text");
 }
 
