@@ -2,7 +2,9 @@
 """Every command, page and step of the service on a small simulated site, a usual one, and two that are ten times as
 large: in their past, and in their lines. --keep=FOLDER keeps the sites there, and uses them again."""
 import json
+import math
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -62,7 +64,7 @@ class Site:
         start = time.perf_counter()
         done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, cwd=self.folder)
         took = time.perf_counter() - start
-        assert done.returncode == 0 or words[0] == "advise", done.stderr
+        assert done.returncode == 0, done.stderr
         return took, int(done.stderr.split()[-1]) / 1024
 
     def command(self, what, *words, repeat=False, config=None):
@@ -105,10 +107,22 @@ def record_past(site):
         past.mkdir()
         config = Service(past, site_config(site.presses, site.port, period="20s")).config
         (past / "tick").write_bytes(subprocess.check_output([BIN.parent / "tests/record-past", config, str(site.days)]))
-    site.note("engine: a monitor's tick, with its share of training", 1e6 * float((past / "tick").read_text()), "us")
+    tick, advice = map(float, (past / "tick").read_text().split())
+    site.note("engine: a monitor's tick, with its share of training", 1e6 * tick, "us")
+    site.note("engine: advice, the slowest of a day", 1e3 * advice)
     shutil.rmtree(site.service.state, ignore_errors=True)
     shutil.copytree(past / "state", site.service.state)
     site.note("the store", (site.service.state / "millwatch.db").stat().st_size / 1e6, "MB")
+
+
+def write_training_table(path, rows):
+    dice = random.Random(rows)
+    with open(path, "w") as table:
+        table.write(",".join("abcdefghy") + "\n")
+        for _ in range(rows):
+            x = [dice.random() for _ in range(8)]
+            y = math.sin(3 * x[0]) + x[1] * x[2] + 0.3 * x[3] + dice.gauss(0, 0.1)
+            table.write(",".join(f"{value:.4f}" for value in (*x, y)) + "\n")
 
 
 def time_files(site):
@@ -125,6 +139,11 @@ def time_files(site):
     site.command("replay, with its report", "replay", "samples.csv", *sheets, "--out", "replayed.csv", "--report",
                  "replay.html", config=fresh.config)
     site.command("backup --restore", "backup", "--restore", "backup.db", config=fresh.config)
+    table = "table.csv"
+    write_training_table(site.folder / table, rows=8 * site.days * site.presses)
+    site.command("train, on as many rows as lab results", "train", table, "--target", "y", "--out", "model.json")
+    write_training_table(site.folder / table, rows=1440 * site.days * site.presses)
+    site.command("predict, a row a minute", "predict", "model.json", table)
     site.command("simulate --out", "simulate", "--out", "simulated", "--for", f"{site.days}d", "--belts",
                  min(3 * site.presses, 12))
 
@@ -132,7 +151,7 @@ def time_files(site):
 def time_queries(site):
     for words in (["status"], ["status", "--json"], ["alerts"], ["alerts", "--json"], ["alerts", "--standing"],
                   ["lab", "list"], ["models"], ["models", "show", PRESS], ["explain", PRESS], ["explain", BELT],
-                  ["explain", PRESS, "--at", "-2d", "--cut"], ["advise", PRESS], ["baseline", BELT], ["probe"],
+                  ["explain", PRESS, "--at", "-2d", "--cut"], ["baseline", BELT], ["probe"],
                   ["publish", "--map"]):
         site.query(*words)
 
@@ -142,6 +161,8 @@ def time_changes(site):
     newest = site.service.json("lab", "list", PRESS)[-1]["id"]
     site.command("lab correct", "lab", "correct", newest, "0.52")
     site.command("lab withdraw", "lab", "withdraw", newest + 1)
+    site.command("lab add, of a slip that is held", "lab", "add", PRESS, "51", "--at", "-20min")
+    site.command("ack", "ack", PRESS, "--kind", "lab")
     site.command("shelve", "shelve", "belt0", "--for", "1h", "--reason", "a test")
     site.command("models export", "models", "export", PRESS, "--out", "models.json")
     site.settle()

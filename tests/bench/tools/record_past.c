@@ -1,6 +1,6 @@
 /* record-past CONFIG DAYS: fills the config's store as if the service had watched a simulated plant until now, and
- * prints the engine's CPU time for a monitor's tick, training included. Each line has one monitor, and is a press if
- * that follows the lab and otherwise a conveyor. */
+ * prints the engine's CPU time for a monitor's tick, training included, and for advice. Each line has one monitor, and
+ * is a press if that follows the lab and otherwise a conveyor. */
 #include <time.h>
 
 #include "base/wall_clock.h"
@@ -63,6 +63,21 @@ static void enter_results(const Config *config, const Machine *machines, Playbac
         }
 }
 
+static double cpu_seconds(void) {
+    struct timespec spent;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+    return (double)spent.tv_sec + 1e-9 * (double)spent.tv_nsec;
+}
+
+/* NaN if the first monitor gives none now. */
+static double time_advice(const Config *config, Playback *playback, Time now) {
+    AUTO(json_t) request = json_pack("{ss ss}", "command", "advise", "monitor", config->monitors.items[0].name);
+    AUTO(json_t) reply = NULL;
+    Error refusal;
+    const double start = cpu_seconds();
+    return playback_request(playback, now, request, &reply, &refusal) == OK ? cpu_seconds() - start : NAN;
+}
+
 static void record(const Config *config, Duration length) {
     const Duration period = config->links.items[0].period;
     const Time end = time_floor(wall_clock_now(), period), start = end - length;
@@ -79,18 +94,19 @@ static void record(const Config *config, Duration length) {
                                      .remember = 30 * DAY};
     AUTO(Playback) playback = NULL;
     assert_ok(playback_create(config, &options, &playback, &error));
+    double advice = NAN;
     for (Time now = start; now < end; now += period) {
         SampleBatch batch = {.time = now, .samples = samples};
         read_machines(config, machines, &batch, samples);
         enter_results(config, machines, playback, store, now);
         playback_samples(playback, &batch);
         store_writer_samples(writer, &batch);
+        if (now % HOUR == 0 && end - now < DAY)
+            advice = fmax(advice, time_advice(config, playback, now));
         if (now % (10 * MINUTE) == 0)
             assert_ok(store_writer_flush(writer, &error));
     }
-    struct timespec spent;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-    printf("%g\n", (spent.tv_sec + 1e-9 * spent.tv_nsec) * period / length / config->monitors.count);
+    printf("%g %g\n", cpu_seconds() * (double)period / (double)length / (double)config->monitors.count, advice);
     settle_store(writer, config);
 }
 
