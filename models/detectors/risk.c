@@ -4,10 +4,8 @@
 
 #include "models/statistics.h"
 
-static const double Z_90 = 1.6448536269514722;
-
 double interval_deviation(double low, double high) {
-    return (high - low) / (2 * Z_90);
+    return (high - low) / (2 * NORMAL_95TH_PERCENTILE);
 }
 
 /* `room` runs from the estimate to the limit, and is negative past it. `outward` and `inward` are the interval's reach
@@ -16,7 +14,7 @@ static double chance_past(double room, double outward, double inward) {
     const double reach = room >= 0 ? outward : inward;
     if (isinf(room) || !(reach > 0))
         return room < 0;
-    return normal_cdf(-room * Z_90 / reach);
+    return normal_cdf(-room * NORMAL_95TH_PERCENTILE / reach);
 }
 
 double limit_risk(double estimate, double low, double high, double limit_low, double limit_high) {

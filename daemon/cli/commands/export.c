@@ -4,6 +4,7 @@
 #include "config/name_index.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/current_store.h"
+#include "daemon/cli/stored.h"
 #include "daemon/store/alerts.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/lab.h"
@@ -214,9 +215,7 @@ static Status open_store(Export *export, Error *error) {
     AUTO(Config) config = NULL;
     TRY(invocation_essentials(export->invocation, &config, error));
     TRY(open_current_store(config, &export->store, error));
-    TRY(option_time(export->invocation, "from", &export->from, error));
-    TRY(option_time(export->invocation, "to", &export->to, error));
-    return export->from <= export->to ? OK : refuse(error, "--from is later than --to");
+    return option_period(export->invocation, &export->from, &export->to, error);
 }
 
 static Status run_export(const Invocation *invocation, Error *error) {
@@ -230,7 +229,7 @@ static Status run_export(const Invocation *invocation, Error *error) {
                       invocation->operands.items[0]);
     if (invocation->json && text_equal(path, "-"))
         return refuse(error, "export writes CSV; --json reports on it, and needs --out FILE");
-    __attribute__((cleanup(export_release))) Export export = {.invocation = invocation, .from = NO_TIME, .to = NEVER};
+    __attribute__((cleanup(export_release))) Export export = {.invocation = invocation};
     AUTO(OutputFile) file = NULL;
     TRY(open_store(&export, error));
     TRY(output_file_open(path, &file, error));
