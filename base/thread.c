@@ -1,6 +1,10 @@
 #include "base/thread.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 
@@ -13,4 +17,26 @@ pthread_t thread_start(const char *name, void *(*run)(void *argument), void *arg
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setname_np(thread, name);
     return thread;
+}
+
+/* The kernel's struct sched_attr, for which glibc has no call. */
+typedef struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t niceness;
+    uint32_t priority;
+    uint64_t slice_ns, deadline_ns, period_ns;
+} Scheduling;
+
+/* Since Linux 6.12 a waking thread takes the processor at once only from one with a longer time slice. */
+void thread_set_pace(Pace pace) {
+    enum { BACKGROUND_NICENESS = 10, SHORT_SLICE_NS = 300000, LONG_SLICE_NS = 20000000 };
+    const Scheduling scheduling = {.size = sizeof scheduling,
+                                   .policy = pace == PACE_PROMPT ? SCHED_OTHER : SCHED_BATCH,
+                                   .niceness = getpriority(PRIO_PROCESS, 0) +
+                                               (pace == PACE_BACKGROUND ? BACKGROUND_NICENESS : 0),
+                                   .slice_ns = pace == PACE_PROMPT ? SHORT_SLICE_NS : LONG_SLICE_NS};
+    /* A site that has given the service a real-time policy keeps it where it matters. */
+    if (pace != PACE_PROMPT || sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }

@@ -128,8 +128,8 @@ Jobs *jobs_create(Service *service) {
     Jobs *jobs = NEW(Jobs, 1);
     jobs->service = service;
     jobs->cancel = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    jobs->reader = mailbox_with_thread("reader");
-    jobs->trainer = mailbox_with_thread("trainer");
+    jobs->reader = mailbox_with_thread("reader", PACE_PATIENT);
+    jobs->trainer = mailbox_with_thread("trainer", PACE_PATIENT);
     return jobs;
 }
 

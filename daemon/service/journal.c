@@ -41,7 +41,7 @@ static bool error_stream_is_journal(void) {
 Journal *journal_create(void) {
     Journal *journal = NEW(Journal, 1);
     journal->under_systemd = error_stream_is_journal();
-    journal->writer = mailbox_with_thread("journal");
+    journal->writer = mailbox_with_thread("journal", PACE_PROMPT);
     return journal;
 }
 

@@ -134,6 +134,7 @@ Status loop_run(Service *service, Error *error) {
     journal_note(service->journal, LOG_INFO, "millwatchd " MILLWATCH_VERSION " runs %s", service->config_path);
     sd_notify(0, "READY=1");
 
+    thread_set_pace(PACE_PROMPT);
     Status status = OK;
     while (status == OK && !loop.stopping)
         status = turn(events, tick, service, error);

@@ -5,8 +5,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/thread.h"
-
 typedef struct {
     Task *task;
     void *argument;
@@ -19,6 +17,7 @@ struct Mailbox {
     Letters waiting, taken;
     int bell;
     bool has_thread, closing;
+    Pace pace;
     pthread_t thread;
 };
 
@@ -80,6 +79,7 @@ void mailbox_call(Mailbox *mailbox, Task *task, void *argument) {
 
 static void *receive(void *argument) {
     Mailbox *mailbox = argument;
+    thread_set_pace(mailbox->pace);
     while (!mailbox->closing) {
         poll(&(struct pollfd){.fd = mailbox->bell, .events = POLLIN}, 1, -1);
         mailbox_work(mailbox);
@@ -87,9 +87,10 @@ static void *receive(void *argument) {
     return NULL;
 }
 
-Mailbox *mailbox_with_thread(const char *name) {
+Mailbox *mailbox_with_thread(const char *name, Pace pace) {
     Mailbox *mailbox = mailbox_create();
     mailbox->has_thread = true;
+    mailbox->pace = pace;
     mailbox->thread = thread_start(name, receive, mailbox);
     return mailbox;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/thread.h"
 
 typedef struct Mailbox Mailbox;
 
@@ -26,4 +27,4 @@ int mailbox_descriptor(const Mailbox *mailbox);
 void mailbox_work(Mailbox *mailbox);
 
 /* A mailbox with a thread of its own as the receiver. */
-Mailbox *mailbox_with_thread(const char *name);
+Mailbox *mailbox_with_thread(const char *name, Pace pace);

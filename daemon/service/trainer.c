@@ -3,16 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 
 /* The job and the outcome travel in memory files, so that neither side can block the other. */
@@ -141,25 +140,6 @@ static Status cap_memory(int64_t bytes, Error *error) {
     return OK;
 }
 
-/* The kernel's struct sched_attr, for which glibc has no call. */
-typedef struct {
-    uint32_t size, policy;
-    uint64_t flags;
-    int32_t niceness;
-    uint32_t priority;
-    uint64_t slice_ns, deadline_ns, period_ns;
-} Scheduling;
-
-/* Since Linux 6.12 a waking thread takes the processor at once only from one with a longer time slice. */
-static void yield_the_processor(void) {
-    enum { NICENESS = 10, SLICE_NS = 20000000 };
-    const Scheduling scheduling = {.size = sizeof scheduling,
-                                   .policy = SCHED_BATCH,
-                                   .niceness = getpriority(PRIO_PROCESS, 0) + NICENESS,
-                                   .slice_ns = SLICE_NS};
-    syscall(SYS_sched_setattr, 0, &scheduling, 0);
-}
-
 /* The child yields the processor and, if the machine runs short, is the first to give up its memory. */
 static void step_back(void) {
     sigset_t none;
@@ -167,7 +147,7 @@ static void step_back(void) {
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "millwatch-train");
-    yield_the_processor();
+    thread_set_pace(PACE_BACKGROUND);
     AUTO(FILE) score = fopen("/proc/self/oom_score_adj", "we");
     if (score)
         fputs("1000", score);

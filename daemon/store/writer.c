@@ -1,9 +1,9 @@
 #include "daemon/store/writer.h"
 
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/wall_clock.h"
 #include "daemon/store/state_dir.h"
 #include "daemon/store/writer_state.h"
@@ -37,6 +37,11 @@ static void free_writer(StoreWriter *writer) {
     free(writer);
 }
 
+static void *write_patiently(void *writer) {
+    thread_set_pace(PACE_PATIENT);
+    return writer_thread(writer);
+}
+
 static Status launch(StoreWriter *writer, Error *error) {
     TRY(state_dir_make(writer->state_dir, error));
     TRY(state_dir_lock(writer->state_dir, &writer->directory_lock, error));
@@ -44,15 +49,7 @@ static Status launch(StoreWriter *writer, Error *error) {
     writer->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (writer->descriptor < 0)
         return fail(error, "cannot start the store's thread: %m");
-    /* Signals are the event loop's to take. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    const int cause = pthread_create(&writer->thread, NULL, writer_thread, writer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (cause)
-        return fail(error, "cannot start the store's thread: %s", strerror(cause));
-    pthread_setname_np(writer->thread, "store");
+    writer->thread = thread_start("store", write_patiently, writer);
     return OK;
 }
 

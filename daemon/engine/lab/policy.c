@@ -162,8 +162,7 @@ static void activated(void *self) {
     lab_fold_use(&lab->fold, lab->monitor->config, lab->monitor->models);
     lab->restepping = false;
     catch_up(lab);
-    const Dataset *rows = lab->fold.set ? lab->fold.set->rows : &(Dataset){0};
-    lab_watch_experience(lab->watch, rows->x, rows->rows, rows->inputs);
+    lab_watch_experience(lab->watch, lab->fold.set ? lab_set_experience(lab->fold.set) : NULL);
     /* The models are void, so what earlier rounds saw has to be learnt again. */
     if (!lab->fold.set)
         lab->rounds.judged = 0;

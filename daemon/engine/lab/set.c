@@ -3,6 +3,13 @@
 #include "models/json_arrays.h"
 
 enum { FEWEST_STANDING_ROWS = 5 };
+/* With fewer training rows than this, everything would be new. */
+enum { FEWEST_EXPERIENCED_ROWS = 20 };
+
+typedef struct {
+    SoftSensor *sensor;
+    Experience *experience;
+} Prepared;
 
 Lags lab_set_lags(const ModelSet *models) {
     return lab_lags_from_json(json_object_get(models->notes, "lags"));
@@ -126,7 +133,8 @@ void lab_set_destroy(LabSet *set) {
 }
 
 SoftSensor *lab_set_sensor(const LabSet *set, const bool *standing) {
-    AUTO(SoftSensor) prepared = TAKE(set->models->prepared);
+    Prepared *ahead = set->models->prepared;
+    AUTO(SoftSensor) prepared = ahead ? TAKE(ahead->sensor) : NULL;
     if (prepared && !(standing && memchr(standing, false, set->rows->rows)))
         return TAKE(prepared);
     AUTO(Dataset) left = standing ? evidence_keep(set->rows, standing) : NULL;
@@ -135,14 +143,29 @@ SoftSensor *lab_set_sensor(const LabSet *set, const bool *standing) {
     return set->recipe && parts.rows->rows < FEWEST_STANDING_ROWS ? NULL : soft_sensor_create(&parts);
 }
 
-static void discard_sensor(void *sensor) {
-    soft_sensor_destroy(sensor);
+Experience *lab_set_experience(const LabSet *set) {
+    Prepared *ahead = set->models->prepared;
+    const Dataset *rows = set->rows;
+    if (ahead && ahead->experience)
+        return TAKE(ahead->experience);
+    return rows->rows < FEWEST_EXPERIENCED_ROWS
+               ? NULL
+               : experience_create(rows->x, rows->rows, set->layout.inputs, rows->inputs, rows->rows);
+}
+
+static void discard_prepared(void *argument) {
+    AUTO_FREE Prepared *prepared = argument;
+    soft_sensor_destroy(prepared->sensor);
+    experience_destroy(prepared->experience);
 }
 
 void lab_set_prepare(const MonitorConfig *config, ModelSet *models) {
     AUTO(LabSet) set = lab_set_open(config, models);
-    models->prepared = set ? lab_set_sensor(set, NULL) : NULL;
-    models->discard_prepared = discard_sensor;
+    if (!set)
+        return;
+    const Prepared prepared = {lab_set_sensor(set, NULL), lab_set_experience(set)};
+    models->prepared = COPY(&prepared, 1);
+    models->discard_prepared = discard_prepared;
 }
 
 ModelSet *lab_set_from_lesson(Lesson *lesson, const Lags *lags, const Dataset *offered) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/engine/lab/book.h"
+#include "models/detectors/experience.h"
 #include "models/soft_sensor/lesson.h"
 #include "models/soft_sensor/soft_sensor.h"
 
@@ -30,7 +31,10 @@ const LabSetKey *lab_set_find(const LabSet *set, double key);
 /* From the rows whose flag is set, or from all if there are no flags. NULL if too few are left. */
 SoftSensor *lab_set_sensor(const LabSet *set, const bool *standing);
 
-/* Builds the sensor of all rows, which takes time cubic in them, for the first lab_set_sensor() to take. */
+/* The conditions of its rows. NULL if they are too few to go by. */
+Experience *lab_set_experience(const LabSet *set);
+
+/* Builds those two for all rows, which takes time cubic in them, for the first calls to take. */
 void lab_set_prepare(const MonitorConfig *config, ModelSet *models);
 
 Lags lab_set_lags(const ModelSet *models);

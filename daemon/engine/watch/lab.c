@@ -7,9 +7,6 @@
 #include "daemon/engine/watch/products.h"
 #include "daemon/engine/watch/results.h"
 
-/* With fewer training rows than this, everything would be new. */
-enum { FEWEST_ROWS = 20 };
-
 struct LabWatch {
     Monitor *monitor;
     LimitWatch limit;
@@ -70,10 +67,9 @@ bool lab_watch_disagrees(const LabWatch *watch) {
     return result_watch_disagrees(watch->results);
 }
 
-void lab_watch_experience(LabWatch *watch, const double *values, size_t rows, size_t stride) {
+void lab_watch_experience(LabWatch *watch, Experience *experience) {
     experience_destroy(watch->experience);
-    watch->experience =
-        rows < FEWEST_ROWS ? NULL : experience_create(values, rows, watch->monitor->config->inputs.count, stride, rows);
+    watch->experience = experience;
 }
 
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame) {

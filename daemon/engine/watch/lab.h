@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/engine/monitor.h"
+#include "models/detectors/experience.h"
 
 /* A lab result beside what the monitor said of that material before it knew the result. */
 typedef struct {
@@ -34,9 +35,8 @@ void lab_watch_results(LabWatch *watch, const WatchedResult *results, size_t cou
 /* Whether the latest results disagree with the models, which is a reason to retrain at once. */
 bool lab_watch_disagrees(const LabWatch *watch);
 
-/* The conditions that the models were trained on. Row r starts at values[r * stride] with each input's current value,
- * which may be NaN. Call whenever the models change. Borrowed for the call. */
-void lab_watch_experience(LabWatch *watch, const double *values, size_t rows, size_t stride);
+/* Takes the conditions that the models were trained on, or NULL. Call whenever the models change. */
+void lab_watch_experience(LabWatch *watch, Experience *experience);
 
 /* NONE if the frame is inside that experience; otherwise the input that is furthest out. */
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame);

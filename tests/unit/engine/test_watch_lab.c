@@ -223,7 +223,7 @@ TEST(novelty_waits_unless_the_inputs_are_wild) {
     double rows[200];
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         rows[i] = random_uniform(&bench->random);
-    lab_watch_experience(bench->watch, rows, 100, 2);
+    lab_watch_experience(bench->watch, experience_create(rows, 100, 2, 2, 100));
     assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 0.5}}), NONE);
     assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 2}}), 1);
     bench->glue = 1.8;
