@@ -16,6 +16,7 @@
                                    .add_unscaled = add_unscaled,                                                       \
                                    .kernel_row = kernel_row,                                                           \
                                    .kernel_sum = kernel_sum,                                                           \
+                                   .add_two_rows = add_two_rows,                                                       \
                                    .add_scaled_floats = add_scaled_floats,                                             \
                                    .smo_step = smo_step,                                                               \
                                    .smo_partner = smo_partner,                                                         \

@@ -88,6 +88,8 @@ typedef struct {
     /* The Gaussian kernel between every point and one whose coordinates are `step` apart: as a row, or summed. */
     void (*kernel_row)(const FloatColumns *points, const float *point, size_t step, float gamma, float *row);
     float (*kernel_sum)(const FloatColumns *points, const float *point, size_t step, float gamma, const float *weights);
+    /* sum += a * first + b * second */
+    void (*add_two_rows)(double *sum, double a, const float *first, double b, const float *second, size_t size);
     void (*add_scaled_floats)(float *sum, float factor, const float *values, size_t size);
 
     /* Moves the residuals by a step between two rows, and returns the row that gains most by rising. `level` is near

@@ -62,6 +62,11 @@ static float kernel_sum(const FloatColumns *points, const float *point, size_t s
     return sum_of_lanes(sums);
 }
 
+static void add_two_rows(double *sum, double a, const float *first, double b, const float *second, size_t size) {
+    for (size_t i = 0; i < size; i += DOUBLE_LANES)
+        DOUBLES(sum + i) += a * widened(first + i) + b * widened(second + i);
+}
+
 static void add_scaled_floats(float *sum, float factor, const float *values, size_t size) {
     for (size_t i = 0; i < size; i += LANES)
         FLOATS(sum + i) += factor * FLOATS(values + i);

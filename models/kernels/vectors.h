@@ -81,6 +81,16 @@ TEMPLATE Doubles clamped_doubles(Doubles values, double limit) {
     return NATIVE(min_pd, vminnmq_f64)(NATIVE(max_pd, vmaxnmq_f64)(values, all_doubles(-limit)), all_doubles(limit));
 }
 
+TEMPLATE Doubles widened(const float *values) {
+#if VECTOR_BYTES == 64
+    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
+#elif VECTOR_BYTES == 32
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
+#else
+    return (Doubles){values[0], values[1]};
+#endif
+}
+
 TEMPLATE Bits lane_numbers(void) {
     static const uint32_t numbers[PADDING] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return *(const Bits *)numbers;

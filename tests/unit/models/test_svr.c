@@ -118,7 +118,49 @@ TEST(a_solver_that_does_not_converge_gives_no_model) {
                  "did not converge");
 }
 
-RUN_TESTS(CASE(predictions_match_libsvm_on_random_problems), CASE(the_grid_finds_libsvms_best_error),
+TEST(many_rows_match_libsvm_even_with_tied_targets) {
+    AUTO(Dataset) rows = friedman_rows(2600, 5, 1, 1);
+    for (size_t row = 0; row < rows->rows; row++)
+        rows->y[row] = round(8 * rows->y[row]) / 8;
+    const Tuning tuning = {METHOD_SVR, .c = 2, .gamma = 1, .epsilon = 0.03};
+    TrainSettings settings = plain_settings(METHOD_SVR);
+    settings.folds = 2;
+    assert_ok(train_set_tuning(&settings, &tuning, &error));
+    AUTO(Libsvm) oracle = libsvm_train(rows, &tuning, 0, 0);
+    const double oracle_rmse = libsvm_cross_validate(rows, &tuning, settings.folds);
+    FOR_EACH_INSTRUCTION_SET {
+        AUTO(Model) model = NULL;
+        assert_ok(fit_model(rows, &settings, &tuning, &model, &error));
+        for (size_t row = 0; row < rows->rows; row++) {
+            double prediction = 0;
+            model_predict(model, rows->x + row * rows->inputs, &prediction);
+            assert_near(prediction, libsvm_predict(oracle, row), 0.004);
+        }
+        assert_near(searched_rmse(rows, &settings, &(Tuning){0}) / oracle_rmse, 1, 0.001);
+    }
+}
+
+TEST(residuals_do_not_drift_under_a_large_c) {
+    AUTO(Dataset) rows = friedman_rows(2600, 8, 1, 1);
+    const Points problem = points_of(rows);
+    AUTO(KernelRows) kernel = kernel_rows_create(&problem.points, 0.06F, KERNEL_BUDGET_BYTES);
+    AUTO(Smo) smo = smo_create(rows->rows);
+    smo_reset(smo, problem.targets);
+    smo_retune(smo, problem.targets, 256, 0.01);
+    assert_true(smo_solve(smo, kernel, 0.001, SIZE_MAX));
+    for (size_t row = 0; row < rows->rows; row++) {
+        const float *similarities = kernel_rows_get(kernel, row);
+        double residual = problem.targets[row];
+        for (size_t other = 0; other < rows->rows; other++)
+            residual -= smo->coefficients[other] * similarities[other];
+        assert_near(smo->arrays.residual[row], residual, 1e-4);
+    }
+    free(problem.points.values);
+    free(problem.targets);
+}
+
+RUN_TESTS(CASE(many_rows_match_libsvm_even_with_tied_targets), CASE(residuals_do_not_drift_under_a_large_c),
+          CASE(predictions_match_libsvm_on_random_problems), CASE(the_grid_finds_libsvms_best_error),
           CASE(the_cheaper_searches_come_close_to_the_grid),
           CASE(a_small_row_cache_changes_nothing_and_too_few_steps_are_a_failure),
           CASE(a_tube_that_holds_every_row_is_refused), CASE(a_solver_that_does_not_converge_gives_no_model))
