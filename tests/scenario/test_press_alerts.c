@@ -65,7 +65,7 @@ static void tally_alerts(Tally *tally, const AlertLog *log, const Times *scrap) 
 }
 
 TEST(a_healthy_line_gives_at_most_one_false_alert_a_month) {
-    const uint64_t seeds = seed_count(1, 3), months = seed_count(3, 12);
+    const uint64_t seeds = seed_count(1, 8), months = seed_count(3, 12);
     Tally tally = {0};
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         Times scrap = {0};
