@@ -2,7 +2,9 @@ import csv
 import io
 import math
 import random
+import sqlite3
 import time
+from contextlib import closing
 from datetime import datetime, timezone
 
 import pytest
@@ -77,6 +79,13 @@ def test_a_config_s_periods_meet_the_rows_too(plant):
     assert with_config["rmse"] < 0.2 and with_config["coverage"] > 0.75
 
 
+def test_a_derived_input_is_learnt_from_the_columns_behind_it(plant, tmp_path):
+    (tmp_path / "site.yaml").write_text(
+        "tags: {feed: , heat: , dose: {expr: 2 * feed}}\n"
+        "monitors: {quality: {target: lab, inputs: [dose, heat], period: 7min}}\n")
+    assert millwatch_json("-c", tmp_path / "site.yaml", *replay_words(plant))["monitors"]["quality"]["rmse"] < 0.2
+
+
 def test_the_store_replays_as_the_files_do(plant):
     config = plant / "site.yaml"
     millwatch("-c", config, "import", plant / "history.csv", "--lab", plant / "lab.csv")
@@ -99,6 +108,9 @@ def test_a_sample_id_that_comes_round_again_corrects_nothing(tmp_path, source):
         words += ["--lab", tmp_path / f"{first}.csv"]
     if source == "store":
         millwatch("-c", tmp_path / "site.yaml", "import", *words)
+        # Typed results may share an id from one day to the next.
+        with closing(sqlite3.connect(tmp_path / "state/millwatch.db")) as store, store:
+            store.execute("UPDATE lab SET sample_id = 'S' || (id % 4)")
     summary = millwatch_json("-c", tmp_path / "site.yaml", "replay", *(words if source == "files" else []))
     assert summary["monitors"]["quality"]["results"] == 2 * len(rows)
 

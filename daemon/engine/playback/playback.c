@@ -92,7 +92,10 @@ static void run_jobs(Playback *playback) {
             frame_job_fill(job.frames, playback->config, &playback->archive);
             engine_frames(playback->engine, playback->now, job.frames);
         } else {
-            engine_trained(playback->engine, playback->now, job.training->monitor, training_run(job.training));
+            const TrainingOutcome outcome = training_run(job.training);
+            if (outcome.set)
+                training_prepare(&playback->config->monitors.items[job.training->monitor], outcome.set);
+            engine_trained(playback->engine, playback->now, job.training->monitor, outcome);
             training_job_destroy(job.training);
         }
     }
