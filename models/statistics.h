@@ -15,9 +15,9 @@ typedef struct {
 
 Extent extent_of(const double *values, size_t count);
 
-/* Whether the value is outside the extent by more than a quarter of its width. */
-static inline bool lies_far_outside(Extent extent, double value) {
-    const double margin = (extent.high - extent.low) / 4;
+/* Whether the value is outside the extent by more than so many of its widths. */
+static inline bool lies_outside(Extent extent, double value, double widths) {
+    const double margin = widths * (extent.high - extent.low);
     return value < extent.low - margin || value > extent.high + margin;
 }
 

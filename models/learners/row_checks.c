@@ -58,8 +58,8 @@ static void add_far_rows(const double *matrix, size_t rows, size_t columns, bool
             lowest = values[row] < values[lowest] ? row : lowest;
             highest = values[row] > values[highest] ? row : highest;
         }
-        taken[lowest] |= lies_far_outside(seen, values[lowest]);
-        taken[highest] |= lies_far_outside(seen, values[highest]);
+        taken[lowest] |= lies_outside(seen, values[lowest], 1);
+        taken[highest] |= lies_outside(seen, values[highest], 1);
     }
 }
 

@@ -10,5 +10,6 @@ Status check_training_rows(const Dataset *rows, size_t least_rows, Error *error)
 Status usable_inputs(const Dataset *rows, const TrainSettings *settings, bool **usable, Error *error);
 
 /* A copy of one row from each of so many stretches, in their order. A column's lowest or highest row is added where it
- * is far outside those, so that what varies in the table varies in the copy, and both are scaled alike. */
+ * would more than double the range of those, so that what varies in the table varies in the copy, and both are scaled
+ * alike. */
 Dataset *spread_rows(const Dataset *rows, size_t stretches);

@@ -36,6 +36,8 @@ static Tuning grid_point(const SvrSearch *search, const size_t place[AXES]) {
                     .epsilon = search->axes[AXIS_EPSILON].values[place[AXIS_EPSILON]]};
 }
 
+/* From the largest gamma down: a small one needs a large C, and only a good error to compare with shows that it does
+ * not overfit on the way there. */
 static void search_grid(SvrSearch *search) {
     const size_t cs = search->axes[AXIS_C].count, epsilons = search->axes[AXIS_EPSILON].count;
     const size_t gammas = search->axes[AXIS_GAMMA].count;
@@ -43,7 +45,7 @@ static void search_grid(SvrSearch *search) {
         Tuning settings[MAX_CANDIDATES];
         double errors[MAX_CANDIDATES];
         for (size_t c = 0; c < cs; c++)
-            settings[c] = grid_point(search, (size_t[]){c, line / epsilons, line % epsilons});
+            settings[c] = grid_point(search, (size_t[]){c, gammas - 1 - line / epsilons, line % epsilons});
         svr_folds_estimate(search->folds, settings, cs, errors);
         train_progress(search->problem->settings, stage, line + 1, gammas * epsilons);
     }

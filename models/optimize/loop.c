@@ -75,13 +75,10 @@ static double cost_of(const Problem *problem, double value) {
     return problem->maximize ? -value : value;
 }
 
-/* The margin is in widths of each range. */
-static bool is_within(const Problem *problem, const Trial *trial, double margin) {
-    for (size_t k = 0; k < problem->dimensions; k++) {
-        const double room = margin * (problem->high[k] - problem->low[k]);
-        if (trial->settings[k] < problem->low[k] - room || trial->settings[k] > problem->high[k] + room)
+static bool is_within(const Problem *problem, const Trial *trial, double widths) {
+    for (size_t k = 0; k < problem->dimensions; k++)
+        if (lies_outside((Extent){problem->low[k], problem->high[k]}, trial->settings[k], widths))
             return false;
-    }
     return true;
 }
 

@@ -11,13 +11,16 @@
 
 enum { ROWS_IN_A_TASK = 256, DIGITS = 15 };
 
+/* An input is far from the training rows once it is outside their range by this share of it. */
+static const double far_outside = 0.25;
+
 static void note_extrapolation(const Dataset *known, size_t input, const Table *table, const Column *column,
                                const TableOptions *options) {
     AUTO_FREE double *values = column_copy(known->x, known->rows, known->inputs, input);
     const Extent learnt = extent_of(values, known->rows);
     size_t count = 0, first = 0;
     for (size_t row = 0; row < table->row_count; row++)
-        if (lies_far_outside(learnt, column->values[row]) && count++ == 0)
+        if (lies_outside(learnt, column->values[row], far_outside) && count++ == 0)
             first = row;
     if (count)
         table_note(options, "%s:%zu: '%s' is far outside the %s to %s that the model learnt from, in %zu of %zu rows",
