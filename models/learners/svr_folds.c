@@ -11,12 +11,11 @@
  */
 static const double rough_tolerance = 0.3;
 
-/* Then all whose rough squared error is within this ratio of the best exact one are solved in full. */
-static const double rough_doubt = 1.01;
-
-/* A larger C costs ever more steps. A fold goes no further once it overfits: it fits its own rows closer than the best
- * setting predicts, its error rises with C, and that is this many times its least. */
-static const double overfit_ratio = 1.1;
+/* Then all whose rough squared error is within this ratio of the best exact one are solved in full. On fewer rows the
+ * rough solves' errors cancel less. */
+static double rough_doubt(size_t rows) {
+    return 1.01 + 1.5 / sqrt((double)rows);
+}
 
 /* Where many settings tie, the later ones gain little, so the finalists together get about this many rows. */
 enum { FINALIST_ROWS = 20000 };
@@ -24,7 +23,7 @@ enum { FINALIST_ROWS = 20000 };
 typedef struct {
     Tuning tuning;
     double error;
-    bool exact;
+    bool settled; /* solved in full, or left out by every fold */
 } Trial;
 
 struct SvrFolds {
@@ -86,6 +85,22 @@ static double training_error(const Smo *smo) {
            (double)(smo->rows - (smo->held_to - smo->held_from));
 }
 
+static bool is_bounded_by_c(const Smo *smo) {
+    for (size_t row = 0; row < smo->rows; row++)
+        if (fabs(smo->coefficients[row]) > smo->c / 2)
+            return true;
+    return false;
+}
+
+/* Its error rose with C to well above the fold's least, and it fits its own rows clearly closer than the best setting
+ * predicts. On few rows a single one can make the error rise and fall again, so the margin is wider. */
+static bool overfits(const SvrFolds *folds, size_t fold, double squares, double squares_before) {
+    const Smo *smo = folds->solutions[fold];
+    return squares > fmax(squares_before, 1.1 * folds->least_squares[fold]) &&
+           training_error(smo) < (1 - 5 / sqrt((double)smo->rows)) * folds->least_error;
+}
+
+/* A larger C costs ever more steps, so the walk ends where it would change nothing or only overfit more. */
 static void walk_path(void *context, size_t fold) {
     const Path *path = context;
     const SvrFolds *folds = path->folds;
@@ -97,7 +112,7 @@ static void walk_path(void *context, size_t fold) {
         path->exact ? folds->tolerance : fmax(folds->tolerance, rough_tolerance * sqrt(folds->least_error));
     double *squares = path->squares + fold * path->count, *least = &folds->least_squares[fold];
     size_t i = 0;
-    for (bool overfits = false; i < path->count && !overfits; i++) {
+    for (bool promising = true; i < path->count && promising; i++) {
         const Tuning *setting = &path->settings[i];
         if (setting->c < smo->c / 8)
             smo_reset(smo, targets);
@@ -105,10 +120,9 @@ static void walk_path(void *context, size_t fold) {
         const bool solved = smo_solve(smo, folds->kernel, tolerance, svr_step_limit(folds->problem));
         squares[i] = solved ? squared_errors(smo, smo->held_from, smo->held_to) : INFINITY;
         *least = fmin(*least, squares[i]);
-        overfits = i > 0 && squares[i] > fmax(squares[i - 1], overfit_ratio * *least) &&
-                   training_error(smo) < folds->least_error;
+        promising = is_bounded_by_c(smo) && !(i > 0 && overfits(folds, fold, squares[i], squares[i - 1]));
     }
-    /* The last error flatters the settings left out, so any that could still win will be solved in full. */
+    /* The last error stands in for the rest. It flatters them, so any that could still win will be solved in full. */
     for (; i < path->count; i++)
         squares[i] = squares[i - 1];
 }
@@ -136,7 +150,8 @@ void svr_folds_estimate(SvrFolds *folds, const Tuning *settings, size_t count, d
         validate(folds, settings, count, false, errors);
     }
     for (size_t i = 0; i < count; i++)
-        PUSH(folds->trials, (Trial){.tuning = settings[i], .error = errors[i]});
+        PUSH(folds->trials,
+             (Trial){.tuning = settings[i], .error = errors[i], .settled = i > 0 && errors[i] == errors[i - 1]});
 }
 
 void svr_folds_nominate(SvrFolds *folds, const Tuning *setting) {
@@ -147,7 +162,7 @@ static Trial *most_promising(const SvrFolds *folds, double below) {
     Trial *best = NULL;
     for (size_t i = 0; i < folds->trials.count; i++) {
         Trial *trial = &folds->trials.items[i];
-        if (!trial->exact && trial->error < (best ? best->error : below))
+        if (!trial->settled && trial->error < (best ? best->error : below))
             best = trial;
     }
     return best;
@@ -165,10 +180,10 @@ static void keep_predictions(const SvrFolds *folds, float *predictions) {
 Status svr_folds_choose(SvrFolds *folds, Choice *choice, Error *error) {
     double least = INFINITY;
     size_t finalists = 0;
-    for (Trial *trial;
-         finalists * folds->problem->x.rows < FINALIST_ROWS && (trial = most_promising(folds, least * rough_doubt));) {
+    for (Trial *trial; finalists * folds->problem->x.rows < FINALIST_ROWS &&
+                       (trial = most_promising(folds, least * rough_doubt(folds->problem->x.rows)));) {
         validate(folds, &trial->tuning, 1, true, &trial->error);
-        trial->exact = true;
+        trial->settled = true;
         finalists += isfinite(trial->error) != 0;
         if (trial->error >= least)
             continue;

@@ -159,7 +159,29 @@ TEST(residuals_do_not_drift_under_a_large_c) {
     free(problem.targets);
 }
 
-RUN_TESTS(CASE(many_rows_match_libsvm_even_with_tied_targets), CASE(residuals_do_not_drift_under_a_large_c),
+TEST(on_small_skewed_tables_the_grid_finds_the_best_of_its_settings) {
+    static const double c[] = {0.1, 0.4, 1.6, 6.4, 25, 100}, gamma[] = {0.04, 0.12, 0.4, 1.2, 4};
+    TrainSettings settings = plain_settings(METHOD_SVR), single = settings;
+    assert_ok(train_set_list(&settings, "c", c, COUNT_OF(c), &error));
+    assert_ok(train_set_list(&settings, "gamma", gamma, COUNT_OF(gamma), &error));
+    assert_ok(train_set_list(&settings, "epsilon", &(double){0.03}, 1, &error));
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        AUTO(Dataset) rows = friedman_rows(80, 5, 1, seed);
+        for (size_t row = 0; row < rows->rows; row++)
+            rows->x[5 * row + 3] = exp(6 * rows->x[5 * row + 3]);
+        Tuning chosen;
+        double least = INFINITY;
+        for (size_t i = 0; i < COUNT_OF(c) * COUNT_OF(gamma); i++) {
+            const Tuning tuning = {METHOD_SVR, .c = c[i % 6], .gamma = gamma[i / 6], .epsilon = 0.03};
+            assert_ok(train_set_tuning(&single, &tuning, &error));
+            least = fmin(least, searched_rmse(rows, &single, &chosen));
+        }
+        assert_near(searched_rmse(rows, &settings, &chosen) / least, 1, 0.005);
+    }
+}
+
+RUN_TESTS(CASE(on_small_skewed_tables_the_grid_finds_the_best_of_its_settings),
+          CASE(many_rows_match_libsvm_even_with_tied_targets), CASE(residuals_do_not_drift_under_a_large_c),
           CASE(predictions_match_libsvm_on_random_problems), CASE(the_grid_finds_libsvms_best_error),
           CASE(the_cheaper_searches_come_close_to_the_grid),
           CASE(a_small_row_cache_changes_nothing_and_too_few_steps_are_a_failure),
