@@ -31,8 +31,15 @@ static double top_of(const Series *series, size_t i) {
     return series->style == SERIES_BAND ? series->high[i] : series->y[i];
 }
 
+/* Beyond this size, or below its inverse, an axis's span or step would overflow or vanish. */
+static const double largest = 1e200;
+
+static bool is_drawable(double value) {
+    return fabs(value) < largest;
+}
+
 static bool is_drawn(const Series *series, size_t i) {
-    return isfinite(x_of(series, i)) && isfinite(series->y[i]) && isfinite(top_of(series, i));
+    return is_drawable(x_of(series, i)) && is_drawable(series->y[i]) && is_drawable(top_of(series, i));
 }
 
 static void take_in(Axis *axis, double low, double high) {
@@ -44,7 +51,7 @@ static void add_room(Axis *axis, double share) {
     if (axis->low > axis->high)
         axis->low = axis->high = 0;
     const double span = axis->high - axis->low, size = fabs(axis->high);
-    const double room = span > 1e-9 * size ? share * span : size > 0 ? 1e-3 * size : 1;
+    const double room = span > fmax(1e-9 * size, 1 / largest) ? share * span : size > 1 / largest ? 1e-3 * size : 1;
     take_in(axis, axis->low - room, axis->high + room);
 }
 
@@ -54,7 +61,7 @@ static Plot lay_out(FILE *stream, const Chart *chart) {
                  .y = {INFINITY, -INFINITY, height - MARGIN_BOTTOM, MARGIN_TOP}};
     for (const Series *series = chart->series; series < chart->series + chart->series_count; series++)
         for (size_t i = 0; i < series->count; i++) {
-            if (isfinite(x_of(series, i)))
+            if (is_drawable(x_of(series, i)))
                 take_in(&plot.x, x_of(series, i), x_of(series, i));
             if (is_drawn(series, i))
                 take_in(&plot.y, series->y[i], top_of(series, i));

@@ -53,5 +53,18 @@ TEST(empty_and_flat_series_draw_and_all_text_is_escaped) {
     assert_null(strstr(page, "nan"));
 }
 
-RUN_TESTS(CASE(a_long_series_is_thinned_but_keeps_its_spike_and_shows_local_dates),
+TEST(numbers_at_the_ends_of_a_double_do_not_break_an_axis) {
+    static const double values[][3] = {{-1.79e308, 1.79e308, 1}, {0, 5e-324, 1e-323}};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        AUTO(Report) report = report_create("Extremes");
+        const Series series = {"dots", SERIES_DOTS, 3, .x = values[i], .y = values[i]};
+        report_chart(report, &(Chart){"Fit", .square = true, .series = &series, .series_count = 1});
+        AUTO_FREE char *page = page_of(report);
+        assert_contains(page, "<circle");
+        assert_null(strstr(page, "nan"));
+    }
+}
+
+RUN_TESTS(CASE(numbers_at_the_ends_of_a_double_do_not_break_an_axis),
+          CASE(a_long_series_is_thinned_but_keeps_its_spike_and_shows_local_dates),
           CASE(empty_and_flat_series_draw_and_all_text_is_escaped))
