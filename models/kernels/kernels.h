@@ -40,11 +40,6 @@ typedef struct {
     double origin, knee;
 } ColumnScale;
 
-/* The raw value of a logged column may be of any size, so the loops only test that it is finite. */
-static inline double linear_factor(const ColumnScale *scale) {
-    return scale->knee > 0 ? 0 : scale->factor;
-}
-
 /* The SVR solver's arrays. A row may rise while residual + rise is above another's residual + fall. */
 typedef struct {
     size_t size; /* padded */

@@ -16,7 +16,7 @@ TEMPLATE void next_band(const ColumnScale *scales, size_t width, const FloatColu
     for (; *next < scaled->count && scales[*next].source < band->first + DOUBLE_LANES; ++*next) {
         const size_t lane = scales[*next].source - band->first;
         band->shifts[lane] = scales[*next].shift;
-        band->factors[lane] = linear_factor(&scales[*next]);
+        band->factors[lane] = scales[*next].factor;
         band->destinations[lane] = column_at(scaled, *next);
     }
 }
@@ -74,8 +74,7 @@ static void scale_rows(const double *raw, size_t width, const ColumnScale *scale
     for (size_t row = grouped; row < rows; row++) {
         float squares = 0;
         for (size_t k = 0; k < scaled->count; k++) {
-            const float value =
-                (float)(raw[row * width + scales[k].source] * linear_factor(&scales[k]) + scales[k].shift);
+            const float value = (float)(raw[row * width + scales[k].source] * scales[k].factor + scales[k].shift);
             column_at(scaled, k)[row] = value;
             squares += value * value;
         }

@@ -58,6 +58,7 @@ static float kernel_sum(const FloatColumns *points, const float *point, size_t s
     size_t next = 0;
     Floats sums = weighted_kernels(points, &next, KERNEL_VECTORS, point, step, gamma, weights);
     sums += weighted_kernels(points, &next, 3, point, step, gamma, weights);
+    sums += weighted_kernels(points, &next, 2, point, step, gamma, weights);
     sums += weighted_kernels(points, &next, 1, point, step, gamma, weights);
     return sum_of_lanes(sums);
 }

@@ -63,7 +63,8 @@ Status part_fit(const Dataset *rows, const TrainSettings *settings, const View *
     *part = (Part){.tuning = *tuning,
                    .share = 1,
                    .standardized = view->standardize || settings->scaling == SCALE_STANDARD,
-                   .inputs = {problem->inputs.count, TAKE(problem->inputs.columns)},
-                   .targets = {problem->targets.count, TAKE(problem->targets.columns)}};
+                   .inputs = problem->inputs,
+                   .targets = problem->targets};
+    problem->inputs = problem->targets = (Scaling){0};
     return learner_for(view->method)->fit(problem, part, generations, error);
 }

@@ -27,12 +27,13 @@ static Scaling fit_inputs(const Dataset *rows, const TrainSettings *settings, co
         scale.factor *= weight;
         scale.shift *= weight;
         scaling.columns[scaling.count++] = scale;
+        scaling.has_logarithms |= scale.knee > 0;
     }
     return scaling;
 }
 
 static Scaling fit_targets(const Dataset *rows, const TrainSettings *settings, const View *view) {
-    const Scaling scaling = {view->outputs, NEW(ColumnScale, view->outputs)};
+    const Scaling scaling = {view->outputs, .columns = NEW(ColumnScale, view->outputs)};
     for (size_t k = 0; k < view->outputs; k++) {
         const size_t output = view->first_output + k;
         AUTO_FREE double *values = column_copy(rows->y, rows->rows, rows->outputs, output);

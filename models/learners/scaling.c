@@ -65,7 +65,15 @@ ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span s
 }
 
 void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, float *poison) {
-    kernels()->scale_rows(raw, width, scaling->columns, scaled, poison);
+    if (!scaling->has_logarithms) {
+        kernels()->scale_rows(raw, width, scaling->columns, scaled, poison);
+        return;
+    }
+    /* The raw value of a logged column may be of any size, so the loop only tests that it is finite. */
+    AUTO_FREE ColumnScale *linear = COPY(scaling->columns, scaling->count);
+    for (size_t k = 0; k < scaling->count; k++)
+        linear[k].factor = linear[k].knee > 0 ? 0 : linear[k].factor;
+    kernels()->scale_rows(raw, width, linear, scaled, poison);
     for (size_t k = 0; k < scaling->count; k++) {
         const ColumnScale *scale = &scaling->columns[k];
         for (size_t row = 0; scale->knee > 0 && row < scaled->rows; row++) {
@@ -102,6 +110,7 @@ bool scaling_from_json(const json_t *json, size_t width, Scaling *scaling) {
             !(scale.factor > 0) || isnan(scale.origin) || !(scale.knee >= 0))
             return false;
         scaling->columns[k] = scale;
+        scaling->has_logarithms |= scale.knee > 0;
     }
     return scaling->count > 0;
 }

@@ -7,10 +7,11 @@
 
 typedef enum { SPAN_ZERO_TO_ONE, SPAN_AROUND_ZERO, SPAN_STANDARD } Span;
 
-/* FloatColumns that it does not list are not read. Free its `columns`. */
+/* Columns that it does not list are not read. Free its `columns`. */
 typedef struct {
     size_t count;
     ColumnScale *columns; /* ascending by source */
+    bool has_logarithms;
 } Scaling;
 
 /* Whether the values differ by more than rounding could explain. */
