@@ -25,23 +25,38 @@ TEMPLATE HalfFloats narrowed(const Band *band, const double *values) {
     return __builtin_convertvector(DOUBLES(values) * band->factors + band->shifts, HalfFloats);
 }
 
-/* A vector's worth of rows. Dealing the values out into odd and even, once for each bit of a column's number,
- * transposes them. Returns each row's sum of squares. */
-TEMPLATE Floats scale_group(const Band *band, const double *raw, size_t width, size_t row) {
-    const double *corner = raw + row * width + band->first;
-    Floats tile[DOUBLE_LANES], dealt[DOUBLE_LANES], squares[2] = {{0}};
+/* Deals the vectors' values out into even and odd: singly for the two low bits of a column's number, then in fours. */
+TEMPLATE void deal(Floats *tile, size_t bit) {
+    Floats dealt[DOUBLE_LANES];
+    UNROLLED(i, DOUBLE_LANES / 2) {
+        dealt[i] = __builtin_shufflevector(tile[2 * i], tile[2 * i + 1], EVEN_LANES);
+        dealt[i + DOUBLE_LANES / 2] = __builtin_shufflevector(tile[2 * i], tile[2 * i + 1], ODD_LANES);
+#ifdef EVEN_FOURS
+        if (bit == 2) {
+            dealt[i] = __builtin_shufflevector(tile[2 * i], tile[2 * i + 1], EVEN_FOURS);
+            dealt[i + DOUBLE_LANES / 2] = __builtin_shufflevector(tile[2 * i], tile[2 * i + 1], ODD_FOURS);
+        }
+#else
+        (void)bit;
+#endif
+    }
     UNROLLED(i, DOUBLE_LANES) {
-        tile[i] = __builtin_shufflevector(narrowed(band, corner + 2 * i * width),
-                                          narrowed(band, corner + (2 * i + 1) * width), FIRST_LANES);
+        tile[i] = dealt[i];
+    }
+}
+
+/* A vector's worth of rows, transposed by one deal for each bit of a column's number. Returns each row's sum of
+ * squares. */
+TEMPLATE Floats scale_group(const Band *band, const double *raw, size_t width, size_t row) {
+    enum { APART = DOUBLE_LANES < 4 ? 1 : 4 }; /* are the two rows that share a vector, so that all end up in order */
+    const double *corner = raw + row * width + band->first;
+    Floats tile[DOUBLE_LANES], squares[2] = {{0}};
+    UNROLLED(i, DOUBLE_LANES) {
+        const double *first = corner + (i + i / APART * APART) * width;
+        tile[i] = joined(narrowed(band, first), narrowed(band, first + APART * width));
     }
     UNROLLED(bit, (size_t)__builtin_ctz(DOUBLE_LANES)) {
-        UNROLLED(i, DOUBLE_LANES / 2) {
-            dealt[i] = __builtin_shufflevector(tile[2 * i], tile[2 * i + 1], EVEN_LANES);
-            dealt[i + DOUBLE_LANES / 2] = __builtin_shufflevector(tile[2 * i], tile[2 * i + 1], ODD_LANES);
-        }
-        UNROLLED(i, DOUBLE_LANES) {
-            tile[i] = dealt[i];
-        }
+        deal(tile, bit);
     }
     UNROLLED(i, DOUBLE_LANES) {
         if (band->destinations[i]) {

@@ -5,23 +5,23 @@
 
 #include "models/kernels/kernels.h"
 
-/* Lists of lanes, for shuffling two vectors of floats into one. */
+/* Lists of lanes, for shuffling two vectors of floats into one. Even and odd ones stay within their group of four,
+ * which takes the cheapest instruction. */
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
 #define X86(operation) _mm512_##operation
-#define FIRST_LANES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
-#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
+#define EVEN_LANES 0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30
+#define ODD_LANES 1, 3, 17, 19, 5, 7, 21, 23, 9, 11, 25, 27, 13, 15, 29, 31
+#define EVEN_FOURS 0, 1, 2, 3, 8, 9, 10, 11, 16, 17, 18, 19, 24, 25, 26, 27
+#define ODD_FOURS 4, 5, 6, 7, 12, 13, 14, 15, 20, 21, 22, 23, 28, 29, 30, 31
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #define X86(operation) _mm256_##operation
-#define FIRST_LANES 0, 1, 2, 3, 4, 5, 6, 7
-#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
-#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
+#define EVEN_LANES 0, 2, 8, 10, 4, 6, 12, 14
+#define ODD_LANES 1, 3, 9, 11, 5, 7, 13, 15
 #else
 #define VECTOR_BYTES 16
 #define X86(operation) _mm_##operation
-#define FIRST_LANES 0, 1, 2, 3
 #define EVEN_LANES 0, 2, 4, 6
 #define ODD_LANES 1, 3, 5, 7
 #endif
@@ -88,6 +88,16 @@ TEMPLATE Doubles widened(const float *values) {
     return _mm256_cvtps_pd(_mm_loadu_ps(values));
 #else
     return (Doubles){values[0], values[1]};
+#endif
+}
+
+TEMPLATE Floats joined(HalfFloats low, HalfFloats high) {
+#if VECTOR_BYTES == 64
+    return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+#elif VECTOR_BYTES == 32
+    return _mm256_set_m128(high, low);
+#else
+    return __builtin_shufflevector(low, high, 0, 1, 2, 3);
 #endif
 }
 
