@@ -191,9 +191,10 @@ def time_pages(site):
     whole = f"?monitor={PRESS}&from={now - site.days * 86400_000}&to={now}"
     with site.beside("web", "--listen", f"127.0.0.1:{port}") as web:
         eventually(lambda: fetch("/"))
-        for path in ("/", "/metrics", "/api/status", "/api/alert-log", *(f"/api/{view}{whole}" for view in
-                                                                         ("trend", "results", "risk"))):
-            site.note("web " + path.replace(whole, ", the whole past"), statistics.median(fetch(path) for _ in range(5)))
+        views = [f"/api/{view}{whole}" for view in ("trend", "results", "risk")]
+        for path in ("/", "/metrics", "/api/status", "/api/alert-log", *views):
+            times = [fetch(path) for _ in range(5)]
+            site.note("web " + path.replace(whole, ", the whole past"), statistics.median(times))
         site.note("web", megabytes(web.pid, "VmHWM"), "MB")
 
 
