@@ -30,13 +30,13 @@ typedef struct {
 
 /* Since Linux 6.12 a waking thread takes the processor at once only from one with a longer time slice. */
 void thread_set_pace(Pace pace) {
-    enum { BACKGROUND_NICENESS = 10, SHORT_SLICE_NS = 300000, LONG_SLICE_NS = 20000000 };
+    enum { PATIENT_NICENESS = 5, PROMPT_SLICE_NS = 300000 };
+    const bool prompt = pace == PACE_PROMPT;
     const Scheduling scheduling = {.size = sizeof scheduling,
-                                   .policy = pace == PACE_PROMPT ? SCHED_OTHER : SCHED_BATCH,
-                                   .niceness = getpriority(PRIO_PROCESS, 0) +
-                                               (pace == PACE_BACKGROUND ? BACKGROUND_NICENESS : 0),
-                                   .slice_ns = pace == PACE_PROMPT ? SHORT_SLICE_NS : LONG_SLICE_NS};
+                                   .policy = prompt ? SCHED_OTHER : SCHED_BATCH,
+                                   .niceness = getpriority(PRIO_PROCESS, 0) + (prompt ? 0 : PATIENT_NICENESS),
+                                   .slice_ns = prompt ? PROMPT_SLICE_NS : 0};
     /* A site that has given the service a real-time policy keeps it where it matters. */
-    if (pace != PACE_PROMPT || sched_getscheduler(0) == SCHED_OTHER)
+    if (!prompt || sched_getscheduler(0) == SCHED_OTHER)
         syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }

@@ -8,10 +8,10 @@
 pthread_t thread_start(const char *name, void *(*run)(void *argument), void *argument);
 
 typedef enum {
-    PACE_PROMPT,     /* works briefly, and should not wait */
-    PACE_PATIENT,    /* works at length, and gives way to whatever wakes */
-    PACE_BACKGROUND, /* and takes only a small share of a busy processor */
+    PACE_PROMPT,  /* works briefly, and should not wait */
+    PACE_PATIENT, /* works at length, gives way to whatever wakes, and takes a small share of a busy processor */
 } Pace;
 
-/* For the calling thread. It needs no privilege, and is only a hint. */
+/* For the calling thread. It needs no privilege, and is only a hint. Patience adds up, so a patient thread's child
+ * can be more patient still. */
 void thread_set_pace(Pace pace);

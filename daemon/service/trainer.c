@@ -147,7 +147,7 @@ static void step_back(void) {
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "millwatch-train");
-    thread_set_pace(PACE_BACKGROUND);
+    thread_set_pace(PACE_PATIENT);
     AUTO(FILE) score = fopen("/proc/self/oom_score_adj", "we");
     if (score)
         fputs("1000", score);

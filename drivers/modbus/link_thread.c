@@ -69,6 +69,7 @@ static Time await_next_tick(const LinkThread *thread, Time last, Counters *count
 
 static void *run(void *argument) {
     LinkThread *thread = argument;
+    thread_set_pace(PACE_PROMPT);
     Counters counters = {0};
     for (Time tick = thread_clock(thread); !interrupt_raised(thread->interrupt);) {
         const Time began = thread_clock(thread);
