@@ -198,6 +198,15 @@ def time_pages(site):
         site.note("web", megabytes(web.pid, "VmHWM"), "MB")
 
 
+def usual_share_of_a_core(pid):
+    """The median of several spans, as the first may still be rebuilding the lab results' rows."""
+    readings = [cpu_seconds(pid)]
+    for _ in range(5):
+        time.sleep(10)
+        readings.append(cpu_seconds(pid))
+    return statistics.median(later - earlier for earlier, later in zip(readings, readings[1:])) / 10
+
+
 def time_service(site):
     service = site.service
     with site.beside("simulate", "--listen", f"127.0.0.1:{site.port}"):
@@ -207,10 +216,7 @@ def time_service(site):
             with site.timed("service: start, until it answers"):
                 running.enter_context(service)
             site.settle()
-            before = cpu_seconds(service.process.pid)
-            time.sleep(30)
-            site.note("service: polling, estimating and storing",
-                      (cpu_seconds(service.process.pid) - before) / 30 * 100, "% of a core")
+            site.note("service: CPU time in a usual second", 1000 * usual_share_of_a_core(service.process.pid))
             site.note("service", megabytes(service.process.pid, "VmRSS"), "MB")
             time_queries(site)
             time_pages(site)
@@ -224,7 +230,7 @@ def print_figures():
     for (what, unit), by_site in sorted(figures.items(), key=lambda item: item[0][1] == "MB"):
         steep = max(by_site.values()) > 12 * by_site.get("usual", float("inf"))
         print(f"{what + ', ' + unit:<58}" + "".join(f"{by_site[name]:11.1f}" for name in by_site),
-              "GROWS FASTER THAN THE JOB" if steep else "")
+              "over 12 times the usual" if steep else "")
 
 
 def main():

@@ -6,6 +6,7 @@ typedef struct {
     Time time;
     Duration spacing;
     size_t count;
+    bool same_tags; /* as the entry before */
     Sample *samples;
     const char **texts; /* NULL, or pointers into the log's set of texts */
 } Entry;
@@ -66,11 +67,19 @@ static const char *shared_text(SampleLog *log, const char *text) {
     return *(found ? found : (char **)memory_check(tsearch(text_copy(text), &log->texts, compare_texts)));
 }
 
+static bool have_same_tags(const Entry *a, const Entry *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = a->samples[i].tag == b->samples[i].tag;
+    return same;
+}
+
 void sample_log_add(SampleLog *log, const SampleBatch *batch) {
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++)
         count += !log->kept || log->kept[batch->samples[i].tag];
-    Entry entry = {batch->time, batch->spacing, 0, NEW(Sample, count), batch->texts ? NEW(const char *, count) : NULL};
+    Entry entry = {batch->time, batch->spacing,     0,
+                   false,       NEW(Sample, count), batch->texts ? NEW(const char *, count) : NULL};
     for (size_t i = 0; i < batch->count; i++) {
         if (log->kept && !log->kept[batch->samples[i].tag])
             continue;
@@ -78,6 +87,7 @@ void sample_log_add(SampleLog *log, const SampleBatch *batch) {
             entry.texts[entry.count] = shared_text(log, batch->texts[i]);
         entry.samples[entry.count++] = batch->samples[i];
     }
+    entry.same_tags = log->entries.count && have_same_tags(&entry, &log->entries.items[log->entries.count - 1]);
     if (log->entries.count == log->entries.capacity) {
         const size_t expired = first_from(log, batch->time - log->remember);
         forget_oldest(log, expired > log->entries.count / 8 ? expired : 0);
@@ -86,20 +96,30 @@ void sample_log_add(SampleLog *log, const SampleBatch *batch) {
     PUSH(log->entries, entry);
 }
 
+static size_t find_wanted(const Entry *entry, const bool *wanted, size_t *places) {
+    size_t count = 0;
+    for (size_t i = 0; i < entry->count; i++)
+        if (wanted[entry->samples[i].tag])
+            places[count++] = i;
+    return count;
+}
+
 static Status read_samples(void *context, const bool *wanted, Time from, Time to, SampleSink *sink, void *sink_context,
                            Error *error) {
     (void)error;
     const SampleLog *log = context;
     AUTO_FREE Sample *samples = NEW(Sample, log->widest);
     AUTO_FREE const char **texts = NEW(const char *, log->widest);
-    for (size_t i = first_from(log, from); i < log->entries.count && log->entries.items[i].time <= to; i++) {
+    AUTO_FREE size_t *places = NEW(size_t, log->widest);
+    const size_t first = first_from(log, from);
+    for (size_t i = first, count = 0; i < log->entries.count && log->entries.items[i].time <= to; i++) {
         const Entry *entry = &log->entries.items[i];
-        size_t count = 0;
-        for (size_t k = 0; k < entry->count; k++)
-            if (wanted[entry->samples[k].tag]) {
-                texts[count] = entry->texts ? entry->texts[k] : NULL;
-                samples[count++] = entry->samples[k];
-            }
+        if (i == first || !entry->same_tags)
+            count = find_wanted(entry, wanted, places);
+        for (size_t k = 0; k < count; k++) {
+            texts[k] = entry->texts ? entry->texts[places[k]] : NULL;
+            samples[k] = entry->samples[places[k]];
+        }
         if (count)
             sink(sink_context,
                  &(SampleBatch){entry->time, entry->spacing, samples, count, entry->texts ? texts : NULL});

@@ -67,16 +67,15 @@ void trace_add(Trace *trace, Time time, double value, Time expires, Duration per
 /* The last point that is not after `time`, or NONE. */
 static size_t point_at(const Trace *trace, Time time) {
     const TracePoint *points = trace->points.items;
-    size_t first = 0, count = trace->points.count;
+    const size_t count = trace->points.count;
     if (count == 0 || time < points[0].time)
         return NONE;
     if (time >= points[count - 1].time)
         return count - 1;
-    while (count > 1) {
-        const size_t half = count / 2;
-        first += points[first + half].time <= time ? half : 0;
-        count -= half;
-    }
+    /* Steps in powers of two meet the same points however many have been added, so those stay in the cache. */
+    size_t first = 0;
+    for (size_t step = (size_t)1 << (63 - __builtin_clzll(count)); step; step /= 2)
+        first += points[MIN(first + step, count - 1)].time <= time ? step : 0;
     return first;
 }
 
