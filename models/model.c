@@ -87,7 +87,7 @@ const double *model_out_of_fold(const Model *model, const double **measured, siz
 
 /* Rows go through a part in chunks, whose scaled columns should stay in the first-level cache and must fit the buffer.
  */
-enum { CACHED_FLOATS = 8192, BUFFER_FLOATS = PADDING * (DATASET_MAX_INPUTS + DATASET_MAX_OUTPUTS) };
+enum { CACHED_FLOATS = 4096, BUFFER_FLOATS = PADDING * (DATASET_MAX_INPUTS + DATASET_MAX_OUTPUTS) };
 
 static void add_part(const Model *model, const Part *part, const double *inputs, size_t rows, double *outputs) {
     const Learner *learner = learner_for(part->tuning.method);

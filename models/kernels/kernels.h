@@ -5,6 +5,7 @@
 
 enum {
     PADDING = 16,        /* floats in the widest vector: arrays of floats are padded to a multiple of it */
+    BAND = PADDING / 2,  /* doubles in it */
     PANEL = 24,          /* columns that panel_product makes at once */
     NETWORK_CHUNK = 384, /* rows that an epoch takes at once, to stay in the first-level cache */
     LBFGS_MEMORY = 6,
@@ -32,13 +33,14 @@ static inline float *column_at(const FloatColumns *columns, size_t column) {
     return columns->values + column * columns->stride;
 }
 
-/* How one raw column becomes a scaled one: value * factor + shift. Where `knee` is above 0, the value is first
- * replaced by log(1 + (value - origin) / knee); scaling.c does that part. */
+/* Neighbouring raw columns, each of which becomes value * factor + shift in the scaled column `place`. */
 typedef struct {
-    size_t source;
-    double factor, shift;
-    double origin, knee;
-} ColumnScale;
+    size_t first;
+    double factors[BAND], shifts[BAND];
+    size_t places[BAND]; /* NONE for a column that is not read */
+} Band;
+
+typedef ARRAY(Band) Bands;
 
 /* The SVR solver's arrays. A row may rise while residual + rise is above another's residual + fall. */
 typedef struct {
@@ -73,10 +75,9 @@ typedef struct {
     void (*panel_product)(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
                           double *product);
 
-    /* Scales row-major `raw` into `scaled`; `scales` ascend by source. Adds NaN to `poison` for a row with a scaled
+    /* Scales row-major `raw` into `scaled`. Adds NaN to `poison` for a row with a scaled
      * value that is not finite, or so large (1e19) that its square is not. */
-    void (*scale_rows)(const double *raw, size_t width, const ColumnScale *scales, const FloatColumns *scaled,
-                       float *poison);
+    void (*scale_rows)(const double *raw, size_t width, const Bands *bands, const FloatColumns *scaled, float *poison);
     /* The way back: adds scaled * factor + offset to results that are `step` apart. */
     void (*add_unscaled)(const float *scaled, size_t rows, double factor, double offset, double *results, size_t step);
 

@@ -5,8 +5,8 @@
 #include "models/statistics.h"
 
 void part_clear(Part *part) {
-    free(part->inputs.columns);
-    free(part->targets.columns);
+    scaling_clear(&part->inputs);
+    scaling_clear(&part->targets);
     free(part->weights);
 }
 
@@ -27,18 +27,19 @@ static Scaling fit_inputs(const Dataset *rows, const TrainSettings *settings, co
         scale.factor *= weight;
         scale.shift *= weight;
         scaling.columns[scaling.count++] = scale;
-        scaling.has_logarithms |= scale.knee > 0;
     }
+    scaling_lay_out(&scaling, rows->inputs);
     return scaling;
 }
 
 static Scaling fit_targets(const Dataset *rows, const TrainSettings *settings, const View *view) {
-    const Scaling scaling = {view->outputs, .columns = NEW(ColumnScale, view->outputs)};
+    Scaling scaling = {view->outputs, .columns = NEW(ColumnScale, view->outputs)};
     for (size_t k = 0; k < view->outputs; k++) {
         const size_t output = view->first_output + k;
         AUTO_FREE double *values = column_copy(rows->y, rows->rows, rows->outputs, output);
         scaling.columns[k] = column_scale_fit(values, rows->rows, output, span_for(settings, view), false);
     }
+    scaling_lay_out(&scaling, rows->outputs);
     return scaling;
 }
 
@@ -64,8 +65,8 @@ Problem *problem_create(const Dataset *rows, const TrainSettings *settings, cons
 void problem_destroy(Problem *problem) {
     if (!problem)
         return;
-    free(problem->inputs.columns);
-    free(problem->targets.columns);
+    scaling_clear(&problem->inputs);
+    scaling_clear(&problem->targets);
     free(problem->x.values);
     free(problem->y.values);
     free(problem);

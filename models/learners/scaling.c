@@ -64,17 +64,32 @@ ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span s
     return scale;
 }
 
-void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, float *poison) {
-    if (!scaling->has_logarithms) {
-        kernels()->scale_rows(raw, width, scaling->columns, scaled, poison);
-        return;
+void scaling_lay_out(Scaling *scaling, size_t width) {
+    for (size_t k = 0; k < scaling->count;) {
+        Band band = {.first = MIN(scaling->columns[k].source, MAX(width, BAND) - BAND)};
+        for (size_t lane = 0; lane < BAND; lane++)
+            band.places[lane] = NONE;
+        for (; k < scaling->count && scaling->columns[k].source < band.first + BAND; k++) {
+            const ColumnScale *scale = &scaling->columns[k];
+            const size_t lane = scale->source - band.first;
+            /* The raw value of a logged column may be of any size, so the loop only tests that it is finite. */
+            band.factors[lane] = scale->knee > 0 ? 0 : scale->factor;
+            band.shifts[lane] = scale->shift;
+            band.places[lane] = k;
+            scaling->has_logarithms |= scale->knee > 0;
+        }
+        PUSH(scaling->bands, band);
     }
-    /* The raw value of a logged column may be of any size, so the loop only tests that it is finite. */
-    AUTO_FREE ColumnScale *linear = COPY(scaling->columns, scaling->count);
-    for (size_t k = 0; k < scaling->count; k++)
-        linear[k].factor = linear[k].knee > 0 ? 0 : linear[k].factor;
-    kernels()->scale_rows(raw, width, linear, scaled, poison);
-    for (size_t k = 0; k < scaling->count; k++) {
+}
+
+void scaling_clear(Scaling *scaling) {
+    free(scaling->columns);
+    free(scaling->bands.items);
+}
+
+void scaling_apply(const Scaling *scaling, const double *raw, size_t width, const FloatColumns *scaled, float *poison) {
+    kernels()->scale_rows(raw, width, &scaling->bands, scaled, poison);
+    for (size_t k = 0; scaling->has_logarithms && k < scaling->count; k++) {
         const ColumnScale *scale = &scaling->columns[k];
         for (size_t row = 0; scale->knee > 0 && row < scaled->rows; row++) {
             const double value = straightened(raw[row * width + scale->source], scale->origin, scale->knee);
@@ -110,7 +125,7 @@ bool scaling_from_json(const json_t *json, size_t width, Scaling *scaling) {
             !(scale.factor > 0) || isnan(scale.origin) || !(scale.knee >= 0))
             return false;
         scaling->columns[k] = scale;
-        scaling->has_logarithms |= scale.knee > 0;
     }
+    scaling_lay_out(scaling, width);
     return scaling->count > 0;
 }

@@ -7,12 +7,25 @@
 
 typedef enum { SPAN_ZERO_TO_ONE, SPAN_AROUND_ZERO, SPAN_STANDARD } Span;
 
-/* Columns that it does not list are not read. Free its `columns`. */
+/* How one raw column becomes a scaled one: value * factor + shift. Where `knee` is above 0, the value is first
+ * replaced by log(1 + (value - origin) / knee). */
+typedef struct {
+    size_t source;
+    double factor, shift;
+    double origin, knee;
+} ColumnScale;
+
+/* Columns that it does not list are not read. */
 typedef struct {
     size_t count;
     ColumnScale *columns; /* ascending by source */
+    Bands bands;          /* the same, laid out for the vector loop */
     bool has_logarithms;
 } Scaling;
+
+/* Call once the columns are set. `width` is that of the raw rows. */
+void scaling_lay_out(Scaling *scaling, size_t width);
+void scaling_clear(Scaling *scaling);
 
 /* Whether the values differ by more than rounding could explain. */
 bool values_vary(const double *values, size_t count);
@@ -33,5 +46,5 @@ static inline double unscaled(const ColumnScale *scale, double value) {
 
 json_t *scaling_to_json(const Scaling *scaling);
 
-/* False unless it is sound for a matrix of `width` columns. Free the columns either way. */
+/* False unless it is sound for a matrix of `width` columns. Clear it either way. */
 bool scaling_from_json(const json_t *json, size_t width, Scaling *scaling);
