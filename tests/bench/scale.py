@@ -162,6 +162,7 @@ def time_changes(site):
     site.command("lab correct", "lab", "correct", newest, "0.52")
     site.command("lab withdraw", "lab", "withdraw", newest + 1)
     site.command("lab add, of a slip that is held", "lab", "add", PRESS, "51", "--at", "-20min")
+    eventually(lambda: any(alert["subject"] == PRESS for alert in site.service.standing("lab")))
     site.command("ack", "ack", PRESS, "--kind", "lab")
     site.command("shelve", "shelve", "belt0", "--for", "1h", "--reason", "a test")
     site.command("models export", "models", "export", PRESS, "--out", "models.json")
