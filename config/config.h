@@ -212,11 +212,19 @@ typedef struct {
     Time from, to; /* a period declared healthy, or NO_TIME */
 } BaselineConfig;
 
+/* Who measures a monitor's target: the lab, now and then, or a sensor, all the time. */
+typedef enum { MONITOR_LAB, MONITOR_MEASURED } MonitorKind;
+
+static inline const char *monitor_kind_name(MonitorKind kind) {
+    return kind == MONITOR_LAB ? "lab" : "measured";
+}
+
 typedef struct {
     char *name;
     int source_line;
     char *units;
-    size_t target; /* a tag, or NONE when the lab measures it */
+    MonitorKind kind;
+    size_t target; /* the tag of a measured one; else NONE */
     size_t line;
     size_t sampled_at; /* a station */
     Duration period;

@@ -21,9 +21,10 @@ static void read_target(Loader *loader, const Node *node, MonitorConfig *monitor
     } else if (read_section(loader, target, "target", target_keys, monitor)) {
         const Node *tag = require_key(loader, target, "tag", "name the measured tag");
         monitor->target = refer_to_number(loader, tag, "target", monitor->line);
+        monitor->kind = monitor->target == NONE ? MONITOR_LAB : MONITOR_MEASURED;
         forbid_keys(loader, node, NAMES("lab", "sampled_at"), "to a measured target");
     }
-    if (monitor->target != NONE && !monitor->units)
+    if (monitor->kind == MONITOR_MEASURED && !monitor->units)
         monitor->units = loader->config->tags.items[monitor->target].units;
 }
 
@@ -70,7 +71,7 @@ static void read_inputs(Loader *loader, const Node *node, MonitorConfig *monitor
     AUTO(NameIndex) names = name_index_create();
     size_t count;
     const Node *items = read_list(loader, node, "inputs", MAX_INPUTS, &count);
-    if (node && !node->count && !count && monitor->target == NONE)
+    if (node && !node->count && !count && monitor->kind == MONITOR_LAB)
         COMPLAIN(loader, node, "inputs is empty: list the tags that the estimate is made from");
     ARENA_RESERVE(loader->config->memory, monitor->inputs, count);
     for (size_t i = 0; i < count; i++) {
@@ -194,7 +195,7 @@ static void read_monitor(Loader *loader, const Node *name, const Node *node, siz
     if (monitor.period < 0)
         monitor.period = period;
     if (monitor.retrain.every < 0)
-        monitor.retrain.every = monitor.target == NONE ? 0 : USUAL_BASELINE_REVIEW;
+        monitor.retrain.every = monitor.kind == MONITOR_LAB ? 0 : USUAL_BASELINE_REVIEW;
     name_index_set(config->monitor_index, monitor.name, config->monitors.count);
     PUSH(config->monitors, monitor);
 }

@@ -21,7 +21,7 @@ static double correlation_of(const double *a, const double *b, size_t count) {
 }
 
 static Status normalize(double *values, size_t count, GreyScale scale, const char *name, Error *error) {
-    ColumnScale linear = column_scale_fit(values, count, 0, SPAN_ZERO_TO_ONE, false);
+    ColumnScale linear = column_scale_fit(values, count, 0, SCALED_ZERO_TO_ONE, false);
     if (scale == GREY_MEAN) {
         const double mean = mean_of(values, count);
         if (fabs(mean) * linear.factor < 1e-9)

@@ -163,7 +163,7 @@ Status lab_import(Store *store, const Config *config, const LabResults *results,
     Status status = OK;
     TRY(store_begin(store, error));
     for (size_t monitor = 0; status == OK && monitor < config->monitors.count; monitor++)
-        if (config->monitors.items[monitor].target == NONE)
+        if (config->monitors.items[monitor].kind == MONITOR_LAB)
             status = import_monitor(store, config, monitor, results, now, &total, error);
     TRY(store_end(store, status, error));
     *counts = total;

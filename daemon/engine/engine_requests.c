@@ -72,7 +72,7 @@ static Status baseline_of_line(Engine *engine, size_t line, const json_t *reques
     Status status = refuse(error, "%s has no monitor with a measured target", engine->config->lines.items[line].name);
     for (size_t i = 0; i < engine->config->monitors.count; i++) {
         const Monitor *monitor = engine_monitor(engine, i);
-        if (monitor->config->line != line || monitor->config->target == NONE)
+        if (monitor->config->line != line || monitor->config->kind == MONITOR_LAB)
             continue;
         json_t *own = json_object();
         json_object_set_new(replies, monitor->config->name, own);

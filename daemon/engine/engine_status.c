@@ -31,8 +31,8 @@ static json_t *monitor_status(const Monitor *monitor) {
         status, json_pack("{so ss? ss? ss s{so so} sf sb sb}", "model",
                           monitor->models ? json_integer(monitor->model) : json_null(), "units", config->units, "line",
                           config->line == NONE ? NULL : monitor->site->lines.items[config->line].name, "target",
-                          config->target == NONE ? "lab" : "measured", "limits", "low", json_from_number(limits.low),
-                          "high", json_from_number(limits.high), "period_s", duration_seconds(config->period), "pinned",
+                          monitor_kind_name(config->kind), "limits", "low", json_from_number(limits.low), "high",
+                          json_from_number(limits.high), "period_s", duration_seconds(config->period), "pinned",
                           monitor->pinned, "training", monitor->training));
     monitor->policy->status(monitor->self, status);
     return status;

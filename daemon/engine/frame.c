@@ -65,65 +65,65 @@ typedef struct {
     Duration spacing;            /* of the latest samples */
     bool *frozen;                /* for each tag */
     Time frozen_until;           /* when those flags next change */
-} Filler;
+} FrameReader;
 
 /* The next time to make a frame for, or NEVER. */
-static Time next_time(const Filler *filler) {
-    const FrameJob *job = filler->job;
+static Time next_time(const FrameReader *reader) {
+    const FrameJob *job = reader->job;
     if (job->every)
-        return filler->grid <= job->to && (!job->most || job->count < job->most) ? filler->grid : NEVER;
-    return filler->done < filler->listed ? job->times[filler->order[filler->done]] : NEVER;
+        return reader->grid <= job->to && (!job->most || job->count < job->most) ? reader->grid : NEVER;
+    return reader->done < reader->listed ? job->times[reader->order[reader->done]] : NEVER;
 }
 
-static void make_room(Filler *filler, size_t count) {
-    FrameJob *job = filler->job;
-    filler->room = count;
+static void make_room(FrameReader *reader, size_t count) {
+    FrameJob *job = reader->job;
+    reader->room = count;
     RESIZE(job->times, count);
     RESIZE(job->frames, count);
-    RESIZE(job->features, count * filler->width);
+    RESIZE(job->features, count * reader->width);
 }
 
-static void make_next_frame(Filler *filler) {
-    FrameJob *job = filler->job;
-    const Time time = next_time(filler);
-    const size_t index = job->every ? job->count : filler->order[filler->done++];
-    if (index == filler->room)
-        make_room(filler, filler->room * 2 + 64);
+static void make_next_frame(FrameReader *reader) {
+    FrameJob *job = reader->job;
+    const Time time = next_time(reader);
+    const size_t index = job->every ? job->count : reader->order[reader->done++];
+    if (index == reader->room)
+        make_room(reader, reader->room * 2 + 64);
     Frame *frame = &job->frames[index];
-    frame->features = job->features + index * filler->width;
+    frame->features = job->features + index * reader->width;
     const Time begun = track_frame(
-        filler->signals, filler->config, filler->monitor, &job->lags,
-        job->at_sampling ? track_sample(filler->signals, filler->config, filler->monitor, time) : time, frame, NULL);
-    if (!job->every && time - begun > monitor_fixed_delay(filler->config, filler->monitor) + filler->passage)
-        filler->order[filler->too_slow++] = index;
-    filler->grid += job->every;
-    if (job->every && frame->line == LINE_RUNNING && (filler->monitor->target == NONE || !isnan(frame->measured)))
+        reader->signals, reader->config, reader->monitor, &job->lags,
+        job->at_sampling ? track_sample(reader->signals, reader->config, reader->monitor, time) : time, frame, NULL);
+    if (!job->every && time - begun > monitor_fixed_delay(reader->config, reader->monitor) + reader->passage)
+        reader->order[reader->too_slow++] = index;
+    reader->grid += job->every;
+    if (job->every && frame->line == LINE_RUNNING && (reader->monitor->kind == MONITOR_LAB || !isnan(frame->measured)))
         job->times[job->count++] = time;
 }
 
-static void make_frames_before(Filler *filler, Time time) {
-    while (next_time(filler) + filler->wait < time)
-        make_next_frame(filler);
+static void make_frames_before(FrameReader *reader, Time time) {
+    while (next_time(reader) + reader->wait < time)
+        make_next_frame(reader);
 }
 
-static void follow_frozen_spells(Filler *filler, Time time) {
-    const FrozenSpells *spells = &filler->job->frozen;
-    filler->frozen_until = NEVER;
+static void follow_frozen_spells(FrameReader *reader, Time time) {
+    const FrozenSpells *spells = &reader->job->frozen;
+    reader->frozen_until = NEVER;
     for (size_t i = 0; i < spells->count; i++)
-        filler->frozen[spells->items[i].tag] = false;
+        reader->frozen[spells->items[i].tag] = false;
     for (const FrozenSpell *spell = spells->items; spell < spells->items + spells->count; spell++)
         if (time < spell->to) {
-            filler->frozen[spell->tag] |= time >= spell->from;
-            filler->frozen_until = MIN(filler->frozen_until, time < spell->from ? spell->from : spell->to);
+            reader->frozen[spell->tag] |= time >= spell->from;
+            reader->frozen_until = MIN(reader->frozen_until, time < spell->from ? spell->from : spell->to);
         }
 }
 
 static void take_batch(void *context, const SampleBatch *batch) {
-    Filler *filler = context;
-    make_frames_before(filler, batch->time);
-    if (batch->time >= filler->frozen_until)
-        follow_frozen_spells(filler, batch->time);
-    signals_add(filler->signals, batch, filler->frozen);
+    FrameReader *reader = context;
+    make_frames_before(reader, batch->time);
+    if (batch->time >= reader->frozen_until)
+        follow_frozen_spells(reader, batch->time);
+    signals_add(reader->signals, batch, reader->frozen);
 }
 
 static int compare_times(const void *left, const void *right, void *times) {
@@ -132,59 +132,59 @@ static int compare_times(const void *left, const void *right, void *times) {
 }
 
 static void note_spacing(void *context, const SampleBatch *batch) {
-    Filler *filler = context;
-    filler->spacing = MAX(filler->spacing, MAX(batch->spacing, 1));
+    FrameReader *reader = context;
+    reader->spacing = MAX(reader->spacing, MAX(batch->spacing, 1));
 }
 
 /* Imported history may be far coarser than the tags are polled, and then its last row lies further back. */
-static Status find_lead(Filler *filler, const Archive *archive, Time time, Duration *lead, Error *error) {
-    filler->spacing = 0;
-    for (Duration back = filler->monitor->period; !filler->spacing && back < 16 * WIDEST_SPACING; back *= 16)
-        TRY(archive->read(archive->context, signals_sources(filler->signals), time - back, time, note_spacing, filler,
+static Status find_lead(FrameReader *reader, const Archive *archive, Time time, Duration *lead, Error *error) {
+    reader->spacing = 0;
+    for (Duration back = reader->monitor->period; !reader->spacing && back < 16 * WIDEST_SPACING; back *= 16)
+        TRY(archive->read(archive->context, signals_sources(reader->signals), time - back, time, note_spacing, reader,
                           error));
-    *lead = 3 * filler->spacing;
+    *lead = 3 * reader->spacing;
     return OK;
 }
 
 /* The end of the stretch to read in one go: as far as the next frames' reaches touch, and a grid by the piece. */
-static Time stretch_end(const Filler *filler, Duration reach) {
-    const FrameJob *job = filler->job;
+static Time stretch_end(const FrameReader *reader, Duration reach) {
+    const FrameJob *job = reader->job;
     if (job->every)
-        return MIN(job->to, filler->grid + MAX(DAY, 1024 * job->every));
-    Time end = next_time(filler);
-    for (size_t i = filler->done; i < filler->listed && job->times[filler->order[i]] - reach <= end; i++)
-        end = job->times[filler->order[i]];
+        return MIN(job->to, reader->grid + MAX(DAY, 1024 * job->every));
+    Time end = next_time(reader);
+    for (size_t i = reader->done; i < reader->listed && job->times[reader->order[i]] - reach <= end; i++)
+        end = job->times[reader->order[i]];
     return end;
 }
 
-static Status stream_history(Filler *filler, const Archive *archive, Error *error) {
+static Status stream_history(FrameReader *reader, const Archive *archive, Error *error) {
     const Duration reach =
-        frame_reach(filler->config, filler->monitor, &filler->job->lags) + filler->passage - USUAL_LONGEST_PASSAGE;
-    filler->frozen_until = NO_TIME;
-    for (Time read_to = NO_TIME; next_time(filler) != NEVER;) {
+        frame_reach(reader->config, reader->monitor, &reader->job->lags) + reader->passage - USUAL_LONGEST_PASSAGE;
+    reader->frozen_until = NO_TIME;
+    for (Time read_to = NO_TIME; next_time(reader) != NEVER;) {
         Duration lead = 0;
-        if (next_time(filler) - reach > read_to)
-            TRY(find_lead(filler, archive, next_time(filler), &lead, error));
-        const Time from = MAX(read_to + 1, next_time(filler) - reach - lead);
-        read_to = stretch_end(filler, reach + lead) + filler->wait;
-        TRY(archive->read(archive->context, signals_sources(filler->signals), from, read_to, take_batch, filler,
+        if (next_time(reader) - reach > read_to)
+            TRY(find_lead(reader, archive, next_time(reader), &lead, error));
+        const Time from = MAX(read_to + 1, next_time(reader) - reach - lead);
+        read_to = stretch_end(reader, reach + lead) + reader->wait;
+        TRY(archive->read(archive->context, signals_sources(reader->signals), from, read_to, take_batch, reader,
                           error));
-        make_frames_before(filler, read_to + 1);
+        make_frames_before(reader, read_to + 1);
     }
     return OK;
 }
 
 /* Material on a slow line, or that stood through a stop, was measured earlier than usual: read further back for it. */
-static Status stream_passages(Filler *filler, const Archive *archive, Error *error) {
-    TRY(stream_history(filler, archive, error));
-    while (filler->too_slow && filler->passage < LONGEST_PASSAGE) {
-        filler->passage *= 4;
-        filler->wait += filler->wait ? filler->passage : 0;
-        filler->listed = filler->too_slow;
-        filler->done = filler->too_slow = 0;
-        signals_destroy(filler->signals);
-        filler->signals = signals_create(filler->config, filler->job->monitor);
-        TRY(stream_history(filler, archive, error));
+static Status stream_passages(FrameReader *reader, const Archive *archive, Error *error) {
+    TRY(stream_history(reader, archive, error));
+    while (reader->too_slow && reader->passage < LONGEST_PASSAGE) {
+        reader->passage *= 4;
+        reader->wait += reader->wait ? reader->passage : 0;
+        reader->listed = reader->too_slow;
+        reader->done = reader->too_slow = 0;
+        signals_destroy(reader->signals);
+        reader->signals = signals_create(reader->config, reader->job->monitor);
+        TRY(stream_history(reader, archive, error));
     }
     return OK;
 }
@@ -193,30 +193,30 @@ void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive)
     const MonitorConfig *monitor = &config->monitors.items[job->monitor];
     AUTO_FREE size_t *order = NEW(size_t, job->count);
     AUTO_FREE bool *frozen = NEW(bool, config->tags.count);
-    Filler filler = {.job = job,
-                     .config = config,
-                     .monitor = monitor,
-                     .signals = signals_create(config, job->monitor),
-                     .width = feature_count(monitor, &job->lags),
-                     .order = order,
-                     .frozen = frozen,
-                     .listed = job->count,
-                     .passage = USUAL_LONGEST_PASSAGE,
-                     .wait =
-                         job->at_sampling && sampled_upstream(config, monitor) ? monitor_reach(config, monitor) : 0};
+    FrameReader reader = {.job = job,
+                          .config = config,
+                          .monitor = monitor,
+                          .signals = signals_create(config, job->monitor),
+                          .width = feature_count(monitor, &job->lags),
+                          .order = order,
+                          .frozen = frozen,
+                          .listed = job->count,
+                          .passage = USUAL_LONGEST_PASSAGE,
+                          .wait = job->at_sampling && sampled_upstream(config, monitor) ? monitor_reach(config, monitor)
+                                                                                        : 0};
     if (job->every) {
-        const Time first = archive->first(archive->context, signals_sources(filler.signals));
-        filler.grid = time_floor(MAX(job->from, first) + job->every - 1, job->every);
+        const Time first = archive->first(archive->context, signals_sources(reader.signals));
+        reader.grid = time_floor(MAX(job->from, first) + job->every - 1, job->every);
         job->count = 0;
     }
     for (size_t i = 0; i < job->count; i++)
         order[i] = i;
     qsort_r(order, job->count, sizeof *order, compare_times, job->times);
-    make_room(&filler, job->count);
-    job->status = stream_passages(&filler, archive, &job->error);
-    signals_destroy(filler.signals);
+    make_room(&reader, job->count);
+    job->status = stream_passages(&reader, archive, &job->error);
+    signals_destroy(reader.signals);
     for (size_t i = 0; i < job->count; i++)
-        job->frames[i].features = job->features + i * filler.width;
+        job->frames[i].features = job->features + i * reader.width;
     if (job->status != OK)
         job->count = 0;
 }

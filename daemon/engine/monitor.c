@@ -44,8 +44,7 @@ void monitor_fetch(const Monitor *monitor, FrameJob *job) {
 
 void monitor_train(Monitor *monitor, Dataset *rows, json_t *settings) {
     TrainingJob *job = NEW(TrainingJob, 1);
-    *job = (TrainingJob){monitor->index, monitor->config->target != NONE, rows, settings,
-                         model_set_share(monitor->models)};
+    *job = (TrainingJob){monitor->index, monitor->config->kind, rows, settings, model_set_share(monitor->models)};
     monitor->training = true;
     monitor->outputs->train(monitor->outputs->context, job);
 }
@@ -127,8 +126,8 @@ void monitor_start(MonitorCore *core, const EnginePast *past) {
     monitor->pinned = json_get_flag(saved, "pinned");
     monitor->definition = monitor_definition(monitor->site, monitor->index);
     monitor->frame = (Frame){.time = NO_TIME, .line = LINE_UNKNOWN, .measured = NAN};
-    monitor->policy = policy_for(monitor->config->target != NONE);
-    const bool same_policy = json_get_flag(saved, "measured") == (monitor->config->target != NONE);
+    monitor->policy = policy_for(monitor->config->kind);
+    const bool same_policy = json_get_flag(saved, "measured") == (monitor->config->kind == MONITOR_MEASURED);
     monitor->self = monitor->policy->create(monitor, same_policy ? json_object_get(saved, "policy") : NULL, past);
     if (past->models)
         take_up_models(core, &past->models[monitor->index]);
@@ -149,8 +148,9 @@ void monitor_save(MonitorCore *core) {
     const Monitor *monitor = &core->monitor;
     core->must_save = false;
     state_keep(monitor->outputs, monitor->config->name, "state",
-               json_pack("{sb sb sI so?}", "pinned", monitor->pinned, "measured", monitor->config->target != NONE,
-                         "files", (json_int_t)core->files, "policy", monitor->policy->save(monitor->self)),
+               json_pack("{sb sb sI so?}", "pinned", monitor->pinned, "measured",
+                         monitor->config->kind == MONITOR_MEASURED, "files", (json_int_t)core->files, "policy",
+                         monitor->policy->save(monitor->self)),
                &core->saved_hash);
 }
 
@@ -184,7 +184,7 @@ static void judge_inputs(const MonitorCore *core, const Signals *signals, Estima
     const MonitorConfig *config = monitor->config;
     MissingList list = {0};
     size_t missing = 0;
-    if (config->target != NONE && isnan(monitor->frame.measured))
+    if (config->kind == MONITOR_MEASURED && isnan(monitor->frame.measured))
         name_missing(&list, monitor->site->tags.items[config->target].name,
                      cause_of_absence(signals, config->target, monitor->now));
     for (size_t i = 0; i < config->inputs.count; i++)

@@ -74,8 +74,8 @@ struct MonitorPolicy {
 
 extern const MonitorPolicy lab_policy, baseline_policy;
 
-static inline const MonitorPolicy *policy_for(bool measured_target) {
-    return measured_target ? &baseline_policy : &lab_policy;
+static inline const MonitorPolicy *policy_for(MonitorKind kind) {
+    return kind == MONITOR_MEASURED ? &baseline_policy : &lab_policy;
 }
 
 /* Size 0 removes the record. The key "state" is taken. */

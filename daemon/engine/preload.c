@@ -71,7 +71,7 @@ char *monitor_definition(const Config *config, size_t index) {
     char *definition;
     size_t size;
     FILE *text = memory_check(open_memstream(&definition, &size));
-    fputs(monitor->target == NONE ? "lab results from" : "a measured target from", text);
+    fputs(monitor->kind == MONITOR_LAB ? "lab results from" : "a measured target from", text);
     for (size_t i = 0; i < monitor->inputs.count; i++) {
         fprintf(text, "%s %s", i ? "," : "", monitor->inputs.items[i].name);
         write_placing(text, config, monitor, &monitor->inputs.items[i]);

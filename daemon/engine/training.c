@@ -27,11 +27,11 @@ void training_job_destroy(TrainingJob *job) {
 }
 
 TrainingOutcome training_run(const TrainingJob *job) {
-    return policy_for(job->measured_target)->train(job);
+    return policy_for(job->kind)->train(job);
 }
 
 void training_prepare(const MonitorConfig *monitor, ModelSet *set) {
-    const MonitorPolicy *policy = policy_for(monitor->target != NONE);
+    const MonitorPolicy *policy = policy_for(monitor->kind);
     if (policy->prepare)
         policy->prepare(monitor, set);
 }
@@ -49,15 +49,15 @@ static Status optional_set_from_json(const json_t *json, ModelSet **set, Error *
 }
 
 json_t *training_job_to_json(const TrainingJob *job) {
-    return json_pack("{sI sb so sO? so}", "monitor", (json_int_t)job->monitor, "measured_target", job->measured_target,
-                     "rows", dataset_to_json(job->rows), "settings", job->settings, "current",
-                     optional_set_to_json(job->current));
+    return json_pack("{sI sb so sO? so}", "monitor", (json_int_t)job->monitor, "measured",
+                     job->kind == MONITOR_MEASURED, "rows", dataset_to_json(job->rows), "settings", job->settings,
+                     "current", optional_set_to_json(job->current));
 }
 
 Status training_job_from_json(const json_t *json, TrainingJob **job, Error *error) {
     AUTO(TrainingJob) read = NEW(TrainingJob, 1);
     read->monitor = (size_t)json_get_integer(json, "monitor", 0);
-    read->measured_target = json_get_flag(json, "measured_target");
+    read->kind = json_get_flag(json, "measured") ? MONITOR_MEASURED : MONITOR_LAB;
     read->settings = json_incref(json_object_get(json, "settings"));
     TRY(dataset_from_json(json_object_get(json, "rows"), &read->rows, error));
     TRY(optional_set_from_json(json_object_get(json, "current"), &read->current, error));

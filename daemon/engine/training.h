@@ -33,8 +33,8 @@ Round round_without_training(Verdict verdict, const char *reason);
 
 typedef struct {
     size_t monitor;
-    bool measured_target; /* chooses the policy that trains */
-    Dataset *rows;        /* further outputs may carry what else a row needs, such as its time */
+    MonitorKind kind; /* chooses the policy that trains */
+    Dataset *rows;    /* further outputs may carry what else a row needs, such as its time */
     json_t *settings;
     ModelSet *current; /* may be NULL */
 } TrainingJob;

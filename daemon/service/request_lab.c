@@ -194,7 +194,7 @@ static Status settle_product(LabEntry *entry, Error *error) {
 Status request_lab_add(ClientRequest *request, Error *error) {
     LabEntry entry = {.request = request, .config = request->service->site->config};
     TRY(request_monitor(request, &entry.result.monitor, error));
-    if (monitor_of(&entry)->target != NONE)
+    if (monitor_of(&entry)->kind == MONITOR_MEASURED)
         return refuse(error, "%s watches the tag %s, and takes no lab results", monitor_of(&entry)->name,
                       entry.config->tags.items[monitor_of(&entry)->target].name);
     TRY(request_read_lab(request->members, request->now, &entry.result, error));
@@ -214,7 +214,7 @@ static Status open_entry(ClientRequest *request, Store **store, LabEntry *entry,
     const intmax_t id = json_get_integer(request->members, "id", 0);
     TRY(store_open(request->service->state_dir, STORE_READ, store, error));
     TRY(store_lab_get(*store, entry->config, id, &entry->result, error));
-    if (entry->result.monitor == NONE || monitor_of(entry)->target != NONE)
+    if (entry->result.monitor == NONE || monitor_of(entry)->kind == MONITOR_MEASURED)
         return refuse(error, "result %jd is of a lab monitor that the config no longer has", id);
     if (entry->result.standing == LAB_CORRECTED)
         return refuse(error, "result %jd was corrected already: use the id of the entry that replaces it", id);

@@ -10,10 +10,10 @@ void part_clear(Part *part) {
     free(part->weights);
 }
 
-static Span span_for(const TrainSettings *settings, const View *view) {
+static ScaledRange span_for(const TrainSettings *settings, const View *view) {
     if (settings->scaling == SCALE_STANDARD || view->standardize)
-        return SPAN_STANDARD;
-    return view->method == METHOD_NN ? SPAN_AROUND_ZERO : SPAN_ZERO_TO_ONE;
+        return SCALED_STANDARD;
+    return view->method == METHOD_NN ? SCALED_AROUND_ZERO : SCALED_ZERO_TO_ONE;
 }
 
 static Scaling fit_inputs(const Dataset *rows, const TrainSettings *settings, const View *view) {

@@ -44,7 +44,7 @@ double straightening_knee(const double *values, size_t count) {
     return best_knee;
 }
 
-ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span span, bool straighten) {
+ColumnScale column_scale_fit(double *values, size_t count, size_t source, ScaledRange span, bool straighten) {
     if (!values_vary(values, count))
         return (ColumnScale){.source = source, .shift = -values[0], .factor = 1};
     ColumnScale scale = {.source = source, .knee = straighten ? straightening_knee(values, count) : 0};
@@ -53,14 +53,14 @@ ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span s
         for (size_t i = 0; i < count; i++)
             values[i] = straightened(values[i], scale.origin, scale.knee);
     }
-    if (span == SPAN_STANDARD) {
+    if (span == SCALED_STANDARD) {
         scale.factor = 1 / deviation_of(values, count);
         scale.shift = -mean_of(values, count) * scale.factor;
         return scale;
     }
     const Extent extent = extent_of(values, count);
-    scale.factor = (span == SPAN_ZERO_TO_ONE ? 1 : 2) / (extent.high - extent.low);
-    scale.shift = (span == SPAN_ZERO_TO_ONE ? 0 : -1) - extent.low * scale.factor;
+    scale.factor = (span == SCALED_ZERO_TO_ONE ? 1 : 2) / (extent.high - extent.low);
+    scale.shift = (span == SCALED_ZERO_TO_ONE ? 0 : -1) - extent.low * scale.factor;
     return scale;
 }
 

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "models/kernels/kernels.h"
 
-typedef enum { SPAN_ZERO_TO_ONE, SPAN_AROUND_ZERO, SPAN_STANDARD } Span;
+typedef enum { SCALED_ZERO_TO_ONE, SCALED_AROUND_ZERO, SCALED_STANDARD } ScaledRange;
 
 /* How one raw column becomes a scaled one: value * factor + shift. Where `knee` is above 0, the value is first
  * replaced by log(1 + (value - origin) / knee). */
@@ -34,7 +34,7 @@ bool values_vary(const double *values, size_t count);
 double straightening_knee(const double *values, size_t count);
 
 /* `values` are overwritten. A constant column scales to 0. */
-ColumnScale column_scale_fit(double *values, size_t count, size_t source, Span span, bool straighten);
+ColumnScale column_scale_fit(double *values, size_t count, size_t source, ScaledRange span, bool straighten);
 
 /* Scales `scaled->rows` rows of row-major `raw`. `poison` gets NaN added for each row that holds no finite value in a
  * column that is read. */

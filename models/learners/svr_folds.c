@@ -24,7 +24,7 @@ typedef struct {
     Tuning tuning;
     double error;
     bool settled; /* solved in full, or left out by every fold */
-} Trial;
+} Candidate;
 
 struct SvrFolds {
     const Problem *problem;
@@ -32,7 +32,7 @@ struct SvrFolds {
     Smo **solutions;       /* one for each fold */
     double *least_squares; /* likewise */
     double tolerance, least_error;
-    ARRAY(Trial) trials;
+    ARRAY(Candidate) candidates;
 };
 
 SvrFolds *svr_folds_create(const Problem *problem) {
@@ -60,7 +60,7 @@ void svr_folds_destroy(SvrFolds *folds) {
     kernel_rows_destroy(folds->kernel);
     free(folds->solutions);
     free(folds->least_squares);
-    free(folds->trials.items);
+    free(folds->candidates.items);
     free(folds);
 }
 
@@ -150,20 +150,20 @@ void svr_folds_estimate(SvrFolds *folds, const Tuning *settings, size_t count, d
         validate(folds, settings, count, false, errors);
     }
     for (size_t i = 0; i < count; i++)
-        PUSH(folds->trials,
-             (Trial){.tuning = settings[i], .error = errors[i], .settled = i > 0 && errors[i] == errors[i - 1]});
+        PUSH(folds->candidates,
+             (Candidate){.tuning = settings[i], .error = errors[i], .settled = i > 0 && errors[i] == errors[i - 1]});
 }
 
 void svr_folds_nominate(SvrFolds *folds, const Tuning *setting) {
-    PUSH(folds->trials, (Trial){.tuning = *setting});
+    PUSH(folds->candidates, (Candidate){.tuning = *setting});
 }
 
-static Trial *most_promising(const SvrFolds *folds, double below) {
-    Trial *best = NULL;
-    for (size_t i = 0; i < folds->trials.count; i++) {
-        Trial *trial = &folds->trials.items[i];
-        if (!trial->settled && trial->error < (best ? best->error : below))
-            best = trial;
+static Candidate *most_promising(const SvrFolds *folds, double below) {
+    Candidate *best = NULL;
+    for (size_t i = 0; i < folds->candidates.count; i++) {
+        Candidate *candidate = &folds->candidates.items[i];
+        if (!candidate->settled && candidate->error < (best ? best->error : below))
+            best = candidate;
     }
     return best;
 }
@@ -180,18 +180,18 @@ static void keep_predictions(const SvrFolds *folds, float *predictions) {
 Status svr_folds_choose(SvrFolds *folds, Choice *choice, Error *error) {
     double least = INFINITY;
     size_t finalists = 0;
-    for (Trial *trial; finalists * folds->problem->x.rows < FINALIST_ROWS &&
-                       (trial = most_promising(folds, least * rough_doubt(folds->problem->x.rows)));) {
-        validate(folds, &trial->tuning, 1, true, &trial->error);
-        trial->settled = true;
-        finalists += isfinite(trial->error) != 0;
-        if (trial->error >= least)
+    for (Candidate *candidate; finalists * folds->problem->x.rows < FINALIST_ROWS &&
+                               (candidate = most_promising(folds, least * rough_doubt(folds->problem->x.rows)));) {
+        validate(folds, &candidate->tuning, 1, true, &candidate->error);
+        candidate->settled = true;
+        finalists += isfinite(candidate->error) != 0;
+        if (candidate->error >= least)
             continue;
-        least = trial->error;
-        choice->tuning = trial->tuning;
+        least = candidate->error;
+        choice->tuning = candidate->tuning;
         keep_predictions(folds, choice->out_of_fold.values);
     }
-    for (size_t i = 0; i < folds->trials.count; i++)
-        PUSH(choice->errors, folds->trials.items[i].error);
+    for (size_t i = 0; i < folds->candidates.count; i++)
+        PUSH(choice->errors, folds->candidates.items[i].error);
     return isfinite(least) ? OK : svr_not_converged(error);
 }

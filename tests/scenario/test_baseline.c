@@ -323,7 +323,7 @@ TEST(a_job_survives_the_way_to_another_process) {
     for (size_t r = 0; r < empty->rows; r++)
         memcpy(empty->y + 3 * r, (double[]){5, (double)r, NAN}, 3 * sizeof(double));
     AUTO(json_t) sent =
-        training_job_to_json(&(TrainingJob){.measured_target = true, .rows = empty, .settings = settings});
+        training_job_to_json(&(TrainingJob){.kind = MONITOR_MEASURED, .rows = empty, .settings = settings});
     AUTO(TrainingJob) job = NULL;
     assert_ok(training_job_from_json(sent, &job, &error));
     TrainingOutcome outcome = training_run(job), received;

@@ -39,7 +39,7 @@ static json_t *inputs_to_json(const Config *config, const MonitorConfig *monitor
 static Status add_sources(Store *store, const Config *config, size_t index, const Estimate *said, json_t *explanation,
                           Error *error) {
     const MonitorConfig *monitor = &config->monitors.items[index];
-    const MonitorPolicy *policy = policy_for(monitor->target != NONE);
+    const MonitorPolicy *policy = policy_for(monitor->kind);
     AUTO_FREE char *definition = monitor_definition(config, index);
     AUTO(ModelSet) set = NULL;
     StoredRound round = {0};

@@ -163,7 +163,7 @@ static Status read_results(Replay *replay, Error *error) {
                            error));
     }
     for (size_t i = 0; i < replay->config->monitors.count; i++)
-        if (replay->config->monitors.items[i].target == NONE)
+        if (replay->config->monitors.items[i].kind == MONITOR_LAB)
             note_lack_of_results(replay, i);
     return OK;
 }

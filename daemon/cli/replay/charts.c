@@ -55,7 +55,7 @@ static void chart_trend(Report *report, const char *title, const MonitorConfig *
             times[results] = (double)verified->items[i].time;
             values[results++] = verified->items[i].value;
         }
-    const bool lab = config->target == NONE;
+    const bool lab = config->kind == MONITOR_LAB;
     const Series series[] = {
         {"90% interval", SERIES_BAND, curves.count, curves.time, curves.low, curves.high},
         {lab ? "estimate" : "expected", SERIES_LINE, curves.count, curves.time, curves.value, NULL},

@@ -41,7 +41,7 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
     AUTO_FREE char *definition = monitor_definition(outcome->config, index);
     const ModelSet *first =
         monitor->first_set && text_equal(monitor->first_set->definition, definition) ? monitor->first_set : NULL;
-    const Lags lags = first && config->target == NONE ? lab_policy.lags_of(first) : (Lags){0};
+    const Lags lags = first && config->kind == MONITOR_LAB ? lab_policy.lags_of(first) : (Lags){0};
     AUTO(FrameJob) job = frame_job_create(index, &lags, outcome->results.count);
     job->at_sampling = true;
     job->count = 0;
@@ -204,7 +204,7 @@ static json_t *score_risks(const Outcome *outcome, size_t index, const VerifiedR
         has_limit |= isfinite(limits[i].low) || isfinite(limits[i].high);
     }
     json_t *scores = json_array();
-    for (size_t i = 0; has_limit && config->target == NONE && i < COUNT_OF(risks); i++)
+    for (size_t i = 0; has_limit && config->kind == MONITOR_LAB && i < COUNT_OF(risks); i++)
         json_array_append_new(scores, score_risk(outcome, index, verified, limits, risks[i]));
     return scores;
 }
@@ -218,7 +218,7 @@ json_t *score_monitor(const Outcome *outcome, size_t index, const VerifiedResult
     for (size_t i = 0; i < outcome->results.count; i++)
         held += outcome->results.items[i].monitor == index && outcome->results.items[i].standing == LAB_HELD;
     json_t *score =
-        json_pack("{ss ss? sI sI sI sI sI so* so so}", "target", config->target == NONE ? "lab" : "measured", "units",
+        json_pack("{ss ss? sI sI sI sI sI so* so so}", "target", monitor_kind_name(config->kind), "units",
                   config->units, "periods", (json_int_t)monitor->said.count, "answered", answered, "held", held,
                   "models_installed", (json_int_t)monitor->installed, "models_refused", (json_int_t)monitor->refused,
                   "last_reason", monitor->last_reason[0] ? json_from_text(monitor->last_reason) : NULL, "alerts_a_week",

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "daemon/engine/advice/trial.h"
+#include "daemon/engine/advice/what_if.h"
 
 #define USUAL_RISK 0.01
 #define FINEST_STEP 0.002
@@ -18,7 +18,7 @@ typedef struct {
 } Candidate;
 
 typedef struct {
-    Trial *trial;
+    WhatIf *what_if;
     Lever levers[MOST_LEVERS];
     size_t count;
     double risk;
@@ -26,7 +26,7 @@ typedef struct {
 } Question;
 
 static const InputConfig *input_of(const Question *question, size_t lever) {
-    return &question->trial->monitor->config->inputs.items[question->levers[lever].input];
+    return &question->what_if->monitor->config->inputs.items[question->levers[lever].input];
 }
 
 /* A lever in doubt stays as it is. */
@@ -34,10 +34,10 @@ static void evaluate(const Question *question, Candidate *candidate) {
     candidate->cost = 0;
     for (size_t i = 0; i < question->count; i++) {
         const Lever *lever = &question->levers[i];
-        trial_set(question->trial, lever->input, lever->doubt[0] ? NAN : candidate->settings[i]);
+        what_if_set(question->what_if, lever->input, lever->doubt[0] ? NAN : candidate->settings[i]);
         candidate->cost += input_of(question, i)->adjust.cost * candidate->settings[i];
     }
-    candidate->prospect = trial_run(question->trial);
+    candidate->prospect = what_if_run(question->what_if);
     if (question->minimize_target)
         candidate->cost = candidate->prospect.estimate.value;
 }
@@ -52,7 +52,7 @@ static bool is_better(const Question *question, const Candidate *a, const Candid
 }
 
 /* Random steps from the best so far, which shrink from the whole range to a small part of it. A step that
- * fails is tried the other way. */
+ * fails is what_if the other way. */
 static Candidate search(const Question *question) {
     Random random = random_seeded(1, 0);
     Candidate best = {0};
@@ -113,7 +113,7 @@ static void write_prospect(FILE *out, const char *label, const Monitor *monitor,
 static void write_lever(FILE *out, const Question *question, size_t index, double setting) {
     const Lever *lever = &question->levers[index];
     const InputConfig *input = input_of(question, index);
-    const char *units = input->tag == NONE ? "s" : question->trial->monitor->site->tags.items[input->tag].units;
+    const char *units = input->tag == NONE ? "s" : question->what_if->monitor->site->tags.items[input->tag].units;
     if (lever->doubt[0]) {
         fprintf(out, "\n  %s: no advice, as %s", input->name, lever->doubt);
         return;
@@ -129,7 +129,7 @@ static void write_lever(FILE *out, const Question *question, size_t index, doubl
 
 static void answer(const Question *question, const char *heading, const Prospect *now, const Candidate *then,
                    json_t *reply) {
-    const Monitor *monitor = question->trial->monitor;
+    const Monitor *monitor = question->what_if->monitor;
     const char *product = monitor->frame.product;
     AUTO_FREE char *message = NULL;
     size_t size;
@@ -150,7 +150,7 @@ static void answer(const Question *question, const char *heading, const Prospect
 }
 
 static Status examine_adjustable(Question *question, Error *error) {
-    const MonitorConfig *config = question->trial->monitor->config;
+    const MonitorConfig *config = question->what_if->monitor->config;
     bool any_sound = false;
     for (size_t i = 0; i < config->inputs.count; i++) {
         const AdjustConfig *adjust = &config->inputs.items[i].adjust;
@@ -158,7 +158,7 @@ static Status examine_adjustable(Question *question, Error *error) {
             continue;
         if (question->count == MOST_LEVERS)
             return refuse(error, "advice takes at most %d inputs marked adjust", MOST_LEVERS);
-        question->levers[question->count] = lever_examine(question->trial, i, adjust->range);
+        question->levers[question->count] = lever_examine(question->what_if, i, adjust->range);
         any_sound |= !question->levers[question->count++].doubt[0];
     }
     if (!question->count)
@@ -170,7 +170,7 @@ static Status examine_adjustable(Question *question, Error *error) {
 }
 
 static Status read_goal(Question *question, const json_t *request, Error *error) {
-    const Monitor *monitor = question->trial->monitor;
+    const Monitor *monitor = question->what_if->monitor;
     const bool risk_given = json_object_get(request, "risk");
     question->risk = risk_given ? json_get_number(request, "risk") : fmin(USUAL_RISK, monitor->config->limits.risk);
     if (!(question->risk > 0 && question->risk <= 0.5))
@@ -178,7 +178,7 @@ static Status read_goal(Question *question, const json_t *request, Error *error)
     const char *goal = json_get_text(request, "minimize");
     if (json_object_get(request, "minimize") && !text_equal(goal, "cost") && !text_equal(goal, "target"))
         return refuse(error, "minimize must be cost or target");
-    question->minimize_target = goal ? text_equal(goal, "target") : monitor->config->target != NONE;
+    question->minimize_target = goal ? text_equal(goal, "target") : monitor->config->kind == MONITOR_MEASURED;
     if (!question->minimize_target && !has_limit(monitor))
         return refuse(error, "%s has no limit%s%s, so nothing would stop the saving: set one under limits",
                       monitor->config->name, monitor->frame.product[0] ? " for " : "", monitor->frame.product);
@@ -191,7 +191,7 @@ static Status find_settings(Question *question, const json_t *request, const Pro
     TRY(examine_adjustable(question, error));
     const Candidate best = search(question);
     if (!best.prospect.familiar)
-        return fail(error, "no advice, as every setting tried is outside what the models have seen: %s",
+        return fail(error, "no advice, as every setting what_if is outside what the models have seen: %s",
                     best.prospect.estimate.reason);
     const bool safe = best.prospect.risk <= question->risk;
     AUTO_FREE char *heading =
@@ -205,8 +205,8 @@ static Status find_settings(Question *question, const json_t *request, const Pro
     return OK;
 }
 
-static Status add_setting(Question *question, const char *name, const json_t *value, Candidate *tried, Error *error) {
-    const MonitorConfig *config = question->trial->monitor->config;
+static Status add_setting(Question *question, const char *name, const json_t *value, Candidate *what_if, Error *error) {
+    const MonitorConfig *config = question->what_if->monitor->config;
     size_t input = 0;
     while (input < config->inputs.count && !text_equal(config->inputs.items[input].name, name))
         input++;
@@ -215,31 +215,31 @@ static Status add_setting(Question *question, const char *name, const json_t *va
     if (!json_is_number(value))
         return refuse(error, "%s must be set to a number", name);
     const double setting = json_number_value(value);
-    const Lever lever = lever_examine(question->trial, input, (Range){-INFINITY, INFINITY});
+    const Lever lever = lever_examine(question->what_if, input, (Range){-INFINITY, INFINITY});
     if (lever.doubt[0])
         return fail(error, "no answer on %s, as %s", name, lever.doubt);
     if (setting < lever.trusted.low || setting > lever.trusted.high)
         return refuse(error, "%s=%s is outside what the models have seen, which is %s to %s", name,
                       number_text(setting).text, number_rounded(lever.trusted.low, 4).text,
                       number_rounded(lever.trusted.high, 4).text);
-    tried->settings[question->count] = setting;
+    what_if->settings[question->count] = setting;
     question->levers[question->count++] = lever;
     return OK;
 }
 
-static Status what_if(Question *question, json_t *settings, const Prospect *now, json_t *reply, Error *error) {
+static Status answer_what_if(Question *question, json_t *settings, const Prospect *now, json_t *reply, Error *error) {
     if (!json_object_size(settings) || json_object_size(settings) > MOST_LEVERS)
         return refuse(error, "a what-if sets from 1 to %d inputs", MOST_LEVERS);
-    Candidate tried = {0};
+    Candidate what_if = {0};
     const char *name;
     json_t *value;
     json_object_foreach (settings, name, value)
-        TRY(add_setting(question, name, value, &tried, error));
-    evaluate(question, &tried);
-    if (!tried.prospect.familiar)
+        TRY(add_setting(question, name, value, &what_if, error));
+    evaluate(question, &what_if);
+    if (!what_if.prospect.familiar)
         return refuse(error, "with the other inputs as they are, that is outside what the models have seen: %s",
-                      tried.prospect.estimate.reason);
-    answer(question, "what if", now, &tried, reply);
+                      what_if.prospect.estimate.reason);
+    answer(question, "what if", now, &what_if, reply);
     return OK;
 }
 
@@ -250,10 +250,10 @@ Status advise(const Monitor *monitor, const json_t *request, json_t *reply, Erro
                     monitor_state_name(live->state), live->reason[0] ? ": " : "", live->reason);
     if (!(live->low < live->high))
         return fail(error, "no advice yet: %s has no interval, so no risk can be told", monitor->config->name);
-    AUTO(Trial) trial = trial_create(monitor);
-    Question question = {.trial = trial};
-    const Prospect now = trial_run(trial);
+    AUTO(WhatIf) what_if = what_if_create(monitor);
+    Question question = {.what_if = what_if};
+    const Prospect now = what_if_run(what_if);
     json_t *settings = json_object_get(request, "set");
-    return settings ? what_if(&question, settings, &now, reply, error)
+    return settings ? answer_what_if(&question, settings, &now, reply, error)
                     : find_settings(&question, request, &now, reply, error);
 }

@@ -50,7 +50,7 @@ static bool is_still_watched(const Alert *alert) {
         return true;
     const size_t monitor = config_find_monitor(config, alert->subject);
     const bool needs_lab = alert->kind == ALERT_LAB || alert->kind == ALERT_MODEL;
-    return monitor != NONE && (!needs_lab || config->monitors.items[monitor].target == NONE);
+    return monitor != NONE && (!needs_lab || config->monitors.items[monitor].kind == MONITOR_LAB);
 }
 
 /* The time that the service was away counts towards no delay. */

@@ -97,7 +97,7 @@ static void keep_exact(Trace *trace, Duration reach) {
 static void serve_monitor(Signals *signals, const MonitorConfig *monitor) {
     const Duration reach = monitor_reach(signals->config, monitor);
     mark_monitor_tags(signals->config, monitor, signals->sources);
-    if (monitor->target != NONE)
+    if (monitor->kind == MONITOR_MEASURED)
         tag_trace(signals, monitor->target);
     for (size_t i = 0; i < monitor->inputs.count; i++)
         if (monitor->inputs.items[i].tag != NONE)

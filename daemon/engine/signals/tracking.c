@@ -167,7 +167,7 @@ Time track_frame(const Signals *signals, const Config *config, const MonitorConf
         if (input->tag != NONE)
             frame->spacing = MAX(frame->spacing, signals_input(signals, monitor->line, input->tag)->period);
     }
-    if (monitor->target != NONE) {
+    if (monitor->kind == MONITOR_MEASURED) {
         const Trace *target = signals_trace(signals, monitor->target);
         bool is_held = false;
         const double measured = trace_value(target, time, &is_held);

@@ -71,8 +71,8 @@ static void judge(const LimitWatch *watch, const Monitor *monitor, const Estimat
     if (present && alert_wants_details(watch->alert, monitor->now)) {
         const double limit = nearer_limit(limits, judged.value);
         const bool under = limit == limits.low;
-        AUTO_FREE char *text = monitor->config->target == NONE ? estimate_text(monitor, judged, limit, under, risk)
-                                                               : measurement_text(monitor, estimate, limit, under);
+        AUTO_FREE char *text = monitor->config->kind == MONITOR_LAB ? estimate_text(monitor, judged, limit, under, risk)
+                                                                    : measurement_text(monitor, estimate, limit, under);
         alert_describe(watch->alert, monitor->now,
                        &(AlertDetails){text, watch->product, judged.value, limit, estimate->model, 0});
     } else if (!present && alert_is_open(watch->alert)) {
@@ -107,8 +107,9 @@ void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *fr
         alert_end(watch->alert, monitor->now, "there is no limit any more");
         return;
     }
-    const Judged judged = monitor->config->target == NONE ? (Judged){estimate->value, estimate->low, estimate->high}
-                                                          : (Judged){estimate->measured, NAN, NAN};
+    const Judged judged = monitor->config->kind == MONITOR_LAB
+                              ? (Judged){estimate->value, estimate->low, estimate->high}
+                              : (Judged){estimate->measured, NAN, NAN};
     if (frame->line != LINE_RUNNING || isnan(judged.value)) {
         alert_report(watch->alert, monitor->now, frame->line == LINE_STOPPED ? CONDITION_SUSPENDED : CONDITION_UNKNOWN,
                      NAN);

@@ -43,7 +43,7 @@ static void describe(const NoveltyWatch *watch, const Monitor *monitor, const Es
                      const NoveltySight *sight) {
     double value = NAN;
     AUTO_FREE char *stranger = stranger_text(monitor, sight, &value);
-    const char *meaning = monitor->config->target == NONE ? "trust the estimate less until lab results cover this"
+    const char *meaning = monitor->config->kind == MONITOR_LAB ? "trust the estimate less until lab results cover this"
                           : sight->unexplained_since
                               ? "the measurement is off too, but that cannot be called drift here"
                               : "drift cannot be judged until the baseline covers this";
@@ -56,7 +56,7 @@ static void describe(const NoveltyWatch *watch, const Monitor *monitor, const Es
 static void count_time(NoveltyWatch *watch, const Monitor *monitor, const NoveltySight *sight) {
     const bool outside = sight->familiarity >= NOVEL;
     const Duration period = monitor->config->period, hold = MAX(HOLD, HOLD_TICKS * period);
-    const bool lingers = watch->lasting && monitor->config->target != NONE;
+    const bool lingers = watch->lasting && monitor->config->kind == MONITOR_MEASURED;
     if (outside && watch->outside == 0)
         watch->since = monitor->now;
     watch->outside += outside ? period * (sight->urgent ? URGENCY : 1) : -period / (lingers ? LINGERING : 1);

@@ -7,7 +7,7 @@ enum { MOST_BLAMED = 3 };
 ShortText amount_text(const Monitor *monitor, double amount) {
     const MonitorConfig *config = monitor->config;
     const char *units =
-        config->units || config->target == NONE ? config->units : monitor->site->tags.items[config->target].units;
+        config->units || config->kind == MONITOR_LAB ? config->units : monitor->site->tags.items[config->target].units;
     ShortText text;
     snprintf(text.text, sizeof text.text, "%s%s%s", number_rounded(amount, 3).text, units ? " " : "",
              units ? units : "");

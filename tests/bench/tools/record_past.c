@@ -19,7 +19,7 @@ typedef struct {
 static Machine machine_for(const Config *config, size_t monitor, Time start) {
     const MonitorConfig *watching = &config->monitors.items[monitor];
     const uint64_t seed = 7000 + monitor;
-    const bool is_press = watching->target == NONE;
+    const bool is_press = watching->kind == MONITOR_LAB;
     Machine machine = {.press = is_press ? press_create((PressSettings){.seed = seed, .start = start}) : NULL,
                        .conveyor = is_press ? NULL : conveyor_create((ConveyorSettings){.seed = seed, .start = start}),
                        .count = is_press ? (size_t)PRESS_SIGNAL_COUNT : (size_t)CONVEYOR_SIGNAL_COUNT};

@@ -6,7 +6,7 @@
 typedef struct {
     const Monitor *monitor;
     Frame frame; /* the live one, but for what is being tried */
-} Trial;
+} WhatIf;
 
 typedef struct {
     Estimate estimate;
@@ -14,13 +14,13 @@ typedef struct {
     bool familiar; /* the models have seen the like */
 } Prospect;
 
-Trial *trial_create(const Monitor *monitor);
-void trial_destroy(Trial *trial);
-DEFINE_AUTO(Trial, trial_destroy)
+WhatIf *what_if_create(const Monitor *monitor);
+void what_if_destroy(WhatIf *what_if);
+DEFINE_AUTO(WhatIf, what_if_destroy)
 
 /* Holds an input at a value, as if it had been there for long; NaN puts back what is live. */
-void trial_set(Trial *trial, size_t input, double value);
-Prospect trial_run(const Trial *trial);
+void what_if_set(WhatIf *what_if, size_t input, double value);
+Prospect what_if_run(const WhatIf *what_if);
 
 /* What the models know of one input, with the others as they are now. */
 typedef struct {
@@ -33,4 +33,4 @@ typedef struct {
 } Lever;
 
 /* `allowed` limits `trusted`. */
-Lever lever_examine(Trial *trial, size_t input, Range allowed);
+Lever lever_examine(WhatIf *what_if, size_t input, Range allowed);

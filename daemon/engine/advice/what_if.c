@@ -1,4 +1,4 @@
-#include "daemon/engine/advice/trial.h"
+#include "daemon/engine/advice/what_if.h"
 
 #include <math.h>
 
@@ -16,34 +16,34 @@
 
 enum { SWEEP_STEPS = 20 };
 
-Trial *trial_create(const Monitor *monitor) {
-    Trial *trial = NEW(Trial, 1);
-    trial->monitor = monitor;
-    trial->frame = monitor->frame;
-    trial->frame.features = COPY(monitor->frame.features, feature_count(monitor->config, &monitor->lags));
-    return trial;
+WhatIf *what_if_create(const Monitor *monitor) {
+    WhatIf *what_if = NEW(WhatIf, 1);
+    what_if->monitor = monitor;
+    what_if->frame = monitor->frame;
+    what_if->frame.features = COPY(monitor->frame.features, feature_count(monitor->config, &monitor->lags));
+    return what_if;
 }
 
-void trial_destroy(Trial *trial) {
-    if (!trial)
+void what_if_destroy(WhatIf *what_if) {
+    if (!what_if)
         return;
-    free(trial->frame.features);
-    free(trial);
+    free(what_if->frame.features);
+    free(what_if);
 }
 
-void trial_set(Trial *trial, size_t input, double value) {
-    const Monitor *monitor = trial->monitor;
+void what_if_set(WhatIf *what_if, size_t input, double value) {
+    const Monitor *monitor = what_if->monitor;
     const size_t count = feature_count(monitor->config, &monitor->lags);
     for (size_t i = input; i < count; i += monitor->config->inputs.count)
-        trial->frame.features[i] = isnan(value) ? monitor->frame.features[i] : value;
+        what_if->frame.features[i] = isnan(value) ? monitor->frame.features[i] : value;
 }
 
-Prospect trial_run(const Trial *trial) {
-    const Monitor *monitor = trial->monitor;
+Prospect what_if_run(const WhatIf *what_if) {
+    const Monitor *monitor = what_if->monitor;
     Prospect prospect = {.estimate = monitor->estimate};
     Estimate *estimate = &prospect.estimate;
-    monitor->policy->what_if(monitor->self, &trial->frame, estimate);
-    const Range limits = config_limits(monitor->config, trial->frame.product);
+    monitor->policy->what_if(monitor->self, &what_if->frame, estimate);
+    const Range limits = config_limits(monitor->config, what_if->frame.product);
     prospect.risk = limit_risk(estimate->value, estimate->low, estimate->high, limits.low, limits.high);
     prospect.familiar = estimate->state == STATE_OK && isfinite(estimate->value);
     return prospect;
@@ -79,17 +79,17 @@ static Range steady_stretch(const Lever *lever, const double *estimates) {
     return (Range){step_value(lever->seen, low), step_value(lever->seen, high)};
 }
 
-static void judge_effect(Trial *trial, Effect expected, Lever *lever) {
+static void judge_effect(WhatIf *what_if, Effect expected, Lever *lever) {
     double estimates[SWEEP_STEPS + 1];
     for (size_t step = 0; step <= SWEEP_STEPS; step++) {
-        trial_set(trial, lever->input, step_value(lever->seen, step));
-        estimates[step] = trial_run(trial).estimate.value;
+        what_if_set(what_if, lever->input, step_value(lever->seen, step));
+        estimates[step] = what_if_run(what_if).estimate.value;
     }
-    trial_set(trial, lever->input, NAN);
+    what_if_set(what_if, lever->input, NAN);
     lever->effect = estimates[SWEEP_STEPS] - estimates[0];
     if (expected == EFFECT_UNKNOWN)
         return;
-    const Estimate *live = &trial->monitor->estimate;
+    const Estimate *live = &what_if->monitor->estimate;
     const double least = LEAST_EFFECT * interval_deviation(live->low, live->high);
     const double as_expected = expected == EFFECT_UP ? lever->effect : -lever->effect;
     if (as_expected > least)
@@ -104,8 +104,8 @@ static void judge_effect(Trial *trial, Effect expected, Lever *lever) {
                  expected == EFFECT_UP ? "up" : "down");
 }
 
-Lever lever_examine(Trial *trial, size_t input, Range allowed) {
-    const Monitor *monitor = trial->monitor;
+Lever lever_examine(WhatIf *what_if, size_t input, Range allowed) {
+    const Monitor *monitor = what_if->monitor;
     const InputConfig *config = &monitor->config->inputs.items[input];
     Lever lever = {.input = input, .now = monitor->frame.features[input], .effect = NAN};
     lever.trusted = lever.seen = seen_by(monitor->models, config->name);
@@ -113,7 +113,7 @@ Lever lever_examine(Trial *trial, size_t input, Range allowed) {
         snprintf(lever.doubt, sizeof lever.doubt, "the models have not seen it vary");
         return lever;
     }
-    judge_effect(trial, config->adjust.effect, &lever);
+    judge_effect(what_if, config->adjust.effect, &lever);
     const Range known = lever.trusted;
     lever.trusted = (Range){fmax(known.low, allowed.low), fmin(known.high, allowed.high)};
     if (lever.trusted.low > lever.trusted.high && !lever.doubt[0])
