@@ -191,7 +191,7 @@ static Status find_settings(Question *question, const json_t *request, const Pro
     TRY(examine_adjustable(question, error));
     const Candidate best = search(question);
     if (!best.prospect.familiar)
-        return fail(error, "no advice, as every setting what_if is outside what the models have seen: %s",
+        return fail(error, "no advice, as every setting tried is outside what the models have seen: %s",
                     best.prospect.estimate.reason);
     const bool safe = best.prospect.risk <= question->risk;
     AUTO_FREE char *heading =
