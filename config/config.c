@@ -64,6 +64,7 @@ static void check_servers(Loader *loader, const Node *root) {
     need_together(loader, mqtt, "password_file", "user");
     if (mqtt && mqtt->kind == NODE_MAP && mqtt->count)
         require_key(loader, mqtt, "broker", "give its HOST:PORT");
+    loader->config->mqtt.source_line = mqtt ? mqtt->place.line : 0;
     const char *topic = loader->config->mqtt.topic;
     if (topic && strpbrk(topic, "+#"))
         COMPLAIN(loader, node_get(mqtt, "topic"), "topic is where messages are sent, so it cannot have + or #");
@@ -82,7 +83,7 @@ static void read_config(Loader *loader, const Node *root) {
     for (size_t i = 0; i < loader->config->lines.count; i++)
         declare_tags(loader, node_get(loader->line_nodes[i], "tags"), i);
     read_tags(loader);
-    read_heartbeats(loader, node_get(root, "links"));
+    finish_links(loader, node_get(root, "links"));
     read_lines(loader);
     read_monitors(loader, node_get(root, "monitors"));
     claim_sources(loader->config);

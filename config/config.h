@@ -36,6 +36,15 @@ typedef struct {
     bool echo;  /* the adapter repeats each request */
 } SerialConfig;
 
+/* A device's known departures from the protocol, in the order of the key's choices. */
+typedef enum {
+    QUIRK_LEADING_ZERO = 1 << 0,
+    QUIRK_ANY_UNIT_ID = 1 << 1,
+    QUIRK_WRONG_LENGTH = 1 << 2,
+    QUIRK_PADDED_BITS = 1 << 3,
+    QUIRK_BITS_FROM_ZERO = 1 << 4,
+} Quirk;
+
 typedef struct {
     char *name;
     int source_line;
@@ -45,7 +54,9 @@ typedef struct {
     Duration period, timeout;
     Duration pause_after_connect, pause_between_requests, max_backoff;
     int max_registers; /* in one request */
-    int max_gap;       /* unused registers that a request may span */
+    int max_gap;       /* unused registers that a request may span, or -1 */
+    unsigned quirks;
+    Duration alert_delay; /* how long it must be down to raise an alert */
     bool close_after_poll;
     size_t heartbeat; /* a tag that must keep changing */
     Duration heartbeat_timeout;
@@ -257,6 +268,8 @@ typedef struct {
 typedef struct {
     Endpoint broker; /* no host: MQTT is off */
     char *topic, *client_id, *user, *password_file, *ca_file, *certificate_file, *key_file;
+    bool allow_clear_password, retain;
+    int source_line;
 } MqttConfig;
 
 typedef struct {
@@ -305,6 +318,9 @@ Range config_limits(const MonitorConfig *monitor, const char *product);
 
 /* "HOST:PORT" or "[IPV6]:PORT". The port may be left out unless `usual_port` is 0. Free the host. */
 Status endpoint_parse(const char *text, int usual_port, Endpoint *endpoint, Error *error);
+
+/* Whether the host is this machine, judged without a look-up. */
+bool endpoint_is_loopback(const Endpoint *endpoint);
 
 /* The number that stands for a category's text: the number itself if it is one, else a hash. */
 double text_code(const char *text);

@@ -1,4 +1,5 @@
 #include <arpa/inet.h>
+#include <strings.h>
 
 #include "config/config.h"
 
@@ -31,4 +32,14 @@ Status endpoint_parse(const char *text, int usual_port, Endpoint *endpoint, Erro
         return refuse(error, "'%.80s' needs a port from 1 to 65535 after a colon", text);
     *endpoint = (Endpoint){TAKE(host), (int)port};
     return OK;
+}
+
+bool endpoint_is_loopback(const Endpoint *endpoint) {
+    struct in6_addr address;
+    if (inet_pton(AF_INET, endpoint->host, &address) == 1)
+        return address.s6_addr[0] == IN_LOOPBACKNET;
+    if (inet_pton(AF_INET6, endpoint->host, &address) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&address) ||
+               (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == IN_LOOPBACKNET);
+    return strcasecmp(endpoint->host, "localhost") == 0;
 }

@@ -10,6 +10,7 @@ typedef enum {
     KEY_PATH,     /* char *, NULL */
     KEY_WORD,     /* char *, NULL: one of the choices */
     KEY_CHOICE,   /* an enum, 0: the place among the choices */
+    KEY_SET,      /* unsigned, 0: a bit for the place of each choice in a list */
     KEY_FLAG,     /* bool */
     KEY_INTEGER,  /* int, -1 */
     KEY_NUMBER,   /* double, NaN */

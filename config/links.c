@@ -26,6 +26,7 @@ static void read_link(Loader *loader, const Node *name, const Node *node) {
     read_name(loader, name, "the link's name", MAX_NAME_BYTES);
     read_defaults(loader, link_keys, &link);
     const bool right = read_section(loader, node, "a link", link_keys, &link);
+    link.alert_delay = loader->config->alerts.on_delay;
     const size_t transport = read_one_of(loader, node, NAMES("tcp", "rtu_over_tcp", "serial"));
     if (transport != NONE)
         link.transport = (Transport)transport;
@@ -63,7 +64,29 @@ static void read_heartbeat(Loader *loader, const Node *node, size_t index) {
                  duration_text(period).text);
 }
 
-void read_heartbeats(Loader *loader, const Node *links) {
-    for (size_t i = 0; i < loader->config->links.count; i++)
+/* An RTU reply has nothing else to tell whose it is. */
+static void check_any_unit_id(Loader *loader, const Node *node, size_t index) {
+    const Config *config = loader->config;
+    const LinkConfig *link = &config->links.items[index];
+    if (link->transport == TRANSPORT_TCP || !(link->quirks & QUIRK_ANY_UNIT_ID))
+        return;
+    const TagConfig *first = NULL;
+    for (const TagConfig *tag = config->tags.items; tag < config->tags.items + config->tags.count; tag++) {
+        if (tag->link != index || !tag_is_polled(tag))
+            continue;
+        first = first ? first : tag;
+        if (tag->unit_id != first->unit_id) {
+            COMPLAIN(loader, node_get(node, "quirks"),
+                     "any_unit_id is for an RTU link with one unit: a late reply of unit %d would pass for unit %d's",
+                     first->unit_id, tag->unit_id);
+            return;
+        }
+    }
+}
+
+void finish_links(Loader *loader, const Node *links) {
+    for (size_t i = 0; i < loader->config->links.count; i++) {
         read_heartbeat(loader, node_value(links, i), i);
+        check_any_unit_id(loader, node_value(links, i), i);
+    }
 }

@@ -96,7 +96,7 @@ void declare_tags(Loader *loader, const Node *tags, size_t line);
 void declare_tag_lists(Loader *loader, const Node *lists);
 void declare_tag(Loader *loader, const Node *name, const Node *node, size_t line);
 void read_tags(Loader *loader);
-void read_heartbeats(Loader *loader, const Node *links);
+void finish_links(Loader *loader, const Node *links); /* what in them refers to tags */
 void read_lines(Loader *loader);
 void read_monitors(Loader *loader, const Node *monitors);
 

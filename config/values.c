@@ -160,6 +160,15 @@ static size_t read_choice(Loader *loader, const Node *node, const Key *key) {
     return NONE;
 }
 
+static void read_set(Loader *loader, const Node *node, const Key *key, unsigned *set) {
+    size_t count;
+    const Node *items = read_list(loader, node, key->name, MAX_LIST_ITEMS, &count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t choice = read_choice(loader, &items[i], key);
+        *set |= choice == NONE ? 0 : 1U << choice;
+    }
+}
+
 static void read_flag(Loader *loader, const Node *node, const Key *key, bool *flag) {
     const Key words = {.name = key->name, .choices = NAMES("false", "true", "no", "yes", "off", "on")};
     const size_t choice = read_choice(loader, node, &words);
@@ -308,6 +317,9 @@ static bool read_value(Loader *loader, const Node *node, const Key *key, void *f
             *(unsigned *)field = (unsigned)choice;
         break;
     }
+    case KEY_SET:
+        read_set(loader, node, key, field);
+        break;
     case KEY_FLAG:
         read_flag(loader, node, key, field);
         break;

@@ -118,7 +118,15 @@ has one of *tcp*, *rtu_over_tcp* and *serial*. Two links cannot share a port.
 
 *max_gap*
 	How many unused registers a request may span to save another request. Some
-	devices refuse those. Default: 0.
+	devices refuse those. Without it, a request spans them only to read a formula's
+	tags together.
+
+*quirks*
+	A list of the device's departures from the protocol: leading_zero (a zero byte
+	before each RTU reply), any_unit_id (replies name another unit), wrong_length
+	(in the TCP header), padded_bits (a byte too many after coils or discrete
+	inputs), bits_from_zero (those are right only when read from address 0). A link
+	that needs one of the first four names it; *millwatch probe* finds the last.
 
 *pause_after_connect*
 	For a device that ignores the first request after connecting. Default: 0.
@@ -619,6 +627,14 @@ For *millwatch publish*.
 
 *user*, *password_file*
 	The login. The password is in a file of its own, so the config holds no secret.
+
+*allow_clear_password*
+	Lets the password go to another machine without TLS, where anyone on the network
+	can read it. Default: false.
+
+*retain*
+	Whether the broker is asked to keep the latest state. Turn it off for a broker
+	that cannot, and that does not say so as MQTT 5 lets it. Default: true.
 
 *ca_file*
 	Turns TLS on, and holds the authority that signed the broker's certificate.

@@ -38,7 +38,7 @@ static size_t count_mergeable(const PollPlan *plan, size_t first) {
     for (; first + count < plan->points.count; count++) {
         const Point *next = start + count;
         if (next->unit != start->unit || next->period != start->period || next->table != start->table ||
-            next->address > end + plan->link.max_gap || next->address + next->width > start->address + limit)
+            next->address > end + MAX(plan->link.max_gap, 0) || next->address + next->width > start->address + limit)
             break;
         end = MAX(end, next->address + next->width);
     }
