@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "base/text.h"
 
 Status file_read(const char *path, size_t limit, char **bytes, size_t *size, Error *error) {
@@ -62,7 +63,9 @@ Status output_file_open(const char *path, OutputFile **file, Error *error) {
         opened->stream = fopen(path, "we");
     } else {
         /* Not the process's id: after a power cut it comes again, and meets the draft that it left. */
-        opened->draft_path = text_format("%s.%08x.part", opened->path, arc4random());
+        unsigned draft;
+        random_secret(&draft, sizeof draft);
+        opened->draft_path = text_format("%s.%08x.part", opened->path, draft);
         opened->stream = fopen(opened->draft_path, "wxe");
         if (opened->stream && exists)
             inherit_access(fileno(opened->stream), &existing);

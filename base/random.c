@@ -1,6 +1,8 @@
 #include "base/random.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 /* Steele, Lea and Flood's SplitMix64. */
 uint64_t random_bits(Random *random) {
@@ -40,4 +42,9 @@ void random_shuffle(Random *random, size_t *items, size_t count) {
         items[chosen] = items[count - 1];
         items[count - 1] = item;
     }
+}
+
+void random_secret(void *bytes, size_t size) {
+    if (getentropy(bytes, size) != 0)
+        abort();
 }

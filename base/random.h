@@ -17,3 +17,6 @@ double random_between(Random *random, double low, double high);
 double random_normal(Random *random);
 size_t random_below(Random *random, size_t bound);
 void random_shuffle(Random *random, size_t *items, size_t count);
+
+/* The exception: bytes from the kernel that nobody can guess. At most 256. */
+void random_secret(void *bytes, size_t size);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <xxhash.h>
 
+#include "base/random.h"
 #include "base/wall_clock.h"
 #include "daemon/web/accounts.h"
 
@@ -52,7 +53,7 @@ void logins_destroy(Logins *logins) {
 
 static char *start_session(Logins *logins, const char *name, const char *hash) {
     unsigned long long bits[3];
-    arc4random_buf(bits, sizeof bits);
+    random_secret(bits, sizeof bits);
     char *token = text_format("%016llx%016llx%016llx", bits[0], bits[1], bits[2]);
     pthread_mutex_lock(&logins->sessions_lock);
     Session *oldest = logins->sessions;
