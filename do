@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds, tests and packages millwatch on Debian 12, installing whatever that needs.
+# Builds, tests and packages millwatch on Debian 12 or 13, installing whatever that needs.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")"
 
@@ -24,16 +24,13 @@ as_root() {
 
 # Installs the build's packages, and those of the named groups in packages.txt.
 needs() {
-    local group package missing=()
-    for package in build-essential $(sed -n '/^Build-Depends:/,/^[A-Z]/s/^ \([a-z0-9.+-]*\).*/\1/p' debian/control) \
-        $(for group in "$@"; do sed -n "s/^$group: //p" packages.txt; done); do
-        package=${package%-compat}
-        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
-    done
-    [ ${#missing[@]} = 0 ] && return
-    echo "Installing: ${missing[*]}" >&2
+    local group relations
+    relations=build-essential,$(sed -n '/^Build-Depends:/,/^[A-Z]/s/^ //p' debian/control | tr -d '\n')
+    relations+=$(for group in "$@"; do sed -n "s/^$group: //p" packages.txt; done | tr ' \n' ,,)
+    dpkg-checkbuilddeps -d "${relations%,}" 2>/dev/null && return
+    echo "Installing the Debian packages that are missing" >&2
     as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends --no-remove "${relations%,}" >&2
 }
 
 configure() {
