@@ -1,7 +1,10 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +55,28 @@ static bool inherit_access(int file, const struct stat *old) {
     return fchmod(file, old->st_mode & ACCESSPERMS) == 0 && owned;
 }
 
+#define HEX "[0-9a-f]"
+
+/* A draft is locked for as long as it is being written. SQLite keeps a journal beside one. */
+void output_drafts_remove(const char *prefix) {
+    const char *slash = strrchr(prefix, '/'), *start = slash ? slash + 1 : prefix;
+    AUTO_FREE char *path = text_format("%.*s.", (int)(start - prefix), prefix);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, start, strlen(start)) != 0 ||
+            fnmatch("*." HEX HEX HEX HEX HEX HEX HEX HEX ".part", entry->d_name, 0) != 0)
+            continue;
+        AUTO_CLOSE int draft = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        if (draft < 0 || flock(draft, LOCK_SH | LOCK_NB) != 0)
+            continue;
+        AUTO_FREE char *journal = text_format("%s-journal", entry->d_name);
+        unlinkat(dirfd(folder), journal, 0);
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    if (folder)
+        closedir(folder);
+}
+
 Status output_file_open(const char *path, OutputFile **file, Error *error) {
     AUTO(OutputFile) opened = NEW(OutputFile, 1);
     struct stat existing;
@@ -66,7 +91,11 @@ Status output_file_open(const char *path, OutputFile **file, Error *error) {
         unsigned draft;
         random_secret(&draft, sizeof draft);
         opened->draft_path = text_format("%s.%08x.part", opened->path, draft);
+        AUTO_FREE char *prefix = text_format("%s.", opened->path);
+        output_drafts_remove(prefix);
         opened->stream = fopen(opened->draft_path, "wxe");
+        if (opened->stream)
+            flock(fileno(opened->stream), LOCK_EX | LOCK_NB);
         if (opened->stream && exists)
             inherit_access(fileno(opened->stream), &existing);
     }

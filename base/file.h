@@ -17,6 +17,10 @@ typedef struct {
     char *path, *draft_path;
 } OutputFile;
 
+/* Removes the drafts that killed programs left of the files whose paths start with `prefix`. Opening a file does so
+ * for its own. */
+void output_drafts_remove(const char *prefix);
+
 Status output_file_open(const char *path, OutputFile **file, Error *error);
 Status output_file_commit(OutputFile *file, Error *error);
 void output_file_destroy(OutputFile *file);

@@ -177,11 +177,16 @@ typedef struct {
     Range limits;
 } ProductLimits;
 
+/* When a measured target's limits hold. By side: the high one always, and the low one while the line runs. */
+typedef enum { WHILE_BY_SIDE, WHILE_ALWAYS, WHILE_RUNNING } LimitsWhile;
+
 typedef struct {
     Range all; /* infinite where not set */
     ARRAY(ProductLimits) products;
     double risk;
     double deadband; /* in the target's units; NaN to derive it from the noise */
+    LimitsWhile applies;
+    Duration inrush;
 } LimitsConfig;
 
 typedef enum { PRIORITY_BY_KIND, PRIORITY_LOW, PRIORITY_MEDIUM, PRIORITY_HIGH, PRIORITY_CRITICAL } Priority;
@@ -281,6 +286,7 @@ typedef struct {
     char *path;
     char *state_dir;
     char *timezone;
+    TextList tag_list_files;
     ARRAY(LinkConfig) links;
     ARRAY(TagConfig) tags; /* a derived tag comes after all that it is derived from */
     ARRAY(LineConfig) lines;

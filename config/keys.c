@@ -149,6 +149,8 @@ static const Key limits_keys[] = {
     OTHER("products", product_limit_keys),
     RANGED("risk", NUMBER, risk, "0.5", 0.001, 0.999),
     RANGED("deadband", NUMBER, deadband, NULL, 0, BIG),
+    KEY("while", CHOICE, applies, .fallback = "by_side", .choices = WORDS("by_side", "always", "running")),
+    RANGED("inrush", DURATION, inrush, "20s", 0, DAYS(1)),
     END};
 #undef STRUCT
 

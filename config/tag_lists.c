@@ -168,6 +168,7 @@ static Status declare_file(Loader *loader, const char *path, const Node *node, E
 void declare_tag_lists(Loader *loader, const Node *lists) {
     size_t count;
     const Node *items = read_list(loader, lists, "tag_lists", MAX_FILES - 1, &count);
+    ARENA_RESERVE(loader->config->memory, loader->config->tag_list_files, count);
     for (size_t i = 0; i < count; i++) {
         const Node *node = &items[i];
         if (node->kind != NODE_TEXT && !read_section(loader, node, "a tag list", tag_list_keys, loader->config))
@@ -177,6 +178,8 @@ void declare_tag_lists(Loader *loader, const Node *lists) {
         const Node *file = node->kind == NODE_TEXT ? node : require_key(loader, node, "file", "name the CSV file");
         const char *path = read_path(loader, file, "file");
         Error error;
+        if (path)
+            PUSH(loader->config->tag_list_files, arena_text(loader->config->memory, path));
         if (path && declare_file(loader, path, node, &error) != OK)
             COMPLAIN(loader, file, "%s", error.message);
     }

@@ -465,7 +465,8 @@ tag's current value.
 
 *products*
 	A map from products' names to their own *low* and *high*. One that is left out
-	is the general one.
+	is the general one. A product that is meant to have no limit is listed as {};
+	otherwise it raises an unguarded alert.
 
 *risk*
 	The limit alert is raised when the chance of being past a limit is over this.
@@ -474,6 +475,15 @@ tag's current value.
 *deadband*
 	How far back inside the limit the value must be to clear the alert. Without it,
 	it is derived from the noise.
+
+*while*
+	When a measured target's limits hold: always, running or by_side. With running,
+	they hold only once the line runs and has settled. With by_side, the high limit
+	holds always and the low one only while running. Default: by_side.
+
+*inrush*
+	While the line stands or settles, a measured target may be past its limit for
+	this long before the on delay starts. Default: 20s.
 
 ## alerts
 

@@ -44,5 +44,16 @@ TEST(a_draft_that_was_left_behind_is_not_in_the_way) {
     assert_holds(path, "new");
 }
 
-RUN_TESTS(CASE(a_linked_file_is_replaced_only_by_a_commit), CASE(a_replaced_file_keeps_its_owner_and_mode),
+TEST(a_killed_programs_draft_is_removed_and_a_live_one_stays) {
+    const char *path = scratch_path("night.db"), *dead = scratch_file("night.db.0badcafe.part", "half");
+    const char *other = scratch_file("night.db.mine.part", "a user's own");
+    AUTO(OutputFile) live = NULL;
+    assert_ok(output_file_open(path, &live, &error));
+    assert_ok(file_write(path, "x", 1, &error));
+    assert_true(access(dead, F_OK) != 0 && access(other, F_OK) == 0);
+    assert_ok(output_file_commit(live, &error));
+}
+
+RUN_TESTS(CASE(a_killed_programs_draft_is_removed_and_a_live_one_stays),
+          CASE(a_linked_file_is_replaced_only_by_a_commit), CASE(a_replaced_file_keeps_its_owner_and_mode),
           CASE(a_draft_that_was_left_behind_is_not_in_the_way))
