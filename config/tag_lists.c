@@ -1,4 +1,7 @@
-/* Tags from CSV files: a column `name`, and a column for each key. */
+/* Tags from tables: a column `name`, and a column for each key. */
+#include <ctype.h>
+#include <math.h>
+
 #include "config/loader.h"
 #include "rows/cell.h"
 #include "rows/names.h"
@@ -135,6 +138,22 @@ static Status check_row_size(Loader *loader, const Rows *rows, const Row *row, E
     return OK;
 }
 
+/* A tag may be called "total", so the row must also hold nothing but each column's sum or the number of rows. */
+static bool is_total(const Rows *rows, const Row *row, const double *sums, size_t count) {
+    if (!rows_is_summary(rows, row))
+        return false;
+    size_t filled = 0;
+    bool capital = false;
+    for (size_t i = 0; i < row->count; i++) {
+        const double value = cell_read_measure(row->cells[i]).value;
+        if (*row->cells[i] && filled++ == 0)
+            capital = !islower((unsigned char)*row->cells[i]);
+        else if (*row->cells[i] && value != (double)count && !(fabs(value - sums[i]) <= 0.005 * fabs(sums[i])))
+            return false;
+    }
+    return count > 0 && (capital || (filled > 1 && count > 2));
+}
+
 static Status declare_file(Loader *loader, const char *path, const Node *node, Error *error) {
     const TableOptions options = {.encoding = read_text(loader, node_get(node, "encoding"), "encoding")};
     AUTO(Rows) rows = NULL;
@@ -156,12 +175,20 @@ static Status declare_file(Loader *loader, const char *path, const Node *node, E
         if (!is_ignored(loader, node_get(node, "ignore"), header->cells[i]))
             read_column(&list, header, i, seen);
     list.special[COLUMN_NAME] = name_column;
-    for (;;) {
+    AUTO_FREE double *sums = NEW(double, header->count);
+    for (size_t count = 0;;) {
         TRY(rows_next(rows, &row, error));
         if (!row)
             return OK;
         TRY(check_row_size(loader, rows, row, error));
+        if (is_total(rows, row, sums, count))
+            continue;
         declare_row(&list, row);
+        count++;
+        for (size_t i = 0; i < row->count; i++) {
+            const Cell cell = cell_read(row->cells[i]);
+            sums[i] += cell_is_number(cell) ? cell.value : 0;
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 #include "rows/cell.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/text.h"
 #include "rows/names.h"
 
-enum { LONGEST_NUMBER = 80 };
+enum { LONGEST_NUMBER = 80, LONGEST_UNIT = 15 };
 
 static bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
@@ -40,7 +41,7 @@ static bool read_plain(const char *text, Cell *cell) {
     if (*at || before == 0 || before + after > 15 || (mark && after == 0))
         return false;
     const double size = (double)(int64_t)digits / powers[after];
-    *cell = (Cell){start == text ? size : -size, form_of(mark, may_be_grouped(start, before, after))};
+    *cell = (Cell){start == text ? size : -size, form_of(mark, may_be_grouped(start, before, after)), 0};
     return true;
 }
 
@@ -118,25 +119,57 @@ static bool read_spelt(const char *text, Cell *cell) {
         mark && !separator && !strpbrk(rest, "eE") && may_be_grouped(digits, before, strlen(rest) - 1);
     if (!mark && separator && separator != ' ')
         mark = separator == '.' ? ',' : '.';
-    *cell = (Cell){negative ? -size : size, form_of(mark, doubtful)};
+    *cell = (Cell){negative ? -size : size, form_of(mark, doubtful), 0};
     return true;
 }
 
 static Cell read_word(const char *text) {
     if (is_one_of(text, "true|on|yes|wahr"))
-        return (Cell){1, CELL_FLAG};
+        return (Cell){1, CELL_FLAG, 0};
     if (is_one_of(text, "false|off|no|falsch"))
-        return (Cell){0, CELL_FLAG};
+        return (Cell){0, CELL_FLAG, 0};
     const bool spreadsheet_error = text[0] == '#' && (text[1] == '#' || strchr("!?", text[strlen(text) - 1]));
-    if (spreadsheet_error || is_one_of(text, "nan|-nan|na|n/a|#n/a|#nv|null|none|inf|-inf|infinity|-|--|---|?|bad|"
-                                             "badinput|error|nodata|shutdown|i/otimeout|commfail|scanoff|intfshut"))
-        return (Cell){NAN, CELL_NO_VALUE};
-    return (Cell){NAN, CELL_TEXT};
+    if (spreadsheet_error ||
+        is_one_of(text, "nan|-nan|na|n/a|#n/a|#nv|null|none|inf|-inf|infinity|-|--|---|?|bad|"
+                        "badinput|error|nodata|shutdown|i/otimeout|commfail|scanoff|intfshut|"
+                        "configure|ptcreated|calcfailed|badquality|notconnect|outofserv|undefined|???|***|****"))
+        return (Cell){NAN, CELL_NO_VALUE, 0};
+    return (Cell){NAN, CELL_TEXT, 0};
 }
 
 Cell cell_read(const char *text) {
-    Cell cell = {NAN, CELL_EMPTY};
+    Cell cell = {NAN, CELL_EMPTY, 0};
     if (!*text || read_plain(text, &cell) || read_spelt(text, &cell))
         return cell;
     return read_word(text);
+}
+
+/* Not the rest of a code such as 10LAB20, a remark, or a factor as in 1.2k. */
+static bool is_unit(const char *text, bool after_space) {
+    const bool sign = *text == '%' || (!isascii(*text) && strncmp(text, "–", 3) != 0 && strncmp(text, "±", 2) != 0);
+    if ((!sign && !isalpha((unsigned char)*text)) || strlen(text) > LONGEST_UNIT || strpbrk(text, " :;,<>?!") ||
+        text_equal(text, "k") || text_equal(text, "M"))
+        return false;
+    return sign || after_space || strpbrk(text, "abcdefghijklmnopqrstuvwxyz") || is_one_of(text, "a|v|w|mw|n|rpm");
+}
+
+Cell cell_read_measure(const char *text) {
+    const Cell whole = cell_read(text);
+    if (whole.form != CELL_TEXT)
+        return whole;
+    const size_t sign = strncmp(text, "−", 3) == 0 ? 3 : 0;
+    size_t end = sign + strspn(text + sign, "0123456789+-.,' ");
+    if (tolower((unsigned char)text[end]) == 'e' && strspn(text + end + 1, "0123456789+-"))
+        end += 1 + strspn(text + end + 1, "0123456789+-");
+    while (end && text[end - 1] == ' ')
+        end--;
+    size_t unit = end + strspn(text + end, " ");
+    unit += strncmp(text + unit, "\u202f", 3) == 0 ? 3 : 0;
+    if (end == 0 || end >= LONGEST_NUMBER || !is_digit(text[end - 1]) || !is_unit(text + unit, unit > end))
+        return whole;
+    char number[LONGEST_NUMBER];
+    *(char *)mempcpy(number, text, end) = '\0';
+    Cell cell = cell_read(number);
+    cell.unit_at = (unsigned)unit;
+    return cell_is_number(cell) ? cell : whole;
 }

@@ -19,9 +19,13 @@ typedef enum {
 typedef struct {
     double value; /* NaN unless it is a number or a flag */
     CellForm form;
+    unsigned unit_at; /* where the unit starts in a text such as "45 kW"; 0 if it has none */
 } Cell;
 
 Cell cell_read(const char *text);
+
+/* The same, but a number may have a unit after it. */
+Cell cell_read_measure(const char *text);
 
 static inline bool cell_is_number(Cell cell) {
     return cell.form >= CELL_WHOLE;

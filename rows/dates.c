@@ -6,7 +6,7 @@
 
 #include "rows/cell.h"
 
-enum { FIRST_YEAR = 1970, LAST_YEAR = 2199, SERIAL_OF_1970 = 25569 };
+enum { FIRST_YEAR = 1970, LAST_YEAR = 2199 };
 
 typedef struct {
     const char *format;
@@ -32,10 +32,10 @@ static bool is_digit_at(const char *text) {
     return isdigit((unsigned char)*text);
 }
 
-static bool midnight_of(struct tm fields, Time *date) {
-    const int day = fields.tm_mday, year = fields.tm_year + 1900;
+bool midnight_of(struct tm fields, Time *date) {
+    const int day = fields.tm_mday, month = fields.tm_mon, year = fields.tm_year + 1900;
     const Time midnight = (Time)timegm(&fields) * SECOND;
-    if (year < FIRST_YEAR || year > LAST_YEAR || fields.tm_mday != day)
+    if (year < FIRST_YEAR || year > LAST_YEAR || fields.tm_mday != day || fields.tm_mon != month)
         return false;
     *date = midnight;
     return true;
@@ -85,7 +85,7 @@ static Duration take_fraction(const char **text) {
     return fraction;
 }
 
-static bool read_offset(const char *text, WrittenTime *time) {
+bool offset_read(const char *text, WrittenTime *time) {
     static const struct {
         const char *name;
         int hours;
@@ -107,12 +107,13 @@ static bool read_offset(const char *text, WrittenTime *time) {
     return rest && !*rest && llabs(time->offset) <= 14 * HOUR;
 }
 
-static bool read_clock(const char *text, bool may_be_compact, WrittenTime *time) {
+/* Returns what follows the time of day, or NULL. */
+static const char *take_clock(const char *text, bool may_be_compact, WrittenTime *time) {
     const bool compact = may_be_compact && strspn(text, "0123456789") == 6;
     int hour = take_digits(&text, 1);
     const char separator = *text;
     if (hour < 0 || (!compact && separator != ':' && separator != '.'))
-        return false;
+        return NULL;
     text += !compact;
     const int minute = take_digits(&text, 2);
     const bool has_seconds = compact || *text == separator;
@@ -120,21 +121,50 @@ static bool read_clock(const char *text, bool may_be_compact, WrittenTime *time)
     const int second = has_seconds ? take_digits(&text, 2) : 0;
     const Duration fraction = has_seconds ? take_fraction(&text) : 0;
     if (minute < 0 || minute > 59 || second < 0 || second > 60 || (separator == '.' && !has_seconds))
-        return false;
+        return NULL;
     if (*text && *text != 'Z') {
         text += strspn(text, " ");
         take_word(&text, "\u202f");
         const bool afternoon = take_word(&text, "PM") || take_word(&text, "p.m.");
         if (afternoon || take_word(&text, "AM") || take_word(&text, "a.m.")) {
             if (hour > 12)
-                return false;
+                return NULL;
             hour = hour % 12 + (afternoon ? 12 : 0);
         }
         text += strspn(text, " ");
     }
     time->clock = hour * HOUR + minute * MINUTE + second * SECOND + fraction;
     time->has_clock = true;
-    return time->clock <= DAY && read_offset(text, time);
+    return time->clock <= DAY ? text : NULL;
+}
+
+/* Whether the text is a dash and a second time, which may have a date. */
+static bool ends_period(const char *text) {
+    if (!take_word(&text, "-") && !take_word(&text, "–") && !take_word(&text, "~") && !take_word(&text, "to "))
+        return false;
+    text += strspn(text, " ");
+    WrittenTime end;
+    const char *rest = take_clock(text, false, &end);
+    for (DateOrder order = DATES_DAY_FIRST; order <= DATES_YEAR_FIRST && !(rest && !*rest); order++) {
+        rest = date_read(text, order, true, &end.date);
+        rest = rest && *rest ? take_clock(rest + 1, false, &end) : NULL;
+    }
+    return rest && !*rest;
+}
+
+static bool read_clock(const char *text, bool may_be_compact, WrittenTime *time) {
+    const char *rest = take_clock(text, may_be_compact, time);
+    if (!rest)
+        return false;
+    const bool is_offset = offset_read(rest, time) && time->offset % (15 * MINUTE) == 0;
+    const bool has_seconds = rest - text > (ptrdiff_t)strlen("06:00 ");
+    time->period = PERIOD_NO;
+    if (!*rest || (is_offset && has_seconds) || !ends_period(rest))
+        return is_offset;
+    /* No zone is behind UTC by more than 12 hours, or by a quarter. */
+    time->has_offset = is_offset && time->offset >= -12 * HOUR && time->offset % (30 * MINUTE) == 0;
+    time->period = time->has_offset ? PERIOD_MAYBE : PERIOD_YES;
+    return true;
 }
 
 bool clock_read(const char *text, WrittenTime *time) {
@@ -181,6 +211,6 @@ bool numeric_time_read(const char *text, WrittenTime *time) {
     for (int64_t per_second = 1; per_second <= 1000000000; per_second *= 1000)
         if (number >= 631152000 * (double)per_second && number < 4102444800 * (double)per_second)
             moment = llround(number * ((double)SECOND / (double)per_second));
-    *time = (WrittenTime){time_floor(moment, DAY), moment % DAY, !serial || moment % DAY != 0, !serial, 0};
+    *time = (WrittenTime){time_floor(moment, DAY), moment % DAY, !serial || moment % DAY != 0, !serial, 0, PERIOD_NO};
     return moment != NO_TIME;
 }

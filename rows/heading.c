@@ -1,11 +1,8 @@
 #include "rows/heading.h"
 
-#include <math.h>
-
 #include "base/json.h"
-#include "rows/cell.h"
-#include "rows/dates.h"
 #include "rows/names.h"
+#include "rows/profile.h"
 
 enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4, SCORE_OF_A_CELL = 16 };
 
@@ -39,6 +36,10 @@ static Row row_copy(const Row *row, size_t count) {
     return (Row){cells, count, row->line};
 }
 
+bool is_annotation(const Row *record) {
+    return record->cells[0][0] == '#' && is_one_of(record->cells[0], "#group|#datatype|#default");
+}
+
 static Status head_read(Records *records, char delimiter, size_t from_line, Head *head, Error *error) {
     records_restart(records, delimiter);
     for (size_t cells = 0; head->count < HEAD_ROWS && cells < HEAD_CELLS;) {
@@ -46,63 +47,12 @@ static Status head_read(Records *records, char delimiter, size_t from_line, Head
         TRY(records_next(records, &record, error));
         if (!record.count)
             break;
-        if (record.line >= from_line) {
+        if (record.line >= from_line && !is_annotation(&record)) {
             PUSH(*head, row_copy(&record, record.count));
             cells += record.count;
         }
     }
     return OK;
-}
-
-static Looks looks_of(const char *text, WrittenTime *time) {
-    const Cell cell = cell_read(text);
-    *time = (WrittenTime){0};
-    if (cell.form != CELL_TEXT)
-        return cell_is_number(cell) || cell.form == CELL_FLAG ? LOOKS_NUMBER : LOOKS_EMPTY;
-    if (!strpbrk(text, "0123456789"))
-        return LOOKS_TEXT;
-    for (DateOrder order = DATES_DAY_FIRST; order <= DATES_YEAR_FIRST; order++) {
-        const char *rest = date_read(text, order, true, &time->date);
-        if (rest && clock_read_after_date(rest, time))
-            return time->has_clock ? LOOKS_DATE_AND_CLOCK : LOOKS_DATE;
-    }
-    return clock_read(text, time) ? LOOKS_CLOCK : LOOKS_TEXT;
-}
-
-bool looks_like_value(const char *text) {
-    WrittenTime time;
-    return looks_of(text, &time) >= LOOKS_NUMBER;
-}
-
-static ColumnProfile profile_column(const Row *rows, size_t count, size_t column) {
-    ColumnProfile profile = {LOOKS_EMPTY, INFINITY, -INFINITY, true};
-    size_t seen[LOOKS_COUNT] = {0}, clocks = 0;
-    for (size_t i = 0; i < count; i++) {
-        WrittenTime time;
-        const char *text = cell_at(&rows[i], column);
-        const Looks looks = looks_of(text, &time);
-        seen[looks]++;
-        profile.low = fmin(profile.low, cell_read(text).value);
-        profile.high = fmax(profile.high, cell_read(text).value);
-        profile.midnights &= looks != LOOKS_DATE_AND_CLOCK || time.clock == 0;
-        clocks += clock_read(text, &time); /* 10.10.10 is both a date and a time of day */
-    }
-    const size_t dates = seen[LOOKS_DATE] + seen[LOOKS_DATE_AND_CLOCK];
-    const size_t most = MAX(MAX(dates, clocks), seen[LOOKS_NUMBER]);
-    if (most == 0 || most < seen[LOOKS_TEXT])
-        profile.looks = seen[LOOKS_TEXT] ? LOOKS_TEXT : LOOKS_EMPTY;
-    else if (most == dates)
-        profile.looks = seen[LOOKS_DATE_AND_CLOCK] ? LOOKS_DATE_AND_CLOCK : LOOKS_DATE;
-    else
-        profile.looks = most == clocks ? LOOKS_CLOCK : LOOKS_NUMBER;
-    return profile;
-}
-
-static ColumnProfile *profile_columns(const Row *rows, size_t count, size_t width) {
-    ColumnProfile *profiles = NEW(ColumnProfile, width);
-    for (size_t column = 0; column < width; column++)
-        profiles[column] = profile_column(rows, count, column);
-    return profiles;
 }
 
 /* The right delimiter splits most rows, and into cells that make sense. */
@@ -143,18 +93,28 @@ typedef struct {
     bool time_fits, time_named, time_misfits;
 } Traits;
 
-static bool looks_like_unit(const char *text) {
+bool looks_like_unit(const char *text) {
     return text[0] == '[' || text[0] == '(' || (strlen(text) <= 8 && (strpbrk(text, "/%") || strstr(text, "°"))) ||
            is_one_of(text, "-|s|min|kg|mm|bar|kw|kwh|mpa|kpa|rpm|hz|degc|unit|units|utc");
 }
 
-static Traits traits_of(const Row *row, const ColumnProfile *profiles) {
+/* The rows that are taken for data, against which the others are held. */
+typedef struct {
+    ColumnProfile *profiles;
+    size_t width; /* a row of properties may be wider, but that does not make it a better header */
+    const char *pattern;
+} Body;
+
+static Traits traits_of(const Row *row, const Body *body) {
     Traits traits = {0};
     AUTO(json_t) seen = json_object();
+    size_t more_times = 0;
     for (size_t i = 0; i < row->count; i++) {
         WrittenTime time;
-        const Looks looks = looks_of(row->cells[i], &time), usual = profiles[i].looks;
-        if (*row->cells[i])
+        const Looks looks = looks_of(row->cells[i], body->pattern, &time), usual = body->profiles[i].looks;
+        more_times += usual > LOOKS_NUMBER && looks == LOOKS_TEXT && json_object_get(seen, row->cells[i]) &&
+                      is_time_name(row->cells[i]);
+        if (*row->cells[i] && i < body->width)
             json_object_set_new_nocheck(seen, row->cells[i], json_null());
         traits.units += *row->cells[i] && looks_like_unit(row->cells[i]);
         traits.labels_a_value |= looks >= LOOKS_NUMBER || (i == 0 && strchr(row->cells[i], ':'));
@@ -167,7 +127,7 @@ static Traits traits_of(const Row *row, const ColumnProfile *profiles) {
         traits.time_misfits |= usual > LOOKS_NUMBER && looks == LOOKS_TEXT;
         traits.time_named |= is_time_name(row->cells[i]);
     }
-    traits.filled = json_object_size(seen);
+    traits.filled = json_object_size(seen) + more_times;
     return traits;
 }
 
@@ -183,10 +143,10 @@ static size_t header_score(Traits traits, bool after_empty_line) {
 }
 
 /* The header is the fullest row that is not data, and no row of data as full comes before it. */
-static size_t find_header(const Head *head, const ColumnProfile *profiles) {
+static size_t find_header(const Head *head, const Body *body) {
     size_t best = NONE, best_score = 0, fullest_data = 0;
     for (size_t i = 0; i < head->count && i < HEAD_ROWS / 2; i++) {
-        const Traits traits = traits_of(&head->items[i], profiles);
+        const Traits traits = traits_of(&head->items[i], body);
         if (is_data(traits)) {
             fullest_data = MAX(fullest_data, MAX(traits.filled, traits.fitting));
             continue;
@@ -210,17 +170,17 @@ static size_t widest(const Row *rows, size_t count, bool filled_only) {
     return width;
 }
 
-static void take_header(const Head *head, size_t at, const ColumnProfile *profiles, Heading *heading) {
+static void take_header(const Head *head, size_t at, const Body *data, Heading *heading) {
     const Row *header = &head->items[at];
     size_t body = at + 1;
     for (; body + 1 < head->count && body <= at + MAX_UNIT_ROWS; body++) {
-        const Traits traits = traits_of(&head->items[body], profiles);
+        const Traits traits = traits_of(&head->items[body], data);
         if (traits.fitting > 0 || traits.names == 0)
             break;
     }
     heading->last_line = head->items[body - 1].line;
     heading->header = row_copy(header, MIN(header->count, widest(header, head->count - at, true)));
-    heading->profiles = profile_columns(head->items + body, head->count - body, heading->header.count);
+    heading->profiles = profile_columns(head->items + body, head->count - body, heading->header.count, data->pattern);
     char *first = (char *)heading->header.cells[0];
     if (strncmp(first, "# ", 2) == 0)
         memmove(first, first + 2, strlen(first) - 1);
@@ -228,19 +188,24 @@ static void take_header(const Head *head, size_t at, const ColumnProfile *profil
 
 Status heading_find(Records *records, const char *path, const TableOptions *options, Heading *heading, Error *error) {
     __attribute__((cleanup(head_release))) Head head = {0};
-    heading->delimiter = options->delimiter ? options->delimiter : find_delimiter(records, options->header_line);
+    if (records_origin(records) != ORIGIN_TEXT)
+        heading->delimiter = '\t';
+    else
+        heading->delimiter = options->delimiter ? options->delimiter : find_delimiter(records, options->header_line);
     TRY(head_read(records, heading->delimiter, options->header_line, &head, error));
     if (options->header_line && (head.count == 0 || head.items[0].line != options->header_line))
         return refuse(error, "%s:%zu: --header-line names a line that is empty", path, options->header_line);
     if (head.count == 0)
         return refuse(error, "%s: the file is empty", path);
     const size_t middle = (head.count + 1) / 2;
-    AUTO_FREE ColumnProfile *profiles =
-        profile_columns(head.items + middle, head.count - middle, widest(head.items, head.count, false));
-    const size_t at = options->header_line ? 0 : find_header(&head, profiles);
+    AUTO_FREE ColumnProfile *profiles = profile_columns(head.items + middle, head.count - middle,
+                                                        widest(head.items, head.count, false), options->time_format);
+    const size_t width = widest(head.items + middle, head.count - middle, true);
+    const Body body = {profiles, width > 1 ? width : NONE, options->time_format};
+    const size_t at = options->header_line ? 0 : find_header(&head, &body);
     if (at == NONE)
         return refuse(error, "%s: no row of column names comes before the data: add one, or name it with --header-line",
                       path);
-    take_header(&head, at, profiles, heading);
+    take_header(&head, at, &body, heading);
     return OK;
 }

@@ -13,5 +13,8 @@ typedef struct {
 Status heading_find(Records *records, const char *path, const TableOptions *options, Heading *heading, Error *error);
 void heading_release(Heading *heading);
 
-/* Whether the text is a number, a date or a time of day. */
-bool looks_like_value(const char *text);
+/* Whether the record is one of InfluxDB's rows of types and defaults. */
+bool is_annotation(const Row *record);
+
+/* Such as "kg/h". */
+bool looks_like_unit(const char *text);

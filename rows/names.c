@@ -100,5 +100,6 @@ bool is_one_of(const char *text, const char *words) {
 bool is_time_name(const char *name) {
     AUTO_FREE char *bare = text_format("%.*s", (int)strcspn(name, "(["), name);
     return is_one_of(bare, "time|timestamp|datetime|date|date/time|ts|timems|timestampms|timeutc|unixtime|epoch|"
-                           "timestring|zeit|zeitstempel|zeitpunkt|datum|uhrzeit|czas|fecha|hora|heure|时间|日期");
+                           "timestring|tstamp|localtime|localtimestamp|zeit|zeitstempel|zeitpunkt|datum|uhrzeit|czas|"
+                           "fecha|hora|heure|时间|日期");
 }

@@ -13,10 +13,15 @@ typedef enum { LOGGING_UNKNOWN, LOGGING_CYCLIC, LOGGING_ON_CHANGE } Logging;
 /* The texts are borrowed, and must outlive the reader. */
 typedef struct {
     const char *encoding; /* an iconv name; NULL for UTF-8 */
+    const char *sheet;    /* of a workbook */
     char delimiter, decimal_mark;
     size_t header_line; /* from 1 */
     DateOrder date_order;
-    const char *date_column, *time_column;
+    const char *time_format;               /* for strptime */
+    const char *date_column, *time_column; /* the latter may list several, with commas between */
+    bool has_zone;                         /* the user named it, so a column's name does not */
+    bool has_day_start;
+    Duration day_start; /* an earlier time of day belongs to the day after its date */
     const char *tag_column, *value_column, *quality_column; /* of the long form */
     const char *good_quality;                               /* the quality column's good values, with commas between */
     Logging logging;
@@ -25,7 +30,8 @@ typedef struct {
     bool has_reported_after;
     Duration reported_after; /* for a lab sheet that does not say when its results were known */
     double missing[MAX_MISSING_CODES];
-    size_t missing_count;
+    const char *missing_words[MAX_MISSING_CODES];
+    size_t missing_count, missing_word_count;
     FILE *notes; /* told what was skipped or looks suspect; may be NULL */
 } TableOptions;
 

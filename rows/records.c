@@ -4,8 +4,6 @@
 
 #include "rows/text_source.h"
 
-enum { MAX_RECORD_BYTES = 1 << 20 };
-
 typedef struct {
     size_t first_cell, count, line;
 } Parsed;
@@ -30,9 +28,9 @@ struct Records {
     ARRAY(const char *) cells;
 };
 
-Status records_open(const char *path, const char *encoding, Records **records, Error *error) {
+Status records_open(const char *path, const TableOptions *options, Records **records, Error *error) {
     TextSource *source = NULL;
-    TRY(text_source_open(path, encoding, &source, error));
+    TRY(text_source_open(path, options, &source, error));
     *records = NEW(Records, 1);
     (*records)->path = path;
     (*records)->source = source;
@@ -49,6 +47,10 @@ void records_destroy(Records *records) {
     free(records->parsed.items);
     free(records->cells.items);
     free(records);
+}
+
+Origin records_origin(const Records *records) {
+    return text_source_origin(records->source);
 }
 
 void records_restart(Records *records, char delimiter) {

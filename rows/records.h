@@ -3,13 +3,15 @@
 
 #include "rows/rows.h"
 
-enum { MAX_COLUMNS = 16384 };
+enum { MAX_COLUMNS = 16384, MAX_RECORD_BYTES = 1 << 20 };
 
 typedef struct Records Records;
 
-/* Both texts are borrowed. */
-Status records_open(const char *path, const char *encoding, Records **records, Error *error);
+/* The path and the options' texts are borrowed. */
+Status records_open(const char *path, const TableOptions *options, Records **records, Error *error);
 void records_destroy(Records *records);
+
+Origin records_origin(const Records *records);
 
 /* Goes to the start of the file. Call it before the first record. */
 void records_restart(Records *records, char delimiter);

@@ -2,6 +2,7 @@
 
 #include "rows/heading.h"
 #include "rows/names.h"
+#include "rows/profile.h"
 
 struct Rows {
     char *path;
@@ -10,7 +11,8 @@ struct Rows {
     Heading heading;
     Row row;
     const char **padded;
-    size_t first_short_line, first_remark_line;
+    size_t first_short_line, first_remark_line, first_margin_line;
+    size_t witness; /* a column of times or numbers, where a name shows that the row is a header; may be NONE */
     bool noted, was_cut_short;
 };
 
@@ -18,10 +20,17 @@ Status rows_open(const char *path, const TableOptions *options, Rows **rows, Err
     AUTO(Rows) opened = NEW(Rows, 1);
     opened->path = text_copy(path);
     opened->options = options ? *options : (TableOptions){0};
-    TRY(records_open(opened->path, opened->options.encoding, &opened->records, error));
+    TRY(records_open(opened->path, &opened->options, &opened->records, error));
     TRY(heading_find(opened->records, path, &opened->options, &opened->heading, error));
     opened->options.delimiter = opened->heading.delimiter;
     opened->padded = NEW(const char *, opened->heading.header.count);
+    opened->witness = NONE;
+    for (size_t i = opened->heading.header.count; i-- > 0;) {
+        const Looks looks = rows_profile(opened, i)->looks;
+        if (looks > LOOKS_NUMBER || (looks == LOOKS_NUMBER && (opened->witness == NONE ||
+                                                               rows_profile(opened, opened->witness)->looks == looks)))
+            opened->witness = i;
+    }
     rows_rewind(opened);
     *rows = TAKE(opened);
     return OK;
@@ -53,12 +62,43 @@ const TableOptions *rows_options(const Rows *rows) {
     return &rows->options;
 }
 
+Origin rows_origin(const Rows *rows) {
+    return records_origin(rows->records);
+}
+
 size_t rows_find(const Rows *rows, const char *name) {
     return column_find(name, rows->heading.header.cells, rows->heading.header.count);
 }
 
 Status rows_require(const Rows *rows, const char *name, size_t *column, Error *error) {
     return column_require(rows->path, name, rows->heading.header.cells, rows->heading.header.count, column, error);
+}
+
+Status rows_require_list(const Rows *rows, const char *list, size_t *columns, size_t most, size_t *count,
+                         Error *error) {
+    *count = 1;
+    if (!strchr(list, ',') || rows_find(rows, list) != NONE)
+        return rows_require(rows, list, columns, error);
+    AUTO_FREE char *names = text_copy(list);
+    char *rest = names;
+    for (*count = 0; rest; ++*count) {
+        if (*count == most)
+            return refuse(error, "'%.80s' lists more than the limit of %zu columns", list, most);
+        TRY(rows_require(rows, strsep(&rest, ","), &columns[*count], error));
+    }
+    return OK;
+}
+
+bool rows_is_summary(const Rows *rows, const Row *row) {
+    size_t first = 0;
+    while (first + 1 < row->count && !*row->cells[first])
+        first++;
+    const char *label = row->cells[first];
+    if (!*label || strchr("-0123456789", *label))
+        return false;
+    return is_one_of(label, "total|totals|grandtotal|subtotal|sum|summe|gesamt|suma|razem|average|合计|总计") ||
+           (rows_profile(rows, first)->looks >= LOOKS_NUMBER &&
+            is_one_of(label, "mean|avg|median|min|max|minimum|maximum|std|stdev|count|mittelwert"));
 }
 
 bool rows_cut_short(const Rows *rows) {
@@ -76,6 +116,23 @@ static bool repeats_header(const Row *header, const Row *record) {
     return true;
 }
 
+/* Two exports in one file: the rows below would be read under the names of the first. */
+static bool changes_header(const Rows *rows, const Row *record) {
+    const Row *header = &rows->heading.header;
+    const char *witness = rows->witness < record->count ? record->cells[rows->witness] : "0";
+    if ((*witness >= '-' && *witness <= '9') || !*witness)
+        return false;
+    bool other_name = false;
+    for (size_t i = 0; i < record->count; i++) {
+        const char *text = record->cells[i];
+        if (looks_like_value(text))
+            return false;
+        other_name |=
+            *text && !looks_like_unit(text) && !(i < header->count && column_names_match(text, header->cells[i]));
+    }
+    return other_name && column_find(header->cells[rows->witness], record->cells, record->count) != NONE;
+}
+
 /* A line of text with no delimiter in it: a comment, a page's title or a footer. */
 static bool is_remark(const Rows *rows, const Row *record) {
     if (record->count > 1)
@@ -84,7 +141,7 @@ static bool is_remark(const Rows *rows, const Row *record) {
     if (strncmp(text, "# ", 2) == 0 || strncmp(text, "```", 3) == 0)
         return true;
     return rows->heading.header.count > 1 && rows_profile(rows, 0)->looks >= LOOKS_NUMBER && !looks_like_value(text) &&
-           !strpbrk(text, ",;\t|");
+           (rows_origin(rows) != ORIGIN_TEXT || !strpbrk(text, ",;\t|"));
 }
 
 /* A quote that was left open runs on to the next one, and takes whole rows with it. */
@@ -97,9 +154,18 @@ static bool swallows_rows(const char *cell, char delimiter, size_t width) {
     return breaks > 0 && delimiters >= breaks * MAX(width - 1, 1);
 }
 
-static Status check_shape(const Rows *rows, const Row *record, Error *error) {
+static Status check_shape(Rows *rows, const Row *record, Error *error) {
     const Row *header = &rows->heading.header;
     const char delimiter = rows->options.delimiter;
+    if (changes_header(rows, record))
+        return refuse(error, "%s:%zu: a header with other columns than that on line %zu: make two files of it",
+                      rows->path, record->line, header->line);
+    /* A workbook's cells cannot slip into other columns. */
+    if (rows_origin(rows) != ORIGIN_TEXT) {
+        if (record->count > header->count && !rows->first_margin_line)
+            rows->first_margin_line = record->line;
+        return OK;
+    }
     for (size_t i = header->count; i < record->count; i++)
         if (*record->cells[i])
             return refuse(error,
@@ -122,7 +188,8 @@ static void pad_row(Rows *rows) {
         for (size_t i = 0; i < width; i++)
             rows->padded[i] = i < rows->row.count ? rows->row.cells[i] : "";
         rows->row.cells = rows->padded;
-        rows->first_short_line = rows->first_short_line ? rows->first_short_line : rows->row.line;
+        if (!rows->first_short_line && rows_origin(rows) == ORIGIN_TEXT)
+            rows->first_short_line = rows->row.line;
     }
     rows->row.count = width;
 }
@@ -134,6 +201,9 @@ static void note_oddities(Rows *rows) {
     if (rows->first_remark_line && !rows->noted)
         table_note(&rows->options, "%s:%zu: lines of plain text, such as this one, are skipped", rows->path,
                    rows->first_remark_line);
+    if (rows->first_margin_line && !rows->noted)
+        table_note(&rows->options, "%s:%zu: cells to the right of the header are left out", rows->path,
+                   rows->first_margin_line);
     rows->noted = true;
 }
 
@@ -145,7 +215,8 @@ Status rows_next(Rows *rows, const Row **row, Error *error) {
             *row = NULL;
             return OK;
         }
-        if (record->line <= rows->heading.last_line || repeats_header(&rows->heading.header, record))
+        if (record->line <= rows->heading.last_line || repeats_header(&rows->heading.header, record) ||
+            is_annotation(record))
             continue;
         if (is_remark(rows, record)) {
             rows->first_remark_line = rows->first_remark_line ? rows->first_remark_line : record->line;

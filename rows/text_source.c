@@ -12,6 +12,7 @@ enum { PIECE = 32768 };
 
 struct TextSource {
     FILE *file;
+    Origin origin;
     const char *encoding;
     iconv_t decoder;
     off_t offset;
@@ -33,10 +34,12 @@ Status temporary_file_open(FILE **file, Error *error) {
 static Status keep_copy_of_pipe(TextSource *source, const char *path, Error *error) {
     AUTO(FILE) pipe = TAKE(source->file);
     TRY(temporary_file_open(&source->file, error));
+    bool packed = false;
     for (size_t size; !ferror(source->file) && (size = fread(source->bytes, 1, PIECE, pipe)) > 0;) {
         fwrite(source->bytes, 1, size, source->file);
+        packed |= source->size == 0 && is_packed(source->bytes, size);
         source->size += (off_t)size;
-        if (!source->encoding && memchr(source->bytes, '\0', size))
+        if (!source->encoding && !packed && memchr(source->bytes, '\0', size))
             break;
     }
     if (ferror(pipe))
@@ -55,14 +58,31 @@ static Status open_file(TextSource *source, const char *path, Error *error) {
     return OK;
 }
 
-Status text_source_open(const char *path, const char *encoding, TextSource **source, Error *error) {
+static Status open_text(TextSource *source, const char *path, TableOptions options, Error *error) {
+    const char *mark = access(path, F_OK) == 0 ? NULL : strcasestr(path, ".xlsx#");
+    AUTO_FREE char *file_path = text_format("%.*s", (int)(mark ? (size_t)(mark - path) + 5 : strlen(path)), path);
+    options.sheet = mark ? mark + 6 : options.sheet;
+    TRY(open_file(source, file_path, error));
+    const ssize_t got = pread(fileno(source->file), source->bytes, 8, 0);
+    if (got <= 0 || !is_packed(source->bytes, (size_t)got))
+        return OK;
+    AUTO(FILE) packed = TAKE(source->file);
+    TRY(temporary_file_open(&source->file, error));
+    TRY(error_context(unpack(packed, path, &options, source->file, &source->origin, error), error, "%s", path));
+    source->size = ftello(source->file);
+    source->encoding = source->origin == ORIGIN_TEXT ? source->encoding : NULL;
+    return OK;
+}
+
+Status text_source_open(const char *path, const TableOptions *options, TextSource **source, Error *error) {
+    const char *encoding = options->encoding;
     iconv_t decoder = iconv_open("UTF-8", encoding ? encoding : "UTF-8");
     if (decoder == (iconv_t)-1)
         return refuse(error, "unknown encoding '%.80s': 'iconv --list' names the known ones", encoding);
     TextSource *opened = NEW(TextSource, 1);
     opened->decoder = decoder;
     opened->encoding = encoding;
-    const Status status = open_file(opened, path, error);
+    const Status status = open_text(opened, path, *options, error);
     if (status == OK)
         *source = opened;
     else
@@ -77,6 +97,10 @@ void text_source_destroy(TextSource *source) {
         fclose(source->file);
     iconv_close(source->decoder);
     free(source);
+}
+
+Origin text_source_origin(const TextSource *source) {
+    return source->origin;
 }
 
 void text_source_rewind(TextSource *source) {
@@ -110,8 +134,8 @@ Status text_source_read(TextSource *source, const char **text, size_t *size, Err
         pread(fileno(source->file), source->bytes, (size_t)MIN(PIECE, source->size - source->offset), source->offset);
     if (got < 0)
         return fail(error, "%m");
-    if (at_start && got >= 4 && (!memcmp(source->bytes, "PK\3\4", 4) || !memcmp(source->bytes, "\xd0\xcf\x11\xe0", 4)))
-        return refuse(error, "this is a workbook or an archive: save the sheet as CSV");
+    if (at_start && is_packed(source->bytes, (size_t)got))
+        return refuse(error, "this is a packed file within another: unpack it first");
     char *start = source->bytes;
     size_t length = (size_t)got, left = 0;
     if (source->encoding || !is_ascii_piece(source->bytes, length)) {

@@ -582,12 +582,16 @@ interrupted run resumes with the same command. It takes the FILE OPTIONS too.
 
 # FILE OPTIONS
 
-Files are read as plants save them. These settle what a file leaves open.
+Files are read as plants save them: delimited text, which may be in gzip or alone
+in a zip archive, or an .xlsx workbook. These settle what a file leaves open.
 
 *--timezone* _ZONE_
 	The zone of times without an offset, such as Europe/Warsaw.
-*--missing* _NUMBER_
-	A number that means "no value", such as -200; may repeat.
+*--missing* _VALUE_
+	A number or a text that means "no value", such as -200; may repeat.
+*--sheet* _NAME_
+	The sheet of a workbook that has several tables. _FILE_*.xlsx#*_NAME_ says
+	it for one file.
 *--encoding* _NAME_
 	The files' encoding, such as windows-1252 or UTF-16 (default UTF-8).
 *--delimiter* _CHARACTER_
@@ -599,13 +603,22 @@ Files are read as plants save them. These settle what a file leaves open.
 *--header-line* _N_
 	The line with the column names.
 *--time-column* _NAME_
-	The column with the time, or with the time of day.
+	The column with the time, or with the time of day. _A_*,*_B_*,*... lists the
+	columns of its parts, the largest first. *each* gives each series the time
+	column before it.
+*--time-format* _PATTERN_
+	A *strptime*(3) pattern, such as '%d %m %Y %H:%M', for times that are not
+	recognised. %f is a fraction of a second.
+*--day-starts* _HH:MM_
+	When a production day starts, if the hours after midnight keep the date
+	before.
 *--date-column* _NAME_
 	The column with the date, where it has its own.
 *--sort*
 	Accept a history whose rows are out of order or share times.
 *--tag-column* _NAME_
-	Long form: the column with the tags' names; 'none' for the wide form.
+	Long form: the column with the tags' names; 'none' for the wide form. With
+	_A_*,*_B_ a name is the values of those columns, joined by dots.
 *--value-column* _NAME_
 	Long form: the column with the values.
 *--quality-column* _NAME_

@@ -81,7 +81,7 @@ If any tag in a formula has no good value, neither has the formula.
 	Each a map from names to what the sections below describe.
 
 *tag_lists*
-	A list of CSV files that hold more tags.
+	A list of CSV files or workbooks that hold more tags.
 
 *alerts*, *store*, *trainer*, *web*, *mqtt*, *hmi*
 	See their sections.
@@ -265,7 +265,9 @@ two columns _valid_low_ and _valid_high_; the codes of *invalid* have spaces
 between them. An empty cell is a key left out. The columns _comment_ and
 _description_ are passed over. Semicolons, tabs, decimal commas and title rows
 are read as in any other table. A number that may have a thousands mark, such as
-1,234 or, between semicolons, 1.234, is refused.
+1,234 or, between semicolons, 1.234, is refused. A row called Total that holds
+only sums or a count is passed over. A workbook's sheet is named as in
+_tags.xlsx#Press_.
 
 ```
 tag_lists:

@@ -47,6 +47,7 @@ void history_files_destroy(HistoryFiles *files) {
     for (size_t i = 0; i < files->series.count; i++) {
         free(files->series.items[i].shown.name);
         free(files->series.items[i].key);
+        free(files->series.items[i].losses);
         free(files->series.items[i].tags.items);
     }
     spool_destroy(files->spool);

@@ -55,7 +55,8 @@ void history_files_mark_bound(const HistoryFiles *files, bool *bound);
 /* The names of the series that feed no tag, with commas between, or NULL if there is none. Free it. */
 char *history_files_unmatched(const HistoryFiles *files);
 
-/* Delivers the bound series, with strictly rising times. May be called again. */
+/* Delivers the bound series, with strictly rising times. May be called again. Before the first, it refuses a
+ * series that feeds a number tag and is mostly not numbers. */
 Status history_files_stream(HistoryFiles *files, SampleSink *sink, void *context, Error *error);
 
 HistoryCounts history_files_counts(const HistoryFiles *files);

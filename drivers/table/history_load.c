@@ -1,40 +1,60 @@
-#include "base/wall_clock.h"
+#include <xxhash.h>
+
+#include "drivers/table/column_groups.h"
+#include "drivers/table/day_end.h"
 #include "drivers/table/history_private.h"
 #include "drivers/table/long_form.h"
-#include "drivers/table/time_order.h"
 #include "rows/names.h"
 
-enum { MAX_SERIES = 50000 };
+enum { MAX_SERIES = 50000, ROWS_TO_SHOW_TURNS = 8 };
 
 /* A feed of this file, while it is read. */
 typedef struct {
-    char *name;
+    char *tag; /* of a long form's rows, on the first source that they feed */
     size_t column;
     NumberSurvey survey;
     TimeOrder order;
+    struct {
+        uint64_t hash;
+        size_t changes;
+    } labels[MAX_LABELS]; /* as in its last row */
 } Source;
+
+/* The columns that share a time. A long form has one. */
+typedef struct {
+    TimeReader times, unread; /* the second has read no row */
+    TimeOrder order;
+    size_t first_source, source_count;
+    size_t timeless, first_timeless_line; /* rows with values */
+    bool knows_midnight;
+} Group;
 
 typedef struct {
     HistoryFiles *files;
     Rows *rows;
-    TimeReader times;
+    ARRAY(Group) groups;
     LongForm form;
     size_t first_feed;
     ARRAY(Source) sources;
-    NameIndex *sources_by_name;
-    size_t *sizes; /* of a row's cells */
-    TimeOrder order;
+    NameIndex *sources_by_tag, *columns_by_name;
+    size_t *sizes;           /* of a row's cells */
+    IndexList value_columns; /* of a long form */
+    ARRAY(char) tag;
     Span span;
     size_t values, good, ties, first_tie_line;
 } Loader;
 
 static void loader_release(Loader *loader) {
     rows_destroy(loader->rows);
-    name_index_destroy(loader->sources_by_name);
+    name_index_destroy(loader->sources_by_tag);
+    name_index_destroy(loader->columns_by_name);
     for (size_t i = 0; i < loader->sources.count; i++)
-        free(loader->sources.items[i].name);
+        free(loader->sources.items[i].tag);
     free(loader->sources.items);
     free(loader->sizes);
+    free(loader->groups.items);
+    free(loader->value_columns.items);
+    free(loader->tag.items);
 }
 
 /* Names that differ only in case are one series across files, but two within a file. */
@@ -61,9 +81,9 @@ static Status add_source(Loader *loader, const char *name, size_t column, Error 
         return refuse(error, "%s: more than the limit of %d tags", rows_path(loader->rows), MAX_SERIES);
     const size_t index = series_for(files, name);
     Series *series = &files->series.items[index];
-    series->long_form |= loader->form.tag != NONE;
-    series->zero_is_good |= loader->form.zero_is_good;
-    series->zero_is_bad |= loader->form.zero_is_bad;
+    series->long_form |= loader->form.tag_count > 0;
+    series->zero_is_good |= loader->form.quality.zero_is_good;
+    series->zero_is_bad |= loader->form.quality.zero_is_bad;
     /* The file of a day on which the logger's link was down has no quality but 0. */
     if (series->zero_is_good && series->zero_is_bad)
         return refuse(error,
@@ -71,18 +91,18 @@ static Status add_source(Loader *loader, const char *name, size_t column, Error 
                       "may mean good or bad: give --good-quality",
                       rows_path(loader->rows), name);
     PUSH(files->feeds, (Feed){.series = (uint32_t)index});
-    char *own_name = text_copy(name);
-    name_index_set(loader->sources_by_name, own_name, loader->sources.count);
-    PUSH(loader->sources, (Source){.name = own_name, .column = column});
+    PUSH(loader->sources, (Source){.column = column});
     return OK;
 }
 
-static Status add_wide_sources(Loader *loader, Error *error) {
-    const Row *header = rows_header(loader->rows);
-    for (size_t i = 0; i < header->count; i++) {
-        const char *name = header->cells[i];
+/* The columns from `first` to `end` that have a name and are not times, tags or the quality. */
+static Status list_value_columns(Loader *loader, const TimeColumns *times, size_t first, size_t end, Error *error) {
+    loader->value_columns.count = 0;
+    for (size_t i = first; i < end; i++) {
+        const char *name = rows_header(loader->rows)->cells[i];
         size_t same = NONE;
-        if (i == loader->times.date || i == loader->times.clock || is_time_column(loader->rows, i))
+        if (time_columns_include(times, i) || is_time_column(loader->rows, i) ||
+            long_form_names_tags(&loader->form, i) || i == loader->form.quality.column)
             continue;
         if (is_one_of(name, "|unnamed0")) {
             if (i > 0 && rows_profile(loader->rows, i)->looks != LOOKS_EMPTY)
@@ -90,20 +110,35 @@ static Status add_wide_sources(Loader *loader, Error *error) {
                            rows_path(loader->rows), i + 1);
             continue;
         }
-        if (name_index_find(loader->sources_by_name, name) != NONE)
+        if (name_index_find(loader->columns_by_name, name) != NONE)
             TRY(rows_require(loader->rows, name, &same, error));
-        TRY(add_source(loader, name, i, error));
+        name_index_set(loader->columns_by_name, name, i);
+        PUSH(loader->value_columns, i);
     }
     return OK;
 }
 
-static Status add_entry(Loader *loader, const Row *row, Time wall, size_t first, size_t count, EntryKind kind,
+/* A long form's tag has one source, or one for each of its row's values. */
+static Status add_tag(Loader *loader, const char *tag, Error *error) {
+    const size_t first = loader->sources.count;
+    for (size_t i = 0; i < loader->value_columns.count; i++) {
+        const size_t column = loader->value_columns.items[i];
+        AUTO_FREE char *name = loader->form.value == NONE
+                                   ? text_format("%s.%s", tag, rows_header(loader->rows)->cells[column])
+                                   : text_copy(tag);
+        TRY(add_source(loader, name, column, error));
+    }
+    loader->sources.items[first].tag = text_copy(tag);
+    name_index_set(loader->sources_by_tag, loader->sources.items[first].tag, first);
+    return OK;
+}
+
+static Status add_entry(Loader *loader, const Row *row, Time time, size_t first, size_t count, EntryKind kind,
                         Error *error) {
     Source *sources = count ? loader->sources.items + first : NULL;
     size_t size = sizeof(Entry);
     for (size_t i = 0; i < count; i++)
         size += loader->sizes[i] = strlen(row->cells[sources[i].column]) + 1;
-    const Time time = time_from_wall(wall);
     void *room = NULL;
     TRY(spool_add(loader->files->spool, time, size, &room, error));
     Entry *entry = room;
@@ -113,7 +148,7 @@ static Status add_entry(Loader *loader, const Row *row, Time wall, size_t first,
         const char *text = row->cells[sources[i].column];
         end = mempcpy(end, text, loader->sizes[i]);
         if (kind == ENTRY_VALUES)
-            survey_add(&sources[i].survey, cell_read(text), row->line);
+            survey_add(&sources[i].survey, text, row->line, &loader->files->options);
     }
     loader->span = (Span){MIN(loader->span.first, time), MAX(loader->span.last, time)};
     loader->values += count > 0;
@@ -121,68 +156,166 @@ static Status add_entry(Loader *loader, const Row *row, Time wall, size_t first,
     return OK;
 }
 
-static Status follow_order(Loader *loader, TimeOrder *order, Time time, size_t line, Error *error) {
-    const Time previous = order->last;
-    if (order->count && time == previous && loader->ties++ == 0)
+static Status follow_order(Loader *loader, const Group *group, TimeOrder *order, Time time, size_t line, Error *error) {
+    const TimeOrder before = *order;
+    if (order->count && time == order->last && loader->ties++ == 0)
         loader->first_tie_line = line;
     if (time_order_add(order, time) || loader->files->options.sort)
         return OK;
-    return refuse(error,
-                  "%s:%zu: the time steps %s, from %s to %s. If the clocks changed then, name the file's zone with "
-                  "--timezone; if the rows are only out of order, give --sort",
-                  rows_path(loader->rows), line, time < previous ? "back" : "forward after running back",
-                  time_local(time_from_wall(previous)).text, time_local(time_from_wall(time)).text);
+    return refuse_step(&group->times, &before, time, line, error);
 }
 
-static Status add_wide_row(Loader *loader, const Row *row, const Stamp *stamp, Error *error) {
-    const Time time = time_order_choose(&loader->order, stamp, false);
-    TRY(follow_order(loader, &loader->order, time, row->line, error));
-    return add_entry(loader, row, time, 0, loader->sources.count, ENTRY_VALUES, error);
+static Status refuse_mixed(const Loader *loader, const char *what, size_t label, size_t line, Error *error) {
+    const char *const *names = rows_header(loader->rows)->cells;
+    char list[MAX_TAG_COLUMNS * 82] = "", *end = list;
+    for (size_t i = 0; i < loader->form.tag_count; i++)
+        end += snprintf(end, 82, ",%.80s", names[loader->form.tags[i]]);
+    return refuse(error,
+                  "%s:%zu: %s, and column '%.80s' differs between them. If it tells series apart, give --tag-column "
+                  "'%.80s%s'; if not, take that column out",
+                  rows_path(loader->rows), line, what, names[label], names[label], list);
+}
+
+/* Two machines' rows must not pass for one series that is out of order, or that has two values at a time. */
+static Status follow_labels(Loader *loader, Source *source, const TimeOrder *order, const Row *row, Time time,
+                            Error *error) {
+    const TableOptions *options = &loader->files->options;
+    const Duration step = time - order->last;
+    const bool restarts = step == 0 || (order->step != 0 && (step < 0) != (order->step < 0));
+    for (size_t i = 0; i < loader->form.label_count; i++) {
+        const size_t column = loader->form.labels[i];
+        const uint64_t hash = XXH3_64bits(row->cells[column], strlen(row->cells[column]));
+        const bool changes = order->count && hash != source->labels[i].hash;
+        source->labels[i].hash = hash;
+        source->labels[i].changes += changes;
+        if (!changes || options->sort)
+            continue;
+        if (restarts && (loader->form.tag_count || step != 0))
+            return refuse_mixed(loader, "two rows of one series are out of order or share a time", column, row->line,
+                                error);
+        const ColumnProfile *profile = rows_profile(loader->rows, column);
+        if (loader->form.tag_count && !options->tag_column && profile->looks == LOOKS_TEXT &&
+            profile->distinct * 2 <= profile->filled && order->count >= ROWS_TO_SHOW_TURNS &&
+            source->labels[i].changes * 4 >= order->count * 3)
+            return refuse_mixed(loader, "the rows of one series take turns", column, row->line, error);
+    }
+    return OK;
+}
+
+static Status add_wide_row(Loader *loader, Group *group, const Row *row, const Stamp *stamp, Error *error) {
+    const Time time = time_order_choose(&group->order, stamp, false);
+    if (group->source_count)
+        TRY(follow_labels(loader, &loader->sources.items[group->first_source], &group->order, row, time, error));
+    TRY(follow_order(loader, group, &group->order, time, row->line, error));
+    return add_entry(loader, row, time, group->first_source, group->source_count, ENTRY_VALUES, error);
 }
 
 /* In a file that is sorted by time, the other tags' rows tell which passing of a repeated hour this is. */
-static Time choose_long_time(const Loader *loader, const TimeOrder *own, const Stamp *stamp) {
+static Time choose_long_time(const TimeOrder *file, const TimeOrder *own, const Stamp *stamp) {
     const Time by_tag = time_order_choose(own, stamp, false);
-    if (stamp->count < 2 || loader->order.broken)
+    if (stamp->count < 2 || file->broken)
         return by_tag;
-    const Time by_file = time_order_choose(&loader->order, stamp, true);
-    return loader->order.step < 0 ? MIN(own->count ? by_tag : NEVER, by_file) : MAX(by_tag, by_file);
+    const Time by_file = time_order_choose(file, stamp, true);
+    return file->step < 0 ? MIN(own->count ? by_tag : NEVER, by_file) : MAX(by_tag, by_file);
 }
 
 static bool is_shutdown(const char *tag) {
     return text_equal(tag, "$RT_OFF$") || text_equal(tag, "$RT_DIS$") || strcasecmp(tag, "shutdown") == 0;
 }
 
-static Status add_long_row(Loader *loader, const Row *row, const Stamp *stamp, Error *error) {
-    const char *tag = *row->cells[loader->form.tag] ? row->cells[loader->form.tag] : "(no name)";
-    size_t source = name_index_find(loader->sources_by_name, tag);
-    if (source == NONE && is_shutdown(tag))
-        return add_entry(loader, row, time_order_choose(&loader->order, stamp, true), 0, 0, ENTRY_SHUTDOWN, error);
-    if (source == NONE) {
-        source = loader->sources.count;
-        TRY(add_source(loader, tag, loader->form.value, error));
+/* Valid until the next call. */
+static const char *tag_of(Loader *loader, const Row *row) {
+    if (loader->form.tag_count == 1)
+        return *row->cells[loader->form.tags[0]] ? row->cells[loader->form.tags[0]] : "(no name)";
+    loader->tag.count = 0;
+    for (size_t i = 0; i < loader->form.tag_count; i++) {
+        for (const char *letter = row->cells[loader->form.tags[i]]; *letter; letter++)
+            PUSH(loader->tag, *letter);
+        PUSH(loader->tag, i + 1 < loader->form.tag_count ? '.' : '\0');
     }
-    TimeOrder *order = &loader->sources.items[source].order;
-    const Time time = choose_long_time(loader, order, stamp);
-    TRY(follow_order(loader, order, time, row->line, error));
-    time_order_add(&loader->order, time);
-    return add_entry(loader, row, time, source, 1,
-                     long_form_is_good(&loader->form, row) ? ENTRY_VALUES : ENTRY_BAD_QUALITY, error);
+    return loader->tag.items;
+}
+
+static Status add_long_row(Loader *loader, Group *group, const Row *row, const Stamp *stamp, Error *error) {
+    const char *tag = tag_of(loader, row);
+    size_t first = name_index_find(loader->sources_by_tag, tag);
+    if (first == NONE && is_shutdown(tag))
+        return add_entry(loader, row, time_order_choose(&group->order, stamp, true), 0, 0, ENTRY_SHUTDOWN, error);
+    if (first == NONE) {
+        first = loader->sources.count;
+        TRY(add_tag(loader, tag, error));
+    }
+    Source *source = &loader->sources.items[first];
+    const Time time = choose_long_time(&group->order, &source->order, stamp);
+    TRY(follow_labels(loader, source, &source->order, row, time, error));
+    TRY(follow_order(loader, group, &source->order, time, row->line, error));
+    time_order_add(&group->order, time);
+    return add_entry(loader, row, time, first, loader->value_columns.count,
+                     quality_is_good(&loader->form.quality, row) ? ENTRY_VALUES : ENTRY_BAD_QUALITY, error);
 }
 
 /* WinCC's own remarks, such as $RT_COUNT$, which has a number where the time should be. */
 static bool is_logger_remark(const Loader *loader, const Row *row) {
-    const char *tag = loader->form.tag == NONE ? "" : row->cells[loader->form.tag];
+    const char *tag = loader->form.tag_count ? row->cells[loader->form.tags[0]] : "";
     return tag[0] == '$' && strncmp(tag, "$RT_", 4) == 0 && !is_shutdown(tag);
+}
+
+/* At the first 00:00, unless the row before shows that it starts its day. It leaves `*row` the same row, read anew. */
+static Status settle_midnight(Loader *loader, Group *group, const Row **row, Stamp *stamp, Error *error) {
+    group->knows_midnight = true;
+    if (group->order.step > 0 && stamp->readings[0] > group->order.last)
+        return OK;
+    const size_t line = (*row)->line, tag_column = loader->form.tag_count ? loader->form.tags[0] : NONE;
+    AUTO_FREE char *tag = tag_column == NONE ? NULL : text_copy((*row)->cells[tag_column]);
+    bool ends = false;
+    TRY(midnight_ends_day(group->unread, tag_column, tag, &ends, error));
+    do
+        TRY(rows_next(loader->rows, row, error));
+    while (*row && (*row)->line < line);
+    if (!*row)
+        return fail(error, "%s changed while it was read", rows_path(loader->rows));
+    if (ends) {
+        table_note(&loader->files->options,
+                   "%s:%zu: the order of the rows shows that 00:00 is the end of its date's day",
+                   rows_path(loader->rows), line);
+        group->times.day_start = 1;
+        *stamp = time_reader_skim(&group->times, *row);
+    }
+    return OK;
+}
+
+static bool has_values(const Loader *loader, const Group *group, const Row *row) {
+    for (size_t i = 0; i < group->source_count; i++)
+        if (*row->cells[loader->sources.items[group->first_source + i].column])
+            return true;
+    return loader->form.tag_count > 0;
+}
+
+static Status load_row(Loader *loader, const Row *row, Error *error) {
+    bool used = false;
+    for (Group *group = loader->groups.items; group < loader->groups.items + loader->groups.count; group++) {
+        Stamp stamp = {0};
+        if (!is_logger_remark(loader, row))
+            TRY(time_reader_read(&group->times, row, &stamp, error));
+        if (stamp.count && !group->knows_midnight && group->times.clock == 0)
+            TRY(settle_midnight(loader, group, &row, &stamp, error));
+        if (stamp.count)
+            TRY((loader->form.tag_count ? add_long_row : add_wide_row)(loader, group, row, &stamp, error));
+        else if (has_values(loader, group, row) && !rows_is_summary(loader->rows, row) &&
+                 !is_logger_remark(loader, row) && group->timeless++ == 0)
+            group->first_timeless_line = row->line;
+        used |= stamp.count > 0;
+    }
+    loader->files->counts.without_time += !used;
+    return OK;
 }
 
 static Status load_rows(Loader *loader, Error *error) {
     for (;;) {
         const Row *row = NULL;
-        Stamp stamp = {0};
         TRY(rows_next(loader->rows, &row, error));
         if (!row)
-            return time_reader_finish(&loader->times, error);
+            return OK;
         loader->files->counts.read++;
         if (rows_cut_short(loader->rows)) {
             table_note(&loader->files->options, "%s:%zu: the file ends in the middle of this row, which is left out",
@@ -190,32 +323,42 @@ static Status load_rows(Loader *loader, Error *error) {
             loader->files->counts.cut_short++;
             continue;
         }
-        if (!is_logger_remark(loader, row))
-            TRY(time_reader_read(&loader->times, row, &stamp, error));
-        if (stamp.count == 0)
-            loader->files->counts.without_time++;
-        else
-            TRY((loader->form.tag == NONE ? add_wide_row : add_long_row)(loader, row, &stamp, error));
+        TRY(load_row(loader, row, error));
     }
 }
 
-static Status check_rows(const Loader *loader, Error *error) {
+static Status check_ties(const Loader *loader, Error *error) {
     const char *path = rows_path(loader->rows);
     const TableOptions *options = &loader->files->options;
-    if (loader->values && !loader->good && !options->good_quality)
-        return refuse(error, "%s: no row has a quality known as good in column '%.80s': give --good-quality", path,
-                      rows_header(loader->rows)->cells[loader->form.quality]);
-    if (loader->form.tag == NONE && loader->ties >= 3 && loader->ties * 3 >= loader->values && !options->sort)
+    const TimeReader *times = &loader->groups.items[0].times;
+    const bool only_dates =
+        times->columns.clock == NONE && !times->has_parts && rows_profile(loader->rows, times->columns.date)->midnights;
+    if (loader->ties >= 3 && loader->ties * 3 >= loader->values && !options->sort &&
+        (!loader->form.tag_count || only_dates || loader->ties * 2 >= loader->values))
         return refuse(error,
-                      "%s:%zu: %zu rows have the time of the row before. If each row is one tag's value, give "
-                      "--tag-column; if the time of day is in a column of its own, --date-column and --time-column; "
-                      "to keep the last row of each time, --sort",
-                      path, loader->first_tie_line, loader->ties);
+                      "%s:%zu: %zu rows have the time of the row before. If a column tells machines or tags apart, "
+                      "name it with --tag-column; if the time has parts in several columns, list them all with "
+                      "--time-column A,B%s",
+                      path, loader->first_tie_line, loader->ties,
+                      only_dates ? "" : "; only if neither is so, --sort keeps the last row of each time");
     if (loader->ties)
         table_note(options, "%s:%zu: a time comes twice, and the later row counts (%zu in all)%s", path,
                    loader->first_tie_line, loader->ties,
                    loader->ties < 20 ? "; if the clocks went back then, give --timezone" : "");
     return OK;
+}
+
+static Status check_rows(const Loader *loader, Error *error) {
+    for (const Group *group = loader->groups.items; group < loader->groups.items + loader->groups.count; group++) {
+        TRY(time_reader_finish(&group->times, error));
+        if (group->timeless > MAX(group->times.read, 3))
+            return refuse(error, "%s:%zu: most rows have values but, like this one, no time in column '%.80s'",
+                          rows_path(loader->rows), group->first_timeless_line,
+                          rows_header(loader->rows)->cells[group->times.columns.date]);
+    }
+    if (loader->values)
+        TRY(quality_scheme_check(&loader->form.quality, loader->rows, error));
+    return check_ties(loader, error);
 }
 
 static Status settle_numbers(Loader *loader, Error *error) {
@@ -227,6 +370,10 @@ static Status settle_numbers(Loader *loader, Error *error) {
         Feed *feed = &loader->files->feeds.items[loader->first_feed + i];
         HistorySeries *series = &loader->files->series.items[feed->series].shown;
         TRY(survey_settle(survey, &file, loader->rows, series->name, &feed->style, error));
+        Error losses;
+        char **first_losses = &loader->files->series.items[feed->series].losses;
+        if (!*first_losses && survey_check_losses(survey, loader->rows, series->name, &losses) != OK)
+            *first_losses = text_copy(losses.message);
         survey_report(survey, loader->rows, series->name);
         if (series->kind == COLUMN_EMPTY || survey_kind(survey) == COLUMN_NUMBER)
             series->kind = survey_kind(survey);
@@ -234,12 +381,45 @@ static Status settle_numbers(Loader *loader, Error *error) {
     return OK;
 }
 
+static Status add_group(Loader *loader, const ColumnGroup *columns, bool alone, Error *error) {
+    Group group = {.first_source = loader->sources.count, .knows_midnight = loader->files->options.has_day_start};
+    const DateOrder order =
+        loader->groups.count ? loader->groups.items[loader->groups.count - 1].times.order : DATES_UNKNOWN;
+    TRY(time_reader_start(loader->rows, columns->time, order, &group.times, error));
+    if (alone)
+        TRY(long_form_find(&group.times, &loader->form, error));
+    if (loader->form.tag_count && loader->form.value != NONE)
+        PUSH(loader->value_columns, loader->form.value);
+    else
+        TRY(list_value_columns(loader, &columns->time, columns->first, columns->end, error));
+    if (loader->form.tag_count && loader->value_columns.count == 0)
+        return refuse(error, "%s: no column is left to hold the values", rows_path(loader->rows));
+    for (; !loader->form.tag_count && group.source_count < loader->value_columns.count; group.source_count++) {
+        const size_t column = loader->value_columns.items[group.source_count];
+        TRY(add_source(loader, rows_header(loader->rows)->cells[column], column, error));
+    }
+    PUSH(loader->groups, group);
+    return OK;
+}
+
+static Status add_groups(Loader *loader, Error *error) {
+    ColumnGroups found = {0};
+    Status status = column_groups_find(loader->rows, &found, error);
+    for (size_t i = 0; status == OK && i < found.count; i++)
+        status = add_group(loader, &found.items[i], found.count == 1, error);
+    free(found.items);
+    /* One file has one order of day and month, whichever column shows it. */
+    for (Group *group = loader->groups.items; status == OK && group < loader->groups.items + loader->groups.count;
+         group++) {
+        group->times.order = loader->groups.items[loader->groups.count - 1].times.order;
+        group->unread = group->times;
+    }
+    return status;
+}
+
 static Status load_table(Loader *loader, Error *error) {
-    TRY(time_reader_find(loader->rows, NULL, &loader->times, error));
-    TRY(long_form_find(&loader->times, &loader->form, error));
     loader->sizes = NEW(size_t, rows_header(loader->rows)->count);
-    if (loader->form.tag == NONE)
-        TRY(add_wide_sources(loader, error));
+    TRY(add_groups(loader, error));
     TRY(load_rows(loader, error));
     TRY(check_rows(loader, error));
     return settle_numbers(loader, error);
@@ -248,7 +428,9 @@ static Status load_table(Loader *loader, Error *error) {
 Status history_load(HistoryFiles *files, const char *path, Error *error) {
     __attribute__((cleanup(loader_release))) Loader loader = {.files = files,
                                                               .first_feed = files->feeds.count,
-                                                              .sources_by_name = name_index_create(),
+                                                              .form.quality.column = NONE,
+                                                              .sources_by_tag = name_index_create(),
+                                                              .columns_by_name = name_index_create(),
                                                               .span = {NEVER, NO_TIME}};
     const Row *row = NULL;
     TRY(rows_open(path, &files->options, &loader.rows, error));

@@ -33,6 +33,7 @@ typedef struct {
     IndexList tags;
     size_t last_file; /* that has it, from 1 */
     bool long_form;
+    char *losses;                   /* why it cannot feed a tag that takes numbers, or NULL */
     bool zero_is_good, zero_is_bad; /* as a quality, in any of its files */
     Duration hold; /* for how long after a row its value is repeated: 0, the series' period, or NEVER */
 } Series;

@@ -145,7 +145,7 @@ static void advance(Stream *stream, Time next) {
 
 static Quality read_value(Stream *stream, Feed feed, const char *text, double *value) {
     HistorySeries *counts = &stream->files->series.items[feed.series].shown;
-    const Cell cell = cell_read(text);
+    const Cell cell = stream->currents[feed.series].is_text ? cell_read(text) : cell_read_measure(text);
     *value = style_value(feed.style, cell);
     if (cell.form == CELL_EMPTY) {
         counts->empty++;
@@ -222,10 +222,20 @@ static Status check_repeats(const Stream *stream, Error *error) {
     return OK;
 }
 
+static Status check_losses(const Stream *stream, Error *error) {
+    for (size_t i = 0; i < stream->files->series.count; i++) {
+        const Series *series = &stream->files->series.items[i];
+        if (series->losses && series->tags.count && !stream->currents[i].is_text)
+            return refuse(error, "%s", series->losses);
+    }
+    return OK;
+}
+
 Status history_files_stream(HistoryFiles *files, SampleSink *sink, void *context, Error *error) {
     if (files->spacing == 0)
         TRY(history_find_rhythm(files, NEVER, error));
     __attribute__((cleanup(stream_release))) Stream stream = stream_start(files, sink, context);
+    TRY(check_losses(&stream, error));
     TRY(check_repeats(&stream, error));
     TRY(spool_rewind(files->spool, error));
     for (SpoolEntry next;;) {

@@ -13,8 +13,9 @@ static Status find_sampled(Rows *rows, const LabConfig *mapping, const size_t re
                            Error *error) {
     size_t named[2] = {rows_find(rows, "time"), NONE};
     TRY(require_one_or_two(rows, &mapping->time_columns, named, error));
-    if (named[0] != NONE && (mapping->time_columns.count || rows_profile(rows, named[0])->looks != LOOKS_CLOCK))
-        return time_reader_start(rows, named[0], named[1], reader, error);
+    const ColumnProfile *profile = named[0] == NONE ? NULL : rows_profile(rows, named[0]);
+    if (profile && (mapping->time_columns.count || (profile->looks != LOOKS_CLOCK && is_time_column(rows, named[0]))))
+        return time_reader_start(rows, time_columns_of(rows, named[0], named[1]), DATES_UNKNOWN, reader, error);
     AUTO_FREE bool *taken = NEW(bool, rows_header(rows)->count);
     for (size_t i = 0; i < 2; i++)
         if (reported[i] != NONE)
@@ -27,7 +28,8 @@ static Status find_times(Rows *rows, const LabConfig *mapping, LabColumns *colum
     size_t reported[2] = {rows_find(rows, "reported"), NONE};
     TRY(require_one_or_two(rows, &mapping->reported_columns, reported, error));
     TRY(find_sampled(rows, mapping, reported, &columns->sampled, error));
-    if (columns->sampled.clock == NONE && rows_profile(rows, columns->sampled.date)->looks == LOOKS_DATE)
+    if (columns->sampled.columns.clock == NONE && !columns->sampled.has_parts &&
+        rows_profile(rows, columns->sampled.columns.date)->looks == LOOKS_DATE)
         table_note(options, "%s: the samples have dates but no times of day, so each is taken as cut at midnight",
                    rows_path(rows));
     columns->reported_after = options->has_reported_after ? options->reported_after : mapping->reported_after;
@@ -40,8 +42,10 @@ static Status find_times(Rows *rows, const LabConfig *mapping, LabColumns *colum
     if (reported[0] == NONE)
         return OK;
     if (reported[1] == NONE && rows_profile(rows, reported[0])->looks == LOOKS_CLOCK)
-        reported[1] = columns->sampled.date;
-    TRY(time_reader_start(rows, reported[0], reported[1], &columns->reported, error));
+        reported[1] = columns->sampled.columns.date;
+    TRY(time_reader_start(rows, time_columns_of(rows, reported[0], reported[1]), DATES_UNKNOWN, &columns->reported,
+                          error));
+    columns->reported.carries_date = columns->reported.columns.date == columns->sampled.columns.date;
     /* One sheet has one order of day and month, whichever column shows it. */
     if (columns->reported.order == DATES_UNKNOWN)
         columns->reported.order = columns->sampled.order;

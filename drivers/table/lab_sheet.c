@@ -7,7 +7,7 @@
 #include "drivers/table/time_order.h"
 #include "rows/names.h"
 
-enum { MAX_LAB_ROWS = 1000000 };
+enum { MAX_LAB_ROWS = 1000000, ODD_REMARKS = 2 };
 
 typedef struct {
     Rows *rows;
@@ -46,7 +46,7 @@ static Status settle_numbers(Sheet *sheet, Error *error) {
         if (++sheet->counts.read > MAX_LAB_ROWS)
             return refuse(error, "%s: more than the limit of %d rows", rows_path(sheet->rows), MAX_LAB_ROWS);
         for (size_t i = passes_filters(sheet, row) ? 0 : row->count; i < row->count; i++)
-            survey_add(&surveys[i], cell_read(row->cells[i]), row->line);
+            survey_add(&surveys[i], row->cells[i], row->line, rows_options(sheet->rows));
     }
     NumberSurvey file = {0};
     for (size_t i = 0; i < header->count; i++)
@@ -54,6 +54,8 @@ static Status settle_numbers(Sheet *sheet, Error *error) {
     for (size_t i = 0; i < sheet->columns.value_count; i++) {
         const size_t column = sheet->columns.values[i];
         TRY(survey_settle(&surveys[column], &file, sheet->rows, header->cells[column], &sheet->styles[i], error));
+        if (surveys[column].forms[CELL_TEXT] > ODD_REMARKS || surveys[column].with_unit)
+            TRY(survey_check_losses(&surveys[column], sheet->rows, header->cells[column], error));
         survey_report(&surveys[column], sheet->rows, header->cells[column]);
     }
     rows_rewind(sheet->rows);
@@ -63,7 +65,7 @@ static Status settle_numbers(Sheet *sheet, Error *error) {
 static void read_specimens(const Sheet *sheet, const Row *row, LabResult *result) {
     double sum = 0;
     for (size_t i = 0; i < sheet->columns.value_count; i++) {
-        const double value = style_value(sheet->styles[i], cell_read(row->cells[sheet->columns.values[i]]));
+        const double value = style_value(sheet->styles[i], cell_read_measure(row->cells[sheet->columns.values[i]]));
         if (isnan(value) || is_missing_code(rows_options(sheet->rows), value))
             continue;
         result->specimens[result->specimen_count++] = value;
@@ -76,6 +78,8 @@ static void read_specimens(const Sheet *sheet, const Row *row, LabResult *result
 static Status read_reported(Sheet *sheet, const Row *row, Time sampled, Time *reported, Error *error) {
     LabColumns *columns = &sheet->columns;
     Stamp stamp = {0};
+    columns->reported.date = columns->sampled.date;
+    columns->reported.clock = 0;
     if (columns->reported.rows)
         TRY(time_reader_read(&columns->reported, row, &stamp, error));
     if (stamp.count == 0) {
@@ -83,10 +87,10 @@ static Status read_reported(Sheet *sheet, const Row *row, Time sampled, Time *re
         return OK;
     }
     *reported = time_from_wall(stamp.readings[stamp.count - 1]);
-    const bool shares_date = columns->reported.date == columns->sampled.date;
-    const bool only_a_day = columns->reported.clock == NONE &&
-                            rows_profile(sheet->rows, columns->reported.date)->looks == LOOKS_DATE &&
-                            !strchr(row->cells[columns->reported.date], ':');
+    const bool shares_date = columns->reported.columns.date == columns->sampled.columns.date;
+    const bool only_a_day = columns->reported.columns.clock == NONE &&
+                            rows_profile(sheet->rows, columns->reported.columns.date)->looks == LOOKS_DATE &&
+                            !strchr(row->cells[columns->reported.columns.date], ':');
     if ((shares_date && *reported < sampled) || (only_a_day && !shares_date))
         *reported += DAY;
     return OK;
@@ -134,10 +138,12 @@ static Status read_rows(Sheet *sheet, size_t monitor, Error *error) {
         TRY(rows_next(sheet->rows, &row, error));
         if (!row)
             break;
-        if (passes_filters(sheet, row))
+        if (passes_filters(sheet, row)) {
             TRY(read_row(sheet, row, monitor, error));
-        else
+        } else {
+            time_reader_skim(&sheet->columns.sampled, row);
             sheet->counts.filtered++;
+        }
     }
     TRY(time_reader_finish(&sheet->columns.sampled, error));
     return sheet->columns.reported.rows ? time_reader_finish(&sheet->columns.reported, error) : OK;

@@ -1,14 +1,13 @@
 #include "drivers/table/long_form.h"
 
-#include <errno.h>
-
 #include "base/json.h"
 #include "drivers/table/time_order.h"
 #include "rows/names.h"
 
-enum { MOST_COLUMNS = 8, ROWS_TO_JUDGE = 2000, CHANGES_TO_JUDGE = 20, NO_CODE = -1 };
+enum { MOST_COLUMNS = 8, ROWS_TO_JUDGE = 2000, CHANGES_TO_JUDGE = 20 };
 
-#define TAG_NAMES "tag|tagname|tagid|varname|variable|variablename|valuename|valueid|itemid|pointname|tagpath|nodeid"
+#define TAG_NAMES                                                                                                      \
+    "tag|tagname|tagid|varname|variable|variablename|valuename|valueid|itemid|pointname|tagpath|nodeid|field"
 #define WEAK_TAG_NAMES "name|item|point|signal|sensor|parameter|channel|metric|id|key"
 #define VALUE_NAMES "value|varvalue|realvalue|val|tagvalue|pointvalue|reading|wert|wartosc|wartość|valor|valeur|值"
 #define QUALITY_NAMES "quality|qualitycode|validity|valid|qc|qualität|qualitaet|jakość|质量"
@@ -30,36 +29,16 @@ typedef struct {
     size_t count, rows, even_steps;
 } Study;
 
+/* Any may be NONE. */
+typedef struct {
+    size_t tag, value, quality;
+} Roles;
+
 static void study_release(Study *study) {
     for (size_t i = 0; i < study->count; i++) {
         json_decref(study->columns[i].distinct);
         free(study->columns[i].previous);
     }
-}
-
-static int64_t code_of(const char *text) {
-    char *end;
-    errno = 0;
-    const int64_t code = strtoll(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return end == text || errno || (*end && !text_equal(end + 1, "0")) ? NO_CODE : code & UINT32_MAX;
-}
-
-/* OPC DA says good with 192, and PROFIBUS and WinCC with 128; the low bits add detail. */
-static bool is_good_code(int64_t code) {
-    return code >= 0 && code <= UINT16_MAX && (code & 0x80);
-}
-
-/* What OPC DA says for the kinds of bad and uncertain, beside its plain 0. */
-static bool is_bad_code(int64_t code) {
-    return code > 0 && code < 0x80 && code % 4 == 0;
-}
-
-static bool is_good_word(const char *text) {
-    return strncasecmp(text, "good", 4) == 0 || is_one_of(text, "ok|gut|valid|true|normal");
-}
-
-static bool is_verdict(const char *text) {
-    return is_good_word(text) || strncasecmp(text, "bad", 3) == 0 || code_of(text) == 128 || code_of(text) == 192;
 }
 
 static void observe(Behaviour *behaviour, const char *text, bool time_restarts) {
@@ -108,11 +87,11 @@ static size_t find_named(const Rows *rows, const char *names, const char *weak_n
     return weak_names ? find_named(rows, weak_names, NULL) : NONE;
 }
 
-static bool is_free(const LongForm *form, size_t column) {
+static bool is_free(const Roles *form, size_t column) {
     return column != form->tag && column != form->value && column != form->quality;
 }
 
-static size_t find_quality(const Study *study, const LongForm *form) {
+static size_t find_quality(const Study *study, const Roles *form) {
     size_t numbers = form->value != NONE, bits = NONE;
     for (const Behaviour *column = study->columns; column < study->columns + study->count; column++) {
         if (!is_free(form, column->column))
@@ -126,7 +105,7 @@ static size_t find_quality(const Study *study, const LongForm *form) {
 }
 
 /* How many columns could hold the values, and the last of them. */
-static size_t count_values(const Study *study, const LongForm *form, size_t *found) {
+static size_t count_values(const Study *study, const Roles *form, size_t *found) {
     size_t count = 0;
     for (const Behaviour *column = study->columns; column < study->columns + study->count; column++)
         if (is_free(form, column->column) && column->looks == LOOKS_NUMBER) {
@@ -137,7 +116,7 @@ static size_t count_values(const Study *study, const LongForm *form, size_t *fou
 }
 
 /* A product's name beside a measurement changes now and then, while the time goes on evenly. Tags take turns. */
-static size_t find_tag(const Study *study, const LongForm *form) {
+static size_t find_tag(const Study *study, const Roles *form) {
     const Behaviour *busiest = NULL;
     for (const Behaviour *column = study->columns; column < study->columns + study->count; column++)
         if (is_free(form, column->column) && column->changes > (busiest ? busiest->changes : 0))
@@ -151,7 +130,7 @@ static size_t find_tag(const Study *study, const LongForm *form) {
     return take_turns || busiest->restarts * 3 >= busiest->changes ? busiest->column : NONE;
 }
 
-static Status take_named_columns(const Rows *rows, LongForm *form, Error *error) {
+static Status take_named_columns(const Rows *rows, size_t named_tag, Roles *form, Error *error) {
     const TableOptions *options = rows_options(rows);
     form->value = find_named(rows, VALUE_NAMES, NULL);
     if (options->value_column)
@@ -160,21 +139,27 @@ static Status take_named_columns(const Rows *rows, LongForm *form, Error *error)
     if (form->tag != NONE && rows_profile(rows, form->tag)->looks != LOOKS_TEXT &&
         (form->value == NONE || !is_one_of(rows_header(rows)->cells[form->tag], TAG_NAMES)))
         form->tag = NONE;
-    if (options->tag_column)
-        TRY(rows_require(rows, options->tag_column, &form->tag, error));
+    form->tag = named_tag == NONE ? form->tag : named_tag;
     form->quality = find_named(rows, QUALITY_NAMES, WEAK_QUALITY_NAMES);
     if (options->quality_column && !text_equal(options->quality_column, "none"))
         TRY(rows_require(rows, options->quality_column, &form->quality, error));
     return OK;
 }
 
+/* InfluxDB numbers its series, which is neither a value nor a quality. */
+static bool is_influx_table(const Rows *rows, size_t column) {
+    return column && text_equal(rows_header(rows)->cells[column], "table") &&
+           text_equal(rows_header(rows)->cells[column - 1], "result");
+}
+
 /* Lists the columns that are not times. False if a long form would not have so many, or has no place for tags. */
-static bool start_study(const TimeReader *times, Study *study) {
+static bool start_study(const TimeReader *times, const LongForm *named, Study *study) {
     bool has_text = false;
     size_t numbers = 0;
     for (size_t i = 0; i < rows_header(times->rows)->count; i++) {
         const Looks looks = rows_profile(times->rows, i)->looks;
-        if (i == times->date || i == times->clock || is_time_column(times->rows, i))
+        if (time_columns_include(&times->columns, i) || is_time_column(times->rows, i) ||
+            long_form_names_tags(named, i) || is_influx_table(times->rows, i))
             continue;
         if (study->count == MOST_COLUMNS)
             return false;
@@ -185,85 +170,67 @@ static bool start_study(const TimeReader *times, Study *study) {
     return has_text && numbers >= 1 && numbers <= 3;
 }
 
-/* 0 is bad in OPC DA and good in OPC UA; 1 is good under "Validity" and bad under many a "Status". */
-static Status settle_codes(Rows *rows, LongForm *form, Error *error) {
-    const char *name = rows_header(rows)->cells[form->quality];
-    form->one_is_good = strncasecmp(name, "valid", 5) == 0;
-    int64_t rival = 0;
-    bool zeros = false, ones = false, others_good = form->one_is_good;
-    for (const Row *row = NULL; !others_good;) {
-        TRY(rows_next(rows, &row, error));
-        if (!row)
-            break;
-        const char *text = row->cells[form->quality];
-        zeros |= code_of(text) == 0;
-        ones |= code_of(text) == 1;
-        rival = code_of(text) == 1 || is_bad_code(code_of(text)) ? code_of(text) : rival;
-        others_good = is_good_word(text) || is_good_code(code_of(text));
-    }
-    rows_rewind(rows);
-    if (!others_good && zeros && rival)
-        return refuse(error, "%s: column '%.80s' holds 0 and %d, and 0 may mean good or bad: give --good-quality",
-                      rows_path(rows), name, (int)rival);
-    form->zero_is_good = !others_good && zeros;
-    form->zero_is_bad = others_good;
-    form->one_is_good |= !others_good && ones;
-    return OK;
-}
-
-static Status find_columns(const TimeReader *times, LongForm *form, Error *error) {
+static Status find_columns(const TimeReader *times, const LongForm *named, Roles *form, Error *error) {
     const TableOptions *options = rows_options(times->rows);
     __attribute__((cleanup(study_release))) Study study = {0};
-    TRY(take_named_columns(times->rows, form, error));
-    if (start_study(times, &study) || form->tag != NONE)
+    TRY(take_named_columns(times->rows, named->tag_count ? named->tags[0] : NONE, form, error));
+    if (start_study(times, named, &study) || form->tag != NONE)
         TRY(study_rows(*times, form->tag == NONE, &study, error));
     if (form->quality == NONE)
         form->quality = find_quality(&study, form);
     if (form->tag == NONE)
         form->tag = find_tag(&study, form);
-    if (form->tag != NONE && form->value == NONE && count_values(&study, form, &form->value) != 1)
-        return refuse(
-            error,
-            "%s: column '%.80s' seems to name tags, but which column holds their values? Give --value-column, "
-            "or --tag-column none if each column is a tag",
-            rows_path(times->rows), rows_header(times->rows)->cells[form->tag]);
+    size_t value = NONE;
+    if (form->tag != NONE && form->value == NONE && count_values(&study, form, &value) == 1)
+        form->value = value;
+    if (form->tag != NONE && form->value == NONE && !named->tag_count) {
+        const char *name = rows_header(times->rows)->cells[form->tag];
+        return refuse(error,
+                      "%s: column '%.80s' seems to name tags, but which column holds their values? Give "
+                      "--value-column if one does, or --tag-column '%.80s' if each row has several values of one "
+                      "machine, or --tag-column none if it names no tags",
+                      rows_path(times->rows), name, name);
+    }
     if (form->tag == NONE && options->value_column)
         return refuse(error, "%s: --value-column needs --tag-column here", rows_path(times->rows));
     return OK;
 }
 
-Status long_form_find(const TimeReader *times, LongForm *form, Error *error) {
-    const TableOptions *options = rows_options(times->rows);
-    LongForm found = {.tag = NONE, .value = NONE, .quality = NONE, .good = options->good_quality};
-    if (!text_equal(options->tag_column, "none"))
-        TRY(find_columns(times, &found, error));
-    if (found.tag == NONE || text_equal(options->quality_column, "none"))
-        found.quality = NONE;
-    if (found.quality != NONE && !found.good)
-        TRY(settle_codes(times->rows, &found, error));
-    *form = found;
-    return OK;
-}
-
-static bool is_listed(const char *text, const char *list) {
-    while (*list) {
-        list += strspn(list, ", ");
-        const size_t length = strcspn(list, ",");
-        if (length == strlen(text) && strncasecmp(text, list, length) == 0)
+bool long_form_names_tags(const LongForm *form, size_t column) {
+    for (size_t i = 0; i < form->tag_count; i++)
+        if (form->tags[i] == column)
             return true;
-        list += length;
-    }
     return false;
 }
 
-bool long_form_is_good(const LongForm *form, const Row *row) {
-    const char *text = form->quality == NONE ? "" : row->cells[form->quality];
-    if (!*text)
-        return true;
-    if (form->good)
-        return is_listed(text, form->good);
-    const int64_t code = code_of(text);
-    if (code == NO_CODE)
-        return is_good_word(text);
-    return is_good_code(code) || (code == 0 && form->zero_is_good) || (code == 1 && form->one_is_good);
+/* A row's own number, or a second measurement, takes too many values to be a label. */
+static void list_labels(const TimeReader *times, Looks looks, LongForm *form) {
+    for (size_t i = 0; i < rows_header(times->rows)->count && form->label_count < MAX_LABELS; i++) {
+        const ColumnProfile *profile = rows_profile(times->rows, i);
+        if (profile->looks == looks && (looks == LOOKS_TEXT || profile->distinct <= MAX(profile->filled / 2, 2)) &&
+            i != form->value && i != form->quality.column && !long_form_names_tags(form, i) &&
+            !time_columns_include(&times->columns, i) && !is_time_column(times->rows, i))
+            form->labels[form->label_count++] = i;
+    }
+}
+
+Status long_form_find(const TimeReader *times, LongForm *form, Error *error) {
+    const TableOptions *options = rows_options(times->rows);
+    const bool wide = text_equal(options->tag_column, "none");
+    LongForm found = {0};
+    Roles roles = {NONE, NONE, NONE};
+    if (options->tag_column && !wide)
+        TRY(rows_require_list(times->rows, options->tag_column, found.tags, MAX_TAG_COLUMNS, &found.tag_count, error));
+    if (!wide)
+        TRY(find_columns(times, &found, &roles, error));
+    if (found.tag_count == 0 && roles.tag != NONE)
+        found.tags[found.tag_count++] = roles.tag;
+    found.value = roles.value;
+    const bool has_quality = found.tag_count && !text_equal(options->quality_column, "none");
+    TRY(quality_scheme_guess(times->rows, has_quality ? roles.quality : NONE, &found.quality, error));
+    list_labels(times, LOOKS_TEXT, &found);
+    if (found.tag_count && found.value != NONE)
+        list_labels(times, LOOKS_NUMBER, &found);
+    *form = found;
+    return OK;
 }

@@ -9,13 +9,37 @@ static void track_lowest(Extreme *extreme, double value) {
         extreme->next = value;
 }
 
-void survey_add(NumberSurvey *survey, Cell cell, size_t line) {
+static bool is_missing_word(const TableOptions *options, const char *text) {
+    for (size_t i = 0; i < options->missing_word_count; i++)
+        if (strcasecmp(text, options->missing_words[i]) == 0)
+            return true;
+    return false;
+}
+
+static void add_unit(NumberSurvey *survey, const char *unit, size_t line) {
+    if (survey->with_unit++ == 0) {
+        survey->first_unit_line = line;
+        snprintf(survey->unit, sizeof survey->unit, "%s", unit);
+    } else if (!survey->other_unit[0] && !text_equal(unit, survey->unit)) {
+        survey->first_unit_line = line;
+        snprintf(survey->other_unit, sizeof survey->other_unit, "%s", unit);
+    }
+}
+
+Cell survey_add(NumberSurvey *survey, const char *text, size_t line, const TableOptions *options) {
+    Cell cell = cell_read_measure(text);
+    if (cell.form == CELL_TEXT && is_missing_word(options, text))
+        cell.form = CELL_NO_VALUE;
     const bool first = survey->forms[cell.form]++ == 0;
     if (!cell_is_number(cell)) {
         if (cell.form != CELL_EMPTY && !survey->first_text_line)
             survey->first_text_line = line;
-        return;
+        if (first && cell.form == CELL_TEXT)
+            snprintf(survey->first_text, sizeof survey->first_text, "%s", text);
+        return cell;
     }
+    if (cell.unit_at)
+        add_unit(survey, text + cell.unit_at, line);
     survey->numbers++;
     track_lowest(&survey->low, cell.value);
     track_lowest(&survey->high, -cell.value);
@@ -25,6 +49,17 @@ void survey_add(NumberSurvey *survey, Cell cell, size_t line) {
         survey->first_doubt[cell.form - CELL_POINT_OR_GROUP].value = cell.value;
         survey->first_doubt[cell.form - CELL_POINT_OR_GROUP].line = line;
     }
+    return cell;
+}
+
+/* The odd "12x" among plain numbers is a slip, and 1A beside 2B is a code. A plain 0 needs no unit. */
+static bool has_one_unit(const NumberSurvey *survey) {
+    const size_t zeros = survey->low.value == 0 ? survey->low.count : 0;
+    return !survey->other_unit[0] && survey->with_unit * 2 + zeros >= survey->numbers;
+}
+
+static size_t numbers_lost(const NumberSurvey *survey) {
+    return has_one_unit(survey) ? 0 : survey->with_unit;
 }
 
 static bool holds_flags(const NumberSurvey *survey) {
@@ -34,14 +69,15 @@ static bool holds_flags(const NumberSurvey *survey) {
 }
 
 ColumnKind survey_kind(const NumberSurvey *survey) {
-    const size_t texts = survey->forms[CELL_TEXT];
+    const size_t texts = survey->forms[CELL_TEXT] + numbers_lost(survey),
+                 numbers = survey->numbers - numbers_lost(survey);
     if (holds_flags(survey))
         return COLUMN_NUMBER;
-    if (survey->numbers == 0)
+    if (numbers == 0)
         return texts ? COLUMN_TEXT : COLUMN_EMPTY;
     /* Whole numbers among names are codes, but fractions are measurements, even if the sensor was mostly down. */
     const bool fractions = survey->numbers > survey->forms[CELL_WHOLE];
-    return survey->numbers * (fractions ? 20 : 1) >= texts ? COLUMN_NUMBER : COLUMN_TEXT;
+    return numbers * (fractions ? 20 : 1) >= texts ? COLUMN_NUMBER : COLUMN_TEXT;
 }
 
 void survey_pool(NumberSurvey *file, const NumberSurvey *column) {
@@ -85,7 +121,24 @@ Status survey_settle(const NumberSurvey *column, const NumberSurvey *file, const
                       rows_path(rows), column->first_doubt[i].line, digits / 1000, ".,"[i], labs(digits % 1000), name,
                       number_text(column->first_doubt[i].value).text, digits);
     }
-    *style = (NumberStyle){groups[0], groups[1], holds_flags(column)};
+    *style = (NumberStyle){groups[0], groups[1], holds_flags(column), has_one_unit(column)};
+    return OK;
+}
+
+Status survey_check_losses(const NumberSurvey *survey, const Rows *rows, const char *name, Error *error) {
+    if (survey->other_unit[0] && survey->with_unit * 4 >= survey->numbers)
+        return refuse(error, "%s:%zu: column '%.80s' has numbers in '%s' and in '%s': export it in one unit",
+                      rows_path(rows), survey->first_unit_line, name, survey->unit, survey->other_unit);
+    const size_t texts = survey->forms[CELL_TEXT],
+                 read = survey->numbers + (holds_flags(survey) ? survey->forms[CELL_FLAG] : 0);
+    if (texts > read)
+        return refuse(error,
+                      "%s:%zu: most of column '%.80s' is text, such as '%s', where numbers are needed (%zu of %zu "
+                      "cells)%s",
+                      rows_path(rows), survey->first_text_line, name, survey->first_text, texts, texts + read,
+                      strpbrk(survey->first_text, "0123456789")
+                          ? ": export it as plain numbers"
+                          : ". If that text means \"no value\", say so with --missing TEXT");
     return OK;
 }
 
@@ -122,11 +175,12 @@ static void report_code(const Extreme *extreme, const Extreme *opposite, double 
 void survey_report(const NumberSurvey *survey, const Rows *rows, const char *name) {
     if (survey_kind(survey) != COLUMN_NUMBER || survey->numbers == 0)
         return;
-    const size_t texts =
-        survey->forms[CELL_TEXT] + survey->forms[CELL_NO_VALUE] + (holds_flags(survey) ? 0 : survey->forms[CELL_FLAG]);
+    const size_t texts = survey->forms[CELL_TEXT] + survey->forms[CELL_NO_VALUE] + numbers_lost(survey) +
+                         (holds_flags(survey) ? 0 : survey->forms[CELL_FLAG]);
     if (texts)
         table_note(rows_options(rows), "%s:%zu: '%.80s' has text instead of a number in %zu row%s, taken as missing",
-                   rows_path(rows), survey->first_text_line, name, texts, texts == 1 ? "" : "s");
+                   rows_path(rows), survey->first_text_line ? survey->first_text_line : survey->first_unit_line, name,
+                   texts, texts == 1 ? "" : "s");
     report_code(&survey->low, &survey->high, 1, rows, name);
     if (isfinite(survey->low.next))
         report_code(&survey->high, &survey->low, -1, rows, name);

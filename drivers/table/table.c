@@ -7,11 +7,13 @@
 
 #define MAX_TABLE_CELLS 200000000
 
+enum { HAS_UNIT = 0x80 };
+
 typedef struct {
     Table *table;
     Rows *rows;
     NumberSurvey *surveys;
-    uint8_t **forms; /* a CellForm beside each value, until the decimal mark is settled */
+    uint8_t **forms; /* a CellForm and HAS_UNIT beside each value, until the decimal mark is settled */
     bool *spelt_times;
     NameIndex *repeated; /* for each name, whether several columns have it */
     size_t capacity;
@@ -70,19 +72,6 @@ static void start_table(Loader *loader) {
     make_room(loader);
 }
 
-/* Under a column of names, only the plainest words count: a product may well be called Max. */
-static bool is_summary(const Rows *rows, const Row *row) {
-    size_t first = 0;
-    while (first + 1 < row->count && !*row->cells[first])
-        first++;
-    const char *label = row->cells[first];
-    if (!*label || strchr("-0123456789", *label))
-        return false;
-    return is_one_of(label, "total|totals|grandtotal|subtotal|sum|summe|gesamt|suma|razem|average|合计|总计") ||
-           (rows_profile(rows, first)->looks >= LOOKS_NUMBER &&
-            is_one_of(label, "mean|avg|median|min|max|minimum|maximum|std|stdev|count|mittelwert"));
-}
-
 static Status load_cells(Loader *loader, Error *error) {
     Table *table = loader->table;
     for (;;) {
@@ -90,7 +79,7 @@ static Status load_cells(Loader *loader, Error *error) {
         TRY(rows_next(loader->rows, &row, error));
         if (!row)
             return OK;
-        if (is_summary(loader->rows, row)) {
+        if (rows_is_summary(loader->rows, row)) {
             table_note(rows_options(loader->rows), "%s:%zu: a row of totals is left out", table->path, row->line);
             continue;
         }
@@ -99,10 +88,11 @@ static Status load_cells(Loader *loader, Error *error) {
         if (table->row_count == loader->capacity)
             make_room(loader);
         for (size_t i = 0; i < row->count; i++) {
-            const Cell cell = loader->spelt_times[i] ? (Cell){NAN, CELL_TEXT} : cell_read(row->cells[i]);
-            survey_add(&loader->surveys[i], cell, row->line);
+            const Cell cell = loader->spelt_times[i] ? (Cell){NAN, CELL_TEXT, 0}
+                                                     : survey_add(&loader->surveys[i], row->cells[i], row->line,
+                                                                  rows_options(loader->rows));
             table->columns[i].values[table->row_count] = cell.value;
-            loader->forms[i][table->row_count] = (uint8_t)cell.form;
+            loader->forms[i][table->row_count] = (uint8_t)(cell.form | (cell.unit_at ? HAS_UNIT : 0));
         }
         table->lines[table->row_count++] = row->line;
     }
@@ -140,10 +130,12 @@ static Status settle_column(Loader *loader, size_t index, const NumberSurvey *fi
         if (name_index_find(loader->repeated, column->name))
             TRY(table_require(loader->table, column->name, &same, error));
         TRY(survey_settle(&loader->surveys[index], file, loader->rows, column->name, &style, error));
+        TRY(survey_check_losses(&loader->surveys[index], loader->rows, column->name, error));
         survey_report(&loader->surveys[index], loader->rows, column->name);
     }
     for (size_t row = 0; row < loader->table->row_count; row++) {
-        const double value = style_value(style, (Cell){column->values[row], loader->forms[index][row]});
+        const unsigned form = loader->forms[index][row];
+        const double value = style_value(style, (Cell){column->values[row], form % HAS_UNIT, form / HAS_UNIT});
         column->values[row] = is_missing_code(rows_options(loader->rows), value) ? NAN : value;
         column->missing += isnan(column->values[row]) != 0;
     }

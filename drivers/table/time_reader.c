@@ -1,23 +1,13 @@
 #include "drivers/table/time_reader.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "base/wall_clock.h"
-#include "rows/names.h"
+#include "rows/cell.h"
+#include "rows/time_pattern.h"
 
 enum { PLAIN_DATES_TO_TRUST = 200 };
-
-static bool holds_numeric_times(const Rows *rows, size_t column) {
-    const ColumnProfile *profile = rows_profile(rows, column);
-    WrittenTime time;
-    return profile->looks == LOOKS_NUMBER && is_time_name(rows_header(rows)->cells[column]) &&
-           numeric_time_read(number_text(profile->low).text, &time) &&
-           numeric_time_read(number_text(profile->high).text, &time);
-}
-
-bool is_time_column(const Rows *rows, size_t column) {
-    return rows_profile(rows, column)->looks > LOOKS_NUMBER || holds_numeric_times(rows, column);
-}
 
 /* The orders, as bits, in which the text is a date, and whether they disagree on which. */
 static unsigned orders_of(const char *text, bool *disagree) {
@@ -43,7 +33,7 @@ static Status settle_order(TimeReader *reader, Error *error) {
         TRY(rows_next(reader->rows, &row, error));
         if (!row)
             break;
-        const unsigned orders = orders_of(row->cells[reader->date], &disagree);
+        const unsigned orders = orders_of(row->cells[reader->columns.date], &disagree);
         possible = possible & orders ? possible & orders : possible;
         count += !disagree;
     }
@@ -52,16 +42,41 @@ static Status settle_order(TimeReader *reader, Error *error) {
     return OK;
 }
 
-Status time_reader_start(Rows *rows, size_t first, size_t second, TimeReader *reader, Error *error) {
-    const bool swapped = second != NONE && rows_profile(rows, first)->looks == LOOKS_CLOCK;
+/* "Time (UTC)" or "Date, GMT+01:00". With more after it, as in "(UTC+01:00) Berlin", it names a zone with summer time.
+ */
+static bool offset_in_name(const char *name, Duration *offset) {
+    const char *zone = strcasestr(name, "utc") ? strcasestr(name, "utc") : strstr(name, "GMT");
+    if (!zone)
+        return false;
+    char *end = (char *)zone + 3;
+    const long sign = *end == '+' ? 1 : *end == '-' ? -1 : 0;
+    const long hours = sign ? strtol(end + 1, &end, 10) : 0, minutes = *end == ':' ? strtol(end + 1, &end, 10) : 0;
+    if (hours < 0 || hours > 14 || minutes < 0 || minutes > 59)
+        return false;
+    *offset = sign * (hours * HOUR + minutes * MINUTE);
+    return end[strspn(end, ")] ")] == '\0' || (zone == name && !sign && !strcasestr(name, "offset"));
+}
+
+Status time_reader_start(Rows *rows, TimeColumns columns, DateOrder order, TimeReader *reader, Error *error) {
+    const TableOptions *options = rows_options(rows);
+    const char *const *names = rows_header(rows)->cells;
     *reader = (TimeReader){.rows = rows,
-                           .date = swapped ? second : first,
-                           .clock = swapped ? first : second,
-                           .order = rows_options(rows)->date_order,
+                           .columns = columns,
+                           .order = options->date_order ? options->date_order : order,
+                           .day_start = options->day_start,
+                           .carries_date = rows_profile(rows, columns.date)->dates_once,
+                           .date = NO_TIME,
                            .known_quarter = NO_TIME};
-    if (rows_profile(rows, reader->date)->looks == LOOKS_CLOCK && reader->order == DATES_UNKNOWN)
-        return refuse(error, "%s: column '%.80s' holds times of day, and no column holds their dates", rows_path(rows),
-                      rows_header(rows)->cells[reader->date]);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        reader->has_parts |= columns.parts[i] != NONE;
+    reader->has_offset =
+        !options->has_zone && (offset_in_name(names[columns.date], &reader->offset) ||
+                               (columns.clock != NONE && offset_in_name(names[columns.clock], &reader->offset)));
+    if (rows_profile(rows, columns.date)->looks == LOOKS_CLOCK && !options->date_order && !columns.joined_count)
+        return refuse(error,
+                      "%s: column '%.80s' holds times of day, and no column holds their dates. For dates that were "
+                      "not recognised, give --time-format",
+                      rows_path(rows), names[columns.date]);
     rows_rewind(rows);
     if (reader->order == DATES_UNKNOWN)
         TRY(settle_order(reader, error));
@@ -69,79 +84,10 @@ Status time_reader_start(Rows *rows, size_t first, size_t second, TimeReader *re
     return OK;
 }
 
-typedef struct {
-    size_t count, first, second;
-} Candidates;
-
-static void add_candidate(Candidates *candidates, size_t column) {
-    if (candidates->count < 2)
-        *(candidates->count ? &candidates->second : &candidates->first) = column;
-    candidates->count++;
-}
-
-static Status refuse_several(const Rows *rows, size_t a, size_t b, const char *option, Error *error) {
-    return refuse(error, "%s: several columns hold times, such as '%.80s' and '%.80s': name the right one with %s",
-                  rows_path(rows), rows_header(rows)->cells[a], rows_header(rows)->cells[b], option);
-}
-
-typedef struct {
-    Candidates whole, dates, clocks, numeric;
-} TimeColumns;
-
-static TimeColumns list_time_columns(const Rows *rows, const bool *taken) {
-    const Candidates none = {0, NONE, NONE};
-    TimeColumns found = {none, none, none, none};
-    for (size_t i = 0; i < rows_header(rows)->count; i++) {
-        const ColumnProfile *profile = rows_profile(rows, i);
-        if ((taken && taken[i]) || !is_time_column(rows, i))
-            continue;
-        if (profile->looks == LOOKS_NUMBER)
-            add_candidate(&found.numeric, i);
-        else if (profile->looks == LOOKS_CLOCK)
-            add_candidate(&found.clocks, i);
-        else
-            add_candidate(profile->midnights ? &found.dates : &found.whole, i);
-    }
-    if (found.dates.count == 0 && found.whole.count == 0)
-        found.dates = found.numeric;
-    return found;
-}
-
-static Status choose_columns(const Rows *rows, const bool *taken, size_t *date, size_t *clock, Error *error) {
-    const TimeColumns found = list_time_columns(rows, taken);
-    const bool unnamed = *date == NONE && *clock == NONE;
-    if (unnamed && found.whole.count + (found.dates.count && found.clocks.count) > 1)
-        return refuse_several(rows, found.whole.first, found.whole.count > 1 ? found.whole.second : found.clocks.first,
-                              "--time-column", error);
-    if (unnamed && found.whole.count) {
-        *date = found.whole.first;
-        return OK;
-    }
-    if (*date == NONE && found.dates.count > 1)
-        return refuse_several(rows, found.dates.first, found.dates.second,
-                              found.clocks.count ? "--date-column" : "--time-column", error);
-    if (*clock == NONE && found.clocks.count > 1)
-        return refuse_several(rows, found.clocks.first, found.clocks.second, "--time-column", error);
-    *date = *date == NONE ? found.dates.first : *date;
-    *clock = *clock == NONE ? found.clocks.first : *clock;
-    if (*date == NONE && *clock == NONE)
-        return refuse(error,
-                      "%s: no column holds times that read like 2027-01-04 06:10 or 04.01.2027 06:10: "
-                      "name it with --time-column",
-                      rows_path(rows));
-    return OK;
-}
-
 Status time_reader_find(Rows *rows, const bool *taken, TimeReader *reader, Error *error) {
-    const TableOptions *options = rows_options(rows);
-    size_t date = NONE, clock = NONE;
-    if (options->date_column)
-        TRY(rows_require(rows, options->date_column, &date, error));
-    if (options->time_column)
-        TRY(rows_require(rows, options->time_column, &clock, error));
-    if (clock == NONE || (date == NONE && rows_profile(rows, clock)->looks == LOOKS_CLOCK))
-        TRY(choose_columns(rows, taken, &date, &clock, error));
-    return time_reader_start(rows, date == NONE ? clock : date, date == NONE ? NONE : clock, reader, error);
+    TimeColumns columns;
+    TRY(time_columns_find(rows, taken, &columns, error));
+    return time_reader_start(rows, columns, DATES_UNKNOWN, reader, error);
 }
 
 /* `*rest` is what follows the date, or NULL if there is none. */
@@ -197,27 +143,147 @@ static void count_unreadable(TimeReader *reader, const char *date, const char *c
              *date && *clock ? " " : "", clock);
 }
 
-static Status read_stamp(TimeReader *reader, const Row *row, Stamp *stamp, Error *error) {
-    const char *date = row->cells[reader->date], *clock = reader->clock == NONE ? "" : row->cells[reader->clock];
-    const char *rest = NULL;
-    WrittenTime time = {0};
-    bool readable = rows_profile(reader->rows, reader->date)->looks == LOOKS_NUMBER && numeric_time_read(date, &time);
-    if (!readable) {
-        time = (WrittenTime){0};
-        TRY(read_date(reader, date, &rest, &time.date, error));
-        readable = rest && clock_read_after_date(rest, &time);
+/* NaN unless the cell is a number from 0 to `high`; 0 if there is no such column. */
+static double part_of(const TimeReader *reader, const Row *row, TimePart part, double high) {
+    const size_t column = reader->columns.parts[part];
+    const double value = column == NONE ? 0 : cell_read(row->cells[column]).value;
+    return value >= (part == PART_OFFSET ? -high : 0) && value <= high ? value : NAN;
+}
+
+static bool read_date_parts(const TimeReader *reader, const Row *row, Time *date) {
+    const double year = part_of(reader, row, PART_YEAR, 9999), month = part_of(reader, row, PART_MONTH, 12),
+                 day = part_of(reader, row, PART_DAY, 31);
+    if (isnan(year + month + day))
+        return false;
+    const int since_1900 = year < 70 ? (int)year + 100 : year < 100 ? (int)year : (int)year - 1900;
+    return midnight_of((struct tm){.tm_year = since_1900, .tm_mon = (int)month - 1, .tm_mday = (int)day}, date);
+}
+
+static bool add_clock_parts(const TimeReader *reader, const Row *row, WrittenTime *time) {
+    const double seconds = part_of(reader, row, PART_HOUR, 24) * 3600 + part_of(reader, row, PART_MINUTE, 59) * 60 +
+                           part_of(reader, row, PART_SECOND, 60) + part_of(reader, row, PART_MILLISECOND, 999) / 1000 +
+                           round(part_of(reader, row, PART_DAY_FRACTION, 1) * 86400);
+    const double offset = part_of(reader, row, PART_OFFSET, 14 * 60);
+    if (isnan(seconds + offset))
+        return false;
+    if (reader->columns.parts[PART_MILLISECOND] != NONE)
+        time->clock -= time->clock % SECOND;
+    time->clock += duration_from_seconds(seconds);
+    time->has_clock |= reader->columns.parts[PART_HOUR] != NONE || reader->columns.parts[PART_DAY_FRACTION] != NONE;
+    if (reader->columns.parts[PART_OFFSET] != NONE && !time->has_offset) {
+        time->has_offset = true;
+        time->offset = duration_from_seconds(offset * 60);
     }
+    return true;
+}
+
+static bool read_by_pattern(const TimeReader *reader, const Row *row, WrittenTime *time) {
+    const TimeColumns *columns = &reader->columns;
+    const char *pattern = rows_options(reader->rows)->time_format;
+    if (!pattern || columns->joined_count == 0)
+        return pattern && time_pattern_read(pattern, row->cells[columns->date], time);
+    char text[PART_COUNT * 41], *end = text;
+    for (size_t i = 0; i < columns->joined_count; i++)
+        end += snprintf(end, 42 - (i == 0), "%s%.39s", i ? " " : "", row->cells[columns->joined[i]]);
+    return time_pattern_read(pattern, text, time);
+}
+
+/* What the date's column says, which may include the time of day. */
+static Status read_date_cell(TimeReader *reader, const Row *row, WrittenTime *time, bool *readable, Error *error) {
+    const char *text = row->cells[reader->columns.date], *rest = NULL;
+    if (reader->columns.parts[PART_YEAR] != NONE) {
+        *readable = read_date_parts(reader, row, &time->date);
+        return OK;
+    }
+    *readable = read_by_pattern(reader, row, time);
+    if (*readable || reader->columns.joined_count)
+        return OK;
+    *readable =
+        rows_profile(reader->rows, reader->columns.date)->looks == LOOKS_NUMBER && numeric_time_read(text, time);
+    if (*readable) {
+        if (rows_origin(reader->rows) == ORIGIN_WORKBOOK_1904 && cell_read(text).value < 1e5)
+            time->date += DAYS_TO_1904 * DAY;
+        return OK;
+    }
+    *time = (WrittenTime){0};
+    TRY(read_date(reader, text, &rest, &time->date, error));
+    *readable = rest && clock_read_after_date(rest, time);
+    return OK;
+}
+
+static Status settle_period(const TimeReader *reader, const Row *row, WrittenTime *time, Error *error) {
+    const size_t column = reader->columns.clock == NONE ? reader->columns.date : reader->columns.clock;
+    const PeriodSign periods = rows_profile(reader->rows, column)->periods;
+    const bool is_iso = reader->columns.clock == NONE && strchr(row->cells[column], 'T');
+    if (periods == PERIOD_MAYBE && !is_iso)
+        return refuse(error,
+                      "'%.80s' may end in an offset from UTC or in the end of a period: give --time-format, with %%z "
+                      "for an offset, or with the end spelt out",
+                      row->cells[column]);
+    time->has_offset = periods != PERIOD_YES;
+    return OK;
+}
+
+/* A night shift's rows pass midnight with no new date. */
+static void follow_day(TimeReader *reader, WrittenTime *time, bool carried) {
+    const bool falling = rows_profile(reader->rows, reader->columns.date)->falling;
+    if (carried && !falling && !reader->day_start && time->clock + DAY / 2 <= reader->clock)
+        time->date = reader->date += DAY;
+    reader->clock = time->clock;
+    if (time->has_clock && time->clock < reader->day_start)
+        time->date += DAY;
+}
+
+static bool holds_only(const Row *row, size_t column) {
+    for (size_t i = 0; i < row->count; i++)
+        if (i != column && *row->cells[i])
+            return false;
+    return true;
+}
+
+static Status read_stamp(TimeReader *reader, const Row *row, Stamp *stamp, Error *error) {
+    const TimeColumns *columns = &reader->columns;
+    const char *date = row->cells[columns->date], *clock = columns->clock == NONE ? "" : row->cells[columns->clock];
+    WrittenTime time = {0};
+    bool dated = false;
     *stamp = (Stamp){0};
-    if (!readable || (reader->clock != NONE && !clock_read(clock, &time))) {
-        if (!readable || *clock)
+    TRY(read_date_cell(reader, row, &time, &dated, error));
+    const bool carried = !dated && reader->carries_date && reader->date != NO_TIME &&
+                         (*date ? columns->clock == NONE && clock_read(date, &time) : true);
+    if (dated) {
+        reader->date = time.date;
+        reader->clock = 0;
+    } else if (!carried && strpbrk(date, "0123456789")) {
+        reader->date = NO_TIME;
+    }
+    time.date = reader->date;
+    const bool timed = (columns->clock == NONE || clock_read(clock, &time)) &&
+                       (!reader->has_parts || add_clock_parts(reader, row, &time));
+    if (!(dated || (carried && time.has_clock)) || !timed) {
+        if (!dated || *clock || (reader->has_parts && columns->clock == NONE && !holds_only(row, columns->date)))
             count_unreadable(reader, date, clock, row->line);
         return OK;
     }
+    if (reader->carries_date && !time.has_clock && holds_only(row, columns->date))
+        return OK;
+    if (time.period == PERIOD_MAYBE)
+        TRY(settle_period(reader, row, &time, error));
+    follow_day(reader, &time, carried);
     reader->read++;
-    if (!time.has_offset)
+    if (!time.has_offset && !reader->has_offset)
         return read_local(reader, time.date + time.clock, stamp, error);
-    *stamp = (Stamp){{time.date + time.clock - time.offset}, 1};
+    *stamp = (Stamp){{time.date + time.clock - (time.has_offset ? time.offset : reader->offset)}, 1};
     return OK;
+}
+
+Stamp time_reader_skim(TimeReader *reader, const Row *row) {
+    const size_t read = reader->read, unreadable = reader->unreadable;
+    Stamp stamp;
+    Error ignored;
+    const Status status = read_stamp(reader, row, &stamp, &ignored);
+    reader->read = read;
+    reader->unreadable = unreadable;
+    return status == OK ? stamp : (Stamp){0};
 }
 
 Status time_reader_read(TimeReader *reader, const Row *row, Stamp *stamp, Error *error) {
@@ -230,8 +296,10 @@ Status time_reader_finish(const TimeReader *reader, Error *error) {
     const bool footers =
         !isdigit((unsigned char)reader->first_unreadable[0]) && reader->unreadable <= 3 && reader->read;
     if (reader->unreadable * 100 > reader->read && !footers)
-        return refuse(error, "%s:%zu: '%s' is not a date and time such as 2027-01-04 06:10 or 04.01.2027 06:10", path,
-                      reader->first_unreadable_line, reader->first_unreadable);
+        return refuse(error,
+                      "%s:%zu: '%s' is not a date and time such as 2027-01-04 06:10 or 04.01.2027 06:10: if it is "
+                      "spelt another way, give --time-format",
+                      path, reader->first_unreadable_line, reader->first_unreadable);
     if (reader->unreadable)
         table_note(rows_options(reader->rows), "%s:%zu: '%s' is not a time; such rows are left out (%zu)", path,
                    reader->first_unreadable_line, reader->first_unreadable, reader->unreadable);

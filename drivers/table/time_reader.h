@@ -1,8 +1,7 @@
-/* The time of each row, from one column or from a date and a time of day. */
+/* The time of each row, from the columns that hold it. */
 #pragma once
 
-#include "rows/dates.h"
-#include "rows/rows.h"
+#include "drivers/table/time_columns.h"
 
 /* The wall times that a row may mean, earliest first: none if it has no time, two in autumn's repeated hour. */
 typedef struct {
@@ -12,8 +11,17 @@ typedef struct {
 
 typedef struct {
     Rows *rows;
-    size_t date, clock; /* columns; `clock` may be NONE */
+    TimeColumns columns;
+    bool has_parts;
     DateOrder order;
+    Duration day_start; /* an earlier time of day belongs to the day after its date */
+    bool has_offset;    /* the column's name gives it */
+    Duration offset;
+
+    /* The last row's time, for rows that leave their date out. */
+    bool carries_date;
+    Time date;
+    Duration clock;
 
     /* Most rows have the date and the zone offset of the row before. */
     char known_text[40];
@@ -25,15 +33,16 @@ typedef struct {
     char first_unreadable[96];
 } TimeReader;
 
-/* Both leave the rows rewound. The first takes the columns that the options name, or else finds them among those that
- * are not `taken` (which may be NULL). The second takes one or two columns. */
+/* Leaves the rows rewound. `order` is that of another column of the file, or DATES_UNKNOWN. */
+Status time_reader_start(Rows *rows, TimeColumns columns, DateOrder order, TimeReader *reader, Error *error);
+
+/* The same, for the columns that time_columns_find() gives. */
 Status time_reader_find(Rows *rows, const bool *taken, TimeReader *reader, Error *error);
-Status time_reader_start(Rows *rows, size_t first, size_t second, TimeReader *reader, Error *error);
 
 Status time_reader_read(TimeReader *reader, const Row *row, Stamp *stamp, Error *error);
 
+/* For a row that is not used: a time that cannot be read is no fault, but the rows below may need its date. */
+Stamp time_reader_skim(TimeReader *reader, const Row *row);
+
 /* Refuses if more than the odd row had a time that could not be read. */
 Status time_reader_finish(const TimeReader *reader, Error *error);
-
-/* Dates, times of day, or time stamps as numbers under a name that says so. */
-bool is_time_column(const Rows *rows, size_t column);

@@ -73,7 +73,7 @@ TEST(a_broken_file_is_refused_with_its_line) {
     assert_refused("a,b\n1,2\n3,4\n5,6\n7;8\n", ":5: the row is not split by ','");
     assert_refused("a,b,a\n1,2,3\n", "2 columns are called 'a'");
     assert_refused("a,b\n1,2\n3,\xb0\n", ":3: this is not UTF-8");
-    assert_refused("PK\3\4....", "save the sheet as CSV");
+    assert_refused("PK\3\4....", "the file is not whole");
 }
 
 TEST(other_encodings_go_through_their_option) {
