@@ -5,14 +5,45 @@
 /* A fall is a wrap only if the rate then stays within this multiple of the fastest seen; else it is a reset. */
 #define PLAUSIBLE_SPEEDUP 3
 
+/* A rise of this multiple of the fastest seen is believed only if the last such was like it. */
+#define SUDDEN_SPEEDUP 30
+
+static double judge_fall(CounterRate *rate, Time time, double wrapped) {
+    rate->doubted = 0;
+    if (wrapped >= 0 && wrapped <= PLAUSIBLE_SPEEDUP * rate->fastest)
+        return wrapped;
+    rate->fallen = true;
+    rate->fell_from = rate->count;
+    rate->fell_at = time;
+    return NAN;
+}
+
+/* A jump is no production if it undoes a fall, or if it stands alone: the first reading after a device's start may be
+ * 0, a meter may be preset, and one reading may be wild. */
+static double judge_rise(CounterRate *rate, double count, double rise) {
+    const bool fast = rise > PLAUSIBLE_SPEEDUP * rate->fastest, regained = rate->fallen && count >= rate->fell_from;
+    const bool sudden =
+        (rate->fastest > 0 && rise > SUDDEN_SPEEDUP * rate->fastest) || count - rate->count > fabs(rate->count);
+    const bool confirmed = rise <= PLAUSIBLE_SPEEDUP * rate->doubted && rate->doubted <= PLAUSIBLE_SPEEDUP * rise;
+    rate->fallen &= !regained;
+    if (fast && regained)
+        return NAN;
+    if (fast && sudden && !confirmed) {
+        rate->doubted = rise;
+        return NAN;
+    }
+    rate->fastest = fmax(rate->fastest, rise);
+    return rise;
+}
+
 static double rise_per_second(CounterRate *rate, const RateConfig *config, Time time, double count) {
     const double seconds = duration_seconds(time - rate->time), rise = (count - rate->count) / seconds;
-    if (rise >= 0) {
-        rate->fastest = fmax(rate->fastest, rise);
-        return rise;
-    }
-    const double wrapped = rise + config->wraps_at / seconds;
-    return wrapped >= 0 && wrapped <= PLAUSIBLE_SPEEDUP * rate->fastest ? wrapped : NAN;
+    if (rise < 0)
+        return judge_fall(rate, time, rise + config->wraps_at / seconds);
+    if (rise > 0)
+        return judge_rise(rate, count, rise);
+    /* Standing at 0 just after a fall may be a device with no value yet, rather than a stop. */
+    return rate->fallen && count == 0 && time - rate->fell_at < config->over ? NAN : 0;
 }
 
 double counter_rate_update(CounterRate *rate, const RateConfig *config, Time time, double count, Time expires) {

@@ -1,4 +1,4 @@
-/* How fast a counter rises, across its wraps and resets. */
+/* How fast a counter rises, across its wraps, its resets and its wrong readings. */
 #pragma once
 
 #include "config/config.h"
@@ -10,6 +10,10 @@ typedef struct {
     Time time;
     double count;
     double fastest;
+    double doubted; /* the latest rise that was too sudden to believe; 0 after a fall */
+    bool fallen;    /* it has not yet regained `fell_from` */
+    double fell_from;
+    Time fell_at;
     bool started;
 } CounterRate;
 
