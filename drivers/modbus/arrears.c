@@ -12,9 +12,10 @@ void arrears_add(Arrears *arrears, Span asked) {
 }
 
 static size_t oldest_fitting(const Arrears *arrears, Span span, bool is_exception) {
+    const int slack = arrears->padded_bits && table_holds_bits(span.table);
     for (size_t i = 0; i < arrears->count; i++)
         if (arrears->items[i].table == span.table &&
-            (is_exception || span_bytes(arrears->items[i]) == span_bytes(span)))
+            (is_exception || abs((int)span_bytes(arrears->items[i]) - (int)span_bytes(span)) <= slack))
             return i;
     return NONE;
 }
@@ -36,8 +37,10 @@ bool arrears_hold_only(const Arrears *arrears, Span span) {
 }
 
 /* Two registers rather than one where there is a choice, as some devices refuse half a float. */
-Span arrears_marker(Span span) {
-    if (table_holds_bits(span.table))
+Span arrears_marker(const Arrears *arrears, Span span) {
+    if (table_holds_bits(span.table) && arrears->padded_bits)
+        span.count = span.count > 16 ? 1 : 25;
+    else if (table_holds_bits(span.table))
         span.count = span.count > 8 ? 1 : 9;
     else
         span.count = span.count == 2 ? 1 : 2;

@@ -8,7 +8,11 @@
 enum { MAX_ARREARS = 64 };
 
 /* Oldest first, and empty when zeroed. Free its `items`. */
-typedef ARRAY(Span) Arrears;
+typedef struct {
+    Span *items;
+    size_t count, capacity;
+    bool padded_bits; /* a reply of bits may be one byte longer than it should */
+} Arrears;
 
 void arrears_add(Arrears *arrears, Span asked);
 
@@ -21,4 +25,4 @@ bool arrears_resemble(const Arrears *arrears, Span span);
 bool arrears_hold_only(const Arrears *arrears, Span span);
 
 /* A short read at the same place, whose values cannot pass for those of `span`. */
-Span arrears_marker(Span span);
+Span arrears_marker(const Arrears *arrears, Span span);

@@ -1,15 +1,11 @@
 #include "drivers/modbus/connection.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <sys/select.h>
 #include <unistd.h>
 
 #include "base/wall_clock.h"
 #include "drivers/modbus/arrears.h"
 #include "drivers/modbus/dial.h"
 #include "drivers/modbus/inquiry.h"
-#include "drivers/modbus/serial_port.h"
 
 /* Long enough to hear a master that polls once a second. */
 #define LISTENING_TIME (1100 * MILLISECOND)
@@ -17,8 +13,11 @@
 /* Whoever polled an RTU line before us may have left a reply on its way. */
 #define HANDOVER_TIME (500 * MILLISECOND)
 
-/* How long a serial frame that has begun may stall in an adapter. This wait alone cannot be interrupted. */
+/* How long a serial frame that has begun may stall in an adapter. */
 #define ADAPTER_DELAY (250 * MILLISECOND)
+
+/* A program that uses the port at least this often is taken to go on doing so. */
+#define SLOWEST_SHARER (5 * MINUTE)
 
 enum {
     SHORTEST_FRAME = 4,     /* fewer stray bytes are noise */
@@ -29,12 +28,13 @@ enum {
 struct Connection {
     const LinkConfig *link;
     Interrupt *interrupt;
-    modbus_t *modbus;
-    int descriptor, port_lock;
+    Wire wire;
     bool unsettled; /* the unit last asked may still owe a reply, so stray input is no surprise */
     uint16_t transaction;
     Time quiet_until;    /* nothing is sent before */
     Time yielding_until; /* another master was heard; 0 if none was */
+    Time shared_until;   /* another program used the port, which is given back; 0 if none did */
+    Time last_shared;
     int stray_frames;
     Time last_stray_frame;
     uint64_t discards;           /* how often input was dropped unread */
@@ -47,33 +47,26 @@ static bool is_serial(const Connection *connection) {
     return connection->link->transport == TRANSPORT_SERIAL;
 }
 
-static modbus_t *create_context(const LinkConfig *link) {
-    if (link->transport == TRANSPORT_SERIAL)
-        return serial_port_context(&link->serial);
-    /* These only frame: they are handed a socket, and their own addresses are never used. */
-    return memory_check(link->transport == TRANSPORT_TCP ? modbus_new_tcp(NULL, 0)
-                                                         : modbus_new_rtu("socket", 9600, 'N', 8, 1));
-}
-
 Connection *connection_create(const LinkConfig *link, Interrupt *interrupt) {
     Connection *connection = NEW(Connection, 1);
     connection->link = link;
     connection->interrupt = interrupt;
-    connection->modbus = create_context(link);
-    connection->descriptor = -1;
+    connection->wire = (Wire){.interrupt = interrupt, .descriptor = -1};
+    connection->last_shared = -SLOWEST_SHARER;
+    for (size_t unit = 0; unit < UNIT_COUNT; unit++)
+        connection->arrears[unit].padded_bits = link->quirks & QUIRK_PADDED_BITS;
     return connection;
 }
 
 static void disconnect(Connection *connection) {
-    if (connection->descriptor < 0)
+    if (connection->wire.descriptor < 0)
         return;
-    interrupt_watch_socket(connection->interrupt, -1);
     if (is_serial(connection))
-        serial_port_close(connection->modbus, connection->port_lock);
+        serial_port_close(TAKE(connection->wire.port));
     else
-        close(connection->descriptor);
-    connection->descriptor = -1;
-    connection->yielding_until = 0;
+        close(connection->wire.descriptor);
+    connection->wire.descriptor = -1;
+    connection->yielding_until = connection->shared_until = 0;
 }
 
 void connection_destroy(Connection *connection) {
@@ -82,7 +75,6 @@ void connection_destroy(Connection *connection) {
     disconnect(connection);
     for (size_t unit = 0; unit < UNIT_COUNT; unit++)
         free(connection->arrears[unit].items);
-    modbus_free(connection->modbus);
     free(connection);
 }
 
@@ -104,14 +96,14 @@ static Duration frame_gap(const Connection *connection) {
  * disconnects if the other end has gone. */
 static size_t discard_input(Connection *connection, Time give_up) {
     size_t discarded = 0;
-    while (interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, connection->quiet_until)) {
+    while (wire_wait(&connection->wire, connection->quiet_until)) {
         uint8_t bytes[4096];
-        const ssize_t size = read(connection->descriptor, bytes, sizeof bytes);
-        if (size == 0 || (size < 0 && errno != EAGAIN)) {
+        const ssize_t size = wire_read(&connection->wire, bytes, sizeof bytes);
+        if (size < 0) {
             disconnect(connection);
             break;
         }
-        discarded += (size_t)MAX(size, 0);
+        discarded += (size_t)size;
         /* USB adapters and gateways deliver a frame in pieces some milliseconds apart. */
         keep_quiet_for(connection, frame_gap(connection) + 20 * MILLISECOND);
         if (boot_clock_now() > give_up)
@@ -123,7 +115,7 @@ static size_t discard_input(Connection *connection, Time give_up) {
 
 static size_t listen_for(Connection *connection, Duration duration) {
     keep_quiet_for(connection, duration);
-    return connection->descriptor < 0 ? 0 : discard_input(connection, connection->quiet_until);
+    return connection->wire.descriptor < 0 ? 0 : discard_input(connection, connection->quiet_until);
 }
 
 static void yield_to_master(Connection *connection) {
@@ -132,20 +124,57 @@ static void yield_to_master(Connection *connection) {
                                "frames. Read the values from that master, or through a gateway that both can share");
 }
 
-static Status open_port(Connection *connection) {
-    TRY(serial_port_open(&connection->link->serial, connection->modbus, &connection->port_lock, &connection->failure));
-    connection->descriptor = modbus_get_socket(connection->modbus);
-    listen_for(connection, MIN(connection->link->timeout, HANDOVER_TIME));
-    if (listen_for(connection, LISTENING_TIME) >= SHORTEST_FRAME && connection->descriptor >= 0)
+/* The port is left alone for long enough to raise the link's alert, and to meet a slow program's next turn. */
+static bool notice_sharer(Connection *connection) {
+    const LinkConfig *link = connection->link;
+    const char *sign = connection->wire.port ? serial_port_sharer(connection->wire.port) : NULL;
+    if (!sign)
+        return false;
+    serial_port_give_back(connection->wire.port);
+    const Time now = boot_clock_now();
+    const Duration since = now - connection->last_shared;
+    const Duration least = MAX(MAX(link->max_backoff, LISTENING_TIME), link->alert_delay + link->period + SECOND);
+    const Duration pause = MAX(least, since < SLOWEST_SHARER ? since * 3 / 2 : 0);
+    connection->shared_until = MAX(connection->shared_until, now + pause);
+    connection->last_shared = now;
+    fail(&connection->failure,
+         "the port is in use by another program, which %s, so nothing is sent: each would take the other's replies. "
+         "Stop that program; 'sudo fuser -v PORT' names it",
+         sign);
+    return true;
+}
+
+static Status take_port(Connection *connection, Duration handover) {
+    connection->shared_until = 0;
+    if (serial_port_take(connection->wire.port, &connection->failure) != OK) {
+        disconnect(connection);
+        return FAILED;
+    }
+    listen_for(connection, handover);
+    const size_t heard = listen_for(connection, LISTENING_TIME);
+    if (connection->wire.descriptor < 0)
+        return fail(&connection->failure, "the port has gone: the adapter was unplugged");
+    if (!notice_sharer(connection) && heard >= SHORTEST_FRAME)
         yield_to_master(connection);
-    return connection->descriptor < 0 ? fail(&connection->failure, "the port has gone: the adapter was unplugged") : OK;
+    return connection->shared_until ? FAILED : OK;
+}
+
+/* A port that may be in use is only watched at first: settings and reads would disturb its user. Taking it drops the
+ * input so far, which may be the reply to an earlier run's last request. */
+static Status open_port(Connection *connection) {
+    TRY(serial_port_open(&connection->link->serial, &connection->wire.port, &connection->failure));
+    connection->wire.descriptor = serial_port_descriptor(connection->wire.port);
+    const bool used = serial_port_may_be_in_use(connection->wire.port);
+    if (used)
+        interrupt_sleep(connection->interrupt, boot_clock_now() + LISTENING_TIME);
+    return notice_sharer(connection) ? FAILED
+                                     : take_port(connection, used ? 0 : MIN(connection->link->timeout, HANDOVER_TIME));
 }
 
 static Status open_socket(Connection *connection) {
     const LinkConfig *link = connection->link;
-    TRY(dial(&link->endpoint, link->timeout, connection->interrupt, &connection->descriptor, &connection->failure));
-    modbus_set_socket(connection->modbus, connection->descriptor);
-    interrupt_watch_socket(connection->interrupt, connection->descriptor);
+    TRY(dial(&link->endpoint, link->timeout, connection->interrupt, &connection->wire.descriptor,
+             &connection->failure));
     if (link->transport == TRANSPORT_RTU_OVER_TCP && !connection->traffic.connections)
         keep_quiet_for(connection, MIN(link->timeout, HANDOVER_TIME));
     return OK;
@@ -153,11 +182,6 @@ static Status open_socket(Connection *connection) {
 
 static Status open_link(Connection *connection) {
     TRY(is_serial(connection) ? open_port(connection) : open_socket(connection));
-    /* libmodbus would overrun its fd_set. */
-    if (connection->descriptor >= FD_SETSIZE) {
-        disconnect(connection);
-        return fail(&connection->failure, "this process has too many files open");
-    }
     connection->traffic.connections++;
     keep_quiet_for(connection, connection->link->pause_after_connect);
     return OK;
@@ -167,15 +191,21 @@ static Status open_link(Connection *connection) {
 static bool still_yielding(Connection *connection) {
     if (!connection->yielding_until)
         return false;
-    if (discard_input(connection, 0) >= SHORTEST_FRAME && connection->descriptor >= 0)
+    if (discard_input(connection, 0) >= SHORTEST_FRAME && connection->wire.descriptor >= 0)
         yield_to_master(connection);
     if (boot_clock_now() >= connection->yielding_until)
         connection->yielding_until = 0;
-    return connection->yielding_until || connection->descriptor < 0;
+    return connection->yielding_until || connection->wire.descriptor < 0;
+}
+
+static bool still_shared(Connection *connection) {
+    if (!connection->shared_until)
+        return false;
+    return notice_sharer(connection) || boot_clock_now() < connection->shared_until || take_port(connection, 0) != OK;
 }
 
 bool connection_is_yielding(const Connection *connection) {
-    return connection->yielding_until != 0;
+    return connection->yielding_until || connection->shared_until;
 }
 
 /* A master may also start after we have. */
@@ -190,13 +220,14 @@ static void note_stray_frame(Connection *connection) {
 
 /* OUTCOME_ANSWERED stands for a clear line. */
 static OutcomeKind await_clear_line(Connection *connection) {
-    if (connection->link->transport == TRANSPORT_TCP) {
+    /* A wrong length may count bytes that follow the reply. */
+    if (connection->link->transport == TRANSPORT_TCP && !(connection->link->quirks & QUIRK_WRONG_LENGTH)) {
         interrupt_sleep(connection->interrupt, connection->quiet_until);
         return OUTCOME_ANSWERED;
     }
     const Time now = boot_clock_now();
     const size_t strays = discard_input(connection, MAX(now, connection->quiet_until) + connection->link->timeout);
-    if (connection->descriptor < 0)
+    if (connection->wire.descriptor < 0)
         return OUTCOME_HUNG_UP;
     if (is_serial(connection) && strays >= SHORTEST_FRAME && !connection->unsettled)
         note_stray_frame(connection);
@@ -205,29 +236,16 @@ static OutcomeKind await_clear_line(Connection *connection) {
     return strays && boot_clock_now() < connection->quiet_until ? OUTCOME_NOISE : OUTCOME_ANSWERED;
 }
 
-static bool consume_echo(Connection *connection, const Inquiry *inquiry, Time deadline) {
-    uint8_t echo[RTU_REQUEST_BYTES];
-    for (size_t have = 0; have < sizeof echo;) {
-        if (!interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, deadline))
-            return false;
-        const ssize_t size = read(connection->descriptor, echo + have, sizeof echo - have);
-        if (size <= 0)
-            return false;
-        have += (size_t)size;
-    }
-    return memcmp(echo, inquiry->bytes, READ_BODY_BYTES) == 0;
-}
-
 /* The timeout is the device's time to begin its reply: the time on the wire comes on top. */
 static Outcome receive_from_port(Connection *connection, const Inquiry *inquiry, uint16_t *words) {
     const LinkConfig *link = connection->link;
     const Time deadline = boot_clock_now() + serial_wire_time(&link->serial, RTU_REQUEST_BYTES + 1) + link->timeout;
-    if (link->serial.echo && !consume_echo(connection, inquiry, deadline))
+    if (link->serial.echo && !inquiry_receive_echo(inquiry, &connection->wire, deadline))
         return (Outcome){.kind = OUTCOME_NO_ECHO};
-    if (!interrupt_wait(connection->interrupt, connection->descriptor, POLLIN, deadline))
+    if (!wire_wait(&connection->wire, deadline))
         return (Outcome){.kind = OUTCOME_SILENCE};
     const Duration rest = serial_reply_time(&link->serial, inquiry->span) * 3 / 2 + MIN(link->timeout, ADAPTER_DELAY);
-    return inquiry_receive(inquiry, connection->modbus, rest, words);
+    return inquiry_receive(inquiry, &connection->wire, boot_clock_now() + rest, words);
 }
 
 static void count_outcome(Traffic *traffic, Outcome outcome) {
@@ -245,12 +263,12 @@ static void count_outcome(Traffic *traffic, Outcome outcome) {
 
 static Outcome ask(Connection *connection, Span span, uint16_t *words) {
     const LinkConfig *link = connection->link;
-    const Inquiry inquiry = inquiry_create(span, link->transport, ++connection->transaction);
+    const Inquiry inquiry = inquiry_create(span, link, ++connection->transaction);
     const Time sent = boot_clock_now();
-    if (!inquiry_send(&inquiry, connection->modbus))
+    if (!wire_send(&connection->wire, inquiry.bytes, inquiry.size))
         return (Outcome){.kind = OUTCOME_HUNG_UP};
     Outcome outcome = is_serial(connection) ? receive_from_port(connection, &inquiry, words)
-                                            : inquiry_receive(&inquiry, connection->modbus, link->timeout, words);
+                                            : inquiry_receive(&inquiry, &connection->wire, sent + link->timeout, words);
     const Time ended = boot_clock_now();
     if (outcome_is_reply(outcome) || outcome.kind == OUTCOME_GATEWAY_SILENCE)
         outcome.round_trip = MAX(ended - sent, 1);
@@ -269,10 +287,11 @@ static void recover(Connection *connection, Span span, Outcome outcome) {
 }
 
 static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
-    if ((connection->descriptor < 0 && open_link(connection) != OK) || still_yielding(connection))
+    if ((connection->wire.descriptor < 0 && open_link(connection) != OK) || still_shared(connection) ||
+        still_yielding(connection))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     const OutcomeKind line = await_clear_line(connection);
-    if (interrupt_raised(connection->interrupt))
+    if (interrupt_raised(connection->interrupt) || notice_sharer(connection))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     if (line != OUTCOME_ANSWERED)
         return (Outcome){.kind = line};
@@ -283,6 +302,8 @@ static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
         outcome.in_doubt = outcome_is_reply(outcome) && !arrears_settle(arrears, outcome.kind == OUTCOME_EXCEPTION);
         connection->unsettled = arrears->count > 0;
     }
+    if (notice_sharer(connection))
+        return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     if (!outcome.round_trip)
         recover(connection, span, outcome);
     return outcome;
@@ -290,7 +311,7 @@ static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
 
 /* Devices drop idle connections. That is no fault unless a new one is dropped too. */
 static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t *words) {
-    const bool may_have_idled = connection->descriptor >= 0 || !connection->traffic.connections;
+    const bool may_have_idled = connection->wire.descriptor >= 0 || !connection->traffic.connections;
     const Outcome outcome = exchange(connection, span, words);
     return outcome.kind == OUTCOME_HUNG_UP && may_have_idled ? exchange(connection, span, words) : outcome;
 }
@@ -301,7 +322,8 @@ static Outcome send_markers(Connection *connection, Span span) {
     Outcome result = {.kind = OUTCOME_ANSWERED};
     for (int failures = 0; failures < MARKER_TRIES && arrears_resemble(&connection->arrears[span.unit], span);) {
         uint16_t unwanted[MAX_READ_REGISTERS];
-        const Outcome outcome = exchange_or_reconnect(connection, arrears_marker(span), unwanted);
+        const Span marker = arrears_marker(&connection->arrears[span.unit], span);
+        const Outcome outcome = exchange_or_reconnect(connection, marker, unwanted);
         failures = outcome_is_reply(outcome) ? 0 : failures + 1;
         if (failures <= 1 || outcome_quality(outcome) != QUALITY_TIMEOUT)
             result = outcome;
@@ -328,18 +350,29 @@ static Outcome regain_step(Connection *connection, Span span, uint16_t *words) {
     if (outcome.kind == OUTCOME_EXCEPTION)
         return outcome;
     listen_for(connection, connection->link->timeout);
-    if (!ignores_markers || connection->discards != discards || connection->descriptor < 0)
+    if (!ignores_markers || connection->discards != discards || connection->wire.descriptor < 0)
         return (Outcome){.kind = OUTCOME_MISMATCHED};
     arrears->count = 0;
     outcome.in_doubt = false;
     return outcome;
 }
 
-Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
+static Outcome read_in_step(Connection *connection, Span span, uint16_t *words) {
     if (interrupt_raised(connection->interrupt))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     const Outcome outcome = exchange_or_reconnect(connection, span, words);
     return outcome.in_doubt && outcome.kind == OUTCOME_ANSWERED ? regain_step(connection, span, words) : outcome;
+}
+
+Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
+    const Span asked = span_on_wire(connection->link, span);
+    if (asked.address == span.address)
+        return read_in_step(connection, span, words);
+    uint16_t from_zero[MAX_READ_BITS];
+    const Outcome outcome = read_in_step(connection, asked, from_zero);
+    if (outcome.kind == OUTCOME_ANSWERED)
+        memcpy(words, from_zero + span.address, span.count * sizeof *words);
+    return outcome;
 }
 
 Reason connection_reason(const Connection *connection, Outcome outcome) {

@@ -21,7 +21,7 @@ Outcome connection_read(Connection *connection, Span span, uint16_t *words);
 /* Closes a socket. A serial port stays open, and so locked. */
 void connection_hang_up(Connection *connection);
 
-/* Whether the port is open, but another master's frames forbid sending. */
+/* Whether the port is open, but another master or another program forbids sending. */
 bool connection_is_yielding(const Connection *connection);
 
 /* The likely cause of an outcome of this connection. */

@@ -1,19 +1,22 @@
-/* One read on the wire: sending it, and accepting only the reply that belongs to it. */
+/* One read on the wire: sending it, and accepting only the reply that belongs to it. The frames are checked here, as
+ * libmodbus neither says what was wrong with one nor lets a known slip pass. */
 #pragma once
 
 #include "drivers/modbus/outcome.h"
-
-/* Last, as it brings in a MIN and a MAX of its own. */
-#include <modbus.h>
+#include "drivers/modbus/wire.h"
 
 typedef struct {
     Span span;
+    unsigned quirks;
     size_t prefix_size; /* 0 for RTU */
+    size_t size;
     uint8_t bytes[TCP_PREFIX_BYTES + READ_BODY_BYTES];
 } Inquiry;
 
-Inquiry inquiry_create(Span span, Transport transport, uint16_t transaction);
-bool inquiry_send(const Inquiry *inquiry, modbus_t *modbus);
+Inquiry inquiry_create(Span span, const LinkConfig *link, uint16_t transaction);
 
-/* Takes one frame within `timeout`. `words` is written only if the outcome is OUTCOME_ANSWERED. */
-Outcome inquiry_receive(const Inquiry *inquiry, modbus_t *modbus, Duration timeout, uint16_t *words);
+/* Whether the request itself comes back before the deadline. */
+bool inquiry_receive_echo(const Inquiry *inquiry, const Wire *wire, Time deadline);
+
+/* Takes one frame, and no byte after it. `words` is written only if the outcome is OUTCOME_ANSWERED. */
+Outcome inquiry_receive(const Inquiry *inquiry, const Wire *wire, Time deadline, uint16_t *words);

@@ -1,8 +1,6 @@
 /* Waiting that another thread can cut short. All deadlines are on boot_clock_now(). */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/memory.h"
 #include "base/timestamp.h"
 
@@ -19,6 +17,3 @@ bool interrupt_raised(const Interrupt *interrupt);
 /* Whether `descriptor` had one of poll()'s `events`, or an error, before the deadline and the interrupt. */
 bool interrupt_wait(const Interrupt *interrupt, int descriptor, short events, Time deadline);
 void interrupt_sleep(const Interrupt *interrupt, Time deadline);
-
-/* libmodbus waits by itself, so raising also shuts this socket down. Set -1 before closing it. */
-void interrupt_watch_socket(Interrupt *interrupt, int socket);

@@ -1,5 +1,7 @@
 #include "drivers/modbus/outcome.h"
 
+#include "config/keys.h"
+
 #include <modbus.h>
 
 bool outcome_refuses_span(Outcome outcome) {
@@ -85,7 +87,28 @@ static const char *fault_cause(OutcomeKind kind, Transport transport) {
     }
 }
 
+static Reason quirk_reason(unsigned needed, unsigned allowed) {
+    static const char *const slips[] = {
+        "a zero byte comes before the reply, as on a bus without bias resistors",
+        "the reply names another unit id, which is harmless unless a gateway mixes units up",
+        "the length in the reply's header is wrong",
+        "the reply has a byte more than the bits need",
+        "the device gives other bits here than in a read from address 0",
+    };
+    const char *const *names = keys_find(link_keys, "quirks")->choices;
+    char list[128] = "";
+    for (size_t i = 0, used = 0; names[i]; i++)
+        if (needed >> i & 1)
+            used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", used ? ", " : "", names[i]);
+    Reason reason;
+    snprintf(reason.text, sizeof reason.text, "%s: give the link quirks: [%s]", slips[__builtin_ctz(needed & ~allowed)],
+             list);
+    return reason;
+}
+
 Reason outcome_reason(Outcome outcome, const LinkConfig *link, bool ever_answered) {
+    if (outcome.kind == OUTCOME_QUIRK)
+        return quirk_reason(outcome.quirks, link->quirks);
     Reason reason;
     if (outcome.kind == OUTCOME_EXCEPTION || outcome.kind == OUTCOME_GATEWAY_SILENCE)
         snprintf(reason.text, sizeof reason.text, "exception %d: %s", outcome.exception,

@@ -13,6 +13,7 @@ typedef enum {
     OUTCOME_CUT_SHORT,
     OUTCOME_CORRUPT,
     OUTCOME_MISMATCHED, /* whole, but not the answer to this request */
+    OUTCOME_QUIRK,      /* the answer, but with a slip that the link's `quirks` do not allow */
     OUTCOME_ECHO,
     OUTCOME_NO_ECHO,
     OUTCOME_NOISE, /* the line never fell silent, so nothing was sent */
@@ -23,6 +24,7 @@ typedef enum {
 typedef struct {
     OutcomeKind kind;
     uint8_t exception;
+    uint8_t quirks;      /* for OUTCOME_QUIRK, all that the link needs */
     bool in_doubt;       /* an RTU reply that may be an earlier request's; connection_read() gives no such values */
     Duration round_trip; /* 0 if nothing whole came back */
 } Outcome;

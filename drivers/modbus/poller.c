@@ -6,6 +6,9 @@
 /* Dead units may delay live ones for one part in so many of the time. */
 enum { RETRY_SHARE = 10 };
 
+/* One change of a scale register takes three: it, its value, and it again. Four show that two values are not steady. */
+enum { REREADS = 4 };
+
 static void create_units(Poller *poller) {
     const PollPlan *plan = poller->plan;
     poller->blocks = NEW(Block, plan->requests.count);
@@ -42,6 +45,7 @@ Poller *poller_create(const PollPlan *plan, PollScope scope, Interrupt *interrup
     poller->cycle.samples = NEW(Sample, plan->points.count);
     poller->heartbeat = heartbeat_start();
     poller->next_revival = NO_TIME;
+    poller->agreement = agreement_create(plan);
     create_units(poller);
     create_texts(poller);
     return poller;
@@ -51,6 +55,7 @@ void poller_destroy(Poller *poller) {
     if (!poller)
         return;
     connection_destroy(poller->connection);
+    agreement_destroy(poller->agreement);
     for (size_t i = 0; i < poller->plan->requests.count; i++)
         block_release(&poller->blocks[i]);
     for (size_t i = 0; poller->texts && i < poller->plan->points.count; i++)
@@ -80,6 +85,7 @@ static void note_miss(Poller *poller, Unit *unit, Outcome outcome) {
 /* Makes a request, and keeps account of what it shows about the link and the unit. */
 static Outcome ask(Poller *poller, Unit *unit, Block *block, Span span) {
     const Outcome outcome = connection_read(poller->connection, span, block_words(block, span.address));
+    poller->request_number++;
     if (outcome.kind != OUTCOME_ANSWERED) {
         poller->last_fault = outcome;
         poller->last_fault_span = span;
@@ -101,26 +107,33 @@ static Outcome ask(Poller *poller, Unit *unit, Block *block, Span span) {
     return outcome;
 }
 
-/* Gives each of a piece's tags its sample for this cycle. */
+/* Gives each of a piece's tags its sample for this cycle, in place of any that it has. */
 static void settle(Poller *poller, const Block *block, Piece *piece, Outcome outcome) {
     Cycle *cycle = &poller->cycle;
     const Sample bad = {.value = NAN, .quality = (uint8_t)outcome_quality(outcome)};
     const size_t first = piece->request.first_point, end = first + piece->request.point_count;
-    for (size_t i = first; i < end; i++) {
+    if (piece->settled != poller->cycle_number) {
+        piece->first_sample = cycle->count;
+        cycle->count += end - first;
+    }
+    for (size_t i = first, place = piece->first_sample; i < end; i++, place++) {
         const Point *point = &poller->plan->points.items[i];
         char *text = poller->texts ? poller->texts[i] : NULL;
         Sample sample =
             outcome.kind == OUTCOME_ANSWERED ? point_decode(point, block_words(block, point->address), text) : bad;
         sample.tag = (uint32_t)i;
         if (cycle->texts)
-            cycle->texts[cycle->count] = sample.quality == QUALITY_GOOD ? text : NULL;
-        cycle->samples[cycle->count++] = sample;
+            cycle->texts[place] = sample.quality == QUALITY_GOOD ? text : NULL;
+        cycle->samples[place] = sample;
+        if (poller->agreement)
+            agreement_note(poller->agreement, i, sample.value, poller->request_number);
     }
     const size_t heartbeat = poller->plan->link.heartbeat;
     if (heartbeat >= first && heartbeat < end)
-        heartbeat_read(&poller->heartbeat, cycle->samples[cycle->count - (end - heartbeat)].value, poller->tick);
+        heartbeat_read(&poller->heartbeat, cycle->samples[piece->first_sample + heartbeat - first].value, poller->tick);
     piece->outcome = outcome;
     piece->settled = poller->cycle_number;
+    piece->last_request = poller->request_number;
 }
 
 static void read_piece(Poller *poller, Unit *unit, Block *block, size_t index) {
@@ -130,6 +143,8 @@ static void read_piece(Poller *poller, Unit *unit, Block *block, size_t index) {
     while (outcome_refuses_span(outcome) && block_split(block, poller->plan, index));
 
     Piece *piece = &block->pieces.items[index];
+    if (!outcome_refuses_span(outcome) && !poller->unreachable)
+        block_note_gaps(block, poller->plan, piece, outcome.kind == OUTCOME_ANSWERED);
     if (outcome_refuses_span(outcome)) {
         block->isolated |= !piece->refused;
         piece->refused = true;
@@ -184,6 +199,41 @@ static void read_round(Poller *poller, Round round) {
         for (Block *block = unit->blocks; block < unit->blocks + unit->block_count; block++)
             if (is_due(poller, block))
                 read_block(poller, unit, block, round);
+}
+
+static void withhold(Cycle *cycle, size_t place) {
+    cycle->samples[place].value = NAN;
+    cycle->samples[place].quality = QUALITY_STALE;
+    if (cycle->texts)
+        cycle->texts[place] = NULL;
+}
+
+static void read_again(Poller *poller, size_t point, uint64_t unless_after) {
+    Block *block = &poller->blocks[poll_plan_request_of(poller->plan, point)];
+    Piece *piece = block_piece_of(block, point);
+    Unit *unit = poller->units.items;
+    while (unit->id != block->whole.span.unit)
+        unit++;
+    if (piece->last_request <= unless_after && can_ask(poller, unit))
+        settle(poller, block, piece, ask(poller, unit, block, piece->request.span));
+}
+
+/* Sees to it that no formula mixes a value with the scale of another moment. `since` is the cycle's first request. */
+static void reconcile_formulas(Poller *poller, uint64_t since) {
+    for (int round = 0; round < REREADS; round++) {
+        const IndexList *laggards = agreement_laggards(poller->agreement, since);
+        if (!laggards->count)
+            return;
+        const uint64_t before = poller->request_number;
+        for (size_t i = 0; i < laggards->count; i++)
+            read_again(poller, laggards->items[i], before);
+    }
+    const IndexList *unsettled = agreement_unsettled(poller->agreement, since);
+    for (size_t i = 0; i < unsettled->count; i++) {
+        const size_t point = unsettled->items[i];
+        const Piece *piece = block_piece_of(&poller->blocks[poll_plan_request_of(poller->plan, point)], point);
+        withhold(&poller->cycle, piece->first_sample + point - piece->request.first_point);
+    }
 }
 
 /* Settles what was not asked for: it is bad for the reason that kept it from being asked. A slow block is next due in
@@ -243,19 +293,15 @@ static void follow_pulse(Poller *poller) {
 }
 
 static void mark_stale(Cycle *cycle) {
-    for (size_t i = 0; i < cycle->count; i++) {
-        if (cycle->samples[i].quality != QUALITY_GOOD)
-            continue;
-        cycle->samples[i].value = NAN;
-        cycle->samples[i].quality = QUALITY_STALE;
-        if (cycle->texts)
-            cycle->texts[i] = NULL;
-    }
+    for (size_t i = 0; i < cycle->count; i++)
+        if (cycle->samples[i].quality == QUALITY_GOOD)
+            withhold(cycle, i);
 }
 
 const Cycle *poller_poll(Poller *poller, Time tick) {
     poller->cycle_number++;
     poller->tick = tick;
+    const uint64_t first_request = poller->request_number + 1;
     poller->spare_until = boot_clock_now() + poller->plan->link.period / 2;
     poller->extras = poller->cycle.count = 0;
     if (backoff_is_over(&poller->reconnect, tick) && (any_unit_lives(poller) || unit_to_revive(poller)))
@@ -271,6 +317,8 @@ const Cycle *poller_poll(Poller *poller, Time tick) {
     read_round(poller, ROUND_SLOW);
     read_round(poller, ROUND_TROUBLED);
     read_round(poller, ROUND_HAD_ITS_TURN);
+    if (poller->agreement)
+        reconcile_formulas(poller, first_request);
     for (Unit *unit = poller->units.items; unit < poller->units.items + poller->units.count; unit++)
         for (size_t i = 0; i < unit->block_count; i++)
             close_block(poller, unit, &unit->blocks[i]);

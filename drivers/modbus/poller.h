@@ -38,6 +38,8 @@ typedef struct {
 
 PointReading poller_reading(const Poller *poller, size_t point);
 
+bool poller_heartbeat_stopped(const Poller *poller);
+
 Connection *poller_connection(const Poller *poller);
 
 /* {"up", "reason", "last_fault", "dead_units", "refused_tags"}, and a number that changes when that may have. */

@@ -40,23 +40,16 @@ void poller_update_health(Poller *poller) {
     poller->faults_revision += changed;
 }
 
-static int compare_point_to_request(size_t point, const Request *request) {
-    return point < request->first_point ? -1 : point >= request->first_point + request->point_count;
-}
-
-static int compare_point_to_block(const void *point, const void *block) {
-    return compare_point_to_request(*(const size_t *)point, &((const Block *)block)->whole);
-}
-
 PointReading poller_reading(const Poller *poller, size_t point) {
-    const Block *block =
-        bsearch(&point, poller->blocks, poller->plan->requests.count, sizeof *block, compare_point_to_block);
-    const Piece *piece = block->pieces.items;
-    while (compare_point_to_request(point, &piece->request) != 0)
-        piece++;
+    const Block *block = &poller->blocks[poll_plan_request_of(poller->plan, point)];
+    const Piece *piece = block_piece_of(block, point);
     const bool answered = piece->outcome.kind == OUTCOME_ANSWERED;
     return (PointReading){answered ? block_words(block, poller->plan->points.items[point].address) : NULL,
                           piece->outcome};
+}
+
+bool poller_heartbeat_stopped(const Poller *poller) {
+    return poller->pulse == PULSE_STOPPED;
 }
 
 Connection *poller_connection(const Poller *poller) {

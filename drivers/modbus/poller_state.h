@@ -1,6 +1,7 @@
 /* What poller.c, which polls, shares with poller_report.c, which says how that went. */
 #pragma once
 
+#include "drivers/modbus/agreement.h"
 #include "drivers/modbus/block.h"
 #include "drivers/modbus/heartbeat.h"
 #include "drivers/modbus/poller.h"
@@ -28,7 +29,9 @@ struct Poller {
     ARRAY(Unit) units;
     char **texts; /* for each text point, its room */
 
-    uint64_t cycle_number;
+    Agreement *agreement; /* NULL without formulas */
+
+    uint64_t cycle_number, request_number;
     Time tick;
     Time spare_until; /* on the boot clock */
     size_t extras;    /* requests of this cycle that could have waited */

@@ -36,8 +36,6 @@ static json_t *words_json(const uint16_t *words, size_t count) {
 }
 
 static json_t *explain_value(const Point *point, Quality quality, const uint16_t *words) {
-    if (quality == QUALITY_STALE)
-        return json_string("the link's heartbeat stands still");
     if (point->type == TYPE_TEXT)
         return json_string(quality == QUALITY_MISSING ? "the text is empty"
                                                       : "these bytes are not text: check the address");
@@ -70,6 +68,10 @@ static json_t *doubt_value(const Point *point, const uint16_t *words) {
 }
 
 static json_t *explain_reading(const ProbedLink *link, const Point *point, Quality quality, PointReading reading) {
+    if (quality == QUALITY_STALE)
+        return json_string(poller_heartbeat_stopped(link->poller)
+                               ? "the link's heartbeat stands still"
+                               : "it kept changing between the separate requests that read the tags of a formula");
     if (reading.words)
         return quality == QUALITY_GOOD ? doubt_value(point, reading.words)
                                        : explain_value(point, quality, reading.words);
@@ -127,7 +129,40 @@ static json_t *sample_json(const ProbedLink *link, const Sample *sample, const c
                      json_from_number(round_trip ? (double)round_trip / MILLISECOND : (double)NAN), "reason", reason);
 }
 
-static json_t *poll_once(const ProbedLink *link, Time tick, bool survey) {
+/* Some devices take no notice of the address in a read of bits. That shows only where the two ways of reading differ,
+ * and counts only if the bits stood still meanwhile. */
+static bool needs_bits_from_zero(const ProbedLink *link, const Request *request) {
+    const Span span = request->span, whole = {span.unit, span.table, 0, (uint16_t)(span.address + span.count)};
+    const uint16_t *before = poller_reading(link->poller, request->first_point).words;
+    if (link->plan->link.quirks & QUIRK_BITS_FROM_ZERO || !table_holds_bits(span.table) || !span.address ||
+        span.address + span.count > MAX_READ_BITS || !before)
+        return false;
+    Connection *connection = poller_connection(link->poller);
+    uint16_t from_zero[MAX_READ_BITS], after[MAX_READ_BITS];
+    const size_t size = span.count * sizeof *before;
+    for (int round = 0; round < 2; round++)
+        if (connection_read(connection, whole, from_zero).kind != OUTCOME_ANSWERED ||
+            memcmp(from_zero + span.address, before, size) == 0 ||
+            connection_read(connection, span, after).kind != OUTCOME_ANSWERED || memcmp(after, before, size) != 0)
+            return false;
+    return true;
+}
+
+static void check_bits(const ProbedLink *link, json_t *tags) {
+    const PollPlan *plan = link->plan;
+    const Outcome slip = {.kind = OUTCOME_QUIRK, .quirks = (uint8_t)(plan->link.quirks | QUIRK_BITS_FROM_ZERO)};
+    for (const Request *request = plan->requests.items; request < plan->requests.items + plan->requests.count;
+         request++) {
+        if (!needs_bits_from_zero(link, request))
+            continue;
+        for (size_t i = 0; i < request->point_count; i++)
+            json_object_update_new(json_object_get(tags, plan->points.items[request->first_point + i].name),
+                                   json_pack("{sn ss so}", "value", "quality", quality_name(outcome_quality(slip)),
+                                             "reason", outcome_json(link, slip)));
+    }
+}
+
+static json_t *poll_once(const ProbedLink *link, Time tick, bool last) {
     const Cycle *cycle = poller_poll(link->poller, tick);
     const Time time = time_floor(wall_clock_now(), MILLISECOND);
     json_t *tags = json_object();
@@ -135,10 +170,12 @@ static json_t *poll_once(const ProbedLink *link, Time tick, bool survey) {
         const Sample *sample = &cycle->samples[i];
         const Point *point = &link->plan->points.items[sample->tag];
         json_t *entry = sample_json(link, sample, cycle->texts ? cycle->texts[i] : NULL, time);
-        if (survey && outcome_is_reply(poller_reading(link->poller, sample->tag).outcome))
+        if (last && link->probe->survey && outcome_is_reply(poller_reading(link->poller, sample->tag).outcome))
             json_object_set_new(entry, "around", survey_point(link, point));
         json_object_set_new(tags, point->name, entry);
     }
+    if (last)
+        check_bits(link, tags);
     return json_pack("{so s{so}}", "tags", tags, "links", link->plan->link.name, poller_faults(link->poller));
 }
 
@@ -149,7 +186,7 @@ static void *run(void *argument) {
     const Duration period = link->plan->link.period;
     Time tick = 0;
     for (size_t left = probe->cycles; left-- > 0 && !interrupt_raised(link->interrupt);) {
-        json_t *cycle = poll_once(link, tick, probe->survey && left == 0);
+        json_t *cycle = poll_once(link, tick, left == 0);
         pthread_mutex_lock(&probe->lock);
         json_array_append_new(link->waiting, cycle);
         pthread_cond_signal(&probe->cycle_done);
@@ -184,6 +221,7 @@ Probe *probe_start(const Config *config, const bool *chosen, size_t cycles, bool
         AUTO(PollPlan) plan = poll_plan_create(&narrowed, i);
         if (!plan->points.count)
             continue;
+        plan->link.alert_delay = 0; /* it raises none */
         ProbedLink *link = &probe->links[probe->link_count++];
         *link =
             (ProbedLink){.probe = probe, .plan = TAKE(plan), .interrupt = interrupt_create(), .waiting = json_array()};

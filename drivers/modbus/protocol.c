@@ -12,6 +12,13 @@ uint8_t table_function(TagSource table) {
     return functions[table];
 }
 
+Span span_on_wire(const LinkConfig *link, Span span) {
+    const int end = span.address + span.count;
+    if (link->quirks & QUIRK_BITS_FROM_ZERO && table_holds_bits(span.table) && end <= MAX_READ_BITS)
+        return (Span){span.unit, span.table, 0, (uint16_t)end};
+    return span;
+}
+
 size_t span_bytes(Span span) {
     return table_holds_bits(span.table) ? (span.count + 7U) / 8 : 2U * span.count;
 }

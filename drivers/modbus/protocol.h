@@ -30,6 +30,9 @@ static inline uint16_t word_at(const uint8_t *bytes) {
 /* The function code that reads a table. These four are all that is ever sent. */
 uint8_t table_function(TagSource table);
 
+/* What is asked of the device in order to read `span`. */
+Span span_on_wire(const LinkConfig *link, Span span);
+
 /* The data in the reply to a read. */
 size_t span_bytes(Span span);
 

@@ -1,4 +1,4 @@
-/* Any bytes as the reply to a read, through libmodbus, the checks and the decoding of every type. The first four bytes
+/* Any bytes as the reply to a read, through the checks and the decoding of every type. The first four bytes
  * choose the request. Words that are accepted must be the reply's own, under the request's header. */
 #include <math.h>
 #include <sys/socket.h>
@@ -35,7 +35,8 @@ static void check_accepted(const Inquiry *inquiry, const uint8_t *reply, size_t 
     const uint8_t *body = reply + inquiry->prefix_size;
     require(size >= inquiry->prefix_size + 3 + span_bytes(span));
     require(!inquiry->prefix_size || memcmp(reply, inquiry->bytes, 4) == 0);
-    require(body[0] == span.unit && body[1] == table_function(span.table) && body[2] == span_bytes(span));
+    require(body[0] == span.unit && body[1] == table_function(span.table) && body[2] >= span_bytes(span));
+    require(body[2] <= span_bytes(span) + (inquiry->prefix_size && table_holds_bits(span.table)));
     for (size_t i = 0; i < span.count; i++)
         require(words[i] == (table_holds_bits(span.table) ? body[3 + i / 8] >> i % 8 & 1 : word_at(body + 3 + 2 * i)));
 }
@@ -46,24 +47,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool tcp = data[0] & 4;
     const uint8_t table = data[0] & 3;
     const int count = 1 + (table_holds_bits(table) ? word_at(data + 1) % MAX_READ_BITS : data[2] % MAX_READ_REGISTERS);
-    const Inquiry inquiry =
-        inquiry_create((Span){1, table, 768, (uint16_t)count}, tcp ? TRANSPORT_TCP : TRANSPORT_SERIAL, 1);
+    const LinkConfig link = {
+        .transport = tcp ? TRANSPORT_TCP : TRANSPORT_SERIAL, .quirks = data[0] >> 4, .timeout = SECOND};
+    const Inquiry inquiry = inquiry_create((Span){1, table, 768, (uint16_t)count}, &link, 1);
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && write(ends[1], data + 4, size - 4) >= 0);
     close(ends[1]);
 
-    modbus_t *modbus = tcp ? modbus_new_tcp(NULL, 0) : modbus_new_rtu("socket", 9600, 'N', 8, 1);
-    modbus_set_socket(modbus, ends[0]);
-    modbus_set_slave(modbus, 1);
+    AUTO(Interrupt) interrupt = interrupt_create();
     AUTO_FREE uint16_t *words = NEW(uint16_t, (size_t)count);
-    const Outcome outcome = inquiry_receive(&inquiry, modbus, SECOND, words);
+    const Outcome outcome = inquiry_receive(&inquiry, &(Wire){interrupt, ends[0], NULL}, 0, words);
     if (outcome.kind == OUTCOME_ANSWERED) {
-        check_accepted(&inquiry, data + 4, size - 4, words);
+        if (!link.quirks)
+            check_accepted(&inquiry, data + 4, size - 4, words);
         decode_as_every_type(words, (size_t)MIN(count, MAX_READ_REGISTERS), data[3]);
     } else {
-        require(outcome_reason(outcome, &(LinkConfig){.timeout = SECOND}, true).text[0] != '\0');
+        require(outcome_reason(outcome, &link, true).text[0] != '\0');
     }
-    modbus_free(modbus);
     close(ends[0]);
     return 0;
 }

@@ -1,6 +1,7 @@
 """Register maps with holes, limits and values that mean something else, through probe and the service."""
 import json
 import math
+from datetime import datetime
 
 from modbus_devices import NetworkDevice, registers_of
 from modbus_probing import APART, PATIENT, Watch, all_good, link_reason, probe, qualities, word_tags, write_config
@@ -142,15 +143,32 @@ def probe_works_out_formulas(folder, cleanup):
     device.spoil = lambda asked, reply: device.memory.update({1: 3}) or reply
     everything = run("-c", config, "probe", "--json", "--count", 2)
     first, second = (json.loads(line)["tags"] for line in everything.stdout.splitlines())
-    assert list(first) == list(keys)[:-2] and everything.returncode == 1 and "3 of 9 tags" in everything.stderr
+    assert list(first) == list(keys) and everything.returncode == 1 and "3 of 11 tags" in everything.stderr
     assert [cycle["twice"]["value"] for cycle in (first, second)] == [3, 4]
     for name, quality, cause in (("idle", "missing", "when is false"), ("wild", "invalid", "division by zero"),
-                                 ("high", "out_of_range", "valid range"), ("heir", "invalid", "no good value")):
+                                 ("high", "out_of_range", "valid range"), ("heir", "invalid", "no good value"),
+                                 ("flow", "missing", "--count 503"), ("of_flow", "missing", "no good value")):
         assert first[name]["quality"] == quality and cause in first[name]["reason"] and first[name]["value"] is None
     named = run("-c", config, "probe", "ratio", "idle")
     rows = [line.split() for line in named.stdout.splitlines()]
     assert named.returncode == 0 and ["ratio", "expr", "2", "%", "good"] in rows and "twice" not in named.stdout
-    assert "millwatch status" in refusal("-c", config, "probe", "of_flow")
+
+
+@scenario()
+def probe_gives_a_rate_by_the_times_of_its_own_link(folder, cleanup):
+    device, other = NetworkDevice({0: 1000}), NetworkDevice({0: 0})
+    device.spoil = lambda asked, reply: device.memory.update({0: device.memory[0] + 7}) or reply
+    (folder / "site.yaml").write_text(f"""
+        links: {{fast: {{{device.link}, unit_id: 1, period: 50ms, timeout: 20s}},
+                 slow: {{{other.link}, unit_id: 1, period: 300ms, timeout: 20s}}}}
+        tags: {{total: {{link: fast, holding: 0}}, other: {{link: slow, holding: 0}}, tonnes: {{expr: total / 10}},
+                flow: {{rate: {{of: tonnes, per: 1s, over: 50ms}}}}, twice: {{expr: 2 * flow}}}}""")
+    cycles = [json.loads(line)["tags"]
+              for line in run("-c", folder / "site.yaml", "probe", "--json", "--count", 8).stdout.splitlines()]
+    times = [datetime.fromisoformat(cycle["total"]["time"]).timestamp() for cycle in cycles]
+    known = [(cycle["twice"]["value"], 1.4 / (time - before))
+             for cycle, before, time in zip(cycles[1:], times, times[1:]) if cycle["twice"]["value"]]
+    assert known and all(math.isclose(*pair, rel_tol=1e-3) for pair in known), known
 
 
 @scenario()

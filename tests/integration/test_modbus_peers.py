@@ -18,23 +18,28 @@ BITS = [number % 3 == 0 for number in range(21)]
 
 SERVER = f"""
 import asyncio, sys
+import pymodbus
 from pymodbus.datastore import ModbusSequentialDataBlock as Block, ModbusServerContext, ModbusSlaveContext
-from pymodbus.server.async_io import ModbusSerialServer, ModbusTcpServer
-from pymodbus.transaction import ModbusRtuFramer, ModbusSocketFramer
+
+if hasattr(pymodbus, "FramerType"):  # Debian 13
+    from pymodbus.server import ModbusSerialServer, ModbusTcpServer
+    RTU, SOCKET = pymodbus.FramerType.RTU, pymodbus.FramerType.SOCKET
+else:
+    from pymodbus.server.async_io import ModbusSerialServer, ModbusTcpServer
+    from pymodbus.transaction import ModbusRtuFramer as RTU, ModbusSocketFramer as SOCKET
 
 async def serve(transport, place):
     words, bits = {WORDS}, {BITS}
-    unit = ModbusSlaveContext(hr=Block(0, words), ir=Block(0, words[::-1]), co=Block(0, bits),
-                              di=Block(0, [not bit for bit in bits]), zero_mode=True)
+    unit = ModbusSlaveContext(hr=Block(1, words), ir=Block(1, words[::-1]), co=Block(1, bits),
+                              di=Block(1, [not bit for bit in bits]))
     context = ModbusServerContext({{{UNIT}: unit}}, single=False)
     if transport == "serial":
-        server = ModbusSerialServer(context, ModbusRtuFramer, port=place, baudrate=115200)
-        await server.start()
+        server = ModbusSerialServer(context, framer=RTU, port=place, baudrate=115200)
+        await (server.start() if hasattr(server, "start") else server.listen())
+        print("ready", flush=True)
     else:
-        framer = ModbusSocketFramer if transport == "tcp" else ModbusRtuFramer
-        server = ModbusTcpServer(context, framer, address=("127.0.0.1", int(place)))
-    print("ready", flush=True)
-    await server.serve_forever()
+        framer = SOCKET if transport == "tcp" else RTU
+        await ModbusTcpServer(context, framer=framer, address=("127.0.0.1", int(place))).serve_forever()
     await asyncio.Future()
 
 asyncio.run(serve(*sys.argv[1:]))

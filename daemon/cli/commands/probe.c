@@ -2,11 +2,10 @@
 
 #include <math.h>
 
-#include "base/wall_clock.h"
 #include "daemon/cli/columns.h"
 #include "daemon/cli/command.h"
+#include "daemon/cli/probe_derived.h"
 #include "daemon/engine/signals/dependencies.h"
-#include "daemon/engine/signals/signals.h"
 #include "daemon/service/control.h"
 #include "drivers/modbus/point.h"
 
@@ -19,7 +18,7 @@ static bool all_flagged(const IndexList *tags, const bool *flags) {
     return true;
 }
 
-/* The tags of one link or of all, and the formulas that rest on them alone. A rate needs more than one reading. */
+/* The tags of one link or of all, and the derived tags that rest on them alone. */
 static size_t choose_readable(const Config *config, const char *link, bool *chosen) {
     size_t count = 0;
     for (size_t i = 0; i < config->tags.count; i++) {
@@ -27,7 +26,8 @@ static size_t choose_readable(const Config *config, const char *link, bool *chos
         if (tag_is_polled(tag))
             chosen[i] = !link || text_equal(config->links.items[tag->link].name, link);
         else
-            chosen[i] = tag->source == SOURCE_EXPRESSION && all_flagged(&tag->derivation->expression.tags, chosen) &&
+            chosen[i] = tag_is_derived(tag) && (tag->source != SOURCE_RATE || chosen[tag->derivation->rate.counter]) &&
+                        all_flagged(&tag->derivation->expression.tags, chosen) &&
                         all_flagged(&tag->derivation->when.tags, chosen);
         count += chosen[i];
     }
@@ -43,10 +43,8 @@ static Status choose_named(const Invocation *invocation, const Config *config, b
         if (tag == NONE)
             return refuse(error, "no tag is called '%s': 'millwatch check' lists the tags", name);
         if (!readable[tag])
-            return refuse(
-                error,
-                "the tag '%s' is neither polled nor a formula of polled tags: 'millwatch status' shows its value",
-                name);
+            return refuse(error, "the tag '%s' is neither polled nor derived from polled tags: only files can fill it",
+                          name);
         chosen[tag] = true;
     }
     mark_source_tags(config, chosen);
@@ -62,45 +60,6 @@ static Status choose_tags(const Invocation *invocation, const Config *config, bo
         return OK;
     return link ? refuse(error, "no tag is on a link called '%s'", link)
                 : refuse(error, "%s has no tag with an address to poll", config->path);
-}
-
-static const char *explain_derived(const Signals *signals, const Derivation *derivation, Quality quality, Time now) {
-    if (quality == QUALITY_GOOD)
-        return NULL;
-    const IndexList *sources[] = {&derivation->expression.tags, &derivation->when.tags};
-    for (size_t list = 0; list < COUNT_OF(sources); list++)
-        for (size_t i = 0; i < sources[list]->count; i++)
-            if (signals_reading(signals, sources[list]->items[i], now).quality != QUALITY_GOOD)
-                return "a tag in its expr or its when has no good value";
-    if (quality == QUALITY_MISSING)
-        return "its when is false";
-    return quality == QUALITY_OUT_OF_RANGE ? "the result is outside the valid range"
-                                           : "the result is not a finite number, as after a division by zero";
-}
-
-/* The service's own code works the formulas out. It takes the links' cycles as simultaneous, at a nominal time. */
-static void add_derived(const Config *config, const bool *chosen, Signals *signals, Time now, json_t *tags) {
-    AUTO_FREE Sample *samples = NEW(Sample, config->tags.count);
-    size_t count = 0;
-    for (size_t i = 0; i < config->tags.count; i++) {
-        const json_t *polled = json_object_get(tags, config->tags.items[i].name);
-        if (polled)
-            samples[count++] = (Sample){json_get_number(polled, "value"), (uint32_t)i,
-                                        (uint8_t)quality_named(json_get_text(polled, "quality"))};
-    }
-    signals_add(signals, &(SampleBatch){.time = now, .samples = samples, .count = count}, NULL);
-    for (size_t i = 0; i < config->tags.count; i++) {
-        const TagConfig *tag = &config->tags.items[i];
-        if (!chosen[i] || !tag_is_derived(tag))
-            continue;
-        const Reading reading = signals_reading(signals, i, now);
-        json_object_set_new(
-            tags, tag->name,
-            json_pack("{so ss so so so so}", "value", json_from_number(reading.value), "quality",
-                      quality_name(reading.quality), "time", json_from_time(time_floor(wall_clock_now(), MILLISECOND)),
-                      "units", json_from_text(tag->units), "expr", json_from_text(tag->derivation->expression.text),
-                      "reason", json_from_text(explain_derived(signals, tag->derivation, reading.quality, now))));
-    }
 }
 
 static void put_words(Columns *columns, const json_t *words) {
@@ -123,9 +82,9 @@ static void put_value(Columns *columns, const json_t *value) {
 static void put_tag(Columns *columns, const char *name, const json_t *tag) {
     columns_text(columns, name);
     columns_text(columns, json_get_text(tag, "link"));
-    if (json_get_text(tag, "expr")) {
+    if (!json_get_text(tag, "link")) {
         columns_text(columns, NULL);
-        columns_text(columns, "expr");
+        columns_text(columns, json_get_text(tag, "expr") ? "expr" : "rate");
     } else {
         columns_format(columns, "%.0f", json_get_number(tag, "unit_id"));
         columns_format(columns, "%s %.0f", json_get_text(tag, "table"), json_get_number(tag, "address"));
@@ -198,14 +157,14 @@ static void print_cycle(json_t *tags) {
     }
 }
 
-/* A formula whose `when` is false has no value, and no fault. */
+/* A formula whose `when` is false has no value, and no fault; nor has a rate that needs more readings. */
 static size_t count_bad(json_t *tags) {
     size_t count = 0;
     const char *name;
     json_t *tag;
     json_object_foreach (tags, name, tag) {
         const Quality quality = quality_named(json_get_text(tag, "quality"));
-        count += quality != QUALITY_GOOD && !(quality == QUALITY_MISSING && json_get_text(tag, "expr"));
+        count += quality != QUALITY_GOOD && !(quality == QUALITY_MISSING && !json_get_text(tag, "link"));
     }
     return count;
 }
@@ -224,11 +183,11 @@ static Status run_probe(const Invocation *invocation, Error *error) {
     const bool survey = invocation->operands.count == 1 &&
                         tag_is_polled(&config->tags.items[config_find_tag(config, invocation->operands.items[0])]);
     AUTO(Probe) probe = probe_start(config, chosen, cycles, survey);
-    AUTO(Signals) signals = signals_create(config, NONE);
+    AUTO(ProbeDerived) derived = probe_derived_create(config, chosen);
     for (size_t i = 0; i < cycles; i++) {
         AUTO(json_t) cycle = probe_next_cycle(probe);
         json_t *tags = json_object_get(cycle, "tags");
-        add_derived(config, chosen, signals, (Time)i * SECOND, tags);
+        probe_derived_add(derived, tags);
         if (invocation->json) {
             json_print(cycle, stdout);
         } else {
@@ -248,9 +207,11 @@ const Command command_probe = {
     .name = "probe",
     .summary = "Poll the devices without the service, and show each tag's raw words and value",
     .usage = "[--count N] [--link NAME | TAG...]",
-    .description = "It only reads. For a single TAG it also shows the value in all four byte orders and at the\n"
-                   "neighbouring addresses. Tags with an expr are worked out from the polled ones. The exit status\n"
-                   "is 1 if a tag has no good value in the last cycle, unless its when is false.",
+    .description =
+        "It only reads. For a single TAG it also shows the value in all four byte orders and at the\n"
+        "neighbouring addresses. Tags with an expr or a rate are worked out from the polled ones. The exit\n"
+        "status is 1 if a tag has no good value in the last cycle, unless its when is false or it is a rate\n"
+        "that needs a larger --count.",
     .options = (const Option[]){{"count", "N", "poll N times, at each link's period (default 1)"},
                                 {"link", "NAME", "only this link's tags"},
                                 {0}},

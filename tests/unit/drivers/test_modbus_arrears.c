@@ -53,7 +53,7 @@ TEST(markers_end_the_doubt_however_long_the_unit_was_silent) {
         assert_false(arrears_settle(&arrears, false));
         int markers = 0;
         for (; arrears_resemble(&arrears, span) && markers < 1000; markers++) {
-            arrears_add(&arrears, arrears_marker(span));
+            arrears_add(&arrears, arrears_marker(&arrears, span));
             arrears_settle(&arrears, refused);
         }
         assert_int_equal(markers, refused ? MAX_ARREARS - 1 : 1);
@@ -67,12 +67,24 @@ TEST(a_marker_has_another_length_and_stays_in_the_table) {
     for (int table = SOURCE_HOLDING; table <= SOURCE_DISCRETE; table++)
         for (int count = 1; count <= MAX_READ_REGISTERS; count++) {
             const Span span = {1, (uint8_t)table, (uint16_t)(65536 - count), (uint16_t)count},
-                       marker = arrears_marker(span);
+                       marker = arrears_marker(&(Arrears){0}, span);
             assert_int_not_equal(span_bytes(marker), span_bytes(span));
             assert_true(marker.table == table && marker.address + marker.count <= 65536);
         }
 }
 
-RUN_TESTS(CASE(a_reply_is_believed_only_from_the_latest_request),
+TEST(padded_bits_pass_for_no_neighbouring_length_and_no_marker) {
+    for (uint16_t count = 1; count < 100; count++) {
+        Arrears arrears = {.padded_bits = true};
+        const Span span = {1, SOURCE_COIL, 0, count};
+        arrears_add(&arrears, span);
+        assert_true(arrears_resemble(&arrears, (Span){1, SOURCE_COIL, 500, (uint16_t)(count + 8)}));
+        assert_false(arrears_resemble(&arrears, arrears_marker(&arrears, span)));
+        free(arrears.items);
+    }
+}
+
+RUN_TESTS(CASE(padded_bits_pass_for_no_neighbouring_length_and_no_marker),
+          CASE(a_reply_is_believed_only_from_the_latest_request),
           CASE(markers_end_the_doubt_however_long_the_unit_was_silent),
           CASE(a_marker_has_another_length_and_stays_in_the_table))
