@@ -9,7 +9,6 @@
 #include "daemon/publish/alert_feed.h"
 #include "daemon/publish/notice.h"
 #include "daemon/publish/topics.h"
-#include "daemon/publish/view.h"
 #include "drivers/modbus/interrupt.h"
 
 #define TURN (100 * MILLISECOND)
@@ -18,14 +17,18 @@
 #define LONGEST_RETRY (10 * SECOND)
 #define SETTLING_TIME (3 * SECOND) /* a connection that lasts less has not worked */
 
+enum { EVENTS_AT_ONCE = 64 };
+
 struct Announcer {
     MqttOptions options;
     char *prefix, *client_id, *will_topic, *events_topic, *subject;
     AlertFeed *feed;
     Interrupt *interrupt;
     pthread_t thread;
-    Notice broker, store, cursor;
-    json_t *view, *sent;
+    Notice broker, store, cursor, will;
+    Topics *topics;
+    Access events_access;
+    json_t *view;
 
     pthread_mutex_t lock;
     json_t *next_view;
@@ -35,63 +38,81 @@ struct Announcer {
 typedef struct {
     MqttSession *session;
     Time connected_at, next_look;
-    bool state_due, state_sent;
-    size_t settled, in_flight; /* events */
+    size_t sent, answered, accepted; /* of the latest batch of events; those after a refused one do not count */
 } Visit;
 
 static void send_state(Announcer *announcer, Visit *visit) {
     pthread_mutex_lock(&announcer->lock);
-    if (announcer->next_view) {
-        json_decref(announcer->view);
-        announcer->view = TAKE(announcer->next_view);
-        visit->state_due = true;
-    }
+    json_t *view = TAKE(announcer->next_view);
     pthread_mutex_unlock(&announcer->lock);
+    if (view) {
+        json_decref(announcer->view);
+        announcer->view = view;
+        topics_show(announcer->topics, view);
+    }
     /* A slow broker gets the latest state, not a queue of old ones. */
-    if (!visit->state_due || mqtt_session_congested(visit->session))
-        return;
-    topics_update(visit->session, announcer->prefix, announcer->view, announcer->sent, !visit->state_sent);
-    visit->state_due = false;
-    visit->state_sent = true;
+    if (!mqtt_session_congested(visit->session))
+        topics_send(announcer->topics, visit->session);
+}
+
+static void take_receipts(Announcer *announcer, Visit *visit) {
+    for (MqttReceipt receipt; mqtt_next_receipt(visit->session, &receipt);) {
+        if (!text_equal(receipt.topic, announcer->events_topic)) {
+            topics_take_receipt(announcer->topics, &receipt);
+            continue;
+        }
+        access_take_receipt(&announcer->events_access, &receipt);
+        visit->accepted += !receipt.refusal && visit->accepted == visit->answered;
+        visit->answered++;
+    }
 }
 
 static void settle_events(Announcer *announcer, Visit *visit) {
     Error error;
-    const size_t confirmed = mqtt_session_confirmed(visit->session) - visit->settled;
-    if (confirmed)
-        notice(&announcer->cursor, alert_feed_confirm(announcer->feed, confirmed, &error), &error);
-    visit->settled += confirmed;
-    visit->in_flight = 0;
+    if (visit->accepted)
+        notice(&announcer->cursor, alert_feed_confirm(announcer->feed, visit->accepted, &error), &error);
+    visit->sent = visit->answered = visit->accepted = 0;
 }
 
 static void send_events(Announcer *announcer, Visit *visit) {
-    if (mqtt_session_confirmed(visit->session) < visit->settled + visit->in_flight)
+    if (visit->answered < visit->sent)
         return;
-    const bool behind = visit->in_flight == MAX_UNCONFIRMED;
+    const bool behind = visit->accepted == EVENTS_AT_ONCE;
     settle_events(announcer, visit);
-    if (!behind && boot_clock_now() < visit->next_look)
+    if ((!behind && boot_clock_now() < visit->next_look) || !access_is_open(&announcer->events_access))
         return;
     visit->next_look = boot_clock_now() + STORE_INTERVAL;
     AUTO(json_t) events = NULL;
     Error error;
-    notice(&announcer->store, alert_feed_next(announcer->feed, MAX_UNCONFIRMED, &events, &error), &error);
-    for (; visit->in_flight < json_array_size(events); visit->in_flight++) {
-        AUTO_FREE char *payload = payload_of(json_array_get(events, visit->in_flight));
-        mqtt_deliver(visit->session, announcer->events_topic, payload);
+    const size_t most = announcer->events_access.refused ? 1 : EVENTS_AT_ONCE;
+    notice(&announcer->store, alert_feed_next(announcer->feed, most, &events, &error), &error);
+    for (; visit->sent < json_array_size(events); visit->sent++) {
+        AUTO_FREE char *payload = payload_of(json_array_get(events, visit->sent));
+        mqtt_publish(visit->session,
+                     (MqttMessage){.topic = announcer->events_topic, .payload = payload, .with_receipt = true});
     }
 }
 
 static void take_leave(Announcer *announcer, Visit *visit) {
-    AUTO(json_t) view = view_create(NULL, announcer->view);
-    topics_update(visit->session, announcer->prefix, view, announcer->sent, false);
-    mqtt_retain(visit->session, announcer->will_topic, PAYLOAD_OFFLINE, 0);
     /* Events that are confirmed after the goodbye would be sent again by the next run. */
     Error ignored;
     const Time deadline = boot_clock_now() + SECOND / 2;
-    while (mqtt_session_confirmed(visit->session) < visit->settled + visit->in_flight && boot_clock_now() < deadline &&
+    while (mqtt_session_awaits_receipts(visit->session) && boot_clock_now() < deadline &&
            mqtt_session_run(visit->session, TURN, &ignored) == OK)
-        continue;
+        take_receipts(announcer, visit);
+    topics_send_last(announcer->topics, visit->session, announcer->view);
     mqtt_session_leave(visit->session);
+}
+
+static void tell_of_will(Announcer *announcer) {
+    Error error;
+    const Status status = announcer->options.without & MQTT_WILL
+                              ? fail(&error,
+                                     "the broker takes the login only without it, so %s will not tell if this PC dies: "
+                                     "check its access list",
+                                     announcer->will_topic)
+                              : OK;
+    notice(&announcer->will, status, &error);
 }
 
 static bool has_lasted(const Visit *visit) {
@@ -104,10 +125,13 @@ static Status converse(Announcer *announcer, Visit *visit, Error *error) {
         TRY(mqtt_session_run(visit->session, TURN, error));
         if (!mqtt_session_connected(visit->session))
             continue;
-        if (!visit->connected_at)
+        if (!visit->connected_at) {
             visit->connected_at = boot_clock_now();
+            tell_of_will(announcer);
+        }
         if (has_lasted(visit))
             notice(&announcer->broker, OK, error);
+        take_receipts(announcer, visit);
         send_state(announcer, visit);
         send_events(announcer, visit);
     }
@@ -122,14 +146,24 @@ static bool visit_broker(Announcer *announcer) {
     Error error;
     if (mqtt_session_open(&announcer->options, &session, &error) != OK) {
         notice(&announcer->broker, FAILED, &error);
+        announcer->options.without = 0;
         return false;
     }
-    Visit visit = {.session = session, .state_due = announcer->view != NULL};
-    if (converse(announcer, &visit, &error) != OK)
-        notice(&announcer->broker, FAILED, &error);
+    Visit visit = {.session = session};
+    topics_restart(announcer->topics);
+    const Status status = converse(announcer, &visit, &error);
+    take_receipts(announcer, &visit);
     settle_events(announcer, &visit);
-    /* Version 5 is tried first each time: only it reports refused messages. */
-    announcer->options.old_protocol = !announcer->options.old_protocol && mqtt_session_misunderstood(session);
+    const char *topic = mqtt_session_hung_up_on(session);
+    if (topic)
+        access_take_hang_up(text_equal(topic, announcer->events_topic) ? &announcer->events_access
+                                                                       : topics_access(announcer->topics, topic),
+                            topic);
+    /* What the broker objects to is left out of the next try, and tried again with the next connection. */
+    const unsigned objection = mqtt_session_objection(session) & ~announcer->options.without;
+    announcer->options.without = objection ? announcer->options.without | objection : 0;
+    if (status != OK && !objection)
+        notice(&announcer->broker, status, &error);
     return has_lasted(&visit);
 }
 
@@ -137,7 +171,7 @@ static void *run(void *argument) {
     Announcer *announcer = argument;
     for (Duration delay = 0; !interrupt_raised(announcer->interrupt);) {
         delay = visit_broker(announcer) ? FIRST_RETRY : CLAMP(2 * delay, FIRST_RETRY, LONGEST_RETRY);
-        if (!announcer->options.old_protocol)
+        if (!announcer->options.without)
             interrupt_sleep(announcer->interrupt, boot_clock_now() + delay);
     }
     return NULL;
@@ -155,19 +189,37 @@ static void choose_names(Announcer *announcer, const MqttConfig *config) {
     announcer->events_topic = topic_under(announcer->prefix, TOPIC_EVENTS);
     announcer->subject = text_format("MQTT broker %s port %d", config->broker.host, config->broker.port);
     announcer->broker.subject = announcer->subject;
+    announcer->will.subject = "MQTT's last will";
     announcer->store.subject = "Reading alerts for MQTT";
     announcer->cursor.subject = "Noting which alerts MQTT has had";
 }
 
+static void announcer_free(Announcer *announcer) {
+    topics_destroy(announcer->topics);
+    json_decref(announcer->view);
+    json_decref(announcer->next_view);
+    free(announcer->prefix);
+    free(announcer->client_id);
+    free(announcer->will_topic);
+    free(announcer->events_topic);
+    free(announcer->subject);
+    free(announcer);
+}
+
 Status announcer_start(const Config *config, Announcer **announcer, Error *error) {
-    AlertFeed *feed;
+    AUTO(AlertFeed) feed = NULL;
+    TRY(mqtt_check_password_safety(&config->mqtt, error));
     TRY(error_context(mqtt_check_files(&config->mqtt, error), error, "mqtt"));
     TRY(alert_feed_open(config->state_dir, &feed, error));
     Announcer *started = NEW(Announcer, 1);
     choose_names(started, &config->mqtt);
-    started->options = (MqttOptions){&config->mqtt, started->client_id, started->will_topic, PAYLOAD_OFFLINE, false};
-    started->feed = feed;
-    started->sent = json_object();
+    started->options = (MqttOptions){&config->mqtt, started->client_id, started->will_topic, PAYLOAD_OFFLINE, 0};
+    const Status status = topics_open(config->state_dir, started->prefix, &started->topics, error);
+    if (status != OK) {
+        announcer_free(started);
+        return status;
+    }
+    started->feed = TAKE(feed);
     started->interrupt = interrupt_create();
     pthread_mutex_init(&started->lock, NULL);
     fprintf(stderr, "Publishing under %s/ at the %s, %s TLS\n", started->prefix, started->subject,
@@ -189,15 +241,7 @@ void announcer_stop(Announcer *announcer) {
     alert_feed_destroy(announcer->feed);
     interrupt_destroy(announcer->interrupt);
     pthread_mutex_destroy(&announcer->lock);
-    json_decref(announcer->view);
-    json_decref(announcer->next_view);
-    json_decref(announcer->sent);
-    free(announcer->prefix);
-    free(announcer->client_id);
-    free(announcer->will_topic);
-    free(announcer->events_topic);
-    free(announcer->subject);
-    free(announcer);
+    announcer_free(announcer);
 }
 
 void announcer_show(Announcer *announcer, const json_t *view) {

@@ -10,14 +10,22 @@
 
 #define CONNECT_TIMEOUT (10 * SECOND)
 
-enum { KEEPALIVE_SECONDS = 15, TLS_PORT = 8883, MAX_SECRET_BYTES = 1 << 20 };
+enum { KEEPALIVE_SECONDS = 15, MAX_SECRET_BYTES = 1 << 20 };
+
+typedef struct {
+    char *topic;
+    int id;
+    bool answered;
+    const char *refusal;
+} Awaited;
 
 struct MqttSession {
     struct mosquitto *client;
-    bool old_protocol, connected, misunderstood;
+    bool old_protocol, retains, connected, hung_up;
+    unsigned objection;
     Time connect_by;
-    int awaited[MAX_UNCONFIRMED]; /* the ids of the events not yet confirmed, as a ring */
-    size_t delivered, confirmed;
+    ARRAY(Awaited) awaited;
+    char *receipt_topic;
     Error refusal;       /* by the broker, or by the library */
     Error library_error; /* its first logged one, which is where TLS gives its reasons */
 };
@@ -50,15 +58,27 @@ Status mqtt_check_files(const MqttConfig *config, Error *error) {
     return config->password_file ? read_password(config->password_file, &password, error) : OK;
 }
 
-bool mqtt_uses_tls(const MqttConfig *config) {
-    return config->ca_file || config->certificate_file || config->broker.port == TLS_PORT;
+/* A login that is not authorised may be so for its will's topic. */
+static unsigned objection_in(int code) {
+    if (code == CONNACK_REFUSED_PROTOCOL_VERSION || code == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION)
+        return MQTT_VERSION_5;
+    if (code == MQTT_RC_RETAIN_NOT_SUPPORTED)
+        return MQTT_RETAIN;
+    return code == CONNACK_REFUSED_NOT_AUTHORIZED || code == MQTT_RC_NOT_AUTHORIZED ||
+                   code == MQTT_RC_TOPIC_NAME_INVALID
+               ? MQTT_WILL
+               : 0;
 }
 
-static void on_connect(struct mosquitto *client, void *context, int code) {
-    (void)client;
+static void on_connect(struct mosquitto *client, void *context, int code, int flags,
+                       const mosquitto_property *properties) {
+    (void)client, (void)flags;
     MqttSession *session = context;
     session->connected = code == 0;
-    session->misunderstood = code == CONNACK_REFUSED_PROTOCOL_VERSION || code == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION;
+    session->objection = objection_in(code);
+    uint8_t retain_available = 1;
+    mosquitto_property_read_byte(properties, MQTT_PROP_RETAIN_AVAILABLE, &retain_available, false);
+    session->retains &= retain_available != 0;
     const bool by_login = code == CONNACK_REFUSED_BAD_USERNAME_PASSWORD || code == CONNACK_REFUSED_NOT_AUTHORIZED ||
                           code == MQTT_RC_BAD_USERNAME_OR_PASSWORD || code == MQTT_RC_NOT_AUTHORIZED;
     if (by_login)
@@ -74,14 +94,23 @@ static void on_publish(struct mosquitto *client, void *context, int id, int code
     (void)client;
     (void)properties;
     MqttSession *session = context;
-    if (session->confirmed == session->delivered || session->refusal.message[0] ||
-        id != session->awaited[session->confirmed % COUNT_OF(session->awaited)])
-        return;
-    if (code >= MQTT_RC_UNSPECIFIED)
-        fail(&session->refusal, "the broker refused a message (%s): check its access list for this user and topic",
-             mosquitto_reason_string(code));
-    else
-        session->confirmed++;
+    for (Awaited *awaited = session->awaited.items; awaited < session->awaited.items + session->awaited.count;
+         awaited++)
+        if (awaited->id == id && !awaited->answered) {
+            awaited->answered = true;
+            awaited->refusal = code >= MQTT_RC_UNSPECIFIED ? mosquitto_reason_string(code) : NULL;
+            return;
+        }
+}
+
+/* A code from 128 up is the broker's own word for why it hangs up. */
+static void on_disconnect(struct mosquitto *client, void *context, int code) {
+    (void)client;
+    MqttSession *session = context;
+    session->hung_up |=
+        code == MQTT_RC_NOT_AUTHORIZED || code == MQTT_RC_TOPIC_NAME_INVALID || code == MOSQ_ERR_CONN_LOST;
+    if (code >= MQTT_RC_UNSPECIFIED && session->connected)
+        fail(&session->refusal, "the broker closed the connection: %s", mosquitto_reason_string(code));
 }
 
 static void on_log(struct mosquitto *client, void *context, int level, const char *text) {
@@ -137,19 +166,24 @@ Status mqtt_session_open(const MqttOptions *options, MqttSession **session, Erro
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
     AUTO(MqttSession) opened = NEW(MqttSession, 1);
-    opened->old_protocol = options->old_protocol;
+    opened->old_protocol = options->without & MQTT_VERSION_5;
+    opened->retains = options->config->retain && !(options->without & MQTT_RETAIN);
     struct mosquitto *client = opened->client = mosquitto_new(options->client_id, true, opened);
     if (!client)
         return fail(error, "cannot start a client called '%s': %m", options->client_id);
     mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION,
-                         options->old_protocol ? MQTT_PROTOCOL_V311 : MQTT_PROTOCOL_V5);
+                         opened->old_protocol ? MQTT_PROTOCOL_V311 : MQTT_PROTOCOL_V5);
     mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
-    mosquitto_connect_callback_set(client, on_connect);
+    mosquitto_connect_v5_callback_set(client, on_connect);
+    mosquitto_disconnect_callback_set(client, on_disconnect);
     mosquitto_publish_v5_callback_set(client, on_publish);
     mosquitto_log_callback_set(client, on_log);
     const int will_size = (int)strlen(options->will_payload);
-    TRY(explain(opened, mosquitto_will_set(client, options->will_topic, will_size, options->will_payload, 1, true),
-                error));
+    if (!(options->without & MQTT_WILL))
+        TRY(explain(
+            opened,
+            mosquitto_will_set(client, options->will_topic, will_size, options->will_payload, 1, opened->retains),
+            error));
     TRY(secure(opened, options->config, error));
     const Endpoint *broker = &options->config->broker;
     /* The form that does not block tries only a name's first address, and with TLS spins on a refusal. */
@@ -163,14 +197,20 @@ void mqtt_session_destroy(MqttSession *session) {
     if (!session)
         return;
     mosquitto_destroy(session->client);
+    for (size_t i = 0; i < session->awaited.count; i++)
+        free(session->awaited.items[i].topic);
+    free(session->awaited.items);
+    free(session->receipt_topic);
     free(session);
 }
 
 Status mqtt_session_run(MqttSession *session, Duration wait, Error *error) {
     const int result = mosquitto_loop(session->client, (int)(wait / MILLISECOND), 1);
-    /* Some brokers just hang up on a version that they do not know. */
-    session->misunderstood |= !session->connected && !session->refusal.message[0] &&
-                              (result == MOSQ_ERR_CONN_LOST || result == MOSQ_ERR_PROTOCOL);
+    /* Some brokers just hang up on a version that they do not know. Others answer in their own, which some versions of
+     * the library take for a malformed packet. */
+    if (!session->connected && !session->refusal.message[0] &&
+        (result == MOSQ_ERR_CONN_LOST || result == MOSQ_ERR_PROTOCOL || result == MOSQ_ERR_MALFORMED_PACKET))
+        session->objection = MQTT_VERSION_5;
     TRY(explain(session, result, error));
     if (!session->connected && boot_clock_now() > session->connect_by)
         return fail(error, "no answer within %s", duration_text(CONNECT_TIMEOUT).text);
@@ -181,35 +221,56 @@ bool mqtt_session_connected(const MqttSession *session) {
     return session->connected;
 }
 
-bool mqtt_session_misunderstood(const MqttSession *session) {
-    return session->misunderstood;
+unsigned mqtt_session_objection(const MqttSession *session) {
+    return session->objection;
+}
+
+const char *mqtt_session_hung_up_on(const MqttSession *session) {
+    for (size_t i = 0; session->hung_up && i < session->awaited.count; i++)
+        if (!session->awaited.items[i].answered)
+            return session->awaited.items[i].topic;
+    return NULL;
+}
+
+bool mqtt_session_retains(const MqttSession *session) {
+    return session->retains;
 }
 
 bool mqtt_session_congested(MqttSession *session) {
     return mosquitto_want_write(session->client);
 }
 
-static void note_result(MqttSession *session, int result, const char *topic) {
-    if (result != MOSQ_ERR_SUCCESS && !session->refusal.message[0])
-        fail(&session->refusal, "cannot publish to %s: %s", topic, mosquitto_strerror(result));
-}
-
-void mqtt_retain(MqttSession *session, const char *topic, const char *payload, Duration lifetime) {
+void mqtt_publish(MqttSession *session, MqttMessage message) {
     mosquitto_property *properties = NULL;
-    if (lifetime && !session->old_protocol)
-        mosquitto_property_add_int32(&properties, MQTT_PROP_MESSAGE_EXPIRY_INTERVAL, (uint32_t)(lifetime / SECOND + 1));
-    const int size = (int)strlen(payload);
-    note_result(session, mosquitto_publish_v5(session->client, NULL, topic, size, payload, 0, true, properties), topic);
+    if (message.lifetime && !session->old_protocol)
+        mosquitto_property_add_int32(&properties, MQTT_PROP_MESSAGE_EXPIRY_INTERVAL,
+                                     (uint32_t)(message.lifetime / SECOND + 1));
+    int id = 0;
+    const int result =
+        mosquitto_publish_v5(session->client, &id, message.topic, (int)strlen(message.payload), message.payload,
+                             message.with_receipt, message.retained && session->retains, properties);
     mosquitto_property_free_all(&properties);
+    const bool too_large = result == MOSQ_ERR_OVERSIZE_PACKET && message.with_receipt;
+    if (message.with_receipt)
+        PUSH(session->awaited,
+             (Awaited){text_copy(message.topic), id, too_large, too_large ? "too large for it" : NULL});
+    if (result != MOSQ_ERR_SUCCESS && !too_large && !session->refusal.message[0])
+        fail(&session->refusal, "cannot publish to %s: %s", message.topic, mosquitto_strerror(result));
 }
 
-void mqtt_deliver(MqttSession *session, const char *topic, const char *payload) {
-    int *id = &session->awaited[session->delivered++ % COUNT_OF(session->awaited)];
-    note_result(session, mosquitto_publish(session->client, id, topic, (int)strlen(payload), payload, 1, false), topic);
+bool mqtt_next_receipt(MqttSession *session, MqttReceipt *receipt) {
+    Awaited *first = session->awaited.items;
+    if (!session->awaited.count || !first->answered)
+        return false;
+    free(session->receipt_topic);
+    session->receipt_topic = first->topic;
+    *receipt = (MqttReceipt){first->topic, first->refusal};
+    memmove(first, first + 1, --session->awaited.count * sizeof *first);
+    return true;
 }
 
-size_t mqtt_session_confirmed(const MqttSession *session) {
-    return session->confirmed;
+bool mqtt_session_awaits_receipts(const MqttSession *session) {
+    return session->awaited.count > 0;
 }
 
 void mqtt_session_leave(MqttSession *session) {

@@ -2,25 +2,22 @@
  * failure, destroy it, open another, and send again what was not confirmed. */
 #pragma once
 
-#include "config/config.h"
+#include "drivers/mqtt/privacy.h"
 
 typedef struct MqttSession MqttSession;
 
-/* Events that may await confirmation at one time. */
-enum { MAX_UNCONFIRMED = 64 };
+/* What a broker may object to, as bits. */
+typedef enum { MQTT_VERSION_5 = 1, MQTT_RETAIN = 2, MQTT_WILL = 4 } MqttFeature;
 
 typedef struct {
     const MqttConfig *config;
     const char *client_id;
     const char *will_topic, *will_payload; /* retained */
-    bool old_protocol;                     /* 3.1.1 instead of 5 */
+    unsigned without;                      /* MqttFeatures */
 } MqttOptions;
 
 /* Refuses files that cannot be read, without touching the network. */
 Status mqtt_check_files(const MqttConfig *config, Error *error);
-
-/* A CA file, a client certificate or the standard port for TLS each turn it on. */
-bool mqtt_uses_tls(const MqttConfig *config);
 
 /* Blocks until TCP has connected; mqtt_session_run() logs in. The files are read afresh, so they may be renewed
  * meanwhile. */
@@ -30,24 +27,39 @@ Status mqtt_session_open(const MqttOptions *options, MqttSession **session, Erro
 void mqtt_session_destroy(MqttSession *session);
 DEFINE_AUTO(MqttSession, mqtt_session_destroy)
 
-/* Moves data for at most `wait`. Fails when the connection does, or when the broker refuses it or a message. */
+/* Moves data for at most `wait`. Fails when the connection does, or when the broker refuses it. */
 Status mqtt_session_run(MqttSession *session, Duration wait, Error *error);
 
 bool mqtt_session_connected(const MqttSession *session);
 
-/* After a failure: whether it looks as if the broker speaks only the other version of the protocol. */
-bool mqtt_session_misunderstood(const MqttSession *session);
+/* After a failure: the feature that the broker may have objected to, or 0. */
+unsigned mqtt_session_objection(const MqttSession *session);
+
+/* After a failure: if the broker hung up, the topic of the first message that has no receipt, else NULL. */
+const char *mqtt_session_hung_up_on(const MqttSession *session);
+
+bool mqtt_session_retains(const MqttSession *session);
 
 /* Whether earlier messages are still waiting for the network. */
 bool mqtt_session_congested(MqttSession *session);
 
-/* The latest state of something: retained, sent at most once. The broker forgets it after `lifetime`, if that is not
- * 0 and the protocol is 5. An empty payload removes it. */
-void mqtt_retain(MqttSession *session, const char *topic, const char *payload, Duration lifetime);
+typedef struct {
+    const char *topic, *payload;
+    bool retained;     /* where the broker can; an empty payload then removes the topic */
+    bool with_receipt; /* QoS 1 rather than 0 */
+    Duration lifetime; /* after which a broker of version 5 forgets it; 0 for never */
+} MqttMessage;
 
-/* An event, which the broker must confirm. It confirms in order, and mqtt_session_confirmed() counts. */
-void mqtt_deliver(MqttSession *session, const char *topic, const char *payload);
-size_t mqtt_session_confirmed(const MqttSession *session);
+void mqtt_publish(MqttSession *session, MqttMessage message);
+
+typedef struct {
+    const char *topic;
+    const char *refusal; /* NULL if the broker took it, or if it speaks 3.1.1, which has no way to tell */
+} MqttReceipt;
+
+/* Receipts come in the order of the messages. False if the next has not come; else it is valid until the next call. */
+bool mqtt_next_receipt(MqttSession *session, MqttReceipt *receipt);
+bool mqtt_session_awaits_receipts(const MqttSession *session);
 
 /* Sends what is waiting, and says goodbye. */
 void mqtt_session_leave(MqttSession *session);

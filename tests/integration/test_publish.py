@@ -208,22 +208,6 @@ def alerts_that_a_frozen_broker_never_confirmed_are_sent_again(folder, cleanup):
 
 
 @scenario()
-def alerts_wait_while_the_broker_forbids_their_topic(folder, cleanup):
-    (folder / "access").write_text("topic read #\n")
-    broker = Broker(folder, cleanup, f"allow_anonymous true\nacl_file {folder}/access").start()
-    site = Site(folder, cleanup, broker.section())
-    broker.keep_events()
-    site.publish()
-    eventually(lambda: (site.service.state / "publish/mqtt-cursor.json").exists())
-    site.alert(True)
-    eventually(lambda: "access list" in site.log())
-    (folder / "access").write_text("topic readwrite #\n")
-    broker.process.send_signal(signal.SIGHUP)
-    events = broker.take_events()
-    eventually(lambda: kinds(events) == ["raised"])
-
-
-@scenario()
 def alerts_of_a_new_store_are_not_taken_for_old_ones(folder, cleanup):
     broker = Broker(folder, cleanup).start()
     site = Site(folder, cleanup, broker.section())
@@ -262,7 +246,125 @@ def a_broker_that_speaks_only_the_old_protocol(folder, cleanup):
         peer = cleanup.enter_context(listener.accept()[0])
         assert b"MQTT" + bytes([version]) in peer.recv(999)
         peer.sendall(bytes([0x20, 2, 0, answer]))
-    eventually(lambda: b'mill/monitors/bond{"monitor":"bond"' in peer.recv(9999))
+    eventually(lambda: re.search(b'mill/monitors/bond..{"monitor":"bond"', peer.recv(9999), re.S))
+
+
+@scenario()
+def a_monitor_that_is_renamed_while_the_publisher_is_stopped_loses_its_topic(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+    site.stop_publishing()
+    site.service.stop()
+    site.service.configure(site.config("core"))
+    site.publish()
+    eventually(lambda: broker.retained("mill/status") == {"online": True, "service": False})
+    assert broker.retained("mill/monitors/bond")["state"] == "unknown"
+    site.service.start()
+    eventually(lambda: estimate_at(broker, "core") and broker.retained("mill/monitors/bond") is None)
+    eventually(lambda: "bond" not in (site.service.state / "publish/mqtt-topics.json").read_text())
+
+
+TOPICS = ["mill/status", "mill/monitors/bond", "mill/alerts/active", "mill/alerts/events"]
+
+
+@scenario(range(len(TOPICS)))
+def a_forbidden_topic_is_named_and_holds_up_no_other(folder, cleanup, number):
+    denied = TOPICS[number]
+    (folder / "access").write_text("topic read #\n" + "".join(f"topic write {t}\n" for t in TOPICS if t != denied))
+    broker = Broker(folder, cleanup, f"allow_anonymous true\nacl_file {folder}/access").start()
+    site = Site(folder, cleanup, broker.section())
+    broker.keep_events()
+    events = broker.take_events()
+    site.publish()
+    eventually(lambda: (site.service.state / "publish/mqtt-cursor.json").exists())
+    site.alert(True)
+
+    def arrived(topic):
+        return kinds(events) == ["raised"] if topic.endswith("events") else broker.retained(topic)
+
+    eventually(lambda: f"{denied}: the broker refused" in site.log())
+    eventually(lambda: all(arrived(topic) for topic in TOPICS if topic != denied))
+    (folder / "access").write_text("topic readwrite #\n")
+    broker.process.send_signal(signal.SIGHUP)
+    eventually(lambda: arrived(denied) and f"{denied}: working again" in site.log())
+    assert site.log().count("refused") == 1 and "\nMQTT broker" not in site.log()
+
+
+@scenario(["", "retain: false"])
+def a_broker_without_retain_gets_the_state_again_and_again(folder, cleanup, setting):
+    broker = Broker(folder, cleanup, "allow_anonymous true\nretain_available false").start()
+    site = Site(folder, cleanup, broker.section(setting))
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+    heard = subprocess.run(broker.client("-t", "mill/status", "-C", "1", "-W", "60"), capture_output=True, check=True)
+    assert json.loads(heard.stdout)["online"] and "\nMQTT" not in site.log()
+
+
+class StrictBroker:
+    """Of version 5. It refuses a login whose will is on the denied topic, and hangs up on a message to it."""
+
+    def __init__(self, cleanup, denied, farewell):
+        self.denied, self.farewell, self.topics = denied.encode(), farewell, set()
+        self.listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+        threading.Thread(target=self.serve, daemon=True).start()
+
+    def serve(self):
+        with contextlib.suppress(OSError):
+            while True:
+                with self.listener.accept()[0] as peer, contextlib.suppress(OSError, IndexError):
+                    stream = peer.makefile("rb")
+                    while self.answer(stream, peer):
+                        pass
+                    peer.shutdown(socket.SHUT_WR)
+                    stream.read()
+
+    def answer(self, stream, peer):
+        kind, size, shift = stream.read(1)[0], 0, 0
+        while (byte := stream.read(1)[0]) & 0x80:
+            size, shift = size | (byte & 0x7F) << shift, shift + 7
+        body = stream.read(size | byte << shift)
+        if kind == 0x10:
+            peer.sendall(bytes([0x20, 3, 0, 0x87 * (self.denied in body), 0]))
+            return self.denied not in body
+        if kind >> 4 == 3:
+            topic, rest = body[2:2 + body[1]], body[2 + body[1]:]
+            if topic == self.denied:
+                peer.sendall(self.farewell)
+                return False
+            self.topics.add(topic.decode())
+            peer.sendall(bytes([0x40, 2]) + rest[:2] if kind & 2 else b"")
+        return True
+
+
+@scenario(range(len(TOPICS)), ["with a reason", "without"])
+def a_broker_that_hangs_up_on_a_forbidden_topic_still_gets_the_others(folder, cleanup, number, farewell):
+    denied = TOPICS[number]
+    broker = StrictBroker(cleanup, denied, b"" if farewell == "without" else bytes([0xE0, 2, 0x87, 0]))
+    site = Site(folder, cleanup, f'mqtt: {{broker: "127.0.0.1:{broker.listener.getsockname()[1]}", topic: mill}}')
+    site.publish()
+    eventually(lambda: (site.service.state / "publish/mqtt-cursor.json").exists())
+    site.alert(True)
+    eventually(lambda: f"{denied}: the broker refused" in site.log() and broker.topics == set(TOPICS) - {denied})
+    assert ("last will" in site.log()) == (denied == "mill/status")
+
+
+@scenario()
+def a_password_leaves_this_machine_only_with_tls_or_by_consent(folder, cleanup):
+    (folder / "password").write_text("secret\n")
+
+    def outcome(command, broker, more=""):
+        return Service(folder, f'mqtt: {{broker: "{broker}", user: a, password_file: password, {more}}}').run(command)
+
+    # This address is not a loopback one, yet leads to no other machine.
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    elsewhere = f"0.0.0.0:{listener.getsockname()[1]}"
+    for done in (outcome("check", elsewhere), outcome("publish", elsewhere)):
+        assert done.returncode == 2 and "allow_clear_password" in done.stderr
+    for broker, more in ((elsewhere, "allow_clear_password: true"), (elsewhere, "ca_file: ca.pem"),
+                         ("0.0.0.0:8883", ""), ("localhost", ""), ("127.0.0.2", ""), ("[::1]", "")):
+        assert outcome("check", broker, more).returncode == 0
 
 
 def make_certificate(folder, name, names="IP:127.0.0.1"):

@@ -1,6 +1,7 @@
 #include "daemon/cli/command.h"
 #include "daemon/engine/model_set.h"
 #include "drivers/modbus/plan.h"
+#include "drivers/mqtt/privacy.h"
 
 static bool check_link(const Invocation *invocation, const Config *config, size_t index, json_t *report) {
     const LinkConfig *link = &config->links.items[index];
@@ -35,6 +36,15 @@ static bool check_monitor(const Invocation *invocation, const Config *config, si
     return true;
 }
 
+/* The loader lets this pass, so that it stops only the publisher and not the service. */
+static bool check_mqtt(const Invocation *invocation, const MqttConfig *mqtt) {
+    Error error;
+    const bool safe = mqtt_check_password_safety(mqtt, &error) == OK;
+    if (!safe)
+        fprintf(stderr, "%s:%d: %s\n", invocation->config_path, mqtt->source_line, error.message);
+    return safe;
+}
+
 /* Such a tag is right for a replay, and a forgotten address for the service. */
 static json_t *tags_without_address(const Config *config) {
     json_t *names = json_array();
@@ -62,7 +72,7 @@ static Status run(const Invocation *invocation, Error *error) {
     json_t *links = json_object(), *monitors = json_object(), *unpolled = tags_without_address(config);
     AUTO(json_t) report = json_pack("{sI so so so}", "tags", (json_int_t)config->tags.count, "tags_without_address",
                                     unpolled, "links", links, "monitors", monitors);
-    bool right = true;
+    bool right = check_mqtt(invocation, &config->mqtt);
     for (size_t i = 0; i < config->links.count; i++)
         right &= check_link(invocation, config, i, links);
     for (size_t i = 0; i < config->monitors.count; i++)
