@@ -2,6 +2,18 @@
 groups:
   - name: millwatch
     rules:
+      # A service that does not answer has no samples, which would resolve its alerts. These two keep what was last
+      # seen until it answers again, or its PC is taken out of the scrape config.
+      - record: millwatch:alert:standing
+        expr: >
+          millwatch_alert{shelved="false"} == 1
+          or (millwatch:alert:standing and on (job, instance) up unless on (job, instance) millwatch_up == 1)
+
+      - record: millwatch:monitor:blind
+        expr: >
+          millwatch_monitor_state{state="no_data"} == 1
+          or (millwatch:monitor:blind and on (job, instance) up unless on (job, instance) millwatch_up == 1)
+
       - alert: MillwatchDown
         expr: millwatch_up == 0 or up{job="millwatch"} == 0
         for: 2m
@@ -9,11 +21,11 @@ groups:
 
       # The service has applied its delays already, so this needs no `for`.
       - alert: MillwatchAlert
-        expr: millwatch_alert{shelved="false"} == 1
+        expr: millwatch:alert:standing
         annotations: {summary: "{{ $labels.kind }} alert on {{ $labels.subject }} at {{ $labels.instance }}"}
 
       - alert: MillwatchBlind
-        expr: millwatch_monitor_state{state="no_data"} == 1
+        expr: millwatch:monitor:blind
         for: 30m
         annotations: {summary: "{{ $labels.monitor }} at {{ $labels.instance }} has had no data for half an hour"}
 

@@ -9,8 +9,12 @@
 #include "base/file.h"
 #include "daemon/web/accounts.h"
 #include "daemon/web/routes.h"
+#include "daemon/web/visitors.h"
 
-enum { LARGEST_BODY = 16384, MAX_CONNECTIONS = 128, IDLE_SECONDS = 30, LARGEST_PEM = 1 << 20 };
+enum { LARGEST_BODY = 16384, IDLE_SECONDS = 30, LARGEST_PEM = 1 << 20 };
+
+/* A visitor that was replaced takes a moment to go. */
+enum { MAX_CONNECTIONS = 4 * MAX_VISITORS };
 
 typedef struct addrinfo Addresses;
 DEFINE_AUTO(Addresses, freeaddrinfo)
@@ -18,6 +22,7 @@ DEFINE_AUTO(Addresses, freeaddrinfo)
 struct WebServer {
     Site site;
     struct MHD_Daemon *daemon;
+    Visitors *visitors;
     char *certificate, *key;
     char *host, *address;
     char *cookie_name; /* has the port in it, as cookies do not tell ports apart */
@@ -32,27 +37,38 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+/* Of "HOST:PORT" or "[IPV6]:PORT", where the port may be left out; free it. */
+static char *name_of(const char *host) {
+    const bool bracketed = host[0] == '[';
+    return text_format("%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"), host + bracketed);
+}
+
+static bool is_listed(const WebServer *server, const char *host) {
+    AUTO_FREE char *name = name_of(host);
+    const TextList *names = &server->site.config->web.host_names;
+    for (size_t i = 0; i < names->count; i++)
+        if (strcasecmp(name, names->items[i]) == 0)
+            return true;
+    return false;
+}
+
 /* Another site can point its own name at us, but it cannot be known to a browser by a bare address. */
 static bool host_is_ours(const WebServer *server, const char *host) {
     if (!host)
         return false;
-    const bool bracketed = host[0] == '[';
-    AUTO_FREE char *name = text_format("%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"), host + bracketed);
-    const TextList *names = &server->site.config->web.host_names;
+    AUTO_FREE char *name = name_of(host);
     struct in6_addr address;
-    for (size_t i = 0; i < names->count; i++)
-        if (strcasecmp(name, names->items[i]) == 0)
-            return true;
-    return inet_pton(bracketed ? AF_INET6 : AF_INET, name, &address) == 1 || strcasecmp(name, "localhost") == 0 ||
-           strcasecmp(name, server->host) == 0;
+    return is_listed(server, host) || inet_pton(host[0] == '[' ? AF_INET6 : AF_INET, name, &address) == 1 ||
+           strcasecmp(name, "localhost") == 0 || strcasecmp(name, server->host) == 0;
 }
 
-/* Browsers send JSON to another origin only after asking, and we never agree. */
-static bool post_is_ours(struct MHD_Connection *connection) {
+/* Browsers send JSON to another origin only after asking, and we never agree. A proxy may have rewritten the Host. */
+static bool post_is_ours(const WebServer *server, struct MHD_Connection *connection) {
     const char *origin = header(connection, "Origin"), *type = header(connection, "Content-Type");
     const char *after_scheme = origin ? strstr(origin, "://") : NULL;
     return type && strncasecmp(type, "application/json", strlen("application/json")) == 0 &&
-           (!origin || (after_scheme && strcasecmp(after_scheme + 3, header(connection, "Host")) == 0));
+           (!origin || (after_scheme && (strcasecmp(after_scheme + 3, header(connection, "Host")) == 0 ||
+                                         is_listed(server, after_scheme + 3))));
 }
 
 static char *basic_user(const WebServer *server, struct MHD_Connection *connection) {
@@ -77,8 +93,10 @@ static WebReply guarded_answer(const WebServer *server, struct MHD_Connection *c
         return reply_error(MHD_HTTP_MISDIRECTED_REQUEST, "this host name is not among the config's web.host_names");
     if (path[0] != '/' || (!is_post && !text_equal(method, "GET") && !text_equal(method, "HEAD")))
         return reply_error(MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and POST are served");
-    if (is_post && !post_is_ours(connection))
-        return reply_error(MHD_HTTP_FORBIDDEN, "changes must be JSON, from the dashboard's own pages");
+    if (is_post && !post_is_ours(server, connection))
+        return reply_error(MHD_HTTP_FORBIDDEN,
+                           "changes must be JSON, from the dashboard's own pages; behind a proxy, put the name in the "
+                           "browser's address bar among the config's web.host_names");
     if (body->size > LARGEST_BODY)
         return reply_error(MHD_HTTP_CONTENT_TOO_LARGE, "the request is larger than 16 kB");
     AUTO(json_t) arguments =
@@ -93,7 +111,15 @@ static WebReply guarded_answer(const WebServer *server, struct MHD_Connection *c
     return site_answer(&server->site, &(WebRequest){path, arguments, is_post, token, user});
 }
 
-static enum MHD_Result send_reply(const WebServer *server, struct MHD_Connection *connection, WebReply reply) {
+/* A proxy may have taken the TLS off. */
+static bool browser_uses_tls(const WebServer *server, struct MHD_Connection *connection) {
+    const char *origin = header(connection, "Origin");
+    return server->certificate || (origin && strncmp(origin, "https:", strlen("https:")) == 0) ||
+           text_equal(header(connection, "X-Forwarded-Proto"), "https");
+}
+
+static enum MHD_Result send_reply(const WebServer *server, struct MHD_Connection *connection, const char *path,
+                                  WebReply reply) {
     static const char *const headers[][2] = {
         /* dygraphs measures its legend with a style attribute. */
         {"Content-Security-Policy", "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
@@ -107,16 +133,42 @@ static enum MHD_Result send_reply(const WebServer *server, struct MHD_Connection
     MHD_add_response_header(response, "Content-Type", reply.type);
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    /* Basic would make a browser put up its own login box over the dashboard's. */
+    if (reply.code == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, "WWW-Authenticate",
+                                text_equal(path, "/metrics") ? "Basic realm=\"millwatch\", charset=\"UTF-8\""
+                                                             : "Cookie realm=\"millwatch\"");
     if (reply.token) {
-        AUTO_FREE char *cookie =
-            text_format("%s=%s; Path=/; HttpOnly; SameSite=Strict; Max-Age=%.0f%s", server->cookie_name, reply.token,
-                        reply.token[0] ? duration_seconds(LOGIN_LASTS) : 0, server->certificate ? "; Secure" : "");
+        AUTO_FREE char *cookie = text_format(
+            "%s=%s; Path=/; HttpOnly; SameSite=Strict; Max-Age=%.0f%s", server->cookie_name, reply.token,
+            reply.token[0] ? duration_seconds(LOGIN_LASTS) : 0, browser_uses_tls(server, connection) ? "; Secure" : "");
         MHD_add_response_header(response, "Set-Cookie", cookie);
         free(reply.token);
     }
     const enum MHD_Result queued = MHD_queue_response(connection, reply.code, response);
     MHD_destroy_response(response);
     return queued;
+}
+
+static int socket_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void follow_connection(void *visitors, struct MHD_Connection *connection, void **state,
+                              enum MHD_ConnectionNotificationCode event) {
+    (void)state;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        visitors_arrive(visitors, socket_of(connection));
+    else
+        visitors_leave(visitors, socket_of(connection));
+}
+
+static enum MHD_Result serve(const WebServer *server, struct MHD_Connection *connection, const char *path,
+                             const char *method, const Body *body) {
+    visitors_set_served(server->visitors, socket_of(connection), true);
+    const WebReply reply = guarded_answer(server, connection, path, method, body);
+    visitors_set_served(server->visitors, socket_of(connection), false);
+    return send_reply(server, connection, path, reply);
 }
 
 /* Called for the headers, for each piece of the body, and once more at its end. */
@@ -129,7 +181,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
         return MHD_YES;
     }
     if (*piece_size == 0)
-        return send_reply(server, connection, guarded_answer(server, connection, path, method, body));
+        return serve(server, connection, path, method, body);
     if (body->size + *piece_size <= LARGEST_BODY)
         memcpy(body->bytes + body->size, piece, *piece_size);
     body->size += *piece_size;
@@ -177,7 +229,8 @@ static Status start_daemon(WebServer *server, const Addresses *address, int port
                              (server->certificate ? MHD_USE_TLS : 0u),
                          0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
                          (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-                         MHD_OPTION_NOTIFY_COMPLETED, finish_request, NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+                         MHD_OPTION_NOTIFY_COMPLETED, finish_request, NULL, MHD_OPTION_NOTIFY_CONNECTION,
+                         follow_connection, server->visitors, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon)
         return server->certificate
                    ? refuse(error, "web.certificate_file and web.key_file are not a matching pair in PEM")
@@ -190,13 +243,15 @@ Status web_server_start(const Config *config, const Endpoint *listen, WebServer 
     AUTO(Addresses) addresses = NULL;
     const int looked_up =
         getaddrinfo(listen->host, number_text(listen->port).text, &(Addresses){.ai_socktype = SOCK_STREAM}, &addresses);
+    /* No refusal, after which systemd would not try again: at boot the name may only be unknown as yet. */
     if (looked_up != 0)
-        return refuse(error, "cannot listen on %s: %s", listen->host, gai_strerror(looked_up));
+        return fail(error, "cannot look up %s to listen on: %s", listen->host, gai_strerror(looked_up));
     AUTO_FREE char *users = accounts_path(config);
     AUTO(WebServer) started = NEW(WebServer, 1);
     const bool remote = !is_loopback(addresses->ai_addr);
     /* Names for a loopback server mean that a proxy brings the network to it. */
     started->site = (Site){config, logins_create(users), remote || config->web.host_names.count > 0};
+    started->visitors = visitors_create();
     started->host = text_copy(listen->host);
     started->cookie_name = text_format("millwatch_%d", listen->port);
     TRY(load_certificate(started, remote, error));
@@ -213,6 +268,7 @@ void web_server_stop(WebServer *server) {
         return;
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
+    visitors_destroy(server->visitors);
     logins_destroy(server->site.logins);
     free(server->cookie_name);
     free(server->address);

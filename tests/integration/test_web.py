@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import shutil
+import socket
 import ssl
 import subprocess
 import sys
@@ -15,7 +16,8 @@ from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service as Driver
 from selenium.webdriver.common.by import By
 
-from programs import BIN, ROOT, eventually, free_port, millwatch, refusal
+from modbus_devices import listening
+from programs import BIN, ROOT, eventually, free_port, millwatch, refusal, run
 from running_service import Device, Service
 
 NAME, PASSWORD, MARKUP = "lab1", "a long password", '<img src=x onerror="document.title=1">'
@@ -48,6 +50,7 @@ class Dashboard:
         with contextlib.closing(connection):
             connection.request("GET" if body is None else "POST", path, body and json.dumps(body), headers)
             reply = connection.getresponse()
+            self.headers = reply.headers
             self.cookie = reply.getheader("Set-Cookie", self.cookie).split(";")[0]
             return reply.status, reply.read().decode()
 
@@ -207,17 +210,73 @@ def test_the_pages_show_the_zone_that_typed_times_are_read_in(plant, monkeypatch
             assert json.loads(web.call("/api/session")[1])["timezone"] == zone
 
 
+def make_certificate(folder):
+    """Returns a client's context that trusts it."""
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", "/CN=line", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out",
+                    "certificate.pem"], cwd=folder, check=True, capture_output=True)
+    return ssl.create_default_context(cafile=folder / "certificate.pem")
+
+
+@pytest.mark.parametrize("host_line", ["proxy_set_header Host $http_host;", "proxy_set_header Host $host;", ""])
+def test_behind_nginx(plant, tmp_path, host_line):
+    device, service = plant
+    service.configure(device.config("50ms") + MONITORS + "web: {host_names: [line1.example]}\n")
+    proxy = Dashboard(free_port(), make_certificate(tmp_path))
+    name = f"line1.example:{proxy.port}"
+    login = {"name": NAME, "password": PASSWORD}
+    with dashboard(service) as web:
+        site = (ROOT / "config/examples/nginx.conf").read_text()
+        for example, ours in (("listen 443", f"listen 127.0.0.1:{proxy.port}"), (":8620", f":{web.port}"),
+                              ("/etc/ssl/certs/line1.pem", "certificate.pem"),
+                              ("/etc/ssl/private/line1.key", "key.pem"),
+                              ("proxy_set_header Host $http_host;", host_line)):
+            assert example in site
+            site = site.replace(example, ours)
+        folders = "".join(f"{use}_temp_path {use};" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{access_log off; {folders}\n{site}}}")
+        with running(shutil.which("nginx") or "/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"):
+            eventually(lambda: listening(proxy.port))
+            assert proxy.call("/api/status", Host=name)[0] == 401
+            code, body = proxy.call("/api/login", login, Host=name, Origin="https://other.example")
+            assert code == 403 and "web.host_names" in body
+            assert proxy.call("/api/login", login, Host=name, Origin=f"https://{name}")[0] == 200
+            assert proxy.headers["Set-Cookie"].endswith("; Secure")
+            result = {"command": "lab_add", "monitor": "bond", "values": [0.4], "at": "now"}
+            assert proxy.call("/api/change", result, Host=name, Origin=f"https://{name}")[0] == 200
+        assert web.call("/api/login", login, Origin=f"http://127.0.0.1:{web.port}")[0] == 200
+        assert "Secure" not in web.headers["Set-Cookie"]
+
+
+@pytest.mark.parametrize("start", [b"", b"GET / HT", b"POST /api/login HTTP/1.1\r\nContent-Length: 999\r\n\r\n{"])
+def test_clients_that_never_finish_lock_nobody_out(plant, start):
+    with dashboard(plant[1]) as web, contextlib.ExitStack() as clients:
+        for _ in range(6):
+            for _ in range(130):
+                clients.enter_context(socket.create_connection(("127.0.0.1", web.port))).sendall(start)
+            assert "millwatch_up 1" in web.call("/metrics")[1] and web.log_in() == 200
+
+
+def test_a_failed_look_up_is_left_for_systemd_to_try_again(tmp_path):
+    # An unknown interface fails the look-up with no query to a name server.
+    done = run("-c", Service(tmp_path).config, "web", "--listen", "[fe80::1%absent]:8620")
+    assert done.returncode == 1 and "cannot look up" in done.stderr
+
+
+def test_the_example_rules_keep_alerts_while_the_service_is_silent():
+    subprocess.run(["promtool", "test", "rules", ROOT / "tests/integration/prometheus-rules-test.yaml"], check=True)
+
+
 def test_beyond_this_machine_everything_takes_tls_and_a_login(plant, tmp_path):
     device, service = plant
     assert "needs TLS" in refusal("-c", service.config, "web", "--listen", f"0.0.0.0:{free_port()}")
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=line", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out",
-                    "certificate.pem"], cwd=tmp_path, check=True, capture_output=True)
     service.configure(device.config("50ms") + MONITORS +
                       "web: {host_names: [line.example], certificate_file: certificate.pem, key_file: key.pem}\n")
-    with dashboard(service, ssl.create_default_context(cafile=tmp_path / "certificate.pem")) as web:
+    with dashboard(service, make_certificate(tmp_path)) as web:
         for path in ("/api/status", "/api/alert-log", "/api/results?monitor=bond&from=1&to=2", "/metrics"):
             assert web.call(path)[0] == 401
+            assert web.headers["WWW-Authenticate"].startswith("Basic " if path == "/metrics" else "Cookie ")
         basic = "Basic " + base64.b64encode(f"{NAME}:{PASSWORD}".encode()).decode()
         assert web.call("/metrics", Authorization=basic)[0] == 200
         assert web.log_in() == 200
