@@ -50,9 +50,9 @@ touches no device, and needs no running service.
 Poll the devices without the service, and show each tag's raw words and value.
 
 It only reads. For a single TAG it also shows the value in all four byte orders and
-at the neighbouring addresses. Tags with an expr are worked out from the polled ones.
-The exit status is 1 if a tag has no good value in the last cycle, unless its when is
-false.
+at the neighbouring addresses. Tags with an expr or a rate are worked out from the
+polled ones. The exit status is 1 if a tag has no good value in the last cycle, unless
+its when is false or it is a rate that needs a larger *--count*.
 
 *--count* _N_
 	Poll N times, at each link's period (default 1).

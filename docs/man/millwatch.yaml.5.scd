@@ -230,7 +230,8 @@ A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
 
 *steady*
 	It normally stands still, so it is never called frozen. Bits, coils, discrete
-	inputs, texts and a line's product tag always are. Default: false.
+	inputs, texts and a line's product tag always are. A steady number is also checked
+	to have held while a formula's other tags were read. Default: false.
 
 *expr*
 	A formula. A tag cannot be derived from itself, at any remove.
@@ -618,7 +619,8 @@ For *millwatch web*.
 	Default: 127.0.0.1:8620.
 
 *host_names*
-	A list of further names by which browsers reach it.
+	A list of further names by which browsers reach it. A proxy's names and addresses
+	must be here. With any, reading takes a login too.
 
 *users_file*
 	Who may log in.

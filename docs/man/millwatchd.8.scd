@@ -72,7 +72,8 @@ The store and the socket are open to the group _millwatch_ only.
 
 # EXAMPLES
 
-Follow the alerts of one monitor, with their explanations:
+Follow the alerts of one monitor, with their explanations, as root or as a member
+of the group _systemd-journal_:
 
 	journalctl -fx MILLWATCH_SUBJECT=internal_bond
 
