@@ -38,7 +38,7 @@ static void serve_view(Hmi *hmi, json_t *view, Time expires) {
     hmi_map_fill(view, hmi->slots, hmi->config->hmi.order, hmi->heartbeat, hmi->registers);
 }
 
-static bool read_registers(void *context, Span span, uint16_t *words) {
+static bool read_registers(void *context, AddressSpan span, uint16_t *words) {
     Hmi *hmi = context;
     if (table_holds_bits(span.table) || span.address + span.count > HMI_REGISTER_COUNT)
         return false;

@@ -2,16 +2,16 @@
 
 static void drop_oldest(Arrears *arrears, size_t count) {
     arrears->count -= count;
-    memmove(arrears->items, arrears->items + count, arrears->count * sizeof(Span));
+    memmove(arrears->items, arrears->items + count, arrears->count * sizeof(AddressSpan));
 }
 
-void arrears_add(Arrears *arrears, Span asked) {
+void arrears_add(Arrears *arrears, AddressSpan asked) {
     if (arrears->count == MAX_ARREARS)
         drop_oldest(arrears, 1);
     PUSH(*arrears, asked);
 }
 
-static size_t oldest_fitting(const Arrears *arrears, Span span, bool is_exception) {
+static size_t oldest_fitting(const Arrears *arrears, AddressSpan span, bool is_exception) {
     const int slack = arrears->padded_bits && table_holds_bits(span.table);
     for (size_t i = 0; i < arrears->count; i++)
         if (arrears->items[i].table == span.table &&
@@ -25,19 +25,19 @@ bool arrears_settle(Arrears *arrears, bool is_exception) {
     return arrears->count == 0;
 }
 
-bool arrears_resemble(const Arrears *arrears, Span span) {
+bool arrears_resemble(const Arrears *arrears, AddressSpan span) {
     return oldest_fitting(arrears, span, false) != NONE;
 }
 
-bool arrears_hold_only(const Arrears *arrears, Span span) {
-    for (const Span *owed = arrears->items; owed < arrears->items + arrears->count; owed++)
+bool arrears_hold_only(const Arrears *arrears, AddressSpan span) {
+    for (const AddressSpan *owed = arrears->items; owed < arrears->items + arrears->count; owed++)
         if (owed->table != span.table || owed->address != span.address || owed->count != span.count)
             return false;
     return true;
 }
 
 /* Two registers rather than one where there is a choice, as some devices refuse half a float. */
-Span arrears_marker(const Arrears *arrears, Span span) {
+AddressSpan arrears_marker(const Arrears *arrears, AddressSpan span) {
     if (table_holds_bits(span.table) && arrears->padded_bits)
         span.count = span.count > 16 ? 1 : 25;
     else if (table_holds_bits(span.table))

@@ -261,7 +261,7 @@ static void count_outcome(Traffic *traffic, Outcome outcome) {
     }
 }
 
-static Outcome ask(Connection *connection, Span span, uint16_t *words) {
+static Outcome ask(Connection *connection, AddressSpan span, uint16_t *words) {
     const LinkConfig *link = connection->link;
     const Inquiry inquiry = inquiry_create(span, link, ++connection->transaction);
     const Time sent = boot_clock_now();
@@ -279,14 +279,14 @@ static Outcome ask(Connection *connection, Span span, uint16_t *words) {
 
 /* Whatever is still on its way must not meet the next request. On TCP a new connection sees to that. On RTU the line
  * is left alone for a further timeout, except after the expected silence of a unit that is known not to answer. */
-static void recover(Connection *connection, Span span, Outcome outcome) {
+static void recover(Connection *connection, AddressSpan span, Outcome outcome) {
     if (connection->link->transport == TRANSPORT_TCP || outcome.kind == OUTCOME_HUNG_UP)
         disconnect(connection);
     else if (outcome.kind != OUTCOME_SILENCE || connection->arrears[span.unit].count == 1)
         keep_quiet_for(connection, connection->link->timeout);
 }
 
-static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
+static Outcome exchange(Connection *connection, AddressSpan span, uint16_t *words) {
     if ((connection->wire.descriptor < 0 && open_link(connection) != OK) || still_shared(connection) ||
         still_yielding(connection))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
@@ -310,7 +310,7 @@ static Outcome exchange(Connection *connection, Span span, uint16_t *words) {
 }
 
 /* Devices drop idle connections. That is no fault unless a new one is dropped too. */
-static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t *words) {
+static Outcome exchange_or_reconnect(Connection *connection, AddressSpan span, uint16_t *words) {
     const bool may_have_idled = connection->wire.descriptor >= 0 || !connection->traffic.connections;
     const Outcome outcome = exchange(connection, span, words);
     return outcome.kind == OUTCOME_HUNG_UP && may_have_idled ? exchange(connection, span, words) : outcome;
@@ -318,11 +318,11 @@ static Outcome exchange_or_reconnect(Connection *connection, Span span, uint16_t
 
 /* Sends markers until nothing that is owed can pass for the values of `span`. After a long silence that may take many,
  * so only failures in a row end it; the result is then a timeout only if they all were. */
-static Outcome send_markers(Connection *connection, Span span) {
+static Outcome send_markers(Connection *connection, AddressSpan span) {
     Outcome result = {.kind = OUTCOME_ANSWERED};
     for (int failures = 0; failures < MARKER_TRIES && arrears_resemble(&connection->arrears[span.unit], span);) {
         uint16_t unwanted[MAX_READ_REGISTERS];
-        const Span marker = arrears_marker(&connection->arrears[span.unit], span);
+        const AddressSpan marker = arrears_marker(&connection->arrears[span.unit], span);
         const Outcome outcome = exchange_or_reconnect(connection, marker, unwanted);
         failures = outcome_is_reply(outcome) ? 0 : failures + 1;
         if (failures <= 1 || outcome_quality(outcome) != QUALITY_TIMEOUT)
@@ -334,7 +334,7 @@ static Outcome send_markers(Connection *connection, Span span) {
 /* After values that may be an earlier request's. Once the unit has answered a marker, all before it is over. If it
  * is silent instead, the request is repeated until the replies have provably passed the markers. Only if theirs never
  * came, and the unit is not merely slow, is the silence after the last reply taken as a sign that it is in step. */
-static Outcome regain_step(Connection *connection, Span span, uint16_t *words) {
+static Outcome regain_step(Connection *connection, AddressSpan span, uint16_t *words) {
     Arrears *arrears = &connection->arrears[span.unit];
     const uint64_t discards = connection->discards;
     Outcome outcome = send_markers(connection, span);
@@ -357,15 +357,15 @@ static Outcome regain_step(Connection *connection, Span span, uint16_t *words) {
     return outcome;
 }
 
-static Outcome read_in_step(Connection *connection, Span span, uint16_t *words) {
+static Outcome read_in_step(Connection *connection, AddressSpan span, uint16_t *words) {
     if (interrupt_raised(connection->interrupt))
         return (Outcome){.kind = OUTCOME_NOT_CONNECTED};
     const Outcome outcome = exchange_or_reconnect(connection, span, words);
     return outcome.in_doubt && outcome.kind == OUTCOME_ANSWERED ? regain_step(connection, span, words) : outcome;
 }
 
-Outcome connection_read(Connection *connection, Span span, uint16_t *words) {
-    const Span asked = span_on_wire(connection->link, span);
+Outcome connection_read(Connection *connection, AddressSpan span, uint16_t *words) {
+    const AddressSpan asked = span_on_wire(connection->link, span);
     if (asked.address == span.address)
         return read_in_step(connection, span, words);
     uint16_t from_zero[MAX_READ_BITS];

@@ -16,7 +16,7 @@ Connection *connection_create(const LinkConfig *link, Interrupt *interrupt);
 void connection_destroy(Connection *connection);
 
 /* `words` gets a word for each register or bit, and means something only if the outcome is OUTCOME_ANSWERED. */
-Outcome connection_read(Connection *connection, Span span, uint16_t *words);
+Outcome connection_read(Connection *connection, AddressSpan span, uint16_t *words);
 
 /* Closes a socket. A serial port stays open, and so locked. */
 void connection_hang_up(Connection *connection);

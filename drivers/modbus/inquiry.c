@@ -32,7 +32,7 @@ static uint16_t crc_of(const uint8_t *bytes, size_t size) {
     return (uint16_t)crc;
 }
 
-Inquiry inquiry_create(Span span, const LinkConfig *link, uint16_t transaction) {
+Inquiry inquiry_create(AddressSpan span, const LinkConfig *link, uint16_t transaction) {
     const bool tcp = link->transport == TRANSPORT_TCP;
     Inquiry inquiry = {.span = span,
                        .quirks = link->quirks,
@@ -133,7 +133,7 @@ static bool belongs(const Inquiry *inquiry, Frame *frame) {
     return table_holds_bits(inquiry->span.table) && body[2] == expected + 1;
 }
 
-static void unpack(Span span, const uint8_t *data, uint16_t *words) {
+static void unpack(AddressSpan span, const uint8_t *data, uint16_t *words) {
     if (table_holds_bits(span.table))
         for (size_t i = 0; i < span.count; i++)
             words[i] = data[i / 8] >> i % 8 & 1;

@@ -6,14 +6,14 @@
 #include "drivers/modbus/wire.h"
 
 typedef struct {
-    Span span;
+    AddressSpan span;
     unsigned quirks;
     size_t prefix_size; /* 0 for RTU */
     size_t size;
     uint8_t bytes[TCP_PREFIX_BYTES + READ_BODY_BYTES];
 } Inquiry;
 
-Inquiry inquiry_create(Span span, const LinkConfig *link, uint16_t transaction);
+Inquiry inquiry_create(AddressSpan span, const LinkConfig *link, uint16_t transaction);
 
 /* Whether the request itself comes back before the deadline. */
 bool inquiry_receive_echo(const Inquiry *inquiry, const Wire *wire, Time deadline);

@@ -125,7 +125,7 @@ Request poll_plan_request(const PollPlan *plan, size_t first_point, size_t point
     int end = 0;
     for (size_t i = 0; i < point_count; i++)
         end = MAX(end, points[i].address + points[i].width);
-    const Span span = {points->unit, points->table, points->address, (uint16_t)(end - points->address)};
+    const AddressSpan span = {points->unit, points->table, points->address, (uint16_t)(end - points->address)};
     return (Request){span, points->period, first_point, point_count};
 }
 

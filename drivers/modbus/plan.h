@@ -7,7 +7,7 @@
 #include "drivers/modbus/protocol.h"
 
 typedef struct {
-    Span span;
+    AddressSpan span;
     Duration period;
     size_t first_point, point_count;
 } Request;

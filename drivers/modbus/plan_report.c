@@ -4,7 +4,7 @@
 #include "drivers/modbus/plan.h"
 
 static void print_request(const PollPlan *plan, const Request *request, FILE *stream) {
-    const Span span = span_on_wire(&plan->link, request->span);
+    const AddressSpan span = span_on_wire(&plan->link, request->span);
     const Point *points = &plan->points.items[request->first_point];
     fprintf(stream, "  unit %-3d %-8s %5d to %-5d every %-7s %s", span.unit, table_name(span.table), span.address,
             span.address + span.count - 1, duration_text(request->period).text, points->name);
@@ -62,7 +62,7 @@ static json_t *request_json(const PollPlan *plan, const Request *request) {
     json_t *tags = json_array();
     for (size_t i = 0; i < request->point_count; i++)
         json_array_append_new(tags, json_from_text(plan->points.items[request->first_point + i].name));
-    const Span span = span_on_wire(&plan->link, request->span);
+    const AddressSpan span = span_on_wire(&plan->link, request->span);
     return json_pack("{si ss si si sf so}", "unit", span.unit, "table", table_name(span.table), "address", span.address,
                      "count", span.count, "period_s", duration_seconds(request->period), "tags", tags);
 }

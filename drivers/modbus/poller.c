@@ -83,7 +83,7 @@ static void note_miss(Poller *poller, Unit *unit, Outcome outcome) {
 }
 
 /* Makes a request, and keeps account of what it shows about the link and the unit. */
-static Outcome ask(Poller *poller, Unit *unit, Block *block, Span span) {
+static Outcome ask(Poller *poller, Unit *unit, Block *block, AddressSpan span) {
     const Outcome outcome = connection_read(poller->connection, span, block_words(block, span.address));
     poller->request_number++;
     if (outcome.kind != OUTCOME_ANSWERED) {

@@ -73,7 +73,7 @@ static json_t *last_fault_json(const Poller *poller) {
     const Reason reason = connection_reason(poller->connection, poller->last_fault);
     if (poller->last_fault.kind == OUTCOME_NOT_CONNECTED)
         return json_from_text(reason.text);
-    const Span span = poller->last_fault_span;
+    const AddressSpan span = poller->last_fault_span;
     return json_sprintf("unit %d, %s %d to %d: %s", span.unit, table_name(span.table), span.address,
                         span.address + span.count - 1, reason.text);
 }

@@ -43,7 +43,7 @@ struct Poller {
     Heartbeat heartbeat;
     Pulse pulse;
     DeadUnit *dead_units;
-    Span last_fault_span;
+    AddressSpan last_fault_span;
     Outcome last_fault;
     uint64_t faults_revision;
 };

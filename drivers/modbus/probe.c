@@ -104,7 +104,7 @@ static json_t *survey_point(const ProbedLink *link, const Point *point) {
     const int last = MIN(point->address + 1, UINT16_MAX + 1 - point->width);
     for (int address = MAX(point->address - 1, 0); address <= last; address++) {
         uint16_t words[MAX_READ_REGISTERS];
-        const Span span = {point->unit, point->table, (uint16_t)address, point->width};
+        const AddressSpan span = {point->unit, point->table, (uint16_t)address, point->width};
         const Outcome outcome = connection_read(poller_connection(link->poller), span, words);
         const bool answered = outcome.kind == OUTCOME_ANSWERED;
         json_array_append_new(around, json_pack("{si so so so}", "address", address, "words",
@@ -132,7 +132,7 @@ static json_t *sample_json(const ProbedLink *link, const Sample *sample, const c
 /* Some devices take no notice of the address in a read of bits. That shows only where the two ways of reading differ,
  * and counts only if the bits stood still meanwhile. */
 static bool needs_bits_from_zero(const ProbedLink *link, const Request *request) {
-    const Span span = request->span, whole = {span.unit, span.table, 0, (uint16_t)(span.address + span.count)};
+    const AddressSpan span = request->span, whole = {span.unit, span.table, 0, (uint16_t)(span.address + span.count)};
     const uint16_t *before = poller_reading(link->poller, request->first_point).words;
     if (link->plan->link.quirks & QUIRK_BITS_FROM_ZERO || !table_holds_bits(span.table) || !span.address ||
         span.address + span.count > MAX_READ_BITS || !before)

@@ -12,14 +12,14 @@ uint8_t table_function(TagSource table) {
     return functions[table];
 }
 
-Span span_on_wire(const LinkConfig *link, Span span) {
+AddressSpan span_on_wire(const LinkConfig *link, AddressSpan span) {
     const int end = span.address + span.count;
     if (link->quirks & QUIRK_BITS_FROM_ZERO && table_holds_bits(span.table) && end <= MAX_READ_BITS)
-        return (Span){span.unit, span.table, 0, (uint16_t)end};
+        return (AddressSpan){span.unit, span.table, 0, (uint16_t)end};
     return span;
 }
 
-size_t span_bytes(Span span) {
+size_t span_bytes(AddressSpan span) {
     return table_holds_bits(span.table) ? (span.count + 7U) / 8 : 2U * span.count;
 }
 
@@ -28,7 +28,7 @@ Duration serial_wire_time(const SerialConfig *serial, size_t bytes) {
     return (Duration)bytes * bits_per_byte * SECOND / serial->baud;
 }
 
-Duration serial_reply_time(const SerialConfig *serial, Span span) {
+Duration serial_reply_time(const SerialConfig *serial, AddressSpan span) {
     return serial_wire_time(serial, 3 + span_bytes(span) + CRC_BYTES);
 }
 

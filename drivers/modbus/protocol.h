@@ -17,7 +17,7 @@ enum {
 typedef struct {
     uint8_t unit, table; /* a TagSource */
     uint16_t address, count;
-} Span;
+} AddressSpan;
 
 static inline bool table_holds_bits(TagSource table) {
     return table == SOURCE_COIL || table == SOURCE_DISCRETE;
@@ -31,13 +31,13 @@ static inline uint16_t word_at(const uint8_t *bytes) {
 uint8_t table_function(TagSource table);
 
 /* What is asked of the device in order to read `span`. */
-Span span_on_wire(const LinkConfig *link, Span span);
+AddressSpan span_on_wire(const LinkConfig *link, AddressSpan span);
 
 /* The data in the reply to a read. */
-size_t span_bytes(Span span);
+size_t span_bytes(AddressSpan span);
 
 /* How long the RTU reply to a read takes on the wire. */
-Duration serial_reply_time(const SerialConfig *serial, Span span);
+Duration serial_reply_time(const SerialConfig *serial, AddressSpan span);
 Duration serial_wire_time(const SerialConfig *serial, size_t bytes);
 
 /* The silence that ends a frame. */

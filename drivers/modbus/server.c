@@ -115,7 +115,7 @@ static void admit(RegisterServer *server) {
 }
 
 /* Returns 0, or the exception that refuses the request. */
-static unsigned parse_request(const uint8_t *body, size_t size, Span *span) {
+static unsigned parse_request(const uint8_t *body, size_t size, AddressSpan *span) {
     TagSource table = SOURCE_HOLDING;
     while (table <= SOURCE_DISCRETE && table_function(table) != body[1])
         table++;
@@ -123,7 +123,7 @@ static unsigned parse_request(const uint8_t *body, size_t size, Span *span) {
         return MODBUS_EXCEPTION_ILLEGAL_FUNCTION;
     if (size != READ_BODY_BYTES)
         return MODBUS_EXCEPTION_ILLEGAL_DATA_VALUE;
-    *span = (Span){body[0], (uint8_t)table, word_at(body + 2), word_at(body + 4)};
+    *span = (AddressSpan){body[0], (uint8_t)table, word_at(body + 2), word_at(body + 4)};
     if (span->count < 1 || span->count > (table_holds_bits(table) ? MAX_READ_BITS : MAX_READ_REGISTERS))
         return MODBUS_EXCEPTION_ILLEGAL_DATA_VALUE;
     return span->address + span->count > UINT16_MAX + 1 ? MODBUS_EXCEPTION_ILLEGAL_DATA_ADDRESS : 0;
@@ -131,7 +131,7 @@ static unsigned parse_request(const uint8_t *body, size_t size, Span *span) {
 
 /* False if the reply did not fit in the socket: the client has stopped reading. */
 static bool answer(RegisterServer *server, const Client *client, size_t size) {
-    Span span = {0};
+    AddressSpan span = {0};
     uint16_t words[MAX_READ_BITS];
     uint8_t bits[MAX_READ_BITS];
     unsigned exception = parse_request(client->bytes + TCP_PREFIX_BYTES, size - TCP_PREFIX_BYTES, &span);

@@ -7,7 +7,7 @@
 typedef struct RegisterServer RegisterServer;
 
 /* Fills `span.count` words, one for each register or bit, or returns false to refuse the address (exception 2). */
-typedef bool RegisterReader(void *context, Span span, uint16_t *words);
+typedef bool RegisterReader(void *context, AddressSpan span, uint16_t *words);
 
 /* Port 0 takes a free one. */
 Status register_server_create(const Endpoint *listen, RegisterReader *reader, void *context, RegisterServer **server,

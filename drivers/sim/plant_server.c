@@ -22,7 +22,7 @@ static Time server_now(const PlantServer *server) {
 }
 
 /* Refuses a span that reaches past the signals, as a real device would. */
-static bool encode_span(const Signal *signals, size_t count, const double *values, Span span, uint16_t *words) {
+static bool encode_span(const Signal *signals, size_t count, const double *values, AddressSpan span, uint16_t *words) {
     uint16_t registers[REGISTERS_A_UNIT] = {0};
     int end = 0;
     for (size_t i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ static bool encode_span(const Signal *signals, size_t count, const double *value
     return true;
 }
 
-static bool read_unit(const PlantServer *server, Span span, uint16_t *words) {
+static bool read_unit(const PlantServer *server, AddressSpan span, uint16_t *words) {
     const Plant *plant = server->plant;
     const Time now = plant_time(plant, server_now(server));
     if (span.unit == PRESS_UNIT)
@@ -52,7 +52,7 @@ static bool read_unit(const PlantServer *server, Span span, uint16_t *words) {
     return encode_span(conveyor_signals, CONVEYOR_SIGNAL_COUNT, belt->values, span, words);
 }
 
-static bool read_registers(void *context, Span span, uint16_t *words) {
+static bool read_registers(void *context, AddressSpan span, uint16_t *words) {
     PlantServer *server = context;
     pthread_mutex_lock(&server->lock);
     const bool served = read_unit(server, span, words);

@@ -46,7 +46,7 @@ static void require(Status status, const Error *error) {
 
 /* Each value has its own level and 1% of noise, which fills the float's low bits as an analogue input's scaling does.
  */
-static bool read_signals(void *context, Span span, uint16_t *words) {
+static bool read_signals(void *context, AddressSpan span, uint16_t *words) {
     Plant *plant = context;
     ++*plant->requests;
     const Point format = {.scale = 1, .type = TYPE_FLOAT32, .width = 2, .bit = -1, .byte = -1};

@@ -31,7 +31,7 @@ static void decode_as_every_type(const uint16_t *words, size_t count, uint8_t ch
 }
 
 static void check_accepted(const Inquiry *inquiry, const uint8_t *reply, size_t size, const uint16_t *words) {
-    const Span span = inquiry->span;
+    const AddressSpan span = inquiry->span;
     const uint8_t *body = reply + inquiry->prefix_size;
     require(size >= inquiry->prefix_size + 3 + span_bytes(span));
     require(!inquiry->prefix_size || memcmp(reply, inquiry->bytes, 4) == 0);
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int count = 1 + (table_holds_bits(table) ? word_at(data + 1) % MAX_READ_BITS : data[2] % MAX_READ_REGISTERS);
     const LinkConfig link = {
         .transport = tcp ? TRANSPORT_TCP : TRANSPORT_SERIAL, .quirks = data[0] >> 4, .timeout = SECOND};
-    const Inquiry inquiry = inquiry_create((Span){1, table, 768, (uint16_t)count}, &link, 1);
+    const Inquiry inquiry = inquiry_create((AddressSpan){1, table, 768, (uint16_t)count}, &link, 1);
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && write(ends[1], data + 4, size - 4) >= 0);
     close(ends[1]);

@@ -18,7 +18,7 @@ Config *config_formatted(const char *format, ...) {
     return parsed_config(yaml);
 }
 
-static bool read_words(void *context, Span span, uint16_t *words) {
+static bool read_words(void *context, AddressSpan span, uint16_t *words) {
     Served *served = context;
     if (span.address + span.count > SERVED_WORDS)
         return false;
