@@ -8,8 +8,9 @@
 #include "rows/rows.h"
 
 /* Columns that are not simply a key's value. */
-static const char *const special_columns[] = {"name", "valid_low", "valid_high", "comment", "description"};
-enum { COLUMN_NAME, COLUMN_LOW, COLUMN_HIGH };
+static const char *const special_columns[] = {"name",        "valid_low", "valid_high", "comment", "comments",
+                                              "description", "note",      "notes",      "remark",  "remarks"};
+enum { COLUMN_NAME, COLUMN_LOW, COLUMN_HIGH, COLUMN_COMMENT };
 
 typedef struct {
     Loader *loader;
@@ -43,7 +44,8 @@ static void read_column(TagList *list, const Row *header, size_t column, NameInd
             list->special[i] = column;
             return;
         }
-        alternatives_offer(&known, special_columns[i]);
+        if (i <= COLUMN_COMMENT)
+            alternatives_offer(&known, special_columns[i]);
     }
     for (const Key *key = tag_keys; key->name; key++) {
         if (key->type == KEY_RANGE || key->type == KEY_SECTION)

@@ -150,7 +150,8 @@ static bool is_unit(const char *text, bool after_space) {
     if ((!sign && !isalpha((unsigned char)*text)) || strlen(text) > LONGEST_UNIT || strpbrk(text, " :;,<>?!") ||
         text_equal(text, "k") || text_equal(text, "M"))
         return false;
-    return sign || after_space || strpbrk(text, "abcdefghijklmnopqrstuvwxyz") || is_one_of(text, "a|v|w|mw|n|rpm");
+    return sign || after_space || strpbrk(text, "abcdefghijklmnopqrstuvwxyz") ||
+           is_one_of(text, "a|v|w|n|kw|kwh|mw|mpa|bar|mm|kg|hz|rpm");
 }
 
 Cell cell_read_measure(const char *text) {

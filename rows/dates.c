@@ -15,17 +15,16 @@ typedef struct {
 } Spelling;
 
 static const Spelling spellings[] = {
-    {"%Y-%m-%d", DATES_UNKNOWN, false},      {"%Y/%m/%d", DATES_UNKNOWN, false},
-    {"%Y.%m.%d", DATES_UNKNOWN, false},      {"%Y年%m月%d日", DATES_UNKNOWN, false},
-    {"%Y-%b-%d", DATES_UNKNOWN, false},      {"%d %b %Y", DATES_UNKNOWN, false},
-    {"%d-%b-%Y", DATES_UNKNOWN, false},      {"%d/%b/%Y", DATES_UNKNOWN, false},
-    {"%d. %b %Y", DATES_UNKNOWN, false},     {"%b %d, %Y", DATES_UNKNOWN, false},
-    {"%b %d %Y", DATES_UNKNOWN, false},      {"%a, %d %b %Y", DATES_UNKNOWN, false},
-    {"%a, %b %d, %Y", DATES_UNKNOWN, false}, {"%d.%m.%Y", DATES_DAY_FIRST, false},
-    {"%d/%m/%Y", DATES_DAY_FIRST, false},    {"%d-%m-%Y", DATES_DAY_FIRST, false},
-    {"%m/%d/%Y", DATES_MONTH_FIRST, false},  {"%m-%d-%Y", DATES_MONTH_FIRST, false},
-    {"%m.%d.%Y", DATES_MONTH_FIRST, true},   {"%y-%m-%d", DATES_YEAR_FIRST, false},
-    {"%y/%m/%d", DATES_YEAR_FIRST, true},    {"%y.%m.%d", DATES_YEAR_FIRST, true},
+    {"%Y-%m-%d", DATES_UNKNOWN, false},     {"%Y/%m/%d", DATES_UNKNOWN, false},
+    {"%Y.%m.%d", DATES_UNKNOWN, false},     {"%Y年%m月%d日", DATES_UNKNOWN, false},
+    {"%Y-%b-%d", DATES_UNKNOWN, false},     {"%d %b %Y", DATES_UNKNOWN, false},
+    {"%d-%b-%Y", DATES_UNKNOWN, false},     {"%d/%b/%Y", DATES_UNKNOWN, false},
+    {"%d. %b %Y", DATES_UNKNOWN, false},    {"%b %d, %Y", DATES_UNKNOWN, false},
+    {"%b %d %Y", DATES_UNKNOWN, false},     {"%d.%m.%Y", DATES_DAY_FIRST, false},
+    {"%d/%m/%Y", DATES_DAY_FIRST, false},   {"%d-%m-%Y", DATES_DAY_FIRST, false},
+    {"%m/%d/%Y", DATES_MONTH_FIRST, false}, {"%m-%d-%Y", DATES_MONTH_FIRST, false},
+    {"%m.%d.%Y", DATES_MONTH_FIRST, true},  {"%y-%m-%d", DATES_YEAR_FIRST, false},
+    {"%y/%m/%d", DATES_YEAR_FIRST, true},   {"%y.%m.%d", DATES_YEAR_FIRST, true},
 };
 
 static bool is_digit_at(const char *text) {
@@ -52,12 +51,17 @@ static const char *read_spelling(const char *text, const char *format, Time *dat
     return midnight_of(fields, date) ? rest : NULL;
 }
 
-const char *date_read(const char *text, DateOrder order, bool insist, Time *date) {
+static const char *read_bare_date(const char *text, DateOrder order, bool insist, Time *date) {
     const char *rest = strspn(text, "0123456789") == 8 && text[8] ? read_spelling(text, "%Y%m%d", date) : NULL;
     for (const Spelling *spelling = spellings; !rest && spelling < spellings + COUNT_OF(spellings); spelling++)
         if (spelling->order == DATES_UNKNOWN || (spelling->order == order && (insist || !spelling->unusual)))
             rest = read_spelling(text, spelling->format, date);
     return rest;
+}
+
+const char *date_read(const char *text, DateOrder order, bool insist, Time *date) {
+    const char *after_weekday = isalpha((unsigned char)*text) ? strptime(text, "%a", &(struct tm){0}) : NULL;
+    return read_bare_date(after_weekday ? after_weekday + strspn(after_weekday, "., ") : text, order, insist, date);
 }
 
 /* Takes `fewest` to two digits, or returns -1. */
@@ -158,7 +162,7 @@ static bool read_clock(const char *text, bool may_be_compact, WrittenTime *time)
         return false;
     const bool is_offset = offset_read(rest, time) && time->offset % (15 * MINUTE) == 0;
     const bool has_seconds = rest - text > (ptrdiff_t)strlen("06:00 ");
-    time->period = PERIOD_NO;
+    time->period = is_offset && *rest == '-' ? PERIOD_UNLIKELY : PERIOD_NO;
     if (!*rest || (is_offset && has_seconds) || !ends_period(rest))
         return is_offset;
     /* No zone is behind UTC by more than 12 hours, or by a quarter. */

@@ -8,7 +8,7 @@
 enum { SERIAL_OF_1970 = 25569, DAYS_TO_1904 = 1462 };
 
 /* 06:00-07:00 is a period that starts at six, or six o'clock in a zone seven hours behind UTC. */
-typedef enum { PERIOD_NO, PERIOD_MAYBE, PERIOD_YES } PeriodSign;
+typedef enum { PERIOD_NO, PERIOD_UNLIKELY /* 06:00:00-0700 */, PERIOD_MAYBE, PERIOD_YES } PeriodSign;
 
 /* A time as it is written: no zone has been applied yet. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include "rows/names.h"
 #include "rows/profile.h"
 
-enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4, SCORE_OF_A_CELL = 16 };
+enum { HEAD_ROWS = 240, HEAD_CELLS = 200000, MAX_UNIT_ROWS = 4, ROWS_OF_A_BODY = 4, SCORE_OF_A_CELL = 16 };
 
 typedef ARRAY(Row) Head;
 
@@ -142,20 +142,28 @@ static size_t header_score(Traits traits, bool after_empty_line) {
            (only_names ? 2U + after_empty_line : 0U);
 }
 
-/* The header is the fullest row that is not data, and no row of data as full comes before it. */
+/* The header is the fullest row that is not data, and no row of data as full comes before it, but for the
+ * values of a block of properties. */
 static size_t find_header(const Head *head, const Body *body) {
-    size_t best = NONE, best_score = 0, fullest_data = 0;
-    for (size_t i = 0; i < head->count && i < HEAD_ROWS / 2; i++) {
+    size_t best = NONE, best_score = 0, fullest_data = 0, timed_rows = 0;
+    bool best_names_time = false;
+    for (size_t i = 0; i < head->count && i < HEAD_ROWS / 2 && timed_rows < ROWS_OF_A_BODY; i++) {
         const Traits traits = traits_of(&head->items[i], body);
         if (is_data(traits)) {
             fullest_data = MAX(fullest_data, MAX(traits.filled, traits.fitting));
+            timed_rows += best != NONE && traits.time_fits && traits.fitting > 1;
             continue;
         }
+        const bool after_empty_line = i > 0 && head->items[i].line > head->items[i - 1].line + 1;
+        const bool ends_properties = after_empty_line && traits.time_named && !best_names_time;
         const bool of_units = best != NONE && traits.units * 3 >= traits.filled;
-        const size_t score = header_score(traits, i > 0 && head->items[i].line > head->items[i - 1].line + 1);
-        if (traits.filled > fullest_data && score > best_score + (of_units ? 2 * SCORE_OF_A_CELL : 0)) {
+        const size_t score = header_score(traits, after_empty_line && !(timed_rows && best_names_time));
+        if (traits.filled + (best != NONE && ends_properties) > fullest_data &&
+            score > best_score + (of_units ? 2 * SCORE_OF_A_CELL : 0)) {
             best = i;
             best_score = score;
+            best_names_time = traits.time_named;
+            timed_rows = 0;
         }
     }
     return best;
@@ -170,7 +178,35 @@ static size_t widest(const Row *rows, size_t count, bool filled_only) {
     return width;
 }
 
-static void take_header(const Head *head, size_t at, const Body *data, Heading *heading) {
+static void rename_column(Heading *heading, size_t column, const char *name) {
+    char *copy = text_copy(name);
+    free((void *)heading->header.cells[column]);
+    ((const char **)heading->header.cells)[column] = copy;
+}
+
+/* Series side by side often have their name above their time column, or in a row above "Time,Value,Time,Value". */
+static void name_series(const Row *above, Heading *heading) {
+    const Row *header = &heading->header;
+    size_t pairs = 0, unnamed = 0, titled = 0, first = NONE;
+    for (size_t pass = 0; pass < 2; pass++)
+        for (size_t i = 1; i < header->count; i++) {
+            if (heading->profiles[i - 1].looks <= LOOKS_NUMBER || heading->profiles[i].looks > LOOKS_NUMBER)
+                continue;
+            const char *title = cell_at(above, *cell_at(above, i) ? i : i - 1);
+            first = MIN(first, i);
+            if (pass == 0) {
+                pairs++;
+                unnamed += !*header->cells[i] && *header->cells[i - 1] && !is_time_name(header->cells[i - 1]);
+                titled += *title && text_equal(header->cells[i], header->cells[first]);
+            } else if (pairs > 1 && (unnamed == pairs || titled == pairs)) {
+                rename_column(heading, i, unnamed == pairs ? header->cells[i - 1] : title);
+                if (unnamed == pairs)
+                    rename_column(heading, i - 1, "time");
+            }
+        }
+}
+
+static void take_header(const Head *head, size_t at, const Body *data, bool is_workbook, Heading *heading) {
     const Row *header = &head->items[at];
     size_t body = at + 1;
     for (; body + 1 < head->count && body <= at + MAX_UNIT_ROWS; body++) {
@@ -179,8 +215,10 @@ static void take_header(const Head *head, size_t at, const Body *data, Heading *
             break;
     }
     heading->last_line = head->items[body - 1].line;
-    heading->header = row_copy(header, MIN(header->count, widest(header, head->count - at, true)));
+    /* A workbook's row ends at its last name, which may stand above the last series' times. */
+    heading->header = row_copy(header, MIN(header->count + is_workbook, widest(header, head->count - at, true)));
     heading->profiles = profile_columns(head->items + body, head->count - body, heading->header.count, data->pattern);
+    name_series(at ? header - 1 : &(Row){0}, heading);
     char *first = (char *)heading->header.cells[0];
     if (strncmp(first, "# ", 2) == 0)
         memmove(first, first + 2, strlen(first) - 1);
@@ -206,6 +244,6 @@ Status heading_find(Records *records, const char *path, const TableOptions *opti
     if (at == NONE)
         return refuse(error, "%s: no row of column names comes before the data: add one, or name it with --header-line",
                       path);
-    take_header(&head, at, &body, heading);
+    take_header(&head, at, &body, records_origin(records) != ORIGIN_TEXT, heading);
     return OK;
 }

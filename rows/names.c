@@ -14,6 +14,10 @@ static bool is_ascii(const char *text) {
     return !*text;
 }
 
+static wchar_t half_width(wchar_t letter) {
+    return letter >= L'！' && letter <= L'～' ? letter - L'！' + L'!' : letter;
+}
+
 /* The programs run in the C locale, which knows the cases of ASCII alone. */
 static char *lower_case(const char *name) {
     const locale_t unicode = is_ascii(name) ? NULL : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
@@ -23,7 +27,7 @@ static char *lower_case(const char *name) {
     char *lowered = NEW(char, size * 2);
     const size_t count = mbstowcs(letters, name, size);
     for (size_t i = 0; count != NONE && i < count; i++)
-        letters[i] = letters[i] == L'\u00a0' ? L' ' : (wchar_t)towlower((wint_t)letters[i]);
+        letters[i] = letters[i] == L'\u00a0' ? L' ' : (wchar_t)towlower((wint_t)half_width(letters[i]));
     if (count == NONE || wcstombs(lowered, letters, size * 2 - 1) == NONE)
         memcpy(lowered, name, size);
     uselocale(before);
@@ -40,6 +44,8 @@ char *column_key(const char *name) {
         else if (end > key && end[-1] != ' ')
             *end++ = ' ';
     end[end > key && end[-1] == ' ' ? -1 : 0] = '\0';
+    for (char *space = key; (space = strchr(space, ' '));)
+        *space = '_';
     return key;
 }
 
@@ -98,7 +104,7 @@ bool is_one_of(const char *text, const char *words) {
 }
 
 bool is_time_name(const char *name) {
-    AUTO_FREE char *bare = text_format("%.*s", (int)strcspn(name, "(["), name);
+    AUTO_FREE char *bare = text_format("%.*s", (int)strcspn(name, "([.0123456789"), name);
     return is_one_of(bare, "time|timestamp|datetime|date|date/time|ts|timems|timestampms|timeutc|unixtime|epoch|"
                            "timestring|tstamp|localtime|localtimestamp|zeit|zeitstempel|zeitpunkt|datum|uhrzeit|czas|"
                            "fecha|hora|heure|时间|日期");

@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-/* The name in lower case, with single plain spaces between its words. Free it. */
+/* The name in lower case and plain letters, with one underscore between its words. Free it. */
 char *column_key(const char *name);
 
-/* True if they differ only in letter case and in stray spaces. */
+/* True if they differ only in letter case, in stray spaces, or as "Sample ID" and "sample_id" do. */
 bool column_names_match(const char *a, const char *b);
 
 /* The index of the only exact name, else of the only one that matches, else NONE. */

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "rows/cell.h"
+#include "rows/names.h"
 #include "rows/time_pattern.h"
 
 Looks looks_of(const char *text, const char *pattern, WrittenTime *time) {
@@ -48,8 +49,12 @@ static void follow(Course *course, const WrittenTime *time, Looks looks) {
     }
     course->sure_periods += time->period == PERIOD_YES;
     course->doubts += time->period == PERIOD_MAYBE;
-    if (time->period == PERIOD_MAYBE && course->last.period == PERIOD_MAYBE && time->clock != course->last.clock)
-        ++*(time->offset == course->last.offset ? &course->ends_kept : &course->ends_moved);
+    const WrittenTime *last = &course->last;
+    if (time->period != PERIOD_NO && last->period != PERIOD_NO && time->clock != last->clock) {
+        const bool as_long = time->clock + time->offset == last->clock + last->offset;
+        course->ends_kept += time->offset == last->offset;
+        course->ends_moved += time->offset != last->offset && (as_long || time->clock == -last->offset);
+    }
     course->last = *time;
 }
 
@@ -87,6 +92,8 @@ static ColumnProfile profile_column(const Row *rows, size_t count, size_t column
         seen[looks]++;
         clocks += is_clock;
         starts_with_date |= profile.filled++ == 0 && looks > LOOKS_NUMBER && !is_clock;
+        profile.half_days += is_one_of(text, "am|pm");
+        profile.zones += looks == LOOKS_TEXT && text[1] && offset_read(text, &clock);
         profile.repeats += text_equal(text, last);
         last = text;
         json_object_set_new_nocheck(distinct, text, json_null());

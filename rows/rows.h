@@ -32,6 +32,7 @@ typedef struct {
     bool dates_once;  /* the rows below a date leave it out */
     PeriodSign periods;
     size_t filled, distinct, repeats; /* cells; a repeat equals the one before */
+    size_t half_days, zones;          /* cells such as PM, and such as CET or +01:00 */
 } ColumnProfile;
 
 typedef struct Rows Rows;

@@ -30,7 +30,7 @@ Status midnight_ends_day(TimeReader times, size_t tag_column, const char *tag, b
 
 /* Whether adding `period` to one side would make the step an ordinary one. */
 static bool is_off_by(Duration period, Duration back, Duration usual) {
-    return back < period && period - back <= MAX(2 * usual, period / 12);
+    return back < period && period - back <= CLAMP(2 * usual, period / 12, period / 3);
 }
 
 Status refuse_step(const TimeReader *times, const TimeOrder *order, Time time, size_t line, Error *error) {

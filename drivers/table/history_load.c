@@ -6,12 +6,15 @@
 #include "drivers/table/long_form.h"
 #include "rows/names.h"
 
-enum { MAX_SERIES = 50000, ROWS_TO_SHOW_TURNS = 8 };
+#define NO_NAME "(no name)"
+
+enum { MAX_SERIES = 50000, ODD_ROWS = 3, ROWS_TO_SHOW_TURNS = 8 };
 
 /* A feed of this file, while it is read. */
 typedef struct {
     char *tag; /* of a long form's rows, on the first source that they feed */
     size_t column;
+    bool has_quality; /* in the next column, in a wide form */
     NumberSurvey survey;
     TimeOrder order;
     struct {
@@ -33,6 +36,7 @@ typedef struct {
     HistoryFiles *files;
     Rows *rows;
     ARRAY(Group) groups;
+    bool side_by_side;
     LongForm form;
     size_t first_feed;
     ARRAY(Source) sources;
@@ -104,6 +108,9 @@ static Status list_value_columns(Loader *loader, const TimeColumns *times, size_
         if (time_columns_include(times, i) || is_time_column(loader->rows, i) ||
             long_form_names_tags(&loader->form, i) || i == loader->form.quality.column)
             continue;
+        if (loader->side_by_side && i > first && is_quality_of_previous(loader->rows, i, true) &&
+            rows_find(loader->rows, name) == NONE)
+            continue;
         if (is_one_of(name, "|unnamed0")) {
             if (i > 0 && rows_profile(loader->rows, i)->looks != LOOKS_EMPTY)
                 table_note(&loader->files->options, "%s: column %zu has no name, and is left out",
@@ -133,19 +140,24 @@ static Status add_tag(Loader *loader, const char *tag, Error *error) {
     return OK;
 }
 
+static const char *text_of(const Source *source, const Row *row) {
+    const char *text = row->cells[source->column];
+    return source->has_quality && *text && is_bad_verdict(row->cells[source->column + 1]) ? "Bad" : text;
+}
+
 static Status add_entry(Loader *loader, const Row *row, Time time, size_t first, size_t count, EntryKind kind,
                         Error *error) {
     Source *sources = count ? loader->sources.items + first : NULL;
     size_t size = sizeof(Entry);
     for (size_t i = 0; i < count; i++)
-        size += loader->sizes[i] = strlen(row->cells[sources[i].column]) + 1;
+        size += loader->sizes[i] = strlen(text_of(&sources[i], row)) + 1;
     void *room = NULL;
     TRY(spool_add(loader->files->spool, time, size, &room, error));
     Entry *entry = room;
     *entry = (Entry){(uint32_t)(loader->first_feed + first), (uint16_t)count, (uint16_t)kind};
     char *end = entry->cells;
     for (size_t i = 0; i < count; i++) {
-        const char *text = row->cells[sources[i].column];
+        const char *text = text_of(&sources[i], row);
         end = mempcpy(end, text, loader->sizes[i]);
         if (kind == ENTRY_VALUES)
             survey_add(&sources[i].survey, text, row->line, &loader->files->options);
@@ -226,7 +238,7 @@ static bool is_shutdown(const char *tag) {
 /* Valid until the next call. */
 static const char *tag_of(Loader *loader, const Row *row) {
     if (loader->form.tag_count == 1)
-        return *row->cells[loader->form.tags[0]] ? row->cells[loader->form.tags[0]] : "(no name)";
+        return *row->cells[loader->form.tags[0]] ? row->cells[loader->form.tags[0]] : NO_NAME;
     loader->tag.count = 0;
     for (size_t i = 0; i < loader->form.tag_count; i++) {
         for (const char *letter = row->cells[loader->form.tags[i]]; *letter; letter++)
@@ -286,7 +298,7 @@ static Status settle_midnight(Loader *loader, Group *group, const Row **row, Sta
 
 static bool has_values(const Loader *loader, const Group *group, const Row *row) {
     for (size_t i = 0; i < group->source_count; i++)
-        if (*row->cells[loader->sources.items[group->first_source + i].column])
+        if (cell_is_number(cell_read_measure(row->cells[loader->sources.items[group->first_source + i].column])))
             return true;
     return loader->form.tag_count > 0;
 }
@@ -351,11 +363,18 @@ static Status check_ties(const Loader *loader, Error *error) {
 static Status check_rows(const Loader *loader, Error *error) {
     for (const Group *group = loader->groups.items; group < loader->groups.items + loader->groups.count; group++) {
         TRY(time_reader_finish(&group->times, error));
-        if (group->timeless > MAX(group->times.read, 3))
-            return refuse(error, "%s:%zu: most rows have values but, like this one, no time in column '%.80s'",
-                          rows_path(loader->rows), group->first_timeless_line,
-                          rows_header(loader->rows)->cells[group->times.columns.date]);
+        if (group->timeless > MAX(group->times.read / 10, ODD_ROWS))
+            return refuse(error, "%s:%zu: this row has values but no time, as %zu rows do: fill the times in",
+                          rows_path(loader->rows), group->first_timeless_line, group->timeless);
+        if (group->timeless > group->times.unreadable)
+            table_note(&loader->files->options, "%s:%zu: rows with values but no time are left out (%zu)",
+                       rows_path(loader->rows), group->first_timeless_line, group->timeless);
     }
+    const size_t unnamed = name_index_find(loader->sources_by_tag, NO_NAME);
+    if (unnamed != NONE && loader->sources.items[unnamed].order.count > MAX(loader->values / 10, ODD_ROWS))
+        return refuse(error, "%s: %zu rows have no tag in column '%.80s': fill the tags in", rows_path(loader->rows),
+                      loader->sources.items[unnamed].order.count,
+                      rows_header(loader->rows)->cells[loader->form.tags[0]]);
     if (loader->values)
         TRY(quality_scheme_check(&loader->form.quality, loader->rows, error));
     return check_ties(loader, error);
@@ -381,12 +400,12 @@ static Status settle_numbers(Loader *loader, Error *error) {
     return OK;
 }
 
-static Status add_group(Loader *loader, const ColumnGroup *columns, bool alone, Error *error) {
+static Status add_group(Loader *loader, const ColumnGroup *columns, Error *error) {
     Group group = {.first_source = loader->sources.count, .knows_midnight = loader->files->options.has_day_start};
     const DateOrder order =
         loader->groups.count ? loader->groups.items[loader->groups.count - 1].times.order : DATES_UNKNOWN;
     TRY(time_reader_start(loader->rows, columns->time, order, &group.times, error));
-    if (alone)
+    if (!loader->side_by_side)
         TRY(long_form_find(&group.times, &loader->form, error));
     if (loader->form.tag_count && loader->form.value != NONE)
         PUSH(loader->value_columns, loader->form.value);
@@ -397,6 +416,9 @@ static Status add_group(Loader *loader, const ColumnGroup *columns, bool alone, 
     for (; !loader->form.tag_count && group.source_count < loader->value_columns.count; group.source_count++) {
         const size_t column = loader->value_columns.items[group.source_count];
         TRY(add_source(loader, rows_header(loader->rows)->cells[column], column, error));
+        loader->sources.items[loader->sources.count - 1].has_quality =
+            column + 1 < columns->end && !text_equal(loader->files->options.quality_column, "none") &&
+            is_quality_of_previous(loader->rows, column + 1, loader->side_by_side);
     }
     PUSH(loader->groups, group);
     return OK;
@@ -405,8 +427,9 @@ static Status add_group(Loader *loader, const ColumnGroup *columns, bool alone, 
 static Status add_groups(Loader *loader, Error *error) {
     ColumnGroups found = {0};
     Status status = column_groups_find(loader->rows, &found, error);
+    loader->side_by_side = found.count > 1;
     for (size_t i = 0; status == OK && i < found.count; i++)
-        status = add_group(loader, &found.items[i], found.count == 1, error);
+        status = add_group(loader, &found.items[i], error);
     free(found.items);
     /* One file has one order of day and month, whichever column shows it. */
     for (Group *group = loader->groups.items; status == OK && group < loader->groups.items + loader->groups.count;

@@ -231,12 +231,30 @@ static Status check_losses(const Stream *stream, Error *error) {
     return OK;
 }
 
+/* "Glue." beside "glue" may be a slip, but p and P may be two tags, so their rows are not merged. */
+static void note_misspelt(const HistoryFiles *files) {
+    AUTO(NameIndex) bound = name_index_create();
+    for (size_t i = 0; i < files->series.count; i++)
+        if (files->series.items[i].tags.count)
+            name_index_set(bound, files->series.items[i].key, i);
+    for (const Series *series = files->series.items; series < files->series.items + files->series.count; series++) {
+        const size_t length = strlen(series->key);
+        AUTO_FREE char *key =
+            text_format("%.*s", (int)length - (length && series->key[length - 1] == '.'), series->key);
+        const size_t like = series->long_form && !series->tags.count ? name_index_find(bound, key) : NONE;
+        if (like != NONE)
+            table_note(&files->options, "the rows of '%.80s' are left out: it is not taken for '%.80s'",
+                       series->shown.name, files->series.items[like].shown.name);
+    }
+}
+
 Status history_files_stream(HistoryFiles *files, SampleSink *sink, void *context, Error *error) {
     if (files->spacing == 0)
         TRY(history_find_rhythm(files, NEVER, error));
     __attribute__((cleanup(stream_release))) Stream stream = stream_start(files, sink, context);
     TRY(check_losses(&stream, error));
     TRY(check_repeats(&stream, error));
+    note_misspelt(files);
     TRY(spool_rewind(files->spool, error));
     for (SpoolEntry next;;) {
         TRY(spool_next(files->spool, &next, error));

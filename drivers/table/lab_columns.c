@@ -14,7 +14,9 @@ static Status find_sampled(Rows *rows, const LabConfig *mapping, const size_t re
     size_t named[2] = {rows_find(rows, "time"), NONE};
     TRY(require_one_or_two(rows, &mapping->time_columns, named, error));
     const ColumnProfile *profile = named[0] == NONE ? NULL : rows_profile(rows, named[0]);
-    if (profile && (mapping->time_columns.count || (profile->looks != LOOKS_CLOCK && is_time_column(rows, named[0]))))
+    const bool lacks_date =
+        profile && (profile->looks == LOOKS_CLOCK || (profile->looks == LOOKS_NUMBER && profile->high <= 1));
+    if (profile && (mapping->time_columns.count || !lacks_date))
         return time_reader_start(rows, time_columns_of(rows, named[0], named[1]), DATES_UNKNOWN, reader, error);
     AUTO_FREE bool *taken = NEW(bool, rows_header(rows)->count);
     for (size_t i = 0; i < 2; i++)

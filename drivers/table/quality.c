@@ -36,6 +36,24 @@ bool is_verdict(const char *text) {
     return is_good_word(text) || strncasecmp(text, "bad", 3) == 0 || code_of(text) == 128 || code_of(text) == 192;
 }
 
+bool is_quality_of_previous(const Rows *rows, size_t column, bool may_be_bare) {
+    const char *name = rows_header(rows)->cells[column], *value = rows_header(rows)->cells[column - 1];
+    const ColumnProfile *profile = rows_profile(rows, column);
+    if (profile->looks == LOOKS_NUMBER ? profile->high < 128 || profile->high > 255 : profile->looks != LOOKS_TEXT)
+        return false;
+    if (*value && strncasecmp(name, value, strlen(value)) == 0)
+        name += strlen(value) + strspn(name + strlen(value), ".-/ ");
+    else if (!may_be_bare)
+        return false;
+    return is_one_of(name, "quality|(quality)|qualitycode|qualität|qc|q") ||
+           (profile->looks != LOOKS_NUMBER && is_one_of(name, "status"));
+}
+
+bool is_bad_verdict(const char *text) {
+    const int64_t code = code_of(text);
+    return code == NO_CODE ? is_bad_word(text) : !is_good_code(code);
+}
+
 /* 0 is bad in OPC DA and good in OPC UA; 1 is good under "Validity" and bad under many a "Status". */
 Status quality_scheme_guess(Rows *rows, size_t column, QualityScheme *scheme, Error *error) {
     *scheme = (QualityScheme){.column = column, .listed = rows_options(rows)->good_quality};
@@ -85,7 +103,7 @@ bool quality_is_good(QualityScheme *scheme, const Row *row) {
     const bool good = code == NO_CODE ? is_good_word(text)
                                       : is_good_code(code) || (code == 0 && scheme->zero_is_good) ||
                                             (code == 1 && scheme->one_is_good);
-    const bool is_da_fault = code > 0 && code < 0x80 && code % 4 == 0 && code != 100;
+    const bool is_da_fault = code > 0 && code < 0x40 && code % 4 == 0;
     const bool plainly_bad = code == NO_CODE ? is_bad_word(text) : scheme->is_validity || is_da_fault;
     scheme->good += good;
     scheme->zeros += code == 0;

@@ -23,5 +23,12 @@ bool quality_is_good(QualityScheme *scheme, const Row *row);
 /* Refuses if the rows that were judged leave the scheme in doubt. */
 Status quality_scheme_check(const QualityScheme *scheme, const Rows *rows, Error *error);
 
+/* Whether a wide form's column is the quality of the one before: it has that one's name and a word such as "quality",
+ * or only that word if `may_be_bare`, and it holds words or OPC DA's codes. */
+bool is_quality_of_previous(const Rows *rows, size_t column, bool may_be_bare);
+
+/* For a cell of such a column. */
+bool is_bad_verdict(const char *text);
+
 /* A word such as "good" or "bad", or OPC's code for good. */
 bool is_verdict(const char *text);

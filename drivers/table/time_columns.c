@@ -1,18 +1,20 @@
 #include "drivers/table/time_columns.h"
 
+#include <math.h>
+
 #include "rows/dates.h"
 #include "rows/names.h"
 
 static const struct {
     const char *names;
     double low, high;
-} part_kinds[PART_COUNT] = {
-    {"year|yr|yyyy|yy|jahr|rok|año|année|年", 0, 2199},
+} part_kinds[PART_OFFSET + 1] = {
+    {"year|#yy|yr|yyyy|yy|jahr|rok|año|année|年", 0, 2199},
     {"month|mon|mo|mm|monat|miesiąc|mes|mois|月", 1, 12},
     {"day|dy|dd|dayofmonth|tag|dzień|día|dia|jour|日", 1, 31},
-    {"hour|hr|hh|hourofday|hourending|stunde|godzina|hora|heure|时", 0, 24},
-    {"minute|min|mi|mn|minuta|minuto|分", 0, 59},
-    {"second|sec|ss|sekunde|sekunda|segundo|seconde|秒", 0, 60},
+    {"hour|hours|hr|hh|hourofday|hourending|stunde|godzina|hora|heure|时", 0, 24},
+    {"minute|minutes|mm|min|mi|mn|minuta|minuto|分", 0, 59},
+    {"second|seconds|sec|ss|sekunde|sekunda|segundo|seconde|秒", 0, 60},
     {"millisecond|milliseconds|millitm|msec", 0, 999},
     {"time|zeit|uhrzeit|czas|hora|heure", 0, 1},
     {"utcoffset(minutes)|utcoffset(min)|utcoffsetminutes", -720, 840},
@@ -25,7 +27,9 @@ static const char *name_of(const Rows *rows, size_t column) {
 static bool holds_numeric_times(const Rows *rows, size_t column) {
     const ColumnProfile *profile = rows_profile(rows, column);
     WrittenTime time;
-    return profile->looks == LOOKS_NUMBER && is_time_name(name_of(rows, column)) &&
+    return profile->looks == LOOKS_NUMBER &&
+           (is_time_name(name_of(rows, column)) ||
+            (column && !*name_of(rows, column) && profile->distinct == profile->filled)) &&
            numeric_time_read(number_text(profile->low).text, &time) &&
            numeric_time_read(number_text(profile->high).text, &time);
 }
@@ -65,8 +69,23 @@ static size_t find_part(const Rows *rows, TimePart part) {
 /* A column called "min" or "sec" is a part of the time only if it follows the larger part. */
 static void add_smaller_parts(const Rows *rows, TimeColumns *columns) {
     size_t *parts = columns->parts, last = columns->clock == NONE ? columns->date : columns->clock;
-    if (columns->clock == NONE && rows_profile(rows, columns->date)->midnights && !holds_numeric_times(rows, last)) {
-        parts[PART_HOUR] = last = find_part(rows, PART_HOUR);
+    const ColumnProfile *dates = rows_profile(rows, columns->date);
+    const bool only_days = dates->looks != LOOKS_NUMBER ? dates->midnights
+                                                        : dates->high < 1e8 && dates->low == floor(dates->low) &&
+                                                              dates->high == floor(dates->high);
+    const bool has_clock = columns->clock != NONE || !only_days;
+    if (has_clock && last + 1 < rows_header(rows)->count && rows_profile(rows, last + 1)->half_days &&
+        is_one_of(name_of(rows, last + 1), "|ampm|am/pm|am-pm|meridiem"))
+        parts[PART_HALF_DAY] = last + 1;
+    for (size_t i = 0; i < rows_header(rows)->count; i++)
+        if (rows_profile(rows, i)->zones &&
+            is_one_of(name_of(rows, i), "zone|timezone|tz|offset|utcoffset|gmtoffset|zeitzone"))
+            parts[PART_ZONE] = i;
+    if (!has_clock) {
+        const size_t hour = find_part(rows, PART_HOUR);
+        const bool is_duration =
+            hour != NONE && rows_profile(rows, columns->date)->repeats == 0 && is_one_of(name_of(rows, hour), "hours");
+        parts[PART_HOUR] = last = is_duration ? NONE : hour;
         parts[PART_DAY_FRACTION] = last == NONE ? find_part(rows, PART_DAY_FRACTION) : NONE;
         for (TimePart part = PART_MINUTE; part <= PART_SECOND && last != NONE; part++)
             parts[part] = last = is_part(rows, last + 1, part) ? last + 1 : NONE;

@@ -3,7 +3,7 @@
 
 #include "rows/rows.h"
 
-/* Columns that hold one number of a time. The first seven are in the order of --time-column's list. */
+/* Columns that hold one part of a time. The first seven are in the order of --time-column's list. */
 typedef enum {
     PART_YEAR,
     PART_MONTH,
@@ -14,6 +14,8 @@ typedef enum {
     PART_MILLISECOND,
     PART_DAY_FRACTION, /* a spreadsheet's time of day that has lost its format */
     PART_OFFSET,       /* from UTC, in minutes */
+    PART_HALF_DAY,     /* AM or PM */
+    PART_ZONE,         /* CET or +01:00 */
     PART_COUNT
 } TimePart;
 

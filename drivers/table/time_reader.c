@@ -5,6 +5,7 @@
 
 #include "base/wall_clock.h"
 #include "rows/cell.h"
+#include "rows/names.h"
 #include "rows/time_pattern.h"
 
 enum { PLAIN_DATES_TO_TRUST = 200 };
@@ -170,6 +171,11 @@ static bool add_clock_parts(const TimeReader *reader, const Row *row, WrittenTim
         time->clock -= time->clock % SECOND;
     time->clock += duration_from_seconds(seconds);
     time->has_clock |= reader->columns.parts[PART_HOUR] != NONE || reader->columns.parts[PART_DAY_FRACTION] != NONE;
+    if (reader->columns.parts[PART_HALF_DAY] != NONE && time->clock < 13 * HOUR)
+        time->clock =
+            time->clock % (DAY / 2) + is_one_of(row->cells[reader->columns.parts[PART_HALF_DAY]], "pm") * DAY / 2;
+    if (reader->columns.parts[PART_ZONE] != NONE && !time->has_offset)
+        return offset_read(row->cells[reader->columns.parts[PART_ZONE]], time);
     if (reader->columns.parts[PART_OFFSET] != NONE && !time->has_offset) {
         time->has_offset = true;
         time->offset = duration_from_seconds(offset * 60);
@@ -215,7 +221,7 @@ static Status settle_period(const TimeReader *reader, const Row *row, WrittenTim
     const size_t column = reader->columns.clock == NONE ? reader->columns.date : reader->columns.clock;
     const PeriodSign periods = rows_profile(reader->rows, column)->periods;
     const bool is_iso = reader->columns.clock == NONE && strchr(row->cells[column], 'T');
-    if (periods == PERIOD_MAYBE && !is_iso)
+    if (periods == PERIOD_MAYBE && time->period == PERIOD_MAYBE && !is_iso)
         return refuse(error,
                       "'%.80s' may end in an offset from UTC or in the end of a period: give --time-format, with %%z "
                       "for an offset, or with the end spelt out",
@@ -266,7 +272,7 @@ static Status read_stamp(TimeReader *reader, const Row *row, Stamp *stamp, Error
     }
     if (reader->carries_date && !time.has_clock && holds_only(row, columns->date))
         return OK;
-    if (time.period == PERIOD_MAYBE)
+    if (time.period == PERIOD_MAYBE || time.period == PERIOD_UNLIKELY)
         TRY(settle_period(reader, row, &time, error));
     follow_day(reader, &time, carried);
     reader->read++;

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from exports import START, Site, hours, ramp
-from programs import millwatch, refusal
+from programs import millwatch, refusal, run
 
 HOUR = timedelta(hours=1)
 
@@ -30,6 +30,19 @@ LAYOUTS = {
     "own times, one series short": ("t1,load,,t2,power", lambda t, v: f"{once(t, '%F %T,1') or ','},,{t:%F %T},{v}"),
     "own times as numbers": ("timestamp,load,timestamp,power",
                              lambda t, v: f"{1700000000 + v},1,{1773619200 + (v - 40) * 3600},{v}"),
+    "names above the times": ("load,,power,", lambda t, v: f"{t + HOUR:%F %T},1,{t:%F %T},{v}"),
+    "names above the header": ("load,,,power,,\nTime,Value,Quality,Time,Value,Quality",
+                               lambda t, v: f"{t + HOUR:%F %T},1,Good,{t:%F %T},{v},Good"),
+    "own serial numbers": ("time,load,time.1,power", lambda t, v: f"{46000 + v},1,{46097 + (v - 40) / 24:.8f},{v}"),
+    "own clocks and one date": ("Date,Time,load,Time,power", lambda t, v: f"{t:%F,%H}:30,1,{t:%R},{v}"),
+    "own times, one series empty": ("Time,x,Time,power", lambda t, v: f",,{t:%F %R},{v}"),
+    "AM and PM apart": ("Date,Time,AM/PM,power", lambda t, v: f"{t:%F,%I:%M,%p},{v}"),
+    "a zone apart": ("time,Time zone,power", lambda t, v: f"{t + HOUR:%F %R},CET,{v}"),
+    "a weekday": ("time,power", lambda t, v: f"{t:%a %d.%m.%Y %R},{v}"),
+    "digits and an hour": ("Date,Hour,power", lambda t, v: f"{t:%Y%m%d,%H},{v}"),
+    "properties with a date": ("Exported,Line\n2026-04-01 10:00,3\n\nTime,power", lambda t, v: f"{t:%F %R},{v}"),
+    "a header after each empty line": (",result,table,_time,_value,_field", lambda t, v: f",,0,{t:%FT%TZ},{v},power"
+                                       + "\n\n,result,table,_time,_value,_field" * (v in (40, 60))),
     "a batch's date": ("time,load,batch date,power", lambda t, v: f"{t:%F %T},1,2026-03-01,{v}"),
     "periods": ("date,hour,power", lambda t, v: f"{t:%F,%H:%M}-{t + HOUR:%H:%M},{v}"),
     "periods in one cell": ("time,power", lambda t, v: f"{t:%F %H:%M-%H}:15,{v}"),
@@ -144,6 +157,38 @@ def test_losing_most_of_a_used_column_is_refused(site, cell, words):
     rows = [f"{time:%F %R},{cell(40 + hour)},{40 + hour}" for hour, time in hours(9)]
     assert words in site.refusal(site.save("time,power,load", *rows))
     assert site.read(site.save("time,unused,power", *rows)) == ramp(9)
+
+
+@pytest.mark.parametrize("good, bad", [("Good", "Bad"), (192, 0)])
+def test_a_wide_forms_value_may_have_its_quality_beside_it(site, good, bad):
+    rows = [f"{time:%F %R},{40 + hour},{good if hour < 5 else bad},1" for hour, time in hours(9)]
+    assert site.read(site.save("time,power,power_Quality,load", *rows)) == ramp(5)
+
+
+def test_names_as_people_type_them(site):
+    site.results(site.save("Sample ID,Time,Value", "S1,2026-03-16 06:00,0.4"))
+    assert site.rows("lab")[0]["sample_id"] == "S1"
+    path = site.save("time,tag,value", "2026-03-16 00:00,power,40", "2026-03-16 01:00,Power.,41")
+    assert "'Power.' are left out" in run("-c", site.config, "import", path).stderr
+
+
+@pytest.mark.parametrize("end", ["%R", "%H%M", "%H"])
+def test_an_offset_that_moves_with_the_time_is_the_end_of_a_period(site, end):
+    rows = [f"{time:%F %T}-{time + HOUR:{end}},{40 + hour}" for hour, time in hours(5, 5)]
+    assert site.read(site.save("time,power", *rows)) == ramp(5, 5)
+
+
+def test_an_offset_that_changes_with_the_clocks_is_one(site):
+    path = site.save("time,power", "2026-03-16 01:00:00-05:00,46", "2026-03-16 03:00:00-04:00,47")
+    assert site.read(path) == ramp(2, 6)
+
+
+@pytest.mark.parametrize("header, row, words", [
+    ("time,tag,value", lambda t: f"{t:%F %R},load,1\n,power,2", "no time"),
+    ("tag,time,value", lambda t: f"{once(t, 'power')},{t:%F %R},1", "no tag"),
+    ("Time,load,Time,power", lambda t: f"{t:%F %R},1,{t:%d %m %Y %R},2", "--time-format")])
+def test_rows_are_not_lost_in_silence(site, header, row, words):
+    assert words in site.refusal(site.save(header, *(row(time) for _, time in hours(30))))
 
 
 def test_a_text_may_be_named_as_no_value(site):
