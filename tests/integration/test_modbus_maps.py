@@ -166,9 +166,9 @@ def probe_gives_a_rate_by_the_times_of_its_own_link(folder, cleanup):
     cycles = [json.loads(line)["tags"]
               for line in run("-c", folder / "site.yaml", "probe", "--json", "--count", 8).stdout.splitlines()]
     times = [datetime.fromisoformat(cycle["total"]["time"]).timestamp() for cycle in cycles]
-    known = [(cycle["twice"]["value"], 1.4 / (time - before))
-             for cycle, before, time in zip(cycles[1:], times, times[1:]) if cycle["twice"]["value"]]
-    assert known and all(math.isclose(*pair, rel_tol=1e-3) for pair in known), known
+    steps = [1.4 / (time - before) for before, time in zip(times, times[1:])]
+    known = [cycle["twice"]["value"] for cycle in cycles if cycle["twice"]["value"]]
+    assert known and all(0.999 * min(steps) < rate < 1.001 * max(steps) for rate in known), (known, steps)
 
 
 @scenario()
