@@ -26,7 +26,7 @@ static bool may_be_grouped(const char *digits, size_t before_mark, size_t after_
 
 /* Nearly every cell is like this. Up to 15 digits and a power of ten are both exact, so their quotient is what strtod
  * gives, in a fifth of its time. */
-static bool read_plain(const char *text, Cell *cell) {
+__attribute__((always_inline)) static inline bool read_plain(const char *text, Cell *cell) {
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     const char *start = text + (*text == '-'), *at = start;
     uint64_t digits = 0;
@@ -154,7 +154,7 @@ static bool is_unit(const char *text, bool after_space) {
            is_one_of(text, "a|v|w|n|kw|kwh|mw|mpa|bar|mm|kg|hz|rpm");
 }
 
-Cell cell_read_measure(const char *text) {
+__attribute__((noinline)) static Cell read_with_unit(const char *text) {
     const Cell whole = cell_read(text);
     if (whole.form != CELL_TEXT)
         return whole;
@@ -173,4 +173,9 @@ Cell cell_read_measure(const char *text) {
     Cell cell = cell_read(number);
     cell.unit_at = (unsigned)unit;
     return cell_is_number(cell) ? cell : whole;
+}
+
+Cell cell_read_measure(const char *text) {
+    Cell cell;
+    return read_plain(text, &cell) ? cell : read_with_unit(text);
 }

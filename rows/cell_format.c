@@ -28,8 +28,8 @@ CellFormat cell_format_parse(const char *code) {
         format.clock |= letter == 'h' || letter == 's' || letter == ':';
         format.percent |= letter == '%';
     }
-    /* A unit that was typed into a number's format without quotes. */
-    if (!strchr(code, ':') && (strstr(code, "0.0") || strstr(code, "#0") || code[0] == '0'))
+    /* A unit that was typed into a number's format without quotes, or the German name of General. */
+    if (!strchr(code, ':') && (strpbrk(code, "#") || code[0] == '0' || strcasecmp(code, "standard") == 0))
         format.date = format.clock = false;
     return format;
 }

@@ -113,7 +113,8 @@ bool offset_read(const char *text, WrittenTime *time) {
 
 /* Returns what follows the time of day, or NULL. */
 static const char *take_clock(const char *text, bool may_be_compact, WrittenTime *time) {
-    const bool compact = may_be_compact && strspn(text, "0123456789") == 6;
+    const bool compact =
+        may_be_compact && text[0] && text[1] && is_digit_at(text + 2) && strspn(text, "0123456789") == 6;
     int hour = take_digits(&text, 1);
     const char separator = *text;
     if (hour < 0 || (!compact && separator != ':' && separator != '.'))
@@ -160,10 +161,13 @@ static bool read_clock(const char *text, bool may_be_compact, WrittenTime *time)
     const char *rest = take_clock(text, may_be_compact, time);
     if (!rest)
         return false;
+    time->period = PERIOD_NO;
+    if (!*rest || (*rest == 'Z' && !rest[1]))
+        return offset_read(rest, time);
     const bool is_offset = offset_read(rest, time) && time->offset % (15 * MINUTE) == 0;
     const bool has_seconds = rest - text > (ptrdiff_t)strlen("06:00 ");
     time->period = is_offset && *rest == '-' ? PERIOD_UNLIKELY : PERIOD_NO;
-    if (!*rest || (is_offset && has_seconds) || !ends_period(rest))
+    if ((is_offset && has_seconds) || !ends_period(rest))
         return is_offset;
     /* No zone is behind UTC by more than 12 hours, or by a quarter. */
     time->has_offset = is_offset && time->offset >= -12 * HOUR && time->offset % (30 * MINUTE) == 0;
@@ -176,7 +180,7 @@ bool clock_read(const char *text, WrittenTime *time) {
 }
 
 bool clock_read_after_date(const char *rest, WrittenTime *time) {
-    const size_t separators = *rest == 'T' ? 1 : strspn(rest, " ,_-t");
+    const size_t separators = *rest == 'T' || (*rest == ' ' && is_digit_at(rest + 1)) ? 1 : strspn(rest, " ,_-t");
     return !*rest || (separators && read_clock(rest + separators, true, time));
 }
 

@@ -5,10 +5,10 @@ enum { RUN_BYTES = 16 << 20 };
 
 /* Daily files follow on from each other, but a value must not be held across a month that was never exported. */
 static Status mark_gaps(HistoryFiles *files, Error *error) {
-    for (const Span *span = files->spans.items; span < files->spans.items + files->spans.count; span++) {
+    for (const FileSpan *span = files->spans.items; span < files->spans.items + files->spans.count; span++) {
         const Time reach = span->last + MAX((span->last - span->first) / 2, HOUR);
         bool followed = span->last == files->span.last || span->last == NO_TIME;
-        for (const Span *other = files->spans.items; !followed && other < files->spans.items + files->spans.count;
+        for (const FileSpan *other = files->spans.items; !followed && other < files->spans.items + files->spans.count;
              other++)
             followed = other->last > span->last && other->first <= reach;
         void *room = NULL;

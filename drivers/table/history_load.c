@@ -1,52 +1,5 @@
-#include <xxhash.h>
-
-#include "drivers/table/column_groups.h"
 #include "drivers/table/day_end.h"
-#include "drivers/table/history_private.h"
-#include "drivers/table/long_form.h"
-#include "rows/names.h"
-
-#define NO_NAME "(no name)"
-
-enum { MAX_SERIES = 50000, ODD_ROWS = 3, ROWS_TO_SHOW_TURNS = 8 };
-
-/* A feed of this file, while it is read. */
-typedef struct {
-    char *tag; /* of a long form's rows, on the first source that they feed */
-    size_t column;
-    bool has_quality; /* in the next column, in a wide form */
-    NumberSurvey survey;
-    TimeOrder order;
-    struct {
-        uint64_t hash;
-        size_t changes;
-    } labels[MAX_LABELS]; /* as in its last row */
-} Source;
-
-/* The columns that share a time. A long form has one. */
-typedef struct {
-    TimeReader times, unread; /* the second has read no row */
-    TimeOrder order;
-    size_t first_source, source_count;
-    size_t timeless, first_timeless_line; /* rows with values */
-    bool knows_midnight;
-} Group;
-
-typedef struct {
-    HistoryFiles *files;
-    Rows *rows;
-    ARRAY(Group) groups;
-    bool side_by_side;
-    LongForm form;
-    size_t first_feed;
-    ARRAY(Source) sources;
-    NameIndex *sources_by_tag, *columns_by_name;
-    size_t *sizes;           /* of a row's cells */
-    IndexList value_columns; /* of a long form */
-    ARRAY(char) tag;
-    Span span;
-    size_t values, good, ties, first_tie_line;
-} Loader;
+#include "drivers/table/history_loader.h"
 
 static void loader_release(Loader *loader) {
     rows_destroy(loader->rows);
@@ -55,89 +8,9 @@ static void loader_release(Loader *loader) {
     for (size_t i = 0; i < loader->sources.count; i++)
         free(loader->sources.items[i].tag);
     free(loader->sources.items);
-    free(loader->sizes);
     free(loader->groups.items);
     free(loader->value_columns.items);
     free(loader->tag.items);
-}
-
-/* Names that differ only in case are one series across files, but two within a file. */
-static size_t series_for(HistoryFiles *files, const char *name) {
-    const size_t file = files->spans.count + 1;
-    AUTO_FREE char *key = column_key(name);
-    size_t index = name_index_find(files->by_name, name);
-    if (index == NONE)
-        index = name_index_find(files->by_key, key);
-    if (index == NONE || files->series.items[index].last_file == file) {
-        index = files->series.count;
-        PUSH(files->series,
-             (Series){.shown = {.name = text_copy(name), .kind = COLUMN_EMPTY, .tag = NONE}, .key = TAKE(key)});
-        name_index_set(files->by_name, files->series.items[index].shown.name, index);
-        name_index_set(files->by_key, files->series.items[index].key, index);
-    }
-    files->series.items[index].last_file = file;
-    return index;
-}
-
-static Status add_source(Loader *loader, const char *name, size_t column, Error *error) {
-    HistoryFiles *files = loader->files;
-    if (files->series.count == MAX_SERIES)
-        return refuse(error, "%s: more than the limit of %d tags", rows_path(loader->rows), MAX_SERIES);
-    const size_t index = series_for(files, name);
-    Series *series = &files->series.items[index];
-    series->long_form |= loader->form.tag_count > 0;
-    series->zero_is_good |= loader->form.quality.zero_is_good;
-    series->zero_is_bad |= loader->form.quality.zero_is_bad;
-    /* The file of a day on which the logger's link was down has no quality but 0. */
-    if (series->zero_is_good && series->zero_is_bad)
-        return refuse(error,
-                      "%s: the quality of '%.80s' is only 0 in one file, and another says good in another way, so 0 "
-                      "may mean good or bad: give --good-quality",
-                      rows_path(loader->rows), name);
-    PUSH(files->feeds, (Feed){.series = (uint32_t)index});
-    PUSH(loader->sources, (Source){.column = column});
-    return OK;
-}
-
-/* The columns from `first` to `end` that have a name and are not times, tags or the quality. */
-static Status list_value_columns(Loader *loader, const TimeColumns *times, size_t first, size_t end, Error *error) {
-    loader->value_columns.count = 0;
-    for (size_t i = first; i < end; i++) {
-        const char *name = rows_header(loader->rows)->cells[i];
-        size_t same = NONE;
-        if (time_columns_include(times, i) || is_time_column(loader->rows, i) ||
-            long_form_names_tags(&loader->form, i) || i == loader->form.quality.column)
-            continue;
-        if (loader->side_by_side && i > first && is_quality_of_previous(loader->rows, i, true) &&
-            rows_find(loader->rows, name) == NONE)
-            continue;
-        if (is_one_of(name, "|unnamed0")) {
-            if (i > 0 && rows_profile(loader->rows, i)->looks != LOOKS_EMPTY)
-                table_note(&loader->files->options, "%s: column %zu has no name, and is left out",
-                           rows_path(loader->rows), i + 1);
-            continue;
-        }
-        if (name_index_find(loader->columns_by_name, name) != NONE)
-            TRY(rows_require(loader->rows, name, &same, error));
-        name_index_set(loader->columns_by_name, name, i);
-        PUSH(loader->value_columns, i);
-    }
-    return OK;
-}
-
-/* A long form's tag has one source, or one for each of its row's values. */
-static Status add_tag(Loader *loader, const char *tag, Error *error) {
-    const size_t first = loader->sources.count;
-    for (size_t i = 0; i < loader->value_columns.count; i++) {
-        const size_t column = loader->value_columns.items[i];
-        AUTO_FREE char *name = loader->form.value == NONE
-                                   ? text_format("%s.%s", tag, rows_header(loader->rows)->cells[column])
-                                   : text_copy(tag);
-        TRY(add_source(loader, name, column, error));
-    }
-    loader->sources.items[first].tag = text_copy(tag);
-    name_index_set(loader->sources_by_tag, loader->sources.items[first].tag, first);
-    return OK;
 }
 
 static const char *text_of(const Source *source, const Row *row) {
@@ -149,20 +22,22 @@ static Status add_entry(Loader *loader, const Row *row, Time time, size_t first,
                         Error *error) {
     Source *sources = count ? loader->sources.items + first : NULL;
     size_t size = sizeof(Entry);
-    for (size_t i = 0; i < count; i++)
-        size += loader->sizes[i] = strlen(text_of(&sources[i], row)) + 1;
+    for (size_t i = 0; i < count; i++) {
+        sources[i].text = text_of(&sources[i], row);
+        size += sources[i].size = strlen(sources[i].text) + 1;
+    }
     void *room = NULL;
     TRY(spool_add(loader->files->spool, time, size, &room, error));
     Entry *entry = room;
     *entry = (Entry){(uint32_t)(loader->first_feed + first), (uint16_t)count, (uint16_t)kind};
     char *end = entry->cells;
     for (size_t i = 0; i < count; i++) {
-        const char *text = text_of(&sources[i], row);
-        end = mempcpy(end, text, loader->sizes[i]);
+        const char *text = sources[i].text;
+        end = mempcpy(end, text, sources[i].size);
         if (kind == ENTRY_VALUES)
             survey_add(&sources[i].survey, text, row->line, &loader->files->options);
     }
-    loader->span = (Span){MIN(loader->span.first, time), MAX(loader->span.last, time)};
+    loader->span = (FileSpan){MIN(loader->span.first, time), MAX(loader->span.last, time)};
     loader->values += count > 0;
     loader->good += kind == ENTRY_VALUES;
     return OK;
@@ -177,47 +52,10 @@ static Status follow_order(Loader *loader, const Group *group, TimeOrder *order,
     return refuse_step(&group->times, &before, time, line, error);
 }
 
-static Status refuse_mixed(const Loader *loader, const char *what, size_t label, size_t line, Error *error) {
-    const char *const *names = rows_header(loader->rows)->cells;
-    char list[MAX_TAG_COLUMNS * 82] = "", *end = list;
-    for (size_t i = 0; i < loader->form.tag_count; i++)
-        end += snprintf(end, 82, ",%.80s", names[loader->form.tags[i]]);
-    return refuse(error,
-                  "%s:%zu: %s, and column '%.80s' differs between them. If it tells series apart, give --tag-column "
-                  "'%.80s%s'; if not, take that column out",
-                  rows_path(loader->rows), line, what, names[label], names[label], list);
-}
-
-/* Two machines' rows must not pass for one series that is out of order, or that has two values at a time. */
-static Status follow_labels(Loader *loader, Source *source, const TimeOrder *order, const Row *row, Time time,
-                            Error *error) {
-    const TableOptions *options = &loader->files->options;
-    const Duration step = time - order->last;
-    const bool restarts = step == 0 || (order->step != 0 && (step < 0) != (order->step < 0));
-    for (size_t i = 0; i < loader->form.label_count; i++) {
-        const size_t column = loader->form.labels[i];
-        const uint64_t hash = XXH3_64bits(row->cells[column], strlen(row->cells[column]));
-        const bool changes = order->count && hash != source->labels[i].hash;
-        source->labels[i].hash = hash;
-        source->labels[i].changes += changes;
-        if (!changes || options->sort)
-            continue;
-        if (restarts && (loader->form.tag_count || step != 0))
-            return refuse_mixed(loader, "two rows of one series are out of order or share a time", column, row->line,
-                                error);
-        const ColumnProfile *profile = rows_profile(loader->rows, column);
-        if (loader->form.tag_count && !options->tag_column && profile->looks == LOOKS_TEXT &&
-            profile->distinct * 2 <= profile->filled && order->count >= ROWS_TO_SHOW_TURNS &&
-            source->labels[i].changes * 4 >= order->count * 3)
-            return refuse_mixed(loader, "the rows of one series take turns", column, row->line, error);
-    }
-    return OK;
-}
-
 static Status add_wide_row(Loader *loader, Group *group, const Row *row, const Stamp *stamp, Error *error) {
     const Time time = time_order_choose(&group->order, stamp, false);
     if (group->source_count)
-        TRY(follow_labels(loader, &loader->sources.items[group->first_source], &group->order, row, time, error));
+        TRY(loader_follow_labels(loader, &loader->sources.items[group->first_source], &group->order, row, time, error));
     TRY(follow_order(loader, group, &group->order, time, row->line, error));
     return add_entry(loader, row, time, group->first_source, group->source_count, ENTRY_VALUES, error);
 }
@@ -255,11 +93,12 @@ static Status add_long_row(Loader *loader, Group *group, const Row *row, const S
         return add_entry(loader, row, time_order_choose(&group->order, stamp, true), 0, 0, ENTRY_SHUTDOWN, error);
     if (first == NONE) {
         first = loader->sources.count;
-        TRY(add_tag(loader, tag, error));
+        TRY(loader_add_tag(loader, tag, error));
     }
     Source *source = &loader->sources.items[first];
     const Time time = choose_long_time(&group->order, &source->order, stamp);
-    TRY(follow_labels(loader, source, &source->order, row, time, error));
+    if (loader->form.label_count)
+        TRY(loader_follow_labels(loader, source, &source->order, row, time, error));
     TRY(follow_order(loader, group, &source->order, time, row->line, error));
     time_order_add(&group->order, time);
     return add_entry(loader, row, time, first, loader->value_columns.count,
@@ -339,47 +178,6 @@ static Status load_rows(Loader *loader, Error *error) {
     }
 }
 
-static Status check_ties(const Loader *loader, Error *error) {
-    const char *path = rows_path(loader->rows);
-    const TableOptions *options = &loader->files->options;
-    const TimeReader *times = &loader->groups.items[0].times;
-    const bool only_dates =
-        times->columns.clock == NONE && !times->has_parts && rows_profile(loader->rows, times->columns.date)->midnights;
-    if (loader->ties >= 3 && loader->ties * 3 >= loader->values && !options->sort &&
-        (!loader->form.tag_count || only_dates || loader->ties * 2 >= loader->values))
-        return refuse(error,
-                      "%s:%zu: %zu rows have the time of the row before. If a column tells machines or tags apart, "
-                      "name it with --tag-column; if the time has parts in several columns, list them all with "
-                      "--time-column A,B%s",
-                      path, loader->first_tie_line, loader->ties,
-                      only_dates ? "" : "; only if neither is so, --sort keeps the last row of each time");
-    if (loader->ties)
-        table_note(options, "%s:%zu: a time comes twice, and the later row counts (%zu in all)%s", path,
-                   loader->first_tie_line, loader->ties,
-                   loader->ties < 20 ? "; if the clocks went back then, give --timezone" : "");
-    return OK;
-}
-
-static Status check_rows(const Loader *loader, Error *error) {
-    for (const Group *group = loader->groups.items; group < loader->groups.items + loader->groups.count; group++) {
-        TRY(time_reader_finish(&group->times, error));
-        if (group->timeless > MAX(group->times.read / 10, ODD_ROWS))
-            return refuse(error, "%s:%zu: this row has values but no time, as %zu rows do: fill the times in",
-                          rows_path(loader->rows), group->first_timeless_line, group->timeless);
-        if (group->timeless > group->times.unreadable)
-            table_note(&loader->files->options, "%s:%zu: rows with values but no time are left out (%zu)",
-                       rows_path(loader->rows), group->first_timeless_line, group->timeless);
-    }
-    const size_t unnamed = name_index_find(loader->sources_by_tag, NO_NAME);
-    if (unnamed != NONE && loader->sources.items[unnamed].order.count > MAX(loader->values / 10, ODD_ROWS))
-        return refuse(error, "%s: %zu rows have no tag in column '%.80s': fill the tags in", rows_path(loader->rows),
-                      loader->sources.items[unnamed].order.count,
-                      rows_header(loader->rows)->cells[loader->form.tags[0]]);
-    if (loader->values)
-        TRY(quality_scheme_check(&loader->form.quality, loader->rows, error));
-    return check_ties(loader, error);
-}
-
 static Status settle_numbers(Loader *loader, Error *error) {
     NumberSurvey file = {0};
     for (size_t i = 0; i < loader->sources.count; i++)
@@ -400,51 +198,10 @@ static Status settle_numbers(Loader *loader, Error *error) {
     return OK;
 }
 
-static Status add_group(Loader *loader, const ColumnGroup *columns, Error *error) {
-    Group group = {.first_source = loader->sources.count, .knows_midnight = loader->files->options.has_day_start};
-    const DateOrder order =
-        loader->groups.count ? loader->groups.items[loader->groups.count - 1].times.order : DATES_UNKNOWN;
-    TRY(time_reader_start(loader->rows, columns->time, order, &group.times, error));
-    if (!loader->side_by_side)
-        TRY(long_form_find(&group.times, &loader->form, error));
-    if (loader->form.tag_count && loader->form.value != NONE)
-        PUSH(loader->value_columns, loader->form.value);
-    else
-        TRY(list_value_columns(loader, &columns->time, columns->first, columns->end, error));
-    if (loader->form.tag_count && loader->value_columns.count == 0)
-        return refuse(error, "%s: no column is left to hold the values", rows_path(loader->rows));
-    for (; !loader->form.tag_count && group.source_count < loader->value_columns.count; group.source_count++) {
-        const size_t column = loader->value_columns.items[group.source_count];
-        TRY(add_source(loader, rows_header(loader->rows)->cells[column], column, error));
-        loader->sources.items[loader->sources.count - 1].has_quality =
-            column + 1 < columns->end && !text_equal(loader->files->options.quality_column, "none") &&
-            is_quality_of_previous(loader->rows, column + 1, loader->side_by_side);
-    }
-    PUSH(loader->groups, group);
-    return OK;
-}
-
-static Status add_groups(Loader *loader, Error *error) {
-    ColumnGroups found = {0};
-    Status status = column_groups_find(loader->rows, &found, error);
-    loader->side_by_side = found.count > 1;
-    for (size_t i = 0; status == OK && i < found.count; i++)
-        status = add_group(loader, &found.items[i], error);
-    free(found.items);
-    /* One file has one order of day and month, whichever column shows it. */
-    for (Group *group = loader->groups.items; status == OK && group < loader->groups.items + loader->groups.count;
-         group++) {
-        group->times.order = loader->groups.items[loader->groups.count - 1].times.order;
-        group->unread = group->times;
-    }
-    return status;
-}
-
 static Status load_table(Loader *loader, Error *error) {
-    loader->sizes = NEW(size_t, rows_header(loader->rows)->count);
-    TRY(add_groups(loader, error));
+    TRY(loader_add_groups(loader, error));
     TRY(load_rows(loader, error));
-    TRY(check_rows(loader, error));
+    TRY(loader_check_rows(loader, error));
     return settle_numbers(loader, error);
 }
 
@@ -465,6 +222,6 @@ Status history_load(HistoryFiles *files, const char *path, Error *error) {
     TRY(load_table(&loader, error));
     files->good_rows += loader.good;
     PUSH(files->spans, loader.span);
-    files->span = (Span){MIN(files->span.first, loader.span.first), MAX(files->span.last, loader.span.last)};
+    files->span = (FileSpan){MIN(files->span.first, loader.span.first), MAX(files->span.last, loader.span.last)};
     return OK;
 }

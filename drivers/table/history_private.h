@@ -1,4 +1,4 @@
-/* What the parts of the history reader share. history_load.c reads each file into the spool, history_rhythm.c finds how
+/* What the parts of the history reader share. history_load() reads each file into the spool, history_rhythm.c finds how
  * often each series was logged, and history_stream.c turns the spool into samples. */
 #pragma once
 
@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     Time first, last;
-} Span;
+} FileSpan;
 
 struct HistoryFiles {
     TableOptions options;
@@ -48,8 +48,8 @@ struct HistoryFiles {
     ARRAY(Series) series;
     NameIndex *by_name, *by_key; /* of the series */
     ARRAY(Feed) feeds;
-    ARRAY(Span) spans; /* one for each file */
-    Span span;
+    ARRAY(FileSpan) spans; /* one for each file */
+    FileSpan span;
     HistoryCounts counts;
     size_t good_rows;
     Duration spacing; /* 0 until the rhythm is known */

@@ -191,7 +191,8 @@ static void take_row(Stream *stream, const Entry *entry) {
     HistoryFiles *files = stream->files;
     const char *text = entry->cells;
     size_t bound = 0, repeated = 0;
-    for (size_t i = 0; i < entry->count; i++, text += strlen(text) + 1) {
+    for (size_t i = 0; i < entry->count; i++) {
+        text += i ? strlen(text) + 1 : 0;
         const Feed feed = files->feeds.items[entry->first_feed + i];
         if (files->series.items[feed.series].tags.count == 0)
             continue;

@@ -7,6 +7,13 @@
 enum { NO_CODE = -1, FIRST_UA_FAULT = 0x40000000 };
 
 static int64_t code_of(const char *text) {
+    /* Nearly every code is a few plain digits, for which strtoll is slow. */
+    int64_t plain = 0;
+    size_t digits = 0;
+    for (; digits < 9 && text[digits] >= '0' && text[digits] <= '9'; digits++)
+        plain = plain * 10 + text[digits] - '0';
+    if (digits && !text[digits])
+        return plain;
     char *end;
     errno = 0;
     const int64_t code = strtoll(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);

@@ -64,6 +64,8 @@ Status time_reader_start(Rows *rows, TimeColumns columns, DateOrder order, TimeR
     *reader = (TimeReader){.rows = rows,
                            .columns = columns,
                            .order = options->date_order ? options->date_order : order,
+                           .pattern = options->time_format,
+                           .profile = rows_profile(rows, columns.date),
                            .day_start = options->day_start,
                            .carries_date = rows_profile(rows, columns.date)->dates_once,
                            .date = NO_TIME,
@@ -185,13 +187,12 @@ static bool add_clock_parts(const TimeReader *reader, const Row *row, WrittenTim
 
 static bool read_by_pattern(const TimeReader *reader, const Row *row, WrittenTime *time) {
     const TimeColumns *columns = &reader->columns;
-    const char *pattern = rows_options(reader->rows)->time_format;
-    if (!pattern || columns->joined_count == 0)
-        return pattern && time_pattern_read(pattern, row->cells[columns->date], time);
+    if (columns->joined_count == 0)
+        return time_pattern_read(reader->pattern, row->cells[columns->date], time);
     char text[PART_COUNT * 41], *end = text;
     for (size_t i = 0; i < columns->joined_count; i++)
         end += snprintf(end, 42 - (i == 0), "%s%.39s", i ? " " : "", row->cells[columns->joined[i]]);
-    return time_pattern_read(pattern, text, time);
+    return time_pattern_read(reader->pattern, text, time);
 }
 
 /* What the date's column says, which may include the time of day. */
@@ -201,11 +202,10 @@ static Status read_date_cell(TimeReader *reader, const Row *row, WrittenTime *ti
         *readable = read_date_parts(reader, row, &time->date);
         return OK;
     }
-    *readable = read_by_pattern(reader, row, time);
+    *readable = reader->pattern && read_by_pattern(reader, row, time);
     if (*readable || reader->columns.joined_count)
         return OK;
-    *readable =
-        rows_profile(reader->rows, reader->columns.date)->looks == LOOKS_NUMBER && numeric_time_read(text, time);
+    *readable = reader->profile->looks == LOOKS_NUMBER && numeric_time_read(text, time);
     if (*readable) {
         if (rows_origin(reader->rows) == ORIGIN_WORKBOOK_1904 && cell_read(text).value < 1e5)
             time->date += DAYS_TO_1904 * DAY;
@@ -232,8 +232,7 @@ static Status settle_period(const TimeReader *reader, const Row *row, WrittenTim
 
 /* A night shift's rows pass midnight with no new date. */
 static void follow_day(TimeReader *reader, WrittenTime *time, bool carried) {
-    const bool falling = rows_profile(reader->rows, reader->columns.date)->falling;
-    if (carried && !falling && !reader->day_start && time->clock + DAY / 2 <= reader->clock)
+    if (carried && !reader->profile->falling && !reader->day_start && time->clock + DAY / 2 <= reader->clock)
         time->date = reader->date += DAY;
     reader->clock = time->clock;
     if (time->has_clock && time->clock < reader->day_start)

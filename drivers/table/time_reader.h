@@ -12,6 +12,8 @@ typedef struct {
 typedef struct {
     Rows *rows;
     TimeColumns columns;
+    const ColumnProfile *profile; /* of the date's column */
+    const char *pattern;          /* the user's, or NULL */
     bool has_parts;
     DateOrder order;
     Duration day_start; /* an earlier time of day belongs to the day after its date */
