@@ -263,8 +263,8 @@ A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
 Each item is a path, or a map with the keys below. The file has a column _name_,
 and a column for each key of a tag that it uses, but for *rate*. *valid* is the
 two columns _valid_low_ and _valid_high_; the codes of *invalid* have spaces
-between them. An empty cell is a key left out. The columns _comment_ and
-_description_ are passed over. Semicolons, tabs, decimal commas and title rows
+between them. An empty cell is a key left out. The columns _comment_,
+_description_, _note_ and _remark_ are passed over. Semicolons, tabs, decimal commas and title rows
 are read as in any other table. A number that may have a thousands mark, such as
 1,234 or, between semicolons, 1.234, is refused. A row called Total that holds
 only sums or a count is passed over. A workbook's sheet is named as in

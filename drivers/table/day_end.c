@@ -28,6 +28,26 @@ Status midnight_ends_day(TimeReader times, size_t tag_column, const char *tag, b
     return OK;
 }
 
+void night_shifts_follow(NightShifts *shifts, const TimeReader *times, size_t line) {
+    if (times->date != shifts->date)
+        shifts->first = times->clock;
+    else if (times->clock < shifts->first && times->clock + DAY / 2 < shifts->last && shifts->nights++ == 0)
+        shifts->first_line = line;
+    shifts->date = times->date;
+    shifts->last = times->clock;
+}
+
+Status night_shifts_check(const NightShifts *shifts, const TimeReader *times, Error *error) {
+    if (shifts->nights < 2 || times->profile->falling || rows_options(times->rows)->has_day_start)
+        return OK;
+    return refuse(
+        error,
+        "%s:%zu: here and on other days, an early sample follows the evening's under the same date. If it was "
+        "cut after midnight, say when the date changes, as in --day-starts 06:00; if the dates are right, "
+        "give --day-starts 00:00",
+        rows_path(times->rows), shifts->first_line);
+}
+
 /* Whether adding `period` to one side would make the step an ordinary one. */
 static bool is_off_by(Duration period, Duration back, Duration usual) {
     return back < period && period - back <= CLAMP(2 * usual, period / 12, period / 3);

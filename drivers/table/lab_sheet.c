@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/wall_clock.h"
+#include "drivers/table/day_end.h"
 #include "drivers/table/lab_columns.h"
 #include "drivers/table/number_survey.h"
 #include "drivers/table/time_order.h"
@@ -16,6 +17,7 @@ typedef struct {
     size_t *filter_columns;
     NumberStyle styles[MAX_SPECIMENS];
     TimeOrder order;
+    NightShifts nights;
     LabResults results;
     LabSheetCounts counts;
 } Sheet;
@@ -115,6 +117,7 @@ static Status read_row(Sheet *sheet, const Row *row, size_t monitor, Error *erro
         return OK;
     }
     const Time wall = time_order_choose(&sheet->order, &stamp, true);
+    night_shifts_follow(&sheet->nights, &sheet->columns.sampled, row->line);
     time_order_add(&sheet->order, wall);
     result.sampled = time_from_wall(wall);
     read_specimens(sheet, row, &result);
@@ -146,6 +149,7 @@ static Status read_rows(Sheet *sheet, size_t monitor, Error *error) {
         }
     }
     TRY(time_reader_finish(&sheet->columns.sampled, error));
+    TRY(night_shifts_check(&sheet->nights, &sheet->columns.sampled, error));
     return sheet->columns.reported.rows ? time_reader_finish(&sheet->columns.reported, error) : OK;
 }
 

@@ -223,6 +223,14 @@ def test_a_lab_sheet_may_give_each_date_once(tmp_path):
     assert [row["reported"][5:13] for row in site.rows("lab")] == ["03-16T17", "03-17T01", "03-17T04", "03-17T08"]
 
 
+def test_a_lab_sheet_by_production_days_is_not_read_a_day_early(site):
+    rows = [f"{day}.03.2026,{cut},0.4" for day in (16, 17) for cut in ("10:00", "18:00", "02:00")]
+    path = site.save("date,time,value", *rows)
+    assert "--day-starts" in site.refusal("--lab", path)
+    millwatch("-c", site.config, "import", "--lab", path, "--day-starts", "06:00")
+    assert [row["time"][8:13] for row in site.rows("lab")] == ["16T10", "16T18", "17T02", "17T10", "17T18", "18T02"]
+
+
 def test_compressed_files_are_read_or_named(site):
     text, path = b"time,power\n2026-03-16 00:00,40\n", site.folder / "packed"
     path.write_bytes(gzip.compress(text))
