@@ -238,7 +238,8 @@ static void note_misspelt(const HistoryFiles *files) {
     for (size_t i = 0; i < files->series.count; i++)
         if (files->series.items[i].tags.count)
             name_index_set(bound, files->series.items[i].key, i);
-    for (const Series *series = files->series.items; series < files->series.items + files->series.count; series++) {
+    for (size_t i = 0; i < files->series.count; i++) {
+        const Series *series = &files->series.items[i];
         const size_t length = strlen(series->key);
         AUTO_FREE char *key =
             text_format("%.*s", (int)length - (length && series->key[length - 1] == '.'), series->key);
