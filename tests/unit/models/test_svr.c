@@ -148,13 +148,15 @@ TEST(residuals_do_not_drift_under_a_large_c) {
     smo_reset(smo, problem.targets);
     smo_retune(smo, problem.targets, 256, 0.01);
     assert_true(smo_solve(smo, kernel, 0.001, SIZE_MAX));
-    for (size_t row = 0; row < rows->rows; row++) {
-        const float *similarities = kernel_rows_get(kernel, row);
-        double residual = problem.targets[row];
-        for (size_t other = 0; other < rows->rows; other++)
-            residual -= smo->coefficients[other] * similarities[other];
-        assert_near(smo->arrays.residual[row], residual, 1e-4);
+    /* Summed by the rows that the solver used: with fused multiply-adds the kernel need not be symmetric to the bit. */
+    AUTO_FREE double *fitted = NEW(double, rows->rows);
+    for (size_t other = 0; other < rows->rows; other++) {
+        const float *similarities = kernel_rows_get(kernel, other);
+        for (size_t row = 0; row < rows->rows; row++)
+            fitted[row] += smo->coefficients[other] * similarities[row];
     }
+    for (size_t row = 0; row < rows->rows; row++)
+        assert_near(smo->arrays.residual[row], problem.targets[row] - fitted[row], 1e-4);
     free(problem.points.values);
     free(problem.targets);
 }
