@@ -2,11 +2,15 @@
 set(MILLWATCH_UNIT_DIR lib/systemd/system CACHE STRING "Where systemd's units go, from the prefix")
 
 find_program(SCDOC scdoc REQUIRED)
+# This first line has man run tbl, for a page's tables. scdoc leaves it out.
+set(preamble ${PROJECT_BINARY_DIR}/man-preamble)
+file(WRITE ${preamble} "'\\\" t\n")
 file(GLOB manual_sources CONFIGURE_DEPENDS docs/man/*.scd)
 foreach(source IN LISTS manual_sources)
   get_filename_component(page ${source} NAME_WLE)
   string(REGEX MATCH "[0-9]$" section ${page})
-  add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page} DEPENDS ${source})
+  add_custom_command(OUTPUT ${page} COMMAND cat ${preamble} > ${page} COMMAND ${SCDOC} < ${source} >> ${page}
+                     DEPENDS ${source})
   list(APPEND manuals ${page})
   install(FILES ${PROJECT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endforeach()
