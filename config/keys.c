@@ -256,6 +256,13 @@ const Key line_keys[] = {
     OTHER("products", product_keys),
     OTHER("tags", tag_keys),
     OTHER("monitors", monitor_keys),
+    OTHER("properties", NULL),
+    OTHER("inputs", NULL),
+    OTHER("sampled_at", NULL),
+    OTHER("period", NULL),
+    OTHER("lab", NULL),
+    OTHER("retrain", NULL),
+    OTHER("specification", NULL),
     END};
 #undef STRUCT
 

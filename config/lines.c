@@ -2,11 +2,11 @@
 
 #include "config/loader.h"
 
-/* The line's own keys win, but its tags and monitors are added to the template's. */
+/* The line's own keys win, but its tags, monitors and properties are added to the template's. */
 static const Node *apply_template(Loader *loader, const Node *node, const Node *template) {
-    Node *lists = arena_allocate(loader->scratch, 5, sizeof(Node));
+    Node *lists = arena_allocate(loader->scratch, 7, sizeof(Node));
     lists[0] = (Node){.place = node->place, .kind = NODE_MAP, .items = lists + 1};
-    for (const char *const *key = NAMES("tags", "monitors"); *key; key++) {
+    for (const char *const *key = NAMES("tags", "monitors", "properties"); *key; key++) {
         const Node *own = node_get(node, *key), *shared = node_get(template, *key);
         if (!own || !shared || own->kind != NODE_MAP || shared->kind != NODE_MAP)
             continue;

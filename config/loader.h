@@ -99,6 +99,12 @@ void read_tags(Loader *loader);
 void finish_links(Loader *loader, const Node *links); /* what in them refers to tags */
 void read_lines(Loader *loader);
 void read_monitors(Loader *loader, const Node *monitors);
+void read_specification(Loader *loader, size_t line); /* once the line's monitors are read */
+
+void check_limits(Loader *loader, const Node *node, Range limits);
+
+/* Tells of a product that a line with a list of products lacks. */
+void check_product(Loader *loader, const Node *name, const LineConfig *line);
 
 /* Whether the `alerts` of a monitor or of the top level has a delay. */
 bool gives_alert_delays(const Node *section);

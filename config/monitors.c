@@ -85,13 +85,13 @@ static void read_inputs(Loader *loader, const Node *node, MonitorConfig *monitor
     }
 }
 
-static void check_limits(Loader *loader, const Node *node, Range limits) {
+void check_limits(Loader *loader, const Node *node, Range limits) {
     if (limits.low >= limits.high)
         COMPLAIN(loader, node, "the low limit, %s, must be under the high one, %s", number_text(limits.low).text,
                  number_text(limits.high).text);
 }
 
-static void check_product(Loader *loader, const Node *name, const LineConfig *line) {
+void check_product(Loader *loader, const Node *name, const LineConfig *line) {
     for (size_t i = 0; i < line->products.count; i++)
         if (text_equal(line->products.items[i].name, name->text))
             return;
@@ -206,17 +206,56 @@ static void read_monitor_map(Loader *loader, const Node *monitors, size_t line) 
         read_monitor(loader, node_key(monitors, i), node_value(monitors, i), line);
 }
 
+/* The pairs of `own`, then those of `shared`; a map that both have is merged in the same way. */
+static const Node *inherit(Loader *loader, const Node *own, const Node *shared) {
+    if (!own || own->kind == NODE_EMPTY)
+        return shared;
+    if (own->kind != NODE_MAP || shared->kind != NODE_MAP)
+        return own;
+    Node *map = arena_allocate(loader->scratch, 1 + 2 * (size_t)own->count, sizeof(Node));
+    *map = (Node){.place = own->place, .kind = NODE_MAP, .count = own->count, .items = map + 1};
+    for (size_t i = 0; i < own->count; i++) {
+        const Node *other = node_get(shared, node_key(own, i)->text);
+        map[1 + 2 * i] = *node_key(own, i);
+        map[2 + 2 * i] = other ? *inherit(loader, node_value(own, i), other) : *node_value(own, i);
+    }
+    return node_merge(map, shared, loader->scratch);
+}
+
+/* A property is a monitor with a lab target, which takes what it leaves out from its line. */
+static void read_properties(Loader *loader, size_t line) {
+    const char *const *keys = NAMES("inputs", "sampled_at", "period", "lab", "retrain");
+    const Node *node = loader->line_nodes[line], *properties = node_get(node, "properties");
+    const size_t count = read_map(loader, properties, "properties", MAX_MONITORS);
+    if (!properties)
+        forbid_keys(loader, node, keys, "to a line without properties");
+    Node pairs[12] = {{.kind = NODE_TEXT, .text = "target"}, {.kind = NODE_TEXT, .text = "lab"}};
+    Node shared = {.kind = NODE_MAP, .count = 1, .items = pairs};
+    for (const char *const *key = keys; *key; key++)
+        if (node_get(node, *key))
+            memcpy(&pairs[2 * (size_t)shared.count++], node_get(node, *key) - 1, 2 * sizeof(Node));
+    for (size_t i = 0; i < count; i++) {
+        shared.place = node_key(properties, i)->place;
+        forbid_keys(loader, node_value(properties, i), NAMES("target"), "to a property, which the lab measures");
+        read_monitor(loader, node_key(properties, i), inherit(loader, node_value(properties, i), &shared), line);
+    }
+}
+
 void read_monitors(Loader *loader, const Node *monitors) {
     Config *config = loader->config;
     size_t count = monitors ? monitors->count : 0;
     for (size_t i = 0; i < config->lines.count; i++)
-        count += read_map(loader, node_get(loader->line_nodes[i], "monitors"), "monitors", MAX_MONITORS);
+        count += read_map(loader, node_get(loader->line_nodes[i], "monitors"), "monitors", MAX_MONITORS) +
+                 read_map(loader, node_get(loader->line_nodes[i], "properties"), "properties", MAX_MONITORS);
     if (count > MAX_MONITORS) {
         mistakes_add(loader->mistakes, place_at(0, 1), "past the limit of %d monitors", MAX_MONITORS);
         return;
     }
     ARENA_RESERVE(config->memory, config->monitors, count);
     read_monitor_map(loader, monitors, NONE);
-    for (size_t i = 0; i < config->lines.count; i++)
+    for (size_t i = 0; i < config->lines.count; i++) {
         read_monitor_map(loader, node_get(loader->line_nodes[i], "monitors"), i);
+        read_properties(loader, i);
+        read_specification(loader, i);
+    }
 }

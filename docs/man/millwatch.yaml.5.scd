@@ -294,8 +294,8 @@ _cv01_ is called _cv01.NAME_. Inside the line, and in its monitors, a name means
 the line's own tag if there is one, and else the global one.
 
 An entry of *templates* has the same keys, but for *template*. A line's own keys
-beat its template's; its tags and monitors are added to the template's, and
-replace those of the same name.
+beat its template's; its tags, monitors and properties are added to the
+template's, and replace those of the same name.
 
 ```
 lines:
@@ -331,6 +331,40 @@ templates:
 
 *tags*, *monitors*
 	As at the top level.
+
+*properties*
+	A map from what the lab tests on the line's boards to the keys of a monitor,
+	without *target*. Property _IB_ of line _press1_ is the monitor _press1.IB_.
+
+*inputs*, *sampled_at*, *period*, *lab*, *retrain*
+	As for a monitor, written once for all the line's properties. A property's own
+	keys beat them, key by key.
+
+*specification*
+	The limits of the line's properties and monitors, by product: a map from
+	products to maps from properties to *low* and *high*, or the name of a sheet. A
+	product that is meant to have no limit for a property has {} there.
+
+```
+lines:
+  press1:
+    product: {tag: recipe}
+    inputs: [resin, density, press_factor]
+    lab: {reported_after: 2h, columns: {time: Cut, id: Board}}
+    properties:
+      IB: {units: N/mm2}
+      swelling: {units: "%", lab: {reported_after: 26h}}
+    specification:
+      P2-16: {IB: {low: 0.35}, swelling: {}}
+      P5-18: {IB: {low: 0.45}, swelling: {high: 10}}
+```
+
+A specification sheet, CSV or _FILE.xlsx#SHEET_, has a row for each product, named
+in the column _product_ or else in the first. A column such as _IB min_ or
+_swelling max_ holds numbers. A column named _IB_ alone holds limits such as >=
+0.35, <= 14 or 600..700. A dash says that no limit is meant. Other columns are
+passed over, so a property with no column must have *limits*, if only {}. The
+sheet is read with the config: reload after changing it.
 
 ## speed
 
