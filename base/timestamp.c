@@ -90,8 +90,8 @@ static Status from_local(const char *text, Time local, Time *time, Error *error)
         return refuse(error, "'%.80s' does not exist in local time: the clocks went forward then", text);
     if (count == 2)
         return refuse(error, "'%.80s' came twice when the clocks went back: write %s or %s", text,
-                      time_iso(time_from_wall(readings[0])).text, time_iso(time_from_wall(readings[1])).text);
-    *time = time_from_wall(readings[0]);
+                      time_iso(readings[0]).text, time_iso(readings[1]).text);
+    *time = readings[0];
     return OK;
 }
 
@@ -112,7 +112,7 @@ Status time_parse(const char *text, Time *time, Error *error) {
         return refuse(error, "'%.80s' names a day that its month does not have", text);
     if (!has_offset)
         return from_local(text, written, time, error);
-    *time = time_from_wall(written - zone.tm_gmtoff * SECOND);
+    *time = written - zone.tm_gmtoff * SECOND;
     return OK;
 }
 
@@ -127,10 +127,10 @@ Status time_parse_typed(const char *text, Time now, Time *time, Error *error) {
     const char *rest = parse_time_of_day(text, &span);
     if (!rest || *rest)
         return time_parse(text, time, error);
-    const Time wall = time_to_wall(now), local_now = wall + zone_offset(wall);
+    const Time local_now = now + zone_offset(now);
     const Time today = time_floor(local_now, DAY) + span;
     Time readings[2];
-    const bool has_passed = zone_readings(today, readings) ? readings[0] <= wall : today <= local_now;
+    const bool has_passed = zone_readings(today, readings) ? readings[0] <= now : today <= local_now;
     return from_local(text, has_passed ? today : today - DAY, time, error);
 }
 
@@ -146,9 +146,8 @@ static ShortText calendar_text(Time time, char separator) {
 }
 
 ShortText time_iso(Time time) {
-    const Time wall = time_to_wall(time);
-    const int fraction = (int)(wall - time_floor(wall, SECOND));
-    ShortText out = calendar_text(wall, 'T');
+    const int fraction = (int)(time - time_floor(time, SECOND));
+    ShortText out = calendar_text(time, 'T');
     const size_t length = strlen(out.text), room = sizeof out.text - length;
     if (fraction == 0)
         memcpy(out.text + length, "Z", 2);
@@ -160,6 +159,5 @@ ShortText time_iso(Time time) {
 }
 
 ShortText time_local(Time time) {
-    const Time wall = time_to_wall(time);
-    return calendar_text(wall + zone_offset(wall), ' ');
+    return calendar_text(time + zone_offset(time), ' ');
 }

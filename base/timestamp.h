@@ -1,5 +1,4 @@
-/* Time as microseconds since 1970 on a clock that never goes back, and its spellings. Reading and printing go through
- * base/wall_clock.h, so they show what the wall clock showed. */
+/* Time as microseconds since 1970 in UTC, and its spellings. */
 #pragma once
 
 #include <stdint.h>

@@ -1,18 +1,8 @@
 #include "base/wall_clock.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <time.h>
 
 #include "base/memory.h"
-
-/* Only appended to, so readers on other threads need no lock. */
-static struct {
-    Time since;
-    Duration offset;
-} steps[65536];
-static atomic_size_t step_count;
-static pthread_mutex_t appending = PTHREAD_MUTEX_INITIALIZER;
 
 static Time clock_now(clockid_t clock) {
     struct timespec now;
@@ -26,32 +16,6 @@ Time wall_clock_now(void) {
 
 Time boot_clock_now(void) {
     return clock_now(CLOCK_BOOTTIME);
-}
-
-void wall_clock_add_step(Time since, Duration offset) {
-    pthread_mutex_lock(&appending);
-    const size_t count = step_count;
-    if (count < COUNT_OF(steps) && (count == 0 || since > steps[count - 1].since)) {
-        steps[count].since = since;
-        steps[count].offset = offset;
-        step_count = count + 1;
-    }
-    pthread_mutex_unlock(&appending);
-}
-
-Time time_to_wall(Time time) {
-    for (size_t i = step_count; i-- > 0;)
-        if (time >= steps[i].since)
-            return time + steps[i].offset;
-    return time;
-}
-
-Time time_from_wall(Time wall) {
-    Time until = NEVER;
-    for (size_t i = step_count; i-- > 0; until = steps[i].since)
-        if (wall - steps[i].offset >= steps[i].since)
-            return MIN(wall - steps[i].offset, until);
-    return MIN(wall, until);
 }
 
 #define ZONE_FOLDER "/usr/share/zoneinfo/"
@@ -77,8 +41,12 @@ Status zone_use(const char *name, Error *error) {
         return refuse(error, "unknown time zone '%.80s': use a name such as Europe/Warsaw or UTC", name);
     if (name && !text_equal(name, getenv("TZ")))
         setenv("TZ", name, 1);
-    tzset();
+    zone_refresh();
     return OK;
+}
+
+void zone_refresh(void) {
+    tzset();
 }
 
 Duration zone_offset(Time wall) {

@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 #include <malloc.h>
+#include <math.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -174,6 +175,22 @@ void text_list_free(TextList *list) {
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i]);
     free(list->items);
+}
+
+const char *config_unguarded(const Config *config, const MonitorConfig *monitor, const char *product) {
+    const LimitsConfig *limits = &monitor->limits;
+    if (limits->products.count == 0)
+        return NULL;
+    for (size_t i = 0; i < limits->products.count; i++)
+        if (text_equal(limits->products.items[i].product, product))
+            return NULL;
+    const LineConfig *line = &config->lines.items[monitor->line];
+    bool listed = line->products.count == 0;
+    for (size_t i = 0; i < line->products.count; i++)
+        listed |= text_equal(line->products.items[i].name, product);
+    if (!isfinite(limits->all.low) && !isfinite(limits->all.high))
+        return listed ? "has no limit, though others have" : "is not under the line's products, and has no limit";
+    return listed ? NULL : "is not under the line's products, so only the general limit guards it";
 }
 
 Range config_limits(const MonitorConfig *monitor, const char *product) {

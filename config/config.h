@@ -322,6 +322,9 @@ size_t config_find_monitor(const Config *config, const char *name);
 /* The limits that apply to a product, which is NULL or empty for none. */
 Range config_limits(const MonitorConfig *monitor, const char *product);
 
+/* Why a product lacks the limits that a monitor's others have, or NULL. */
+const char *config_unguarded(const Config *config, const MonitorConfig *monitor, const char *product);
+
 /* "HOST:PORT" or "[IPV6]:PORT". The port may be left out unless `usual_port` is 0. Free the host. */
 Status endpoint_parse(const char *text, int usual_port, Endpoint *endpoint, Error *error);
 

@@ -1,7 +1,7 @@
 #include "drivers/lab_result.h"
 
 const char *lab_standing_name(LabStanding standing) {
-    static const char *const names[] = {"accepted", "held", "corrected", "withdrawn"};
+    static const char *const names[] = {"accepted", "held", "corrected", "withdrawn", "undone"};
     return names[standing];
 }
 

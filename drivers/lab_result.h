@@ -12,6 +12,7 @@ typedef enum {
     LAB_HELD,      /* looks like a slip: not learnt from until it is confirmed */
     LAB_CORRECTED, /* a later entry replaces it */
     LAB_WITHDRAWN,
+    LAB_UNDONE, /* with its import, so importing it again brings it back */
 } LabStanding;
 
 /* Holds no pointers, so it is copied by assignment. Empty text means "not given". */

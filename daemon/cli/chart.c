@@ -109,7 +109,7 @@ static void draw_time_ticks(const Plot *plot) {
         step = steps[i];
     const Time first = (Time)plot->x.low, last = (Time)plot->x.high;
     for (Time local = time_floor(first + zone_offset(first), step);; local += step) {
-        const Time tick = time_from_wall(local - zone_offset(local - zone_offset(local)));
+        const Time tick = local - zone_offset(local - zone_offset(local));
         if (tick > last)
             return;
         ShortText label = time_local(tick);

@@ -153,6 +153,6 @@ Status option_duration(const Invocation *invocation, const char *name, Duration 
 
 Status option_time(const Invocation *invocation, const char *name, Time *time, Error *error) {
     const char *text = option_text(invocation, name);
-    const Time now = time_from_wall(wall_clock_now());
+    const Time now = wall_clock_now();
     return text ? error_context(time_parse_typed(text, now, time, error), error, "--%s", name) : OK;
 }

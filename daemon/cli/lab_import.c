@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "daemon/engine/lab/doubt.h"
+#include "daemon/store/import.h"
 #include "drivers/table/lab_sheet.h"
 
 enum { FEW_WITNESSES = 20, MOST_WITNESSES = 2000 };
@@ -12,13 +13,13 @@ enum { FEW_WITNESSES = 20, MOST_WITNESSES = 2000 };
 #define FURTHEST_TIME_CORRECTION (7 * DAY)
 
 typedef struct {
-    Store *store;
     const Config *config;
     const LabResults *sheet;
     LabResults entries;
     NumberList accepted;
     json_t *places; /* lists of places in `entries`, by sample id and by sampling time */
     size_t stored_before;
+    LabResults *planned; /* until it is stored, an entry's id is minus its place here, less one */
     LabImportCounts counts;
 } LabRecord;
 
@@ -38,6 +39,8 @@ static json_t *places_under(LabRecord *record, const LabResult *result, bool by_
 
 static void index_entry(LabRecord *record, size_t place) {
     const LabResult *entry = &record->entries.items[place];
+    if (entry->standing == LAB_UNDONE)
+        return;
     if (entry->standing == LAB_ACCEPTED)
         PUSH(record->accepted, entry->value);
     json_array_append_new(places_under(record, entry, false), json_integer((json_int_t)place));
@@ -100,7 +103,7 @@ static char *doubt_on(const LabRecord *record, const LabResult *row) {
     return lab_result_doubt(monitor, row, witnesses, count, no_interval);
 }
 
-static Status add_entry(LabRecord *record, const LabResult *read, Match match, Time now, Error *error) {
+static void add_entry(LabRecord *record, const LabResult *read, Match match, Time now) {
     AUTO_FREE char *doubt = doubt_on(record, read);
     LabResult row = *read;
     row.standing = doubt ? LAB_HELD : LAB_ACCEPTED;
@@ -112,19 +115,19 @@ static Status add_entry(LabRecord *record, const LabResult *read, Match match, T
         row.reported = MAX(row.reported, match.current->reported);
         match.current->standing = LAB_CORRECTED;
     }
-    TRY(store_lab_add(record->store, record->config, &row, error));
+    row.id = -1 - (int64_t)record->planned->count;
+    PUSH(*record->planned, row);
     ++*(match.current ? &record->counts.corrected : &record->counts.added);
     record->counts.beside += !match.current && match.beside;
     record->counts.held += row.standing == LAB_HELD;
     PUSH(record->entries, row);
     index_entry(record, record->entries.count - 1);
-    return OK;
 }
 
-static Status import_row(LabRecord *record, const LabResult *row, Time now, Error *error) {
+static void import_row(LabRecord *record, const LabResult *row, Time now) {
     if (row->sampled > now) {
         record->counts.in_future++;
-        return OK;
+        return;
     }
     Match match = {0};
     if (row->sample_id[0])
@@ -136,15 +139,15 @@ static Status import_row(LabRecord *record, const LabResult *row, Time now, Erro
                               row->reported > match.current->reported && row->reported <= now &&
                               text_equal(match.current->author, "import");
     if (!match.same || changed_back)
-        return add_entry(record, row, match, now, error);
-    ++*(match.same->standing <= LAB_HELD ? &record->counts.known : &record->counts.superseded);
-    return OK;
+        add_entry(record, row, match, now);
+    else
+        ++*(match.same->standing <= LAB_HELD ? &record->counts.known : &record->counts.superseded);
 }
 
 static Status import_monitor(Store *store, const Config *config, size_t monitor, const LabResults *results, Time now,
-                             LabImportCounts *counts, Error *error) {
+                             LabResults *planned, LabImportCounts *counts, Error *error) {
     __attribute__((cleanup(record_release)))
-    LabRecord record = {store, config, results, .places = json_object(), .counts = *counts};
+    LabRecord record = {config, results, .places = json_object(), .planned = planned, .counts = *counts};
     TRY(store_lab_list(store, config, (LabQuery){.monitor = config->monitors.items[monitor].name}, &record.entries,
                        error));
     record.stored_before = record.entries.count;
@@ -152,20 +155,33 @@ static Status import_monitor(Store *store, const Config *config, size_t monitor,
         index_entry(&record, i);
     for (size_t i = 0; i < results->count; i++)
         if (results->items[i].monitor == monitor)
-            TRY(import_row(&record, &results->items[i], now, error));
+            import_row(&record, &results->items[i], now);
     *counts = record.counts;
     return OK;
 }
 
-Status lab_import(Store *store, const Config *config, const LabResults *results, Time now, LabImportCounts *counts,
-                  Error *error) {
+static Status store_planned(Store *store, const Config *config, LabResults *planned, int64_t import, Error *error) {
+    for (LabResult *row = planned->items; row < planned->items + planned->count; row++) {
+        if (row->replaces < 0)
+            row->replaces = planned->items[-1 - row->replaces].id;
+        TRY(store_lab_add(store, config, row, error));
+    }
+    return store_import_add_results(store, import, planned->items[0].id, planned->items[planned->count - 1].id, error);
+}
+
+/* Judging takes far longer than storing, so it is done before the store is locked. */
+Status lab_import(Store *store, const Config *config, const LabResults *results, int64_t import, Time now,
+                  LabImportCounts *counts, Error *error) {
     LabImportCounts total = {0};
+    LabResults planned = {0};
     Status status = OK;
-    TRY(store_begin(store, error));
     for (size_t monitor = 0; status == OK && monitor < config->monitors.count; monitor++)
         if (config->monitors.items[monitor].kind == MONITOR_LAB)
-            status = import_monitor(store, config, monitor, results, now, &total, error);
-    TRY(store_end(store, status, error));
-    *counts = total;
-    return OK;
+            status = import_monitor(store, config, monitor, results, now, &planned, &total, error);
+    if (status == OK && planned.count && (status = store_begin(store, error)) == OK)
+        status = store_end(store, store_planned(store, config, &planned, import, error), error);
+    free(planned.items);
+    if (status == OK)
+        *counts = total;
+    return status;
 }

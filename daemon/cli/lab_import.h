@@ -16,5 +16,5 @@ typedef struct {
 bool lab_row_corrects(const LabResult *row, const LabResult *entry);
 
 /* `results` are in reported order. All are stored, or none. */
-Status lab_import(Store *store, const Config *config, const LabResults *results, Time now, LabImportCounts *counts,
-                  Error *error);
+Status lab_import(Store *store, const Config *config, const LabResults *results, int64_t import, Time now,
+                  LabImportCounts *counts, Error *error);

@@ -15,6 +15,5 @@ Status stored_open(const Invocation *invocation, const char *monitor, Stored **s
 void stored_destroy(Stored *stored);
 DEFINE_AUTO(Stored, stored_destroy)
 
-/* --from and --to; an end that was not given is open. Read them once the store is open, as it knows the clock's steps.
- */
+/* --from and --to; an end that was not given is open. */
 Status option_period(const Invocation *invocation, Time *from, Time *to, Error *error);

@@ -82,6 +82,14 @@ static int64_t last_result_id(const LabResults *results) {
     return last;
 }
 
+static json_t *standings(const Config *config, const EnginePast *past) {
+    json_t *monitors = json_array();
+    for (size_t i = 0; past->models && i < config->monitors.count; i++)
+        json_array_append_new(monitors, json_pack("{ss* ss*}", "definition", past->models[i].definition, "withheld",
+                                                  past->models[i].withheld));
+    return monitors;
+}
+
 Engine *engine_create(const Config *config, const EngineOutputs *outputs, const EnginePast *past, Time now) {
     AUTO(json_t) saved = state_recall(past, "", "state");
     AUTO(json_t) sensors = state_recall(past, "", "sensors");
@@ -95,7 +103,8 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
                        .frozen = NEW(bool, config->tags.count),
                        .exclusions = exclusions_create(config, json_object_get(saved, "exclusions")),
                        .monitors = NEW(MonitorCore, config->monitors.count)};
-    log_event(engine, json_pack("{ss sI}", "event", "start", "last_result", (json_int_t)last_result_id(past->results)));
+    log_event(engine, json_pack("{ss sI so}", "event", "start", "last_result",
+                                (json_int_t)last_result_id(past->results), "monitors", standings(config, past)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
     engine->sensors = sensor_watch_create(config, engine->alerts, sensors);
     start_monitors(engine, past, saved != NULL);

@@ -37,6 +37,8 @@ typedef struct {
     ModelSet *stored;    /* of the last round that has a model number, or NULL */
     int model;           /* that number, or 0 */
     ModelSet *preloaded; /* from model_set_preload() */
+    char *definition;    /* in place of monitor_definition()'s, or NULL */
+    char *withheld;      /* why the monitor may neither estimate nor train, or NULL */
 } PastModels;
 
 /* What the engine starts from. It is only borrowed during engine_create(). Any part may be zero. */

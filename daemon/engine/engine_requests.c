@@ -16,15 +16,20 @@ static Status handle_alert(Engine *engine, const json_t *request, json_t *reply,
     return alerts_request(engine->alerts, engine->now, request, reply, error);
 }
 
+static Status find_working_monitor(const Engine *engine, const json_t *request, Monitor **monitor, Error *error) {
+    TRY(find_monitor(engine, request, monitor, error));
+    return (*monitor)->withheld ? refuse(error, "%s: %s", (*monitor)->config->name, (*monitor)->withheld) : OK;
+}
+
 static Status handle_retrain(Engine *engine, const json_t *request, json_t *reply, Error *error) {
     Monitor *monitor = NULL;
-    TRY(find_monitor(engine, request, &monitor, error));
+    TRY(find_working_monitor(engine, request, &monitor, error));
     return monitor->policy->request(monitor->self, request, reply, error);
 }
 
 static Status handle_advise(Engine *engine, const json_t *request, json_t *reply, Error *error) {
     Monitor *monitor = NULL;
-    TRY(find_monitor(engine, request, &monitor, error));
+    TRY(find_working_monitor(engine, request, &monitor, error));
     return advise(monitor, request, reply, error);
 }
 

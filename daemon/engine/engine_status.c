@@ -33,7 +33,7 @@ static json_t *monitor_status(const Monitor *monitor) {
                           config->line == NONE ? NULL : monitor->site->lines.items[config->line].name, "target",
                           monitor_kind_name(config->kind), "limits", "low", json_from_number(limits.low), "high",
                           json_from_number(limits.high), "period_s", duration_seconds(config->period), "pinned",
-                          monitor->pinned, "training", monitor->training));
+                          monitor->pinned, "training", monitor->training && !monitor->withheld));
     monitor->policy->status(monitor->self, status);
     return status;
 }

@@ -24,6 +24,7 @@ typedef enum { LINE_RUNNING, LINE_SETTLING, LINE_STOPPED, LINE_UNKNOWN } LineSta
 typedef struct {
     Time time;        /* when the material was at the last input's station; NO_TIME if it cannot be traced */
     LineState line;   /* running only if the line ran, and had settled, all the while that the material was made */
+    bool starting;    /* it is settling after a start, not just after a product change */
     Duration spacing; /* of the samples behind it: the slowest input's period, or the record's spacing */
     double measured;  /* the target, if it is a tag */
     char product[PRODUCT_SIZE];

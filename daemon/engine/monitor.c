@@ -46,7 +46,11 @@ void monitor_train(Monitor *monitor, Dataset *rows, json_t *settings) {
     TrainingJob *job = NEW(TrainingJob, 1);
     *job = (TrainingJob){monitor->index, monitor->config->kind, rows, settings, model_set_share(monitor->models)};
     monitor->training = true;
-    monitor->outputs->train(monitor->outputs->context, job);
+    /* Whatever settles the question starts the engine afresh, so this job need never come back. */
+    if (monitor->withheld)
+        training_job_destroy(job);
+    else
+        monitor->outputs->train(monitor->outputs->context, job);
 }
 
 static void record_round(const Monitor *monitor, Round *round, ModelSet *set) {
@@ -124,7 +128,11 @@ void monitor_start(MonitorCore *core, const EnginePast *past) {
     core->files = (uint64_t)json_get_integer(saved, "files", 0);
     core->held = NEW(bool, monitor->config->inputs.count);
     monitor->pinned = json_get_flag(saved, "pinned");
-    monitor->definition = monitor_definition(monitor->site, monitor->index);
+    const PastModels *known = past->models ? &past->models[monitor->index] : &(PastModels){0};
+    monitor->definition =
+        known->definition ? text_copy(known->definition) : monitor_definition(monitor->site, monitor->index);
+    monitor->withheld = text_copy(known->withheld);
+    core->coverage = coverage_watch_start(monitor);
     monitor->frame = (Frame){.time = NO_TIME, .line = LINE_UNKNOWN, .measured = NAN};
     monitor->policy = policy_for(monitor->config->kind);
     const bool same_policy = json_get_flag(saved, "measured") == (monitor->config->kind == MONITOR_MEASURED);
@@ -141,6 +149,7 @@ void monitor_stop(MonitorCore *core) {
     model_set_release(core->monitor.models);
     free(core->monitor.frame.features);
     free(core->monitor.definition);
+    free(core->monitor.withheld);
     free(core->held);
 }
 
@@ -229,7 +238,15 @@ void monitor_tick(MonitorCore *core, const Signals *signals) {
     memcpy(estimate.product, monitor->frame.product, sizeof estimate.product);
     judge_inputs(core, signals, &estimate);
     judge_line(monitor, &estimate);
+    if (monitor->withheld) {
+        estimate.state = STATE_NO_DATA;
+        snprintf(estimate.reason, sizeof estimate.reason, "%s", monitor->withheld);
+    }
     monitor->policy->tick(monitor->self, &monitor->frame, &estimate);
+    /* Material that stood in the line through a stop is like none that the models have seen. */
+    if (monitor->frame.starting)
+        estimate.value = estimate.low = estimate.high = estimate.bias = NAN;
+    coverage_watch_tick(&core->coverage, monitor, &estimate);
     monitor->estimate = estimate;
     monitor->outputs->estimated(monitor->outputs->context, monitor->index, &estimate);
 }

@@ -19,6 +19,7 @@ typedef struct {
     const SensorWatch *sensors;
     const Exclusions *exclusions;
     char *definition; /* cached rows made under another one are void */
+    char *withheld;   /* why it may neither estimate nor train, or NULL */
     Time now;
 
     Lags lags;   /* of the live frames; none at first */

@@ -3,9 +3,11 @@
 
 #include "daemon/engine/monitor.h"
 #include "daemon/engine/signals/signals.h"
+#include "daemon/engine/watch/coverage.h"
 
 typedef struct {
     Monitor monitor;
+    CoverageWatch coverage;
     Time next_tick;
     uint64_t files;      /* of the model files last taken up */
     uint64_t saved_hash; /* of the state last kept */

@@ -35,7 +35,7 @@ static Status follow_store(AlertFeed *feed, Error *error) {
     if (feed->store && (!exists || file.st_ino != feed->store_inode))
         store_close(TAKE(feed->store));
     if (feed->store)
-        return store_follow_clock(feed->store, error);
+        return OK;
     feed->store_inode = exists ? file.st_ino : 0;
     return exists ? store_open(feed->state_dir, STORE_READ, &feed->store, error) : OK;
 }

@@ -20,6 +20,7 @@ typedef struct {
     unsigned generation;
     Site *site;
     FrameJob *frames;
+    char *damage; /* that reading them met */
     TrainingJob *training;
     size_t monitor;
     TrainingOutcome outcome;
@@ -33,6 +34,7 @@ static Errand *errand_create(Jobs *jobs) {
 
 static void errand_destroy(Errand *errand) {
     frame_job_destroy(errand->frames);
+    free(errand->damage);
     model_set_release(errand->outcome.set);
     site_release(errand->site);
     free(errand);
@@ -43,7 +45,7 @@ static bool still_wanted(const Errand *errand) {
     return errand->generation == errand->jobs->generation;
 }
 
-static void fill_from_store(FrameJob *job, const Config *config) {
+static void fill_from_store(FrameJob *job, const Config *config, char **damage) {
     AUTO(Store) store = NULL;
     job->status = store_open(config->state_dir, STORE_READ, &store, &job->error);
     if (job->status != OK)
@@ -51,11 +53,14 @@ static void fill_from_store(FrameJob *job, const Config *config) {
     AUTO(StoreArchive) stored = store_archive_create(store, config);
     const Archive archive = store_archive(stored);
     frame_job_fill(job, config, &archive);
+    *damage = store_archive_damage(stored);
 }
 
 static void deliver_frames(void *argument) {
     AUTO(Errand) errand = argument;
     Service *service = errand->jobs->service;
+    if (still_wanted(errand) && errand->damage)
+        engine_system(service->engine, service_stamp(service), "damage", errand->damage);
     if (still_wanted(errand))
         engine_frames(service->engine, service_stamp(service), TAKE(errand->frames));
 }
@@ -68,7 +73,7 @@ static void read_frames(void *argument) {
     while (still_wanted(errand) && store_writer_flush(service->writer, &job->error) != OK)
         usleep(SECOND / 2);
     if (still_wanted(errand))
-        fill_from_store(job, errand->site->config);
+        fill_from_store(job, errand->site->config, &errand->damage);
     mailbox_post(service->inbox, deliver_frames, errand);
 }
 

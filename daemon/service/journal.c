@@ -56,7 +56,7 @@ static void write_entry(void *argument) {
     AUTO_FREE Entry *entry = argument;
     const char *message = (char *)entry->fields[0].iov_base + strlen("MESSAGE=");
     if (!entry->journal->under_systemd || sd_journal_sendv(entry->fields, entry->count) < 0)
-        fprintf(stderr, "%s %s\n", time_iso(time_from_wall(time_floor(entry->wall, MILLISECOND))).text, message);
+        fprintf(stderr, "%s %s\n", time_iso(time_floor(entry->wall, MILLISECOND)).text, message);
     for (int i = 0; i < entry->count; i++)
         free(entry->fields[i].iov_base);
 }

@@ -48,7 +48,7 @@ static void take_cycle(void *argument) {
     for (size_t i = 0; feed->new_tags && i < cycle->count; i++)
         cycle->samples[i].tag = feed->new_tags[cycle->samples[i].tag];
     if (!feed->retired || feed->new_tags) {
-        const SampleBatch batch = {.time = live_clock_stamp(&service->clock, cycle->time),
+        const SampleBatch batch = {.time = live_clock_stamp_poll(&service->clock, cycle->time),
                                    .samples = cycle->samples,
                                    .count = cycle->count,
                                    .texts = (const char *const *)cycle->texts};
@@ -66,7 +66,7 @@ static void tell_engine(const HealthReport *report, KnownHealth *known, int unit
     if (*known == health || *known == HEALTH_UNUSED)
         return;
     *known = health;
-    engine_link(service->engine, live_clock_stamp(&service->clock, report->time), report->feed->link, unit, trouble);
+    engine_link(service->engine, live_clock_stamp_poll(&service->clock, report->time), report->feed->link, unit, trouble);
     service->summary_stale = true;
 }
 
@@ -173,7 +173,7 @@ void links_follow_config(Links *links, const Config *old) {
     links->count = config->links.count;
     for (size_t link = 0; link < links->count; link++)
         if (!feeds[link].thread)
-            feeds[link].thread = link_thread_start(config, link, service->clock.offset, on_cycle, &feeds[link]);
+            feeds[link].thread = link_thread_start(config, link, service->clock.link_offset, on_cycle, &feeds[link]);
 }
 
 void links_stop(Links *links) {

@@ -63,10 +63,10 @@ static int on_store_news(UNUSED sd_event_source *source, UNUSED int descriptor, 
 
 static int on_tick(UNUSED sd_event_source *source, UNUSED uint64_t due, void *context) {
     Service *service = ((Loop *)context)->service;
-    const Time now = live_clock_now(&service->clock);
-    /* What was polled before the tick belongs to it. */
+    const Time boot = boot_clock_now();
+    /* What was polled before the tick belongs to it. A request in the inbox may step the clock. */
     mailbox_work(service->inbox);
-    service_advance(service, now);
+    service_advance(service, boot + service->clock.offset);
     return 0;
 }
 

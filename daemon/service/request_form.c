@@ -62,6 +62,7 @@ static const Form forms[] = {
     {"exclusions", "", ""},
     {"baseline", "subject action", "from to"},
     {"advise", "monitor", NULL},
+    {"settle_clock", "", "from"},
     {"reload", "", ""},
     {"refresh", "", ""},
     {"flush", "", ""},

@@ -93,9 +93,10 @@ static Status choose_and_activate(ClientRequest *request, Chooser *choose, Activ
     TRY(store_round_set(store, activation->chosen->id, &activation->set, error));
     if (!activation->set)
         return refuse(error, "the store does not hold those models");
-    AUTO_FREE char *definition = monitor_definition(service->site->config, activation->monitor);
+    AUTO_STANDING standing = {0};
+    TRY(store_monitor_standing(store, activation->name, &standing, error));
     /* The engine refuses a set that was made for other inputs. */
-    if (text_equal(definition, activation->set->definition))
+    if (text_equal(standing.definition, activation->set->definition))
         training_prepare(&service->site->config->monitors.items[activation->monitor], activation->set);
     TRY(request_on_engine(request, activate, activation, error));
     TRY(request_confirm(request, error));

@@ -1,14 +1,32 @@
-/* Starting the engine afresh: with a new config, or with what was imported into the store. */
+/* Starting the engine afresh: with a new config, or with what a command changed in the store. */
 #include "daemon/service/requests.h"
 
-static Status restart(ClientRequest *request, void *site, Error *error) {
-    return service_restart(request->service, site, error);
+typedef struct {
+    Site *site;
+    ConfigEffects *effects;
+} Restart;
+
+static Status restart(ClientRequest *request, void *argument, Error *error) {
+    const Restart *wanted = argument;
+    return service_restart(request->service, wanted->site, wanted->effects, error);
 }
 
-static Status restart_with(ClientRequest *request, Site *site, Error *error) {
+static Status restart_with(ClientRequest *request, Site *site, ConfigEffects *effects, Error *error) {
     /* The engine's thread flushes too. This leaves it little to wait for, and spares it a disk that is failing. */
     TRY(store_writer_flush(request->service->writer, error));
-    return request_on_engine(request, restart, site, error);
+    return request_on_engine(request, restart, &(Restart){site, effects}, error);
+}
+
+/* Takes the message, and adds a line for each effect. */
+static void say_with_effects(ClientRequest *request, char *message, const ConfigEffects *effects) {
+    json_t *listed = json_array();
+    for (size_t i = 0; i < effects->sentences.count; i++) {
+        AUTO_FREE char *earlier = message;
+        message = text_format("%s\n%s.", earlier, effects->sentences.items[i]);
+        json_array_append_new(listed, json_from_text(effects->sentences.items[i]));
+    }
+    json_object_set_new(request->result, "effects", listed);
+    request_say(request, message);
 }
 
 /* The journal gets all the mistakes, and the reply as many whole lines as fit. */
@@ -37,23 +55,25 @@ Status request_reload(ClientRequest *request, Error *error) {
         return refuse(error, "a new state_dir takes a restart; the old config runs on");
     if (!site->config->timezone && service->site->config->timezone)
         return refuse(error, "going back to the system's time zone takes a restart; the old config runs on");
-    TRY(error_context(restart_with(request, site, error), error, "the old config runs on"));
+    AUTO_EFFECTS effects = {0};
+    TRY(error_context(restart_with(request, site, &effects, error), error, "the old config runs on"));
     journal_note(service->journal, LOG_INFO, "%s was reloaded by %s", service->config_path,
                  json_get_text(request->members, "author"));
-    request_say(request, text_format("The service now runs the new %s.", service->config_path));
+    say_with_effects(request, text_format("The service now runs the new %s.", service->config_path), &effects);
     return request_confirm(request, error);
 }
 
-static Status rebuild_rows(ClientRequest *request, void *argument, Error *error) {
-    (void)argument;
-    AUTO(json_t) members = json_deep_copy(request->members);
-    AUTO(json_t) reply = NULL;
-    return engine_request(request->service->engine, service_stamp(request->service), members, &reply, error);
+/* If the damage is still there, the next read of it says so. */
+static Status forget_damage(ClientRequest *request, void *argument, Error *error) {
+    (void)argument, (void)error;
+    engine_system(request->service->engine, service_stamp(request->service), "damage", NULL);
+    return OK;
 }
 
 Status request_refresh(ClientRequest *request, Error *error) {
-    TRY(restart_with(request, request->service->site, error));
-    TRY(request_on_engine(request, rebuild_rows, NULL, error));
-    request_say(request, text_copy("The service has taken up the imported history and lab results."));
+    AUTO_EFFECTS effects = {.rereads = true};
+    TRY(request_on_engine(request, forget_damage, NULL, error));
+    TRY(restart_with(request, request->service->site, &effects, error));
+    say_with_effects(request, text_copy("The service has taken up what changed in the store."), &effects);
     return request_confirm(request, error);
 }

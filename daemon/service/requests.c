@@ -83,10 +83,15 @@ void request_say(ClientRequest *request, char *message) {
     free(message);
 }
 
+/* While the service only guesses the date, a time of day could be any day's. */
 static Status read_clock(ClientRequest *request, void *argument, Error *error) {
-    (void)argument, (void)error;
-    service_follow_wall_clock(request->service);
-    request->now = MAX(live_clock_now(&request->service->clock), request->service->clock.last);
+    (void)argument;
+    Service *service = request->service;
+    const char *at = json_get_text(request->members, "at");
+    service_follow_wall_clock(service);
+    request->now = MAX(live_clock_now(&service->clock), service->clock.last);
+    if (service->clock.guessed_from != NO_TIME && at && strchr(at, ':') && !strchr(at, '-'))
+        return refuse(error, "the PC's clock is wrong, so the date of '%.20s' is not known: set the clock, or give the time as in -3h", at);
     return OK;
 }
 
@@ -132,6 +137,7 @@ static Handler *own_handler(const char *command) {
                     {"lab_confirm", request_lab_confirm},
                     {"approve", request_approve},
                     {"rollback", request_rollback},
+                    {"settle_clock", request_clock},
                     {"reload", request_reload},
                     {"refresh", request_refresh}};
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
@@ -147,6 +153,8 @@ static Status answer(ClientRequest *request, const char *account, Handler *handl
 }
 
 static Status answer_alone(ClientRequest *request, const char *account, Handler *handle, Error *error) {
+    /* A step of the clock cannot be followed once the lock is held. */
+    TRY(request_on_engine(request, read_clock, NULL, error));
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += SECONDS_TO_WAIT_FOR_OTHERS;

@@ -41,5 +41,6 @@ Status request_lab_withdraw(ClientRequest *request, Error *error);
 Status request_lab_confirm(ClientRequest *request, Error *error);
 Status request_approve(ClientRequest *request, Error *error);
 Status request_rollback(ClientRequest *request, Error *error);
+Status request_clock(ClientRequest *request, Error *error);
 Status request_reload(ClientRequest *request, Error *error);
 Status request_refresh(ClientRequest *request, Error *error);

@@ -1,11 +1,13 @@
 #include "daemon/service/service.h"
 
 #include <malloc.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "base/wall_clock.h"
 #include "daemon/service/jobs.h"
 #include "daemon/service/links.h"
+#include "daemon/store/notes.h"
 #include "daemon/store/past.h"
 
 Time service_stamp(Service *service) {
@@ -15,18 +17,6 @@ Time service_stamp(Service *service) {
 void service_advance(Service *service, Time now) {
     service->clock.last = MAX(service->clock.last, now);
     engine_advance(service->engine, service->clock.last);
-}
-
-void service_follow_wall_clock(Service *service) {
-    const Duration step = live_clock_wall_step(&service->clock);
-    if (!step)
-        return;
-    const Time since = service_stamp(service);
-    const Duration offset = time_to_wall(since) - since + step;
-    wall_clock_add_step(since, offset);
-    store_writer_clock_step(service->writer, since, offset);
-    journal_note(service->journal, LOG_NOTICE, "the wall clock stepped %s by %s; delays and history are not affected",
-                 step > 0 ? "forward" : "back", duration_text(llabs(step)).text);
 }
 
 static void on_estimate(void *context, size_t monitor, const Estimate *estimate) {
@@ -70,9 +60,70 @@ static void on_store_trouble(void *context, const char *trouble) {
         engine_system(service->engine, service_stamp(service), "store", trouble);
 }
 
-static Status replace_engine(Service *service, Site *site, Time now, Error *error) {
+static void feed_watchdog(void) {
+    sd_notify(0, "WATCHDOG=1");
+}
+
+Status service_run_on_store(Service *service, StoreWork *work, void *context, Error *error) {
+    /* This fails in good time on a disk that stalls, which the work itself would wait for. */
+    TRY(store_writer_flush(service->writer, error));
+    return store_writer_run(service->writer, work, context, feed_watchdog, error);
+}
+
+typedef struct {
+    const Config *config;
+    Time now;
+    ConfigEffects *effects;
+    char *questions, *loss;
+} Enrolment;
+
+static void enrolment_free(Enrolment *enrolment) {
+    free(enrolment->questions);
+    free(enrolment->loss);
+}
+
+static char *questions_text(const json_t *questions) {
+    const json_t *newest = json_array_get(questions, 0);
+    if (!newest)
+        return NULL;
+    const size_t more = json_array_size(questions) - 1;
+    AUTO_FREE char *others = more ? text_format(", and %zu more changed", more) : text_copy("");
+    return text_format("%s %s%s. No estimate rests on the earlier numbers until `millwatch settle` says what they mean",
+                       json_get_text(newest, "subject"), json_get_text(newest, "change"), others);
+}
+
+static Status enrol(void *context, Store *store, Error *error) {
+    Enrolment *enrolment = context;
+    AUTO(json_t) questions = NULL;
+    AUTO_FREE char *loss = NULL;
+    TRY(store_follow_config(store, enrolment->config, FOLLOW_WHOLE, enrolment->now, enrolment->effects, error));
+    TRY(store_questions(store, &questions, error));
+    TRY(store_open_loss(store, &loss, error));
+    enrolment->questions = questions_text(questions);
+    if (loss)
+        enrolment->loss = text_format("%s. Check the disk, enter again what is missing or restore a backup, and then run "
+                                      "`millwatch settle --loss`",
+                                      loss);
+    return OK;
+}
+
+/* These may date from before the start, so each is raised or cleared. */
+static void report_troubles(Service *service, const Enrolment *enrolment, Time now) {
+    const char *const troubles[][2] = {{"store", service->store_trouble},
+                                       {"clock", service->clock_trouble},
+                                       {"definitions", enrolment->questions},
+                                       {"loss", enrolment->loss}};
+    for (size_t i = 0; i < COUNT_OF(troubles); i++)
+        engine_system(service->engine, live_clock_stamp(&service->clock, now), troubles[i][0], troubles[i][1]);
+}
+
+static Status replace_engine(Service *service, Site *site, ConfigEffects *effects, Error *error) {
+    /* Polls go on meanwhile, and keep their own times, as these are later. */
+    const Time now = live_clock_stamp(&service->clock, service->clock.last);
+    __attribute__((cleanup(enrolment_free))) Enrolment enrolment = {site->config, now, effects, NULL, NULL};
     AUTO(Store) store = NULL;
     AUTO(StoredPast) past = NULL;
+    TRY(service_run_on_store(service, enrol, &enrolment, error));
     TRY(store_open(service->state_dir, STORE_READ, &store, error));
     TRY(store_past_load(store, site->config, &past, error));
     if (service->site && !text_equal(site->config->timezone, service->site->config->timezone))
@@ -86,22 +137,38 @@ static Status replace_engine(Service *service, Site *site, Time now, Error *erro
     service->engine = engine_create(site->config, &service->outputs, store_past(past), now);
     if (site != old)
         links_follow_config(service->links, old ? old->config : NULL);
+    report_troubles(service, &enrolment, now);
+    AUTO_FREE char *damage = store_past_damage(past);
+    if (damage)
+        engine_system(service->engine, live_clock_stamp(&service->clock, now), "damage", damage);
     return OK;
 }
 
-Status service_restart(Service *service, Site *site, Error *error) {
-    /* Polls go on meanwhile, and keep their own times, as these are later. */
-    const Time now = live_clock_stamp(&service->clock, service->clock.last);
-    if (service->engine) {
-        engine_save(service->engine);
-        TRY(store_writer_flush(service->writer, error));
-    }
-    TRY(replace_engine(service, site, now, error));
-    /* An alert on the store may date from before the start. */
-    engine_system(service->engine, live_clock_stamp(&service->clock, now), "store", service->store_trouble);
+static Status start_afresh(Service *service, Site *site, ConfigEffects *effects, Error *error) {
+    AUTO(json_t) refresh = json_pack("{ss}", "command", "refresh");
+    AUTO(json_t) reply = NULL;
+    TRY(replace_engine(service, site, effects, error));
+    for (size_t i = 0; i < effects->sentences.count; i++)
+        journal_note(service->journal, LOG_NOTICE, "%s", effects->sentences.items[i]);
     service->summary_stale = true;
     malloc_trim(0);
-    return OK;
+    if (!effects->rereads)
+        return OK;
+    return engine_request(service->engine, live_clock_stamp(&service->clock, service->clock.last), refresh, &reply, error);
+}
+
+Status service_restart(Service *service, Site *site, ConfigEffects *effects, Error *error) {
+    engine_save(service->engine);
+    return start_afresh(service, site, effects, error);
+}
+
+void service_resume(Service *service) {
+    AUTO_EFFECTS effects = {.rereads = true};
+    Error error;
+    if (start_afresh(service, service->site, &effects, &error) == OK)
+        return;
+    fprintf(stderr, "millwatchd: cannot go on after the clock was set: %s\n", error.message);
+    _exit(FAILED);
 }
 
 static Status start_clock(Service *service, Error *error) {
@@ -133,8 +200,9 @@ Status service_create(Site *site, Journal *journal, Service **service, Error *er
     made->jobs = jobs_create(made);
     TRY(store_writer_create(made->state_dir, on_store_trouble, made, &made->writer, error));
     TRY(start_clock(made, error));
+    AUTO_EFFECTS effects = {0};
+    TRY(start_afresh(made, site, &effects, error));
     service_follow_wall_clock(made);
-    TRY(service_restart(made, site, error));
     *service = TAKE(made);
     return OK;
 }
@@ -158,6 +226,7 @@ void service_destroy(Service *service) {
     store_writer_destroy(service->writer);
     site_release(service->site);
     free(service->store_trouble);
+    free(service->clock_trouble);
     free(service->config_path);
     free(service->state_dir);
     free(service);

@@ -8,6 +8,7 @@
 #include "daemon/service/journal.h"
 #include "daemon/service/mailbox.h"
 #include "daemon/service/site.h"
+#include "daemon/store/definitions/definitions.h"
 #include "daemon/store/writer.h"
 
 typedef struct Links Links;
@@ -31,7 +32,8 @@ typedef struct {
     Links *links;
     Jobs *jobs;
     Time started;
-    char *store_trouble;
+    char *store_trouble, *clock_trouble;
+    Duration judged_error; /* of the wall clock, behind that trouble */
     bool summary_stale; /* the status line is due again */
 } Service;
 
@@ -44,8 +46,15 @@ Status service_stop(Service *service, Error *error);
 void service_destroy(Service *service);
 DEFINE_AUTO(Service, service_destroy)
 
-/* Starts the engine afresh from the store, with `site`, which may be the one in use. On failure the old one runs on. */
-Status service_restart(Service *service, Site *site, Error *error);
+/* Starts the engine afresh from the store, with `site`, which may be the one in use. On failure the old one runs on.
+ * The training rows are made anew if `effects` says so, before or after. */
+Status service_restart(Service *service, Site *site, ConfigEffects *effects, Error *error);
+
+/* The same after the record has moved in time, when the old engine must not save or run on. A failure ends the process. */
+void service_resume(Service *service);
+
+/* Waits for work on the store's thread, and feeds the watchdog meanwhile. */
+Status service_run_on_store(Service *service, StoreWork *work, void *context, Error *error);
 
 /* The time for an event that happens now. */
 Time service_stamp(Service *service);
@@ -53,7 +62,7 @@ Time service_stamp(Service *service);
 /* Runs the ticks up to `now`. */
 void service_advance(Service *service, Time now);
 
-/* Records a step of the wall clock, if there was one. */
+/* Follows a step of the wall clock or a change of its zone, if there was one. */
 void service_follow_wall_clock(Service *service);
 
 /* What `millwatch status --json` prints. */

@@ -5,36 +5,36 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "daemon/store/backup_files.h"
 #include "daemon/store/connection.h"
+#include "daemon/store/damage.h"
+#include "daemon/store/notes.h"
 #include "daemon/store/schema.h"
 #include "daemon/store/sql.h"
 #include "daemon/store/state_dir.h"
+#include "daemon/store/witness.h"
 
-static Status count_damaged_blocks(Store *store, size_t *count, Error *error) {
-    AUTO(Query) blocks = QUERY(store, "SELECT samples FROM raw UNION ALL SELECT estimates FROM raw"
-                                      " UNION ALL SELECT samples FROM means UNION ALL SELECT samples FROM imported"
-                                      " UNION ALL SELECT estimates FROM summaries");
-    while (query_next(blocks)) {
-        bool damaged = false;
-        size_t size;
-        const void *bytes = query_blob(blocks, 0, &size);
-        read_block(bytes, size, &damaged);
-        *count += damaged;
-    }
-    return query_status(blocks, error);
+void copy_report_free(CopyReport *report) {
+    free(report->path);
+    free(report->loss);
+    text_list_free(&report->files);
+    text_list_free(&report->left_out);
 }
 
-static Status verify(const char *path, CopyReport *report, Error *error) {
+/* A backup gets the site's files. A restored store must lose them, secrets and all, as more people can read it. */
+static Status finish_copy(const char *path, const SiteFiles *site, CopyReport *report, Error *error) {
     AUTO(Store) copy = NULL;
-    TRY(connection_open(path, STORE_READ, &copy, error));
+    TRY(connection_open(path, true, &copy, error));
+    TRY(sql_script(copy, "PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON; DROP TABLE IF EXISTS files", error));
+    if (site)
+        TRY(backup_files_add(copy, site, report, error));
     TRY(schema_check_pages(copy, NULL, error));
-    *report = (CopyReport){0};
     TRY(SELECT_INTEGER(copy, &report->bytes, error,
                        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
-    return count_damaged_blocks(copy, &report->damaged_blocks, error);
+    return store_count_damaged(copy, &report->damaged_blocks, error);
 }
 
-static Status copy_to_draft(Store *source, const OutputFile *file, CopyReport *report, Error *error) {
+static Status copy_to_draft(Store *source, const OutputFile *file, const SiteFiles *site, CopyReport *report, Error *error) {
     if (!file->draft_path)
         return refuse(error, "%s is not a plain file", file->path);
     /* A FAT memory stick has no modes to set. */
@@ -46,7 +46,7 @@ static Status copy_to_draft(Store *source, const OutputFile *file, CopyReport *r
         return fail(error, "cannot write %s: %m", file->path);
     if (EXECUTE(source, error, "VACUUM INTO ?", TEXT(draft)) != OK)
         return fail(error, "cannot copy %s to %s: %s", source->path, file->path, sqlite3_errmsg(source->database));
-    return verify(draft, report, error);
+    return finish_copy(draft, site, report, error);
 }
 
 static Status open_backup(const char *path, Store **store, Error *error) {
@@ -55,7 +55,7 @@ static Status open_backup(const char *path, Store **store, Error *error) {
         return refuse(error, "%s: %m", path);
     AUTO(Store) opened = NULL;
     int64_t format = 0;
-    TRY(connection_open(real_path, STORE_READ, &opened, error));
+    TRY(connection_open(real_path, false, &opened, error));
     TRY(schema_check(opened, error));
     TRY(SELECT_INTEGER(opened, &format, error, "PRAGMA user_version"));
     if (format == 0)
@@ -74,11 +74,23 @@ static Status check_replaceable(const char *path, const Store *store, Error *err
     return OK;
 }
 
-Status store_backup(Store *store, const char *path, CopyReport *report, Error *error) {
+Status store_backup(Store *store, const SiteFiles *site, const char *path, CopyReport *report, Error *error) {
     AUTO(OutputFile) file = NULL;
+    AUTO_FREE char *loss = NULL;
     TRY(check_replaceable(path, store, error));
+    TRY(store_find_loss(store, &loss, error));
+    if (!loss)
+        TRY(store_open_loss(store, &loss, error));
     TRY(output_file_open(path, &file, error));
-    TRY(copy_to_draft(store, file, report, error));
+    TRY(copy_to_draft(store, file, site, report, error));
+    report->loss = TAKE(loss);
+    const bool spares_earlier = (report->damaged_blocks || report->loss) && access(path, F_OK) == 0;
+    report->path = spares_earlier ? text_format("%s.damaged", file->path) : text_copy(path);
+    if (spares_earlier) {
+        TRY(check_replaceable(report->path, store, error));
+        free(file->path);
+        file->path = text_copy(report->path);
+    }
     return output_file_commit(file, error);
 }
 
@@ -94,21 +106,29 @@ static Status move_store(const char *from, const char *to, Error *error) {
     return OK;
 }
 
-static char *unused_path(const char *store_path) {
-    for (int number = 1;; number++) {
-        AUTO_FREE char *path = text_format("%s.replaced-%d", store_path, number);
-        if (access(path, F_OK) != 0)
-            return TAKE(path);
-    }
-}
-
 /* SQLite keeps its log beside the file that a link leads to. Free the result. */
 static char *behind_links(const char *path) {
     char *real_path = realpath(path, NULL);
     return real_path ? real_path : text_copy(path);
 }
 
-Status store_restore(const char *state_dir, const char *path, CopyReport *report, char **set_aside, Error *error) {
+/* Between the two marks in the witness nothing opens the store, so a restore that is cut short cannot go unnoticed. */
+static Status swap_stores(const char *state_dir, OutputFile *file, CopyReport *report, Error *error) {
+    AUTO_CLOSE int witness = -1;
+    AUTO_FREE char *old_path = replaced_path(file->path);
+    const bool existed = access(file->path, F_OK) == 0;
+    TRY(witness_open(state_dir, &witness, error));
+    if (!witness_write(witness, (Witness){.commits = RESTORING}))
+        return fail(error, "cannot write %s/" WITNESS_FILE ": %m", state_dir);
+    TRY(move_store(file->path, old_path, error));
+    TRY(output_file_commit(file, error));
+    if (!witness_write(witness, (Witness){0}))
+        return fail(error, "cannot write %s/" WITNESS_FILE ": %m", state_dir);
+    report->path = existed ? TAKE(old_path) : NULL;
+    return OK;
+}
+
+Status store_restore(const char *state_dir, const char *path, CopyReport *report, Error *error) {
     AUTO_FREE char *store_name = state_dir_store_path(state_dir);
     AUTO_FREE char *store_path = behind_links(store_name);
     AUTO(Store) backup = NULL;
@@ -120,15 +140,19 @@ Status store_restore(const char *state_dir, const char *path, CopyReport *report
     TRY(state_dir_make(state_dir, error));
     TRY(error_context(state_dir_lock(state_dir, &lock, error), error, "cannot restore"));
     TRY(output_file_open(store_path, &file, error));
-    TRY(copy_to_draft(backup, file, report, error));
+    TRY(copy_to_draft(backup, file, NULL, report, error));
     TRY(state_dir_adopt(state_dir, fileno(file->stream), error));
-    AUTO_FREE char *old_path = unused_path(store_path);
-    const bool existed = store_exists(state_dir);
-    TRY(move_store(store_path, old_path, error));
-    TRY(output_file_commit(file, error));
+    TRY(swap_stores(state_dir, file, report, error));
     output_file_destroy(TAKE(file));
     AUTO(Store) restored = NULL;
-    TRY(store_open(state_dir, STORE_WRITE, &restored, error));
-    *set_aside = existed ? TAKE(old_path) : NULL;
-    return OK;
+    TRY(store_open(state_dir, STORE_OWN, &restored, error));
+    /* A commit, so that the witness knows of this store. */
+    TRY(store_begin(restored, error));
+    return store_end(restored, OK, error);
+}
+
+Status store_restore_files(const char *path, const SiteFiles *site, bool replace, CopyReport *report, Error *error) {
+    AUTO(Store) backup = NULL;
+    TRY(open_backup(path, &backup, error));
+    return backup_files_restore(backup, site, replace, report, error);
 }

@@ -72,7 +72,7 @@ static void end_minute(Tallies *tallies, Time minute, SampleRows *means) {
 
 static Status average(Store *store, Time from, Time until, Tallies *tallies, SampleRows *means, Error *error) {
     TRY(load_tags(store, tallies, error));
-    AUTO(Cursor) cursor = cursor_create(store, FROM_RAW | SKIP_DAMAGED, NULL, from, until - 1);
+    AUTO(Cursor) cursor = cursor_create(store, FROM_RAW | SKIP_DAMAGED, NULL, NULL, from, until - 1);
     Time minute = from;
     for (SampleBatch batch; cursor_next(cursor, &batch);) {
         if (batch.time >= minute + MINUTE) {

@@ -8,10 +8,12 @@ static const char *const block_queries[] = {
     "SELECT first, samples FROM imported WHERE id >= ? ORDER BY id",
     "SELECT first, samples FROM means WHERE id >= ? ORDER BY id",
     "SELECT first, samples FROM raw WHERE id >= ? ORDER BY id",
+    "SELECT first, samples FROM set_aside WHERE last >= ? ORDER BY first",
 };
 
 typedef struct {
     Query *blocks;
+    const TagMap *map;
     SampleRows rows;
     size_t next;
     Time from;
@@ -20,21 +22,21 @@ typedef struct {
 
 struct Cursor {
     Source sources[COUNT_OF(block_queries)];
-    const TagMap *map;
-    Time to;
+    Time to, damage;
     bool skip_damaged;
     Status status;
     Error error;
 };
 
-Cursor *cursor_create(Store *store, unsigned flags, const TagMap *map, Time from, Time to) {
+Cursor *cursor_create(Store *store, unsigned flags, const TagMap *polled, const TagMap *imported, Time from, Time to) {
     Cursor *cursor = NEW(Cursor, 1);
-    *cursor = (Cursor){.map = map, .to = to, .skip_damaged = flags & SKIP_DAMAGED};
+    *cursor = (Cursor){.to = to, .damage = NEVER, .skip_damaged = flags & SKIP_DAMAGED};
     Time raw_from;
     cursor->status = mark_get(store, MARK_RAW, &raw_from, &cursor->error);
     for (size_t i = 0; i < COUNT_OF(block_queries); i++) {
         Source *source = &cursor->sources[i];
         source->from = 1U << i == FROM_RAW ? MAX(from, raw_from) : from;
+        source->map = 1U << i == FROM_IMPORTED ? imported : polled;
         source->ended = !(flags & 1U << i);
         if (!source->ended)
             source->blocks = QUERY(store, block_queries[i], INTEGER(source->from));
@@ -57,7 +59,10 @@ static void load_block(Cursor *cursor, Source *source) {
     if (!source->ended && query_integer(source->blocks, 0) <= cursor->to) {
         size_t size;
         const void *bytes = query_blob(source->blocks, 1, &size);
-        if (!sample_block_unpack(bytes, size, cursor->map, &source->rows) && !cursor->skip_damaged) {
+        const bool damaged = !sample_block_unpack(bytes, size, source->map, &source->rows);
+        if (damaged)
+            cursor->damage = MIN(cursor->damage, query_integer(source->blocks, 0));
+        if (damaged && !cursor->skip_damaged) {
             AUTO_FREE char *what =
                 text_format("the samples from %s fail their checksum", time_iso(query_integer(source->blocks, 0)).text);
             query_damaged(source->blocks, what);
@@ -105,4 +110,8 @@ Status cursor_status(const Cursor *cursor, Error *error) {
     if (cursor->status != OK)
         *error = cursor->error;
     return cursor->status;
+}
+
+Time cursor_damage(const Cursor *cursor) {
+    return cursor->damage;
 }

@@ -11,6 +11,7 @@ typedef struct {
     bool skip_damaged;
     void (*visit)(void *context, const EstimateRow *row);
     void *context;
+    bool set_aside; /* only those */
 } EstimateScan;
 
 Status estimate_scan(Store *store, EstimateScan scan, Error *error);

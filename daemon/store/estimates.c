@@ -4,10 +4,41 @@
 #include "daemon/store/raw.h"
 #include "daemon/store/sql.h"
 
+typedef struct {
+    EstimateScan scan;
+    Linear conversion;
+} Converting;
+
+static void convert_row(void *context, const EstimateRow *row) {
+    const Converting *converting = context;
+    EstimateRow converted = *row;
+    for (size_t field = 0; field < FIELD_WEIGHT; field++)
+        converted.numbers[field] = field == FIELD_BIAS ? converting->conversion.gain * row->numbers[field]
+                                                       : linear_apply(converting->conversion, row->numbers[field]);
+    converting->scan.visit(converting->scan.context, &converted);
+}
+
+/* The series that were carried into the monitor's own come first. */
 static Status find_and_scan(Store *store, const char *monitor, Mark exact_from, EstimateScan scan, Error *error) {
-    TRY(SELECT_INTEGER(store, &scan.monitor, error, "SELECT id FROM monitors WHERE name = ?", TEXT(monitor)));
     TRY(mark_get(store, exact_from, &scan.exact_from, error));
-    return scan.monitor ? estimate_scan(store, scan, error) : OK;
+    AUTO(Query)
+    series = QUERY(store,
+                   "WITH RECURSIVE carried(id, gain, shift) AS (SELECT id, 1, 0 FROM monitors WHERE name = ? UNION ALL"
+                   " SELECT old.id, old.gain * new.gain, old.shift * new.gain + new.shift FROM monitors AS old, carried AS"
+                   " new WHERE old.heir = new.id AND old.id < new.id AND old.gain IS NOT NULL)"
+                   " SELECT * FROM carried ORDER BY id",
+                   TEXT(monitor));
+    while (query_next(series)) {
+        Converting converting = {scan, query_linear(series, 1)};
+        EstimateScan own = scan;
+        own.monitor = query_integer(series, 0);
+        if (!linear_is_same(converting.conversion)) {
+            own.visit = convert_row;
+            own.context = &converting;
+        }
+        TRY(estimate_scan(store, own, error));
+    }
+    return query_status(series, error);
 }
 
 static Status scan_snapshot(Store *store, const char *monitor, Mark exact_from, EstimateScan scan, Error *error) {
@@ -30,6 +61,13 @@ Status store_estimates(Store *store, const char *monitor, Time from, Time to, Es
                        Error *error) {
     Recipient recipient = {visit, context};
     const EstimateScan scan = {.from = from, .to = to, .visit = pass_on, .context = &recipient};
+    return scan_snapshot(store, monitor, MARK_RAW, scan, error);
+}
+
+Status store_estimates_set_aside(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit,
+                                 void *context, Error *error) {
+    Recipient recipient = {visit, context};
+    const EstimateScan scan = {.from = from, .to = to, .set_aside = true, .visit = pass_on, .context = &recipient};
     return scan_snapshot(store, monitor, MARK_RAW, scan, error);
 }
 
@@ -113,4 +151,13 @@ void trend_destroy(Trend *trend) {
     free(trend->points.items);
     free(trend->changes.items);
     free(trend);
+}
+
+Status store_monitor_names(Store *store, TextList *names, Error *error) {
+    AUTO(Query)
+    query = QUERY(store, "SELECT name FROM monitors WHERE gain IS NULL UNION SELECT monitor FROM lab"
+                         " UNION SELECT monitor FROM rounds");
+    while (query_next(query))
+        PUSH(*names, text_copy(query_text(query, 0)));
+    return query_status(query, error);
 }

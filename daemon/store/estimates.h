@@ -10,6 +10,10 @@ typedef void EstimateVisitor(void *context, const Estimate *estimate);
 Status store_estimates(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit, void *context,
                        Error *error);
 
+/* Those that made way when the clock was set back. */
+Status store_estimates_set_aside(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit,
+                                 void *context, Error *error);
+
 /* The latest estimate from `time - within` to `time`. Without one, its time is NO_TIME. */
 Status store_estimate_at(Store *store, const char *monitor, Time time, Duration within, Estimate *estimate,
                          Error *error);

@@ -8,7 +8,15 @@
     "SELECT id, replaces, monitor, sampled, reported, value, specimens, standing, product, sample_id, author, note"    \
     " FROM lab "
 
-enum { STANDING_COUNT = LAB_WITHDRAWN + 1 };
+enum { STANDING_COUNT = LAB_UNDONE + 1 };
+
+static size_t read_specimens(const Query *query, int column, double specimens[MAX_SPECIMENS]) {
+    size_t size;
+    const void *bytes = query_blob(query, column, &size);
+    const size_t count = MIN(size / sizeof(double), MAX_SPECIMENS);
+    memcpy(specimens, bytes, count * sizeof(double));
+    return count;
+}
 
 static LabResult read_entry(Query *query, const Config *config) {
     LabResult result = {.id = query_integer(query, 0),
@@ -18,10 +26,7 @@ static LabResult read_entry(Query *query, const Config *config) {
                         .reported = query_integer(query, 4),
                         .value = query_real(query, 5),
                         .standing = (LabStanding)query_choice(query, 7, STANDING_COUNT)};
-    size_t size;
-    const void *specimens = query_blob(query, 6, &size);
-    result.specimen_count = MIN(size / sizeof(double), MAX_SPECIMENS);
-    memcpy(result.specimens, specimens, result.specimen_count * sizeof(double));
+    result.specimen_count = read_specimens(query, 6, result.specimens);
     QUERY_COPY_TEXT(query, 8, result.product);
     QUERY_COPY_TEXT(query, 9, result.sample_id);
     QUERY_COPY_TEXT(query, 10, result.author);
@@ -31,6 +36,13 @@ static LabResult read_entry(Query *query, const Config *config) {
 
 static Status refuse_unknown(int64_t id, Error *error) {
     return refuse(error, "there is no lab result %" PRId64, id);
+}
+
+static Status record_standing(Store *store, int64_t id, LabStanding before, LabStanding after, Time now,
+                              const char *author, Error *error) {
+    TRY(EXECUTE(store, error, "UPDATE lab SET standing = ? WHERE id = ?", INTEGER(after), INTEGER(id)));
+    return EXECUTE(store, error, "INSERT INTO lab_changes VALUES(?, ?, ?, ?, ifnull(?, ''))", INTEGER(id), INTEGER(now),
+                   INTEGER(before), INTEGER(after), TEXT(author));
 }
 
 static Status change_standing(Store *store, int64_t id, LabStanding standing, Time now, const char *author,
@@ -43,11 +55,7 @@ static Status change_standing(Store *store, int64_t id, LabStanding standing, Ti
         TRY(SELECT_INTEGER(store, &successor, error, "SELECT id FROM lab WHERE replaces = ?", INTEGER(id)));
         return refuse(error, "lab result %" PRId64 " was already corrected by result %" PRId64, id, successor);
     }
-    if (before == standing)
-        return OK;
-    TRY(EXECUTE(store, error, "UPDATE lab SET standing = ? WHERE id = ?", INTEGER(standing), INTEGER(id)));
-    return EXECUTE(store, error, "INSERT INTO lab_changes VALUES(?, ?, ?, ?, ifnull(?, ''))", INTEGER(id), INTEGER(now),
-                   INTEGER(before), INTEGER(standing), TEXT(author));
+    return before == standing ? OK : record_standing(store, id, (LabStanding)before, standing, now, author, error);
 }
 
 Status store_lab_set_standing(Store *store, int64_t id, LabStanding standing, Time now, const char *author,
@@ -79,6 +87,52 @@ Status store_lab_add(Store *store, const Config *config, LabResult *result, Erro
     TRY(store_begin(store, error));
     TRY(store_end(store, insert_entry(store, config->monitors.items[result->monitor].name, result, &id, error), error));
     result->id = id;
+    return OK;
+}
+
+/* Twelve digits, so that 0.45 times 1000 is 450. */
+static double converted(Linear conversion, double value) {
+    return linear_is_same(conversion) ? value : strtod(number_rounded(linear_apply(conversion, value), 12).text, NULL);
+}
+
+Status store_lab_move(Store *store, const char *from, const char *to, Linear conversion, Error *error) {
+    AUTO(Query) entries = QUERY(store, "SELECT id, value, specimens FROM lab WHERE monitor = ? ORDER BY id", TEXT(from));
+    AUTO(Query) update = QUERY(store, "UPDATE lab SET monitor = ?, value = ?, specimens = ? WHERE id = ?");
+    while (query_next(entries)) {
+        double specimens[MAX_SPECIMENS];
+        const size_t count = read_specimens(entries, 2, specimens);
+        for (size_t i = 0; i < count; i++)
+            specimens[i] = converted(conversion, specimens[i]);
+        TRY(RUN_WITH(update, error, TEXT(to), REAL(converted(conversion, query_real(entries, 1))),
+                     ((SqlValue){SQLITE_BLOB, .bytes = specimens, .size = count * sizeof(double)}),
+                     INTEGER(query_integer(entries, 0))));
+    }
+    return query_status(entries, error);
+}
+
+static Status restore_corrected(Store *store, int64_t id, Time now, const char *author, Error *error) {
+    int64_t before = LAB_ACCEPTED;
+    TRY(SELECT_INTEGER(store, &before, error, "SELECT old_standing FROM lab_changes WHERE entry = ? ORDER BY rowid DESC",
+                       INTEGER(id)));
+    return record_standing(store, id, LAB_CORRECTED, (LabStanding)before, now, author, error);
+}
+
+/* Newest first, so that an entry which the import corrected itself is restored before it is taken back. One that a
+ * later entry corrects stays, as that one stands for it. */
+Status store_lab_undo(Store *store, int64_t first, int64_t last, Time now, const char *author, size_t *count,
+                      Error *error) {
+    for (int64_t id = last; id >= first && id > 0; id--) {
+        AUTO(Query)
+        entry = QUERY(store, "SELECT standing, replaces FROM lab WHERE id = ? AND author = 'import' AND standing <> ?",
+                      INTEGER(id), INTEGER(LAB_CORRECTED));
+        if (query_next(entry)) {
+            const int64_t replaced = query_integer(entry, 1);
+            TRY(record_standing(store, id, (LabStanding)query_integer(entry, 0), LAB_UNDONE, now, author, error));
+            TRY(replaced ? restore_corrected(store, replaced, now, author, error) : OK);
+            ++*count;
+        }
+        TRY(query_status(entry, error));
+    }
     return OK;
 }
 

@@ -1,6 +1,7 @@
 /* The lab's record. Entries are never deleted: only their standing changes, and each change is kept. */
 #pragma once
 
+#include "base/linear.h"
 #include "config/config.h"
 #include "daemon/store/store.h"
 #include "drivers/lab_result.h"
@@ -12,6 +13,13 @@ Status store_lab_add(Store *store, const Config *config, LabResult *result, Erro
 /* Refuses an unknown id, and an entry that was corrected. */
 Status store_lab_set_standing(Store *store, int64_t id, LabStanding standing, Time now, const char *author,
                               Error *error);
+
+/* Gives all of one monitor's entries to another, converted. Call it within a transaction. */
+Status store_lab_move(Store *store, const char *from, const char *to, Linear conversion, Error *error);
+
+/* Takes back the imported entries with these ids, and restores those that they corrected. Counts them. */
+Status store_lab_undo(Store *store, int64_t first, int64_t last, Time now, const char *author, size_t *count,
+                      Error *error);
 
 /* Whatever is zero selects all. */
 typedef struct {

@@ -59,7 +59,3 @@ Status store_starts(Store *store, size_t latest, StartVisitor *visit, void *cont
         visit(context, &(Start){query_integer(query, 0), query_text(query, 1), (const char *)text.items});
     return query_status(query, error);
 }
-
-Status store_clock_step_add(Store *store, Time since, Duration offset, Error *error) {
-    return EXECUTE(store, error, "INSERT OR IGNORE INTO clock_steps VALUES(?, ?)", INTEGER(since), INTEGER(offset));
-}

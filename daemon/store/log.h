@@ -1,4 +1,4 @@
-/* The engine's memory, and what a replay needs besides samples: events, configs and the wall clock's steps. */
+/* The engine's memory, and what a replay needs besides samples: events and configs. */
 #pragma once
 
 #include "daemon/engine/engine.h"
@@ -28,6 +28,3 @@ typedef void StartVisitor(void *context, const Start *start);
 
 /* The latest so many, or with NONE all; oldest first. */
 Status store_starts(Store *store, size_t latest, StartVisitor *visit, void *context, Error *error);
-
-/* As wall_clock_add_step(), which the caller also calls. */
-Status store_clock_step_add(Store *store, Time since, Duration offset, Error *error);

@@ -5,7 +5,7 @@
 #include "daemon/store/raw.h"
 #include "daemon/store/rounds.h"
 
-typedef enum { ENTRY_START, ENTRY_ALERT, ENTRY_ROUND, ENTRY_EVENT, ENTRY_CLOCK_STEP, ENTRY_RECORD } EntryKind;
+typedef enum { ENTRY_START, ENTRY_ALERT, ENTRY_ROUND, ENTRY_EVENT, ENTRY_RECORD } EntryKind;
 
 struct Entry {
     EntryKind kind;
@@ -17,10 +17,7 @@ struct Entry {
             size_t monitor;
             const Round *round;
         } review;
-        struct {
-            Time time;
-            Duration offset;
-        } moment;
+        Time time; /* of an event */
     };
 
     /* What the entry owns. */
@@ -94,11 +91,7 @@ void parcel_add_round(Parcel *parcel, size_t monitor, const Round *round, ModelS
 }
 
 void parcel_add_event(Parcel *parcel, Time time, const json_t *event) {
-    PUSH(parcel->entries, (Entry){.kind = ENTRY_EVENT, .moment.time = time, .event = json_deep_copy(event)});
-}
-
-void parcel_add_clock_step(Parcel *parcel, Time since, Duration offset) {
-    PUSH(parcel->entries, (Entry){.kind = ENTRY_CLOCK_STEP, .moment = {since, offset}});
+    PUSH(parcel->entries, (Entry){.kind = ENTRY_EVENT, .time = time, .event = json_deep_copy(event)});
 }
 
 void parcel_add_record(Parcel *parcel, const Record *record) {
@@ -127,9 +120,7 @@ static Status entry_write(const Entry *entry, Store *store, const Roster *roster
         return store_round_add(store, roster->monitors.items[entry->review.monitor].name, entry->review.round,
                                entry->set, error);
     case ENTRY_EVENT:
-        return store_event_add(store, entry->moment.time, entry->event, error);
-    case ENTRY_CLOCK_STEP:
-        return store_clock_step_add(store, entry->moment.time, entry->moment.offset, error);
+        return store_event_add(store, entry->time, entry->event, error);
     default:
         return store_keep(store, &entry->record, error);
     }

@@ -24,7 +24,6 @@ void parcel_add_start(Parcel *parcel, Time time, const char *config_path, const 
 void parcel_add_alert(Parcel *parcel, const AlertEvent *event);
 void parcel_add_round(Parcel *parcel, size_t monitor, const Round *round, ModelSet *set);
 void parcel_add_event(Parcel *parcel, Time time, const json_t *event);
-void parcel_add_clock_step(Parcel *parcel, Time since, Duration offset);
 
 /* Replaces the parcel's earlier record of that key, so that saved states do not pile up behind a failing disk. */
 void parcel_add_record(Parcel *parcel, const Record *record);

@@ -1,5 +1,6 @@
 #include "daemon/store/past.h"
 
+#include "daemon/store/definitions/definitions.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
 #include "daemon/store/rounds.h"
@@ -55,7 +56,16 @@ static Status load_models(Store *store, const Config *config, size_t monitor, Pa
     TRY(store_round_in_use(store, config->monitors.items[monitor].name, NEVER, &in_use, error));
     models->model = in_use.round.model;
     TRY(store_round_set(store, in_use.id, &models->stored, error));
-    return model_set_preload(config, monitor, &models->preloaded, error);
+    TRY(model_set_preload(config, monitor, &models->preloaded, error));
+    MonitorStanding standing;
+    TRY(store_monitor_standing(store, config->monitors.items[monitor].name, &standing, error));
+    models->definition = standing.definition;
+    models->withheld = standing.withheld;
+    if (models->preloaded && models->definition) {
+        free(models->preloaded->definition);
+        models->preloaded->definition = text_copy(models->definition);
+    }
+    return OK;
 }
 
 static Status load(Store *store, StoredPast *past, Error *error) {
@@ -94,6 +104,8 @@ void store_past_destroy(StoredPast *past) {
     for (size_t i = 0; i < past->monitor_count; i++) {
         model_set_release(past->models[i].stored);
         model_set_release(past->models[i].preloaded);
+        free(past->models[i].definition);
+        free(past->models[i].withheld);
     }
     store_archive_destroy(past->archive);
     free(past->records.items);
@@ -104,4 +116,8 @@ void store_past_destroy(StoredPast *past) {
 
 EnginePast *store_past(StoredPast *past) {
     return &past->past;
+}
+
+char *store_past_damage(const StoredPast *past) {
+    return store_archive_damage(past->archive);
 }

@@ -14,3 +14,6 @@ DEFINE_AUTO(StoredPast, store_past_destroy)
 
 /* For engine_create(). The caller may change it first. */
 EnginePast *store_past(StoredPast *past);
+
+/* As store_archive_damage(). */
+char *store_past_damage(const StoredPast *past);

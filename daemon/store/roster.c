@@ -1,8 +1,6 @@
 #include "daemon/store/roster.h"
 
 #include "config/name_index.h"
-#include "daemon/store/estimates.h"
-#include "daemon/store/samples.h"
 #include "daemon/store/sql.h"
 
 static bool is_stepwise_by_type(const TagConfig *tag) {
@@ -30,7 +28,7 @@ Roster *roster_create(const Config *config) {
     roster->retention = config->store;
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
-        PUSH(roster->tags, (RosterTag){(uint32_t)roster->names.count, is_stepwise_by_type(tag), NEVER});
+        PUSH(roster->tags, (RosterTag){(uint32_t)roster->names.count, is_stepwise_by_type(tag), tag_is_derived(tag), false, NEVER});
         put_bytes(&roster->names, tag->name, strlen(tag->name) + 1);
         roster->columns[i].scaling = tag->scale != 0 ? (Scaling){tag->scale, tag->offset} : UNSCALED;
     }
@@ -61,9 +59,10 @@ static Status find_known_tags(Roster *roster, Store *store, Error *error) {
     for (size_t i = 0; i < roster->tags.count; i++) {
         name_index_set(indexes, tag_name(roster, i), i);
         roster->tags.items[i].first = NEVER;
+        roster->tags.items[i].polled = false;
         roster->columns[i].id = 0;
     }
-    AUTO(Query) known = QUERY(store, "SELECT name, id, ifnull(first, ?), stepwise FROM tags", INTEGER(NEVER));
+    AUTO(Query) known = QUERY(store, "SELECT name, id, ifnull(first, ?), stepwise, polled FROM tags WHERE heir IS NULL", INTEGER(NEVER));
     AUTO(Query) change = QUERY(store, "UPDATE tags SET stepwise = NOT stepwise WHERE id = ?");
     while (query_next(known)) {
         const size_t i = name_index_find(indexes, query_text(known, 0));
@@ -71,6 +70,7 @@ static Status find_known_tags(Roster *roster, Store *store, Error *error) {
             continue;
         roster->columns[i].id = (uint32_t)query_integer(known, 1);
         roster->tags.items[i].first = query_integer(known, 2);
+        roster->tags.items[i].polled = query_integer(known, 4);
         if (query_integer(known, 3) != roster->tags.items[i].stepwise)
             TRY(RUN_WITH(change, error, INTEGER(roster->columns[i].id)));
     }
@@ -80,7 +80,7 @@ static Status find_known_tags(Roster *roster, Store *store, Error *error) {
 static Status add_new_tags(Roster *roster, Store *store, Error *error) {
     AUTO(Query) insert = QUERY(store, "INSERT INTO tags(name, stepwise) VALUES(?, ?)");
     for (size_t i = 0; i < roster->tags.count; i++) {
-        if (roster->columns[i].id)
+        if (roster->columns[i].id || roster->tags.items[i].derived)
             continue;
         TRY(RUN_WITH(insert, error, TEXT(tag_name(roster, i)), INTEGER(roster->tags.items[i].stepwise)));
         roster->columns[i].id = (uint32_t)sqlite3_last_insert_rowid(store->database);
@@ -101,35 +101,21 @@ static Status enrol_names(Roster *roster, Store *store, Error *error) {
     return OK;
 }
 
-Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, Error *error) {
+Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, bool polled, Error *error) {
     if (!roster->enrolled)
         TRY(enrol_names(roster, store, error));
-    AUTO(Query) update = QUERY(store, "UPDATE tags SET first = ?1 WHERE id = ?2 AND (first IS NULL OR first > ?1)");
+    AUTO(Query) update = QUERY(store, "UPDATE tags SET first = min(ifnull(first, ?1), ?1), polled = polled OR ? WHERE id = ?");
     for (size_t r = 0; r < rows->rows.count; r++) {
         const SampleRow row = rows->rows.items[r];
-        for (size_t i = row.start; i < row.end; i++) {
-            const uint32_t tag = rows->samples.items[i].tag;
-            if (row.time >= roster->tags.items[tag].first)
+        for (const Sample *sample = rows->samples.items + row.start; sample < rows->samples.items + row.end; sample++) {
+            RosterTag *tag = &roster->tags.items[sample->tag];
+            const bool first_polled = polled && !tag->polled && sample->quality == QUALITY_GOOD;
+            if (row.time >= tag->first && !first_polled)
                 continue;
-            roster->tags.items[tag].first = row.time;
-            TRY(RUN_WITH(update, error, INTEGER(row.time), INTEGER(roster->columns[tag].id)));
+            tag->first = MIN(tag->first, row.time);
+            tag->polled |= first_polled;
+            TRY(RUN_WITH(update, error, INTEGER(row.time), INTEGER(first_polled), INTEGER(roster->columns[sample->tag].id)));
         }
     }
     return OK;
-}
-
-static Status list_names(Store *store, const char *sql, TextList *names, Error *error) {
-    AUTO(Query) query = QUERY(store, sql);
-    while (query_next(query))
-        PUSH(*names, text_copy(query_text(query, 0)));
-    return query_status(query, error);
-}
-
-Status store_tag_names(Store *store, TextList *names, Error *error) {
-    return list_names(store, "SELECT name FROM tags WHERE first IS NOT NULL ORDER BY id", names, error);
-}
-
-Status store_monitor_names(Store *store, TextList *names, Error *error) {
-    return list_names(store, "SELECT name FROM monitors UNION SELECT monitor FROM lab UNION SELECT monitor FROM rounds",
-                      names, error);
 }

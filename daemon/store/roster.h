@@ -8,6 +8,8 @@
 typedef struct {
     uint32_t name; /* its place in the roster's `names` */
     bool stepwise; /* a mean of its values would be nonsense */
+    bool derived;  /* so it is not stored */
+    bool polled;   /* the service has stored a good value */
     Time first;    /* of its stored samples, or NEVER */
 } RosterTag;
 
@@ -31,4 +33,4 @@ void roster_destroy(Roster *roster);
 DEFINE_AUTO(Roster, roster_destroy)
 
 /* Finds or makes the ids, and notes which tags start with these rows. Call it in the transaction that stores them. */
-Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, Error *error);
+Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, bool polled, Error *error);

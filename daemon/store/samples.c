@@ -1,38 +1,64 @@
 #include "daemon/store/samples.h"
 
 #include "daemon/store/cursor.h"
+#include "daemon/store/definitions/reading.h"
 #include "daemon/store/sql.h"
 
 struct StoreArchive {
     Store *store;
     const Config *config;
+    Matching matching;
+    Time as_of;
+    unsigned sources;
+    SeriesReading *series;
+    unsigned version; /* of the store, when they were loaded */
+    Time damage;
 };
 
-StoreArchive *store_archive_create(Store *store, const Config *config) {
+StoreArchive *store_archive_as_of(Store *store, const Config *config, Time time) {
     StoreArchive *archive = NEW(StoreArchive, 1);
-    *archive = (StoreArchive){store, config};
+    *archive = (StoreArchive){store, config, BY_DEFINITION, time, FROM_ALL | SKIP_DAMAGED, .damage = NEVER};
+    return archive;
+}
+
+StoreArchive *store_archive_create(Store *store, const Config *config) {
+    return store_archive_as_of(store, config, NEVER);
+}
+
+StoreArchive *store_archive_by_name(Store *store, const Config *names, bool set_aside) {
+    StoreArchive *archive = store_archive_create(store, names);
+    archive->matching = BY_NAME;
+    archive->sources = set_aside ? FROM_SET_ASIDE : FROM_ALL;
     return archive;
 }
 
 void store_archive_destroy(StoreArchive *archive) {
+    if (archive)
+        series_reading_destroy(archive->series);
     free(archive);
 }
 
-/* Looked up for each read, as the writer and imports add tags. No wanted sample is older than `first`. */
-static Status map_tags(const StoreArchive *archive, const bool *wanted, TagMap *map, Time *first, Error *error) {
-    AUTO(Query) query = QUERY(archive->store, "SELECT id, name, first FROM tags WHERE first IS NOT NULL ORDER BY id");
-    *first = NEVER;
-    while (query_next(query)) {
-        const size_t index = config_find_tag(archive->config, query_text(query, 1));
-        /* A tag that has become a derived one is worked out anew. */
-        if (index == NONE || (wanted && !wanted[index]) || tag_is_derived(&archive->config->tags.items[index]))
-            continue;
-        while ((int64_t)map->count < query_integer(query, 0))
-            PUSH(*map, UNWANTED);
-        PUSH(*map, (uint32_t)index);
-        *first = MIN(*first, time_floor(query_integer(query, 2), MINUTE));
-    }
-    return query_status(query, error);
+char *store_archive_damage(const StoreArchive *archive) {
+    if (archive->damage == NEVER)
+        return NULL;
+    return text_format("the stored samples from %s are damaged, and were left out. Check the disk; then import that time "
+                       "again, or accept the loss with `millwatch settle --loss`",
+                       time_local(archive->damage).text);
+}
+
+/* The writer and imports add tags. SQLite's version is up to date only once the transaction has read something. */
+static Status follow_catalog(StoreArchive *archive, Error *error) {
+    unsigned version = 0;
+    TRY(EXECUTE(archive->store, error, "SELECT count FROM commits"));
+    sqlite3_file_control(archive->store->database, "main", SQLITE_FCNTL_DATA_VERSION, &version);
+    if (archive->series && version == archive->version)
+        return OK;
+    AUTO(Catalog) catalog = NULL;
+    TRY(catalog_load(archive->store, archive->as_of, &catalog, error));
+    series_reading_destroy(archive->series);
+    archive->series = series_reading_create(catalog, archive->config, archive->matching);
+    archive->version = version;
+    return OK;
 }
 
 typedef struct {
@@ -43,21 +69,30 @@ typedef struct {
     void *sink_context;
 } Reading;
 
-static Status deliver(const StoreArchive *archive, Reading reading, TagMap *map, Error *error) {
-    Time first;
-    TRY(map_tags(archive, reading.wanted, map, &first, error));
-    AUTO(Cursor) cursor = cursor_create(archive->store, FROM_ALL, map, MAX(reading.from, first), reading.to);
+/* A sink may read from the archive too, so each read converts into its own room. */
+static Status deliver(StoreArchive *archive, Reading reading, TagMap *maps, SampleList *room, Error *error) {
+    TRY(follow_catalog(archive, error));
+    const Time first = series_reading_maps(archive->series, reading.wanted, maps);
+    AUTO(Cursor)
+    cursor = cursor_create(archive->store, archive->sources, &maps[ORIGIN_POLLED], &maps[ORIGIN_IMPORTED],
+                           MAX(reading.from, first), reading.to);
     SampleBatch batch;
-    for (size_t i = 0; i < reading.most && cursor_next(cursor, &batch); i++)
+    for (size_t i = 0; i < reading.most && cursor_next(cursor, &batch); i++) {
+        series_reading_convert(archive->series, &batch, room);
         reading.sink(reading.sink_context, &batch);
+    }
+    archive->damage = MIN(archive->damage, cursor_damage(cursor));
     return cursor_status(cursor, error);
 }
 
-static Status read_snapshot(const StoreArchive *archive, Reading reading, Error *error) {
+static Status read_snapshot(StoreArchive *archive, Reading reading, Error *error) {
     TRY(sql_begin_reading(archive->store, error));
-    TagMap map = {0};
-    const Status status = deliver(archive, reading, &map, error);
-    free(map.items);
+    TagMap maps[ORIGIN_COUNT] = {0};
+    SampleList room = {0};
+    const Status status = deliver(archive, reading, maps, &room, error);
+    for (size_t i = 0; i < ORIGIN_COUNT; i++)
+        free(maps[i].items);
+    free(room.items);
     return store_end(archive->store, status, error);
 }
 
@@ -71,7 +106,7 @@ static void note_time(void *time, const SampleBatch *batch) {
 }
 
 static Time first_time(void *context, const bool *wanted) {
-    const StoreArchive *archive = context;
+    StoreArchive *archive = context;
     Time first = NEVER, last;
     Error error;
     /* On a failure, point to the start of the record: reading from there then reports it. */
@@ -95,5 +130,24 @@ Status store_sample_span(Store *store, Time *first, Time *last, Error *error) {
                        " UNION ALL SELECT max(id) FROM means UNION ALL SELECT max(id) FROM imported)"));
     *first = earliest;
     *last = latest;
+    return OK;
+}
+
+Status store_tag_names(Store *store, bool former, TextList *names, Error *error) {
+    AUTO(Catalog) catalog = NULL;
+    TRY(catalog_load(store, NEVER, &catalog, error));
+    AUTO_FREE bool *listed = NEW(bool, catalog->tags.count + 1);
+    for (size_t i = 0; i < catalog->tags.count; i++) {
+        const size_t current = tag_current(catalog, i);
+        if (catalog->tags.items[i].first == NEVER)
+            continue;
+        if (!listed[current])
+            PUSH(*names, text_copy(catalog->tags.items[current].name));
+        listed[current] = true;
+        if (former && current != i)
+            PUSH(*names, text_copy(catalog->tags.items[i].name));
+        if (tag_is_set_aside(catalog, i))
+            PUSH(*names, text_copy(tag_alias(catalog, i)));
+    }
     return OK;
 }

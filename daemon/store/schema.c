@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
+#include "daemon/store/migrate_1.h"
 #include "daemon/store/sql.h"
 
 enum { APPLICATION_ID = 0x4d494c4c }; /* "MILL" */
 
-/* Entry n turns format n into format n + 1. Never change one: add the next, and a fixture to tests/unit/store.
- * The tables of blocks have no index, as their id is a time: a commit then writes fewer pages. */
-static const char *const migrations[] = {
+/* The tables of blocks have no index, as their id is a time: a commit then writes fewer pages. */
+static const char format_1[] =
     "CREATE TABLE tags(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, stepwise INTEGER NOT NULL, first INTEGER);"
     "CREATE TABLE monitors(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);"
 
@@ -46,8 +46,44 @@ static const char *const migrations[] = {
     "CREATE TABLE events(time INTEGER NOT NULL, json BLOB NOT NULL);"
     "CREATE INDEX events_by_time ON events(time);"
     "CREATE TABLE starts(time INTEGER NOT NULL, config_path TEXT, config_text BLOB NOT NULL);"
-    "CREATE TABLE clock_steps(since INTEGER PRIMARY KEY, wall_offset INTEGER NOT NULL);",
-};
+    "CREATE TABLE clock_steps(since INTEGER PRIMARY KEY, wall_offset INTEGER NOT NULL);";
+
+static const char format_2[] =
+    "ALTER TABLE tags RENAME TO old_tags;"
+    "CREATE TABLE tags(id INTEGER PRIMARY KEY, name TEXT NOT NULL, stepwise INTEGER NOT NULL, first INTEGER,"
+    " polled INTEGER NOT NULL DEFAULT 0, in_use INTEGER NOT NULL DEFAULT 1, revision INTEGER NOT NULL DEFAULT 0,"
+    " since INTEGER, source TEXT, link TEXT, history TEXT, scale REAL, zero REAL, units TEXT, heir INTEGER,"
+    " asked INTEGER NOT NULL DEFAULT 0, gain REAL, shift REAL, import_gain REAL, import_shift REAL);"
+    "INSERT INTO tags(id, name, stepwise, first, polled) SELECT *, first IS NOT NULL AND EXISTS (SELECT 1 FROM raw)"
+    " FROM old_tags;"
+    "DROP TABLE old_tags;"
+
+    "ALTER TABLE monitors RENAME TO old_monitors;"
+    "CREATE TABLE monitors(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, in_use INTEGER NOT NULL DEFAULT 1,"
+    " revision INTEGER NOT NULL DEFAULT 0, since INTEGER, units TEXT, target TEXT, inputs TEXT, limits TEXT,"
+    " meaning TEXT, line_rules TEXT, definition TEXT, withheld TEXT, heir INTEGER, asked INTEGER NOT NULL DEFAULT 0,"
+    " gain REAL, shift REAL);"
+    "INSERT INTO monitors(id, name) SELECT * FROM old_monitors;"
+    "INSERT OR IGNORE INTO monitors(name) SELECT DISTINCT monitor FROM lab;"
+    "DROP TABLE old_monitors;"
+
+    "CREATE TABLE notes(id INTEGER PRIMARY KEY, time INTEGER NOT NULL, entered INTEGER NOT NULL, closed INTEGER,"
+    " kind INTEGER NOT NULL, subject TEXT, text TEXT, author TEXT, tag INTEGER, gain REAL, shift REAL);"
+    "CREATE TABLE imports(id INTEGER PRIMARY KEY, time INTEGER NOT NULL, author TEXT, files TEXT, first INTEGER,"
+    " last INTEGER, samples INTEGER NOT NULL DEFAULT 0, first_result INTEGER, last_result INTEGER,"
+    " finished INTEGER NOT NULL DEFAULT 0, undone INTEGER);"
+    "CREATE TABLE import_steps(id INTEGER PRIMARY KEY, import INTEGER NOT NULL, first INTEGER NOT NULL,"
+    " last INTEGER NOT NULL, samples BLOB NOT NULL);"
+    "CREATE TABLE set_aside(first INTEGER NOT NULL, last INTEGER NOT NULL, estimates BLOB, samples BLOB);"
+    "CREATE TABLE commits(count INTEGER NOT NULL);"
+    "INSERT INTO commits VALUES(0);";
+
+/* Entry n turns format n into format n + 1. Never change a released one: add the next, and a fixture to
+ * tests/unit/store. The code runs after all the tables are up to date. */
+static const struct {
+    const char *tables;
+    Status (*contents)(Store *store, Error *error);
+} migrations[] = {{format_1, NULL}, {format_2, migrate_from_format_1}};
 
 enum { FORMAT = COUNT_OF(migrations) };
 
@@ -102,31 +138,20 @@ Status schema_check(Store *store, Error *error) {
     return store_end(store, check(store, error), error);
 }
 
-Status schema_require_current(Store *store, Error *error) {
+Status schema_age(Store *store, StoreAge *age, Error *error) {
     int64_t format = 0;
     TRY(read_format(store, &format, error));
-    if (format == 0)
-        return fail(error, "%s is empty: start the service or import history first", store->path);
-    if (format < FORMAT)
-        return fail(error, "%s has the older format %" PRId64 ": start the service, which migrates it", store->path,
-                    format);
+    *age = format == 0 ? STORE_EMPTY : format < FORMAT ? STORE_OLDER : STORE_CURRENT;
     return OK;
-}
-
-static Status migrate(Store *store, Error *error) {
-    int64_t format = 0;
-    TRY(read_format(store, &format, error));
-    for (; format < FORMAT; format++)
-        TRY(sql_script(store, migrations[format], error));
-    AUTO_FREE char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, FORMAT);
-    return sql_script(store, stamp, error);
 }
 
 Status schema_migrate(Store *store, Error *error) {
     int64_t format = 0;
     TRY(read_format(store, &format, error));
-    if (format == FORMAT)
-        return OK;
-    TRY(store_begin(store, error));
-    return store_end(store, migrate(store, error), error);
+    for (int64_t step = format; step < FORMAT; step++)
+        TRY(sql_script(store, migrations[step].tables, error));
+    for (int64_t step = format; step < FORMAT; step++)
+        TRY(migrations[step].contents ? migrations[step].contents(store, error) : OK);
+    AUTO_FREE char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, FORMAT);
+    return sql_script(store, stamp, error);
 }

@@ -6,9 +6,11 @@
 /* Only reads. Refuses what is not a store, a newer one, and a damaged one as far as a quick look can tell. */
 Status schema_check(Store *store, Error *error);
 
-/* Refuses an empty or older store. */
-Status schema_require_current(Store *store, Error *error);
+typedef enum { STORE_EMPTY, STORE_OLDER, STORE_CURRENT } StoreAge;
 
+Status schema_age(Store *store, StoreAge *age, Error *error);
+
+/* Call it within a transaction. */
 Status schema_migrate(Store *store, Error *error);
 
 /* Reads every page of a table, if it is there, or with NULL of all. */

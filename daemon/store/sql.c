@@ -3,7 +3,7 @@
 #include <math.h>
 
 Status sql_damaged(const Store *store, const char *what, Error *error) {
-    if (!store->live)
+    if (!store->state_dir)
         return refuse(error, "%s is not a usable backup (%s); nothing was changed", store->path, what);
     return refuse(error, "%s is damaged (%s); `millwatch backup --restore FILE` puts a backup in its place",
                   store->path, what);
@@ -103,6 +103,10 @@ double query_real(const Query *query, int column) {
     return is_null(query, column) ? (double)NAN : sqlite3_column_double(query->statement, column);
 }
 
+Linear query_linear(const Query *query, int column) {
+    return (Linear){query_real(query, column), query_real(query, column + 1)};
+}
+
 const char *query_text(const Query *query, int column) {
     const char *text = (const char *)sqlite3_column_text(query->statement, column);
     return text ? text : "";
@@ -163,31 +167,4 @@ Status sql_integer(Store *store, int64_t *result, Error *error, const char *sql,
 
 Status sql_script(Store *store, const char *sql, Error *error) {
     return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK ? OK : sql_failure(store, error);
-}
-
-static Status begin(Store *store, const char *outermost, Error *error) {
-    /* After some failures SQLite rolls back by itself; a savepoint would then commit on its own. */
-    if (store->depth && sqlite3_get_autocommit(store->database))
-        return fail(error, "%s: an earlier failure ended the transaction", store->path);
-    TRY(sql_script(store, store->depth ? "SAVEPOINT nested" : outermost, error));
-    store->depth++;
-    return OK;
-}
-
-Status store_begin(Store *store, Error *error) {
-    return begin(store, "BEGIN IMMEDIATE", error);
-}
-
-Status sql_begin_reading(Store *store, Error *error) {
-    return begin(store, "BEGIN", error);
-}
-
-Status store_end(Store *store, Status status, Error *error) {
-    store->depth--;
-    if (status == OK)
-        status = sql_script(store, store->depth ? "RELEASE nested" : "COMMIT", error);
-    if (status != OK)
-        sqlite3_exec(store->database, store->depth ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK", NULL, NULL,
-                     NULL);
-    return status;
 }

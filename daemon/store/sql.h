@@ -4,14 +4,17 @@
 #include <sqlite3.h>
 
 #include "base/json.h"
+#include "base/linear.h"
 #include "daemon/store/bytes.h"
 #include "daemon/store/store.h"
 
 struct Store {
     sqlite3 *database;
     char *path;
-    bool live; /* the state directory's own, not a copy */
+    char *state_dir; /* NULL for a copy */
     int depth; /* of transactions */
+    int witness;  /* its descriptor, or -1 where nothing is written */
+    bool writing; /* the transaction in hand holds the witness's lock */
 };
 
 /* Texts and blobs are borrowed for as long as the query lives. */
@@ -26,6 +29,7 @@ typedef struct {
 #define INTEGER(value) ((SqlValue){.type = SQLITE_INTEGER, .integer = (int64_t)(value)})
 #define REAL(value) ((SqlValue){.type = SQLITE_FLOAT, .real = (value)})
 #define TEXT(value) ((SqlValue){.type = SQLITE_TEXT, .bytes = (value)})
+#define LINEAR(linear) REAL((linear).gain), REAL((linear).shift)
 #define BLOB(array)                                                                                                    \
     ((SqlValue){.type = SQLITE_BLOB, .bytes = (array).items, .size = (array).count * sizeof *(array).items})
 
@@ -57,6 +61,9 @@ double query_real(const Query *query, int column);      /* NaN for NULL */
 const char *query_text(const Query *query, int column); /* empty for NULL */
 const void *query_blob(const Query *query, int column, size_t *size);
 
+/* Two columns; unknown for NULL. */
+Linear query_linear(const Query *query, int column);
+
 /* An enum's value below `count`. Any other fails the query. */
 int query_choice(Query *query, int column, int count);
 
@@ -78,6 +85,9 @@ Status sql_script(Store *store, const char *sql, Error *error);
 /* Describes the connection's last failure. */
 Status sql_failure(const Store *store, Error *error);
 Status sql_damaged(const Store *store, const char *what, Error *error);
+
+/* Waits until no other connection writes or checkpoints. The turn lasts until a transaction or the connection ends. */
+void sql_take_turn(Store *store);
 
 /* As store_begin(), for reads that must all see one state. It holds up no writer. */
 Status sql_begin_reading(Store *store, Error *error);

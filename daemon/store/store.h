@@ -1,5 +1,5 @@
-/* One connection to the SQLite file in a state directory, for use by one thread at a time. Tags and monitors are kept
- * by name, so what a config no longer has stays readable. Ranges include both ends; NO_TIME and NEVER leave one open.
+/* One connection to the SQLite file in a state directory, for use by one thread at a time. What a config no longer
+ * has stays readable. Ranges include both ends; NO_TIME and NEVER leave one open.
  * The service writes through writer.h. */
 #pragma once
 
@@ -12,10 +12,13 @@ typedef struct Store Store;
 
 typedef enum {
     STORE_READ,  /* the store must exist */
-    STORE_WRITE, /* makes the directory and the store if need be, and migrates an older format */
+    STORE_PEEK,  /* the same, but an older format is not migrated, and so not opened */
+    STORE_WRITE, /* makes the directory and the store if need be */
+    STORE_OWN,   /* the same, for a caller that holds the state directory's lock */
 } StoreAccess;
 
-/* Refuses a newer or damaged store and leaves it untouched. Installs the stored steps of the wall clock. */
+/* Migrates an older format, unless an older service runs on it. Refuses a newer, damaged or emptied store and leaves it
+ * untouched. Opening for writing puts it on record, as a note, if the store has lost commits. */
 Status store_open(const char *state_dir, StoreAccess access, Store **store, Error *error);
 void store_close(Store *store);
 DEFINE_AUTO(Store, store_close)
@@ -27,8 +30,6 @@ bool store_exists(const char *state_dir);
 Status store_begin(Store *store, Error *error);
 Status store_end(Store *store, Status status, Error *error);
 
-/* The latest time at which the service recorded anything, or NO_TIME. Imports do not count. */
+/* The latest time at which the service recorded anything, or NO_TIME. Of an import, the
+ * time at which it was made counts, not those of its rows. */
 Status store_last_time(Store *store, Time *time, Error *error);
-
-/* Installs the wall clock's steps that were stored since. For readers that run for long. */
-Status store_follow_clock(Store *store, Error *error);

@@ -45,7 +45,7 @@ static void *write_patiently(void *writer) {
 static Status launch(StoreWriter *writer, Error *error) {
     TRY(state_dir_make(writer->state_dir, error));
     TRY(state_dir_lock(writer->state_dir, &writer->directory_lock, error));
-    TRY(store_open(writer->state_dir, STORE_WRITE, &writer->store, error));
+    TRY(store_open(writer->state_dir, STORE_OWN, &writer->store, error));
     writer->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (writer->descriptor < 0)
         return fail(error, "cannot start the store's thread: %m");
@@ -240,11 +240,6 @@ void store_writer_event(StoreWriter *writer, Time time, const json_t *event) {
     unlock_parcel(writer, COMMIT_WITHIN);
 }
 
-void store_writer_clock_step(StoreWriter *writer, Time since, Duration offset) {
-    parcel_add_clock_step(lock_parcel(writer), since, offset);
-    unlock_parcel(writer, 0);
-}
-
 void store_writer_confirm(StoreWriter *writer, StoreWork *work, StoreDone *done, void *context) {
     Job *job = NEW(Job, 1);
     pthread_mutex_lock(&writer->lock);
@@ -252,6 +247,21 @@ void store_writer_confirm(StoreWriter *writer, StoreWork *work, StoreDone *done,
     jobs_append(&writer->jobs, job);
     commit_within(writer, 0);
     pthread_mutex_unlock(&writer->lock);
+}
+
+Status store_writer_run(StoreWriter *writer, StoreWork *work, void *context, void (*waiting)(void), Error *error) {
+    pthread_mutex_lock(&writer->lock);
+    Job job = {.work = work, .context = context, .turn = writer->turn + 1};
+    jobs_append(&writer->jobs, &job);
+    commit_within(writer, 0);
+    while (!job.ended) {
+        writer_wait(writer, &writer->progressed, SECOND);
+        waiting();
+    }
+    pthread_mutex_unlock(&writer->lock);
+    if (job.status != OK)
+        *error = job.error;
+    return job.status;
 }
 
 static Status await_turn(StoreWriter *writer, Error *error) {

@@ -1,5 +1,6 @@
 /* The service's way to the disk: a thread with the write connection, behind a bounded queue. It also applies retention.
- * Call everything from the engine's thread, but for store_writer_flush(). Only that and destroying wait for the disk.
+ * Call everything from the engine's thread, but for store_writer_flush(). Only that, store_writer_run() and
+ * destroying wait for the disk.
  *
  * Things are committed in the order given: alerts, rounds and starts at once, the rest within 25 s. While the disk
  * fails they wait in memory. Once the queue is full, samples are dropped and counted. */
@@ -37,7 +38,6 @@ void store_writer_alert(StoreWriter *writer, const AlertEvent *event);
 void store_writer_round(StoreWriter *writer, size_t monitor, const Round *round, ModelSet *set);
 void store_writer_keep(StoreWriter *writer, const Record *record);
 void store_writer_event(StoreWriter *writer, Time time, const json_t *event);
-void store_writer_clock_step(StoreWriter *writer, Time since, Duration offset);
 
 typedef Status StoreWork(void *context, Store *store, Error *error);
 typedef void StoreDone(void *context, Status status, const Error *error);
@@ -47,6 +47,9 @@ typedef void StoreDone(void *context, Status status, const Error *error);
  * after the commit, or with the cause, and then the work left no trace. Work that waits behind a stalled disk fails
  * after some seconds; work that is itself in the stalled commit is answered when the disk answers. */
 void store_writer_confirm(StoreWriter *writer, StoreWork *work, StoreDone *done, void *context);
+
+/* The same, but it waits for the outcome and makes no callback. `waiting` is called once a second meanwhile. */
+Status store_writer_run(StoreWriter *writer, StoreWork *work, void *context, void (*waiting)(void), Error *error);
 
 /* For any thread: waits until other connections can read all that was handed over. Fails if the disk does. */
 Status store_writer_flush(StoreWriter *writer, Error *error);

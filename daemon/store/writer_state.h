@@ -12,7 +12,8 @@
 typedef struct Job {
     struct Job *next;
     StoreWork *work;
-    StoreDone *done;
+    StoreDone *done; /* NULL for one that its owner waits for */
+    bool ended;
     void *context;
     uint64_t turn; /* the first one that covers all that came before it */
     Status status;

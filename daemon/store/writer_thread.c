@@ -22,6 +22,10 @@ void jobs_append(Job **jobs, Job *job) {
 }
 
 void writer_answer(StoreWriter *writer, Job *job) {
+    job->ended = true;
+    pthread_cond_broadcast(&writer->progressed);
+    if (!job->done)
+        return;
     jobs_append(&writer->answered, job);
     eventfd_write(writer->descriptor, 1);
 }

@@ -85,7 +85,7 @@ static Status time_argument(const WebRequest *request, const char *name, Time *t
     double milliseconds;
     if (!text || !number_parse(text, &milliseconds) || milliseconds < 0 || milliseconds > 1e13)
         return refuse(error, "'%s' must be a time in milliseconds", name);
-    *time = time_from_wall((Time)milliseconds * MILLISECOND);
+    *time = (Time)milliseconds * MILLISECOND;
     return OK;
 }
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/wall_clock.h"
 #include "daemon/engine/frame.h"
 #include "daemon/store/alerts.h"
 #include "daemon/store/estimates.h"
@@ -16,7 +15,7 @@ enum { TREND_POINTS = 1200, LISTED_RESULTS = 300, LISTED_ALERTS = 200 };
 #define RISK_GAP (2 * MINUTE)
 
 static json_t *milliseconds(Time time) {
-    return json_integer(time_to_wall(time) / MILLISECOND);
+    return json_integer(time / MILLISECOND);
 }
 
 static const MonitorConfig *monitor_of(const ViewQuery *query) {

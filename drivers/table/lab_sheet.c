@@ -88,7 +88,7 @@ static Status read_reported(Sheet *sheet, const Row *row, Time sampled, Time *re
         *reported = columns->reported_after < 0 ? NO_TIME : sampled + columns->reported_after;
         return OK;
     }
-    *reported = time_from_wall(stamp.readings[stamp.count - 1]);
+    *reported = stamp.readings[stamp.count - 1];
     const bool shares_date = columns->reported.columns.date == columns->sampled.columns.date;
     const bool only_a_day = columns->reported.columns.clock == NONE &&
                             rows_profile(sheet->rows, columns->reported.columns.date)->looks == LOOKS_DATE &&
@@ -119,7 +119,7 @@ static Status read_row(Sheet *sheet, const Row *row, size_t monitor, Error *erro
     const Time wall = time_order_choose(&sheet->order, &stamp, true);
     night_shifts_follow(&sheet->nights, &sheet->columns.sampled, row->line);
     time_order_add(&sheet->order, wall);
-    result.sampled = time_from_wall(wall);
+    result.sampled = wall;
     read_specimens(sheet, row, &result);
     TRY(read_reported(sheet, row, result.sampled, &result.reported, error));
     TRY(copy_label(sheet, row, sheet->columns.product, result.product, error));

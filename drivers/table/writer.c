@@ -4,8 +4,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "base/wall_clock.h"
-
 static void put_cell(CsvWriter *writer, const char *text, size_t length) {
     if (writer->in_row)
         putc_unlocked(',', writer->stream);
@@ -108,12 +106,12 @@ void writer_time(CsvWriter *writer, Time time) {
         put_cell(writer, "", 0);
         return;
     }
-    const Time wall = time_to_wall(time), hour = time_floor(wall, HOUR);
-    const int seconds = (int)((wall - hour) / SECOND);
-    if (wall % SECOND != 0 || hour != writer->hour || !writer->hour_text.text[0]) {
+    const Time hour = time_floor(time, HOUR);
+    const int seconds = (int)((time - hour) / SECOND);
+    if (time % SECOND != 0 || hour != writer->hour || !writer->hour_text.text[0]) {
         const ShortText text = time_iso(time);
         put_cell(writer, text.text, strlen(text.text));
-        if (wall % SECOND == 0) {
+        if (time % SECOND == 0) {
             writer->hour = hour;
             writer->hour_text = text;
         }

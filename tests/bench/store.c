@@ -231,7 +231,7 @@ static double rows_a_second(Site *site, size_t polls) {
 
 static double imported_a_second(Site *site, size_t polls) {
     AUTO(Store) store = opened_store(scratch_path("import"), STORE_WRITE);
-    AUTO(StoreImport) import = store_import_create(store, site->config);
+    AUTO(StoreImport) import = store_import_create(store, site->config, 0);
     site->random = random_seeded(2, 0);
     const double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     for (size_t i = 0; i < polls; i++) {

@@ -11,7 +11,7 @@ import pytest
 
 from programs import SANITIZED, eventually
 from running_service import Service, in_mount_namespace
-from small_press import (DISK_STALLS, LONG, TRAINER_CRASHES, TRAINER_HANGS, TRAINER_SWELLS, bond, iso, make_board,
+from small_press import (DISK_STALLS, LONG, TRAINER_CRASHES, TRAINER_HANGS, TRAINER_SWELLS, make_board
                          press_config, seconds, teach)
 
 
@@ -155,26 +155,3 @@ def test_a_stalled_disk_stops_only_the_writing(tmp_path, device, model_file, fau
         eventually(lambda: press.events("system") == ["raised", "cleared"])
         assert press.events("limit") == ["raised", "cleared"] and press.json("lab", "list") == []
         assert press.status()["service"]["dropped_samples"] == 0
-
-
-@pytest.mark.parametrize("step", [3600, -3600])
-def test_a_step_of_the_clock_changes_only_how_times_read(tmp_path, device, model_file, faults, step):
-    with Service(tmp_path, press_config(device, model_file), faults.environment) as press:
-        first = press.result(command="lab_add", monitor="bond", values=[0.5], at=make_board(press, device, glue=8))
-        press.result(command="shelve", subject="bond", reason="test", **{"for": "30min"})
-        faults.set(clock_step=step)
-        assert seconds(press.status()["time"]) == pytest.approx(time.time() + step, abs=60)
-        cut = make_board(press, device, glue=10)
-        make_board(press, device, glue=7)
-        second = press.result(command="lab_add", monitor="bond", values=[0.6], at=cut)
-        assert second["estimated"]["estimate"] == pytest.approx(bond(10, 10), abs=0.03)
-        assert "future" in press.request(command="lab_add", monitor="bond", values=[0.5],
-                                         at=iso(time.time() + step + 7200))["error"]
-        assert len(press.status()["shelves"]) == 1 and press.log().count("wall clock stepped") == 1
-
-        press.stop()
-        press.start()
-        assert seconds(press.status()["time"]) == pytest.approx(time.time() + step, abs=60)
-        limit_alert_comes_and_goes(press, device)
-        assert [entry["sampled"] for entry in press.json("lab", "list")] == [first["sampled"], second["sampled"]]
-        assert len(press.status()["shelves"]) == 1 and press.log().count("wall clock stepped") == 1

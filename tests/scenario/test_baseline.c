@@ -117,16 +117,19 @@ TEST(a_limit_needs_no_model_and_no_inputs) {
     assert_contains(belt.log.events.items[0].message, " kW, over the limit of 70");
     belt.power_lost = true;
     run(&belt, HOUR);
-    assert_int_equal(belt.log.events.count, 1);
+    assert_int_equal(alert_log_open(&belt.log, ALERT_LIMIT), 1);
+    assert_contains(belt.log.events.items[1].message, "nothing is judged: missing: power (timeout)");
     belt.power_lost = false;
+    run(&belt, 5 * MINUTE);
+    assert_int_equal(alert_log_open(&belt.log, ALERT_UNGUARDED), 0);
     belt.stopped = true;
     run(&belt, HOUR);
+    assert_int_equal(belt.log.events.count, 3);
     belt.stopped = false;
     belt.extra = 0;
     run(&belt, 2 * DAY);
-    assert_int_equal(belt.log.events.count, 3);
-    assert_int_equal(belt.log.events.items[1].change, CHANGE_SUSPENDED);
-    assert_int_equal(belt.log.events.items[2].change, CHANGE_CLEARED);
+    assert_int_equal(belt.log.events.count, 4);
+    assert_int_equal(belt.log.events.items[3].change, CHANGE_CLEARED);
     assert_near(estimate(&belt)->value, healthy_power(600, 15), 1);
 }
 

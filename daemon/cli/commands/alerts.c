@@ -86,7 +86,6 @@ static Status follow(Stored *stored, AlertQuery query, Selection *selection, boo
         if (!stored->store)
             continue;
         query.after_id = selection->last_id;
-        TRY(store_follow_clock(stored->store, error));
         TRY(store_alerts(stored->store, query, select_event, selection, error));
     }
 }
@@ -122,7 +121,7 @@ static Status run(const Invocation *invocation, Error *error) {
                    : following                                                          ? COUNT_BEFORE_FOLLOWING
                                                                                         : USUAL_COUNT;
     if (kind && selection.kind == ALERT_KIND_COUNT)
-        return refuse(error, "--kind takes limit, drift, model, novelty, sensor, link, lab or system, not '%s'", kind);
+        return refuse(error, "--kind takes " ALERT_KIND_NAMES ", not '%s'", kind);
     TRY(option_count(invocation, "count", (Range){0, 1e6}, &count, error));
     TRY(stored_open(invocation, NULL, &stored, error));
     TRY(option_period(invocation, &query.from, &query.to, error));
@@ -145,7 +144,7 @@ const Command command_alerts = {
     .usage = "[SUBJECT] [--kind KIND] [--from TIME] [--to TIME] [--count N] [--follow]\n--standing",
     .description = "Lists each change in the life of the alerts, oldest first: the latest 50, or all with --from or\n"
                    "--json. SUBJECT is a monitor, a tag, a link or a line. This reads the store, and needs no service.",
-    .options = (const Option[]){{"kind", "KIND", "limit, drift, model, novelty, sensor, link, lab or system"},
+    .options = (const Option[]){{"kind", "KIND", ALERT_KIND_NAMES},
                                 {"from", "TIME", "from this time, such as -8h or 2027-01-04"},
                                 {"to", "TIME", "up to this time"},
                                 {"count", "N", "only the latest N"},

@@ -1,5 +1,8 @@
+#include "base/plain_text.h"
+#include "base/wall_clock.h"
 #include "daemon/cli/command.h"
 #include "daemon/engine/model_set.h"
+#include "daemon/store/definitions/definitions.h"
 #include "drivers/modbus/plan.h"
 #include "drivers/mqtt/privacy.h"
 
@@ -54,7 +57,59 @@ static json_t *tags_without_address(const Config *config) {
     return names;
 }
 
-static void print_summary(const Invocation *invocation, const Config *config, const json_t *unpolled) {
+static void add_sentence(json_t *sentences, char *text) {
+    json_array_append_new(sentences, json_from_text(text));
+    free(text);
+}
+
+static json_t *unguarded_products(const Config *config) {
+    json_t *sentences = json_array();
+    for (const MonitorConfig *monitor = config->monitors.items;
+         monitor < config->monitors.items + config->monitors.count; monitor++) {
+        const LineConfig *line = monitor->limits.products.count ? &config->lines.items[monitor->line] : NULL;
+        const char *cause;
+        for (size_t i = 0; line && i < line->products.count; i++)
+            if ((cause = config_unguarded(config, monitor, line->products.items[i].name)))
+                add_sentence(sentences,
+                             text_format("%s: product %s %s", monitor->name, line->products.items[i].name, cause));
+    }
+    return sentences;
+}
+
+/* Commissioning goes on without a store, and whoever may not read it can still check the config. */
+static json_t *effects_on_store(const Config *config) {
+    AUTO(Store) store = NULL;
+    AUTO_EFFECTS effects = {0};
+    json_t *sentences = json_array();
+    Error error;
+    if (store_exists(config->state_dir) &&
+        (store_open(config->state_dir, STORE_PEEK, &store, &error) != OK ||
+         store_follow_config(store, config, FOLLOW_PREVIEW, wall_clock_now(), &effects, &error) != OK))
+        add_sentence(sentences, text_format("its effect on the stored history is not known: %s", error.message));
+    for (size_t i = 0; i < effects.sentences.count; i++)
+        add_sentence(sentences, TAKE(effects.sentences.items[i]));
+    return sentences;
+}
+
+static void print_sentences(const char *heading, const json_t *sentences) {
+    if (json_array_size(sentences))
+        puts(heading);
+    for (size_t i = 0; i < json_array_size(sentences); i++) {
+        AUTO_FREE char *text = text_copy(json_string_value(json_array_get(sentences, i)));
+        printf("  %s\n", text_make_plain(text));
+    }
+}
+
+static bool has_limits_by_product(const Config *config) {
+    for (size_t i = 0; i < config->monitors.count; i++)
+        if (config->monitors.items[i].limits.products.count)
+            return true;
+    return false;
+}
+
+static void print_summary(const Invocation *invocation, const Config *config, const json_t *report) {
+    const json_t *unpolled = json_object_get(report, "tags_without_address"),
+                 *unguarded = json_object_get(report, "unguarded");
     if (json_array_size(unpolled))
         printf("Tags with no address, which only files can fill: %zu, such as %s\n", json_array_size(unpolled),
                json_string_value(json_array_get(unpolled, 0)));
@@ -62,8 +117,15 @@ static void print_summary(const Invocation *invocation, const Config *config, co
         puts("It has no tags, so the service would poll and watch nothing");
     else if (!config->monitors.count)
         puts("It has no monitors, so the service would record and watch the tags, but estimate nothing");
-    printf("%s is right. Links: %zu; tags: %zu; lines: %zu; monitors: %zu\n", invocation->config_path,
-           config->links.count, config->tags.count, config->lines.count, config->monitors.count);
+    if (has_limits_by_product(config))
+        puts("Limits go by product, so a recipe code that is not listed is unguarded, and raises an alert while it "
+             "runs");
+    print_sentences("Unguarded, with an alert while they run; list one as {} if it is meant to have no limit:",
+                    unguarded);
+    print_sentences("When the service takes up this config:", json_object_get(report, "effects"));
+    printf("%s %s. Links: %zu; tags: %zu; lines: %zu; monitors: %zu\n", invocation->config_path,
+           json_array_size(unguarded) ? "can run, but leaves products unguarded" : "is right", config->links.count,
+           config->tags.count, config->lines.count, config->monitors.count);
 }
 
 static Status run(const Invocation *invocation, Error *error) {
@@ -81,10 +143,12 @@ static Status run(const Invocation *invocation, Error *error) {
         error->message[0] = '\0';
         return REFUSED;
     }
+    json_object_set_new(report, "unguarded", unguarded_products(config));
+    json_object_set_new(report, "effects", effects_on_store(config));
     if (invocation->json)
         json_print(report, stdout);
     else
-        print_summary(invocation, config, unpolled);
+        print_summary(invocation, config, report);
     return OK;
 }
 
@@ -94,6 +158,6 @@ const Command command_check = {
     .usage = "",
     .description =
         "Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It touches no device,\n"
-        "and needs no running service.",
+        "and needs no running service. It also says what an edit will do to the history, models and baselines.",
     .run = run,
 };

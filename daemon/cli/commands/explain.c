@@ -5,6 +5,7 @@
 #include "daemon/cli/columns.h"
 #include "daemon/cli/current_store.h"
 #include "daemon/engine/monitor.h"
+#include "daemon/store/definitions/definitions.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/rounds.h"
 #include "daemon/store/samples.h"
@@ -40,7 +41,8 @@ static Status add_sources(Store *store, const Config *config, size_t index, cons
                           Error *error) {
     const MonitorConfig *monitor = &config->monitors.items[index];
     const MonitorPolicy *policy = policy_for(monitor->kind);
-    AUTO_FREE char *definition = monitor_definition(config, index);
+    AUTO_STANDING standing = {0};
+    TRY(store_monitor_standing(store, monitor->name, &standing, error));
     AUTO(ModelSet) set = NULL;
     StoredRound round = {0};
     if (said->model)
@@ -51,7 +53,7 @@ static Status add_sources(Store *store, const Config *config, size_t index, cons
                             json_pack("{so ss sI}", "since", json_from_time(round.round.time), "verdict",
                                       verdict_name(round.round.verdict), "rows", (json_int_t)round.round.rows));
     }
-    if (set && !text_equal(set->definition, definition)) {
+    if (set && (standing.withheld || !text_equal(set->definition, standing.definition))) {
         json_object_set_new(explanation, "note", json_string("the monitor's inputs have been redefined since"));
         return OK;
     }
@@ -121,7 +123,7 @@ static void print_explanation(const MonitorConfig *monitor, const Estimate *said
 
 static Status asked_time(const Invocation *invocation, Store *store, const Config *config, size_t monitor, Time *time,
                          Error *error) {
-    *time = time_from_wall(wall_clock_now());
+    *time = wall_clock_now();
     TRY(option_time(invocation, "at", time, error));
     if (!option_given(invocation, "cut"))
         return OK;

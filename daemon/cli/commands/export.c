@@ -46,16 +46,21 @@ static NameIndex *index_of(const TextList *names) {
     return index;
 }
 
-typedef Status NameLister(Store *store, TextList *names, Error *error);
+/* With `former`, also the names that they had before. */
+typedef Status NameLister(Store *store, bool former, TextList *names, Error *error);
+
+static Status list_monitors(Store *store, bool former __attribute__((unused)), TextList *names, Error *error) {
+    return store_monitor_names(store, names, error);
+}
 
 /* Those that the user named, or else all that are stored. */
 static Status choose_names(Export *export, NameLister *list, const char *kind, Error *error) {
     const Invocation *invocation = export->invocation;
     if (invocation->operands.count == 1)
-        return list ? list(export->store, &export->names, error) : OK;
+        return list ? list(export->store, false, &export->names, error) : OK;
     __attribute__((cleanup(text_list_free))) TextList stored = {0};
     if (list)
-        TRY(list(export->store, &stored, error));
+        TRY(list(export->store, true, &stored, error));
     for (size_t i = 1; i < invocation->operands.count; i++) {
         const char *name = invocation->operands.items[i];
         if (list && !is_listed(&stored, name))
@@ -113,7 +118,8 @@ static Status export_samples(Export *export, Error *error) {
         writer_row(&export->writer, (const char *[]){"tag", "value", "quality"}, 3);
     else
         writer_row(&export->writer, (const char *const *)export->names.items, export->names.count);
-    AUTO(StoreArchive) stored = store_archive_create(export->store, &export->stand_in);
+    AUTO(StoreArchive) stored =
+        store_archive_by_name(export->store, &export->stand_in, option_given(export->invocation, "set-aside"));
     const Archive archive = store_archive(stored);
     return archive.read(archive.context, NULL, export->from, export->to, long_form ? write_long : write_wide, export,
                         error);
@@ -136,11 +142,12 @@ static void write_estimate(void *context, const Estimate *estimate) {
 static Status export_estimates(Export *export, Error *error) {
     static const char *const header[] = {"time",     "monitor", "estimate", "low",   "high",
                                          "measured", "state",   "product",  "model", "reason"};
-    TRY(choose_names(export, store_monitor_names, "monitor", error));
+    TRY(choose_names(export, list_monitors, "monitor", error));
     writer_row(&export->writer, header, COUNT_OF(header));
     for (size_t i = 0; i < export->names.count; i++) {
         export->monitor = export->names.items[i];
-        TRY(store_estimates(export->store, export->monitor, export->from, export->to, write_estimate, export, error));
+        TRY((option_given(export->invocation, "set-aside") ? store_estimates_set_aside : store_estimates)(
+            export->store, export->monitor, export->from, export->to, write_estimate, export, error));
     }
     return OK;
 }
@@ -165,7 +172,7 @@ static void write_result(Export *export, const LabResult *result) {
 static Status export_lab(Export *export, Error *error) {
     static const char *const header[] = {"time",     "reported",  "value",  "monitor", "product", "sample_id",
                                          "standing", "specimens", "author", "note",    "entry",   "replaces"};
-    TRY(choose_names(export, store_monitor_names, "monitor", error));
+    TRY(choose_names(export, list_monitors, "monitor", error));
     export->stand_in.monitor_index = index_of(&export->names);
     const LabQuery query = {
         .from = export->from, .to = export->to, .current = !option_given(export->invocation, "all")};
@@ -249,12 +256,14 @@ const Command command_export = {
     .summary = "Write samples, estimates, lab results or alerts as CSV",
     .usage = "samples [TAG...]\nestimates [MONITOR...]\nlab [MONITOR...]\nalerts [SUBJECT...]",
     .description = "Writes what the store holds as CSV, with times in UTC, whether or not the service runs.",
-    .options = (const Option[]){{"from", "TIME", "the first time, such as 2027-01-04 or -8h (default: the oldest)"},
-                                {"to", "TIME", "the last time (default: the newest)"},
-                                {"out", "FILE", "write to this file instead of standard output"},
-                                {"long", NULL, "samples: a row for each tag and time, with its quality"},
-                                {"all", NULL, "lab: also the entries that were corrected or withdrawn"},
-                                {0}},
+    .options =
+        (const Option[]){{"from", "TIME", "the first time, such as 2027-01-04 or -8h (default: the oldest)"},
+                         {"to", "TIME", "the last time (default: the newest)"},
+                         {"out", "FILE", "write to this file instead of standard output"},
+                         {"long", NULL, "samples: a row for each tag and time, with its quality"},
+                         {"all", NULL, "lab: also the entries that were corrected or withdrawn"},
+                         {"set-aside", NULL, "samples, estimates: those that made way when the clock was set back"},
+                         {0}},
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run_export,

@@ -1,19 +1,29 @@
 #include "daemon/store/import.h"
 #include "base/plain_text.h"
 #include "base/wall_clock.h"
+#include "daemon/cli/current_store.h"
+#include "daemon/cli/import_log.h"
 #include "daemon/cli/lab_import.h"
 #include "daemon/cli/table_options.h"
 #include "daemon/service/control.h"
+#include "daemon/store/definitions/definitions.h"
 #include "drivers/table/history_files.h"
 #include "drivers/table/lab_sheet.h"
 
 enum { SHOWN_TAGS = 20 };
+
+/* Another system's clock may be this far ahead of ours. */
+#define CLOCK_DIFFERENCE (2 * MINUTE)
 
 typedef struct {
     const Invocation *invocation;
     Config *config;
     TableOptions table;
     Store *store; /* NULL in a dry run */
+    int64_t id;
+    Time now;
+    StoreImport *writer;
+    size_t future_rows;
     HistoryFiles *history;
     LabResults results;
     json_t *report;
@@ -21,6 +31,7 @@ typedef struct {
 
 static void import_release(Import *import) {
     history_files_destroy(import->history);
+    store_import_destroy(import->writer);
     store_close(import->store);
     config_destroy(import->config);
     free(import->results.items);
@@ -69,9 +80,12 @@ static Status open_history(Import *import, Error *error) {
                       "reads a file with a row for each tag)",
                       columns ? text_make_plain(columns) : "only times");
     }
-    if (history_files_last(import->history) > time_from_wall(wall_clock_now()) + 10 * MINUTE)
-        table_note(&import->table, "the history runs into the future, to %s: is --timezone right?",
-                   time_local(history_files_last(import->history)).text);
+    if (history_files_last(import->history) > import->now + CLOCK_DIFFERENCE)
+        return refuse(
+            error,
+            "the history runs into the future, to %s, and it is now %s. Check --timezone and this PC's clock; "
+            "if both are right, take the later rows out",
+            time_local(history_files_last(import->history)).text, time_local(import->now).text);
     return OK;
 }
 
@@ -119,28 +133,36 @@ static void report_history(Import *import) {
     report_tags_without_column(import);
 }
 
-static void discard_batch(void *context __attribute__((unused)), const SampleBatch *batch __attribute__((unused))) {
+static void take_batch(void *context, const SampleBatch *batch) {
+    Import *import = context;
+    if (batch->time > import->now)
+        import->future_rows++;
+    else if (import->writer)
+        store_import_batch(import->writer, batch);
 }
 
 static Status store_history(Import *import, Error *error) {
-    AUTO(StoreImport) writer = import->store ? store_import_create(import->store, import->config) : NULL;
-    TRY(history_files_stream(import->history, writer ? store_import_batch : discard_batch, writer, error));
+    import->writer = import->store ? store_import_create(import->store, import->config, import->id) : NULL;
+    TRY(history_files_stream(import->history, take_batch, import, error));
     report_history(import);
-    if (!writer)
+    if (import->future_rows)
+        add_count(section(import, "rows"), "in_the_future", import->future_rows);
+    if (!import->writer)
         return OK;
     ImportCounts counts;
-    TRY(store_import_finish(writer, &counts, error));
+    TRY(store_import_finish(import->writer, &counts, error));
     json_t *samples = section(import, "samples");
     add_count(samples, "added", counts.added);
     add_count(samples, "changed", counts.changed);
     add_count(samples, "known", counts.repeated);
     add_count(samples, "recorded_by_the_service", counts.recorded);
+    add_count(samples, "damaged_blocks_replaced", counts.repaired);
     return OK;
 }
 
 static Status store_results(Import *import, Error *error) {
     LabImportCounts counts;
-    TRY(lab_import(import->store, import->config, &import->results, time_from_wall(wall_clock_now()), &counts, error));
+    TRY(lab_import(import->store, import->config, &import->results, import->id, import->now, &counts, error));
     json_t *results = section(import, "lab_results");
     add_count(results, "added", counts.added);
     add_count(results, "corrected", counts.corrected);
@@ -200,23 +222,15 @@ static void print_report(const Import *import) {
     print_tags_without_column(json_object_get(import->report, "tags_without_column"));
     print_counts(import->report, "lab_rows", "Lab rows");
     print_counts(import->report, "lab_results", "Lab results");
+    if (import->id)
+        printf("%-13s%jd; 'millwatch import --undo %jd' takes it back\n", "Import", (intmax_t)import->id,
+               (intmax_t)import->id);
     if (!import->store)
         puts("This was a dry run: nothing was stored.");
     else if (json_get_flag(import->report, "service_told"))
         puts("The service has taken it up.");
     else
         puts("The service will take it up when it starts.");
-}
-
-static Status refresh_service(Import *import, Error *error) {
-    AUTO(json_t) request = json_pack("{ss}", "command", "refresh");
-    AUTO(json_t) result = NULL;
-    const bool runs = control_service_runs(import->config->state_dir);
-    json_object_set_new(import->report, "service_told", json_boolean(runs));
-    if (!runs)
-        return OK;
-    return error_context(control_call(import->config->state_dir, request, CONTROL_PATIENCE, &result, error), error,
-                         "all is stored, but the service has not taken it up, so restart it");
 }
 
 /* Every file is read before anything is stored, so that a refusal leaves the store as it was. */
@@ -232,17 +246,59 @@ static Status read_files(Import *import, Error *error) {
     return invocation->operands.count ? open_history(import, error) : OK;
 }
 
+static char *file_names(const Invocation *invocation) {
+    char *names = NULL;
+    size_t size;
+    FILE *stream = memory_check(open_memstream(&names, &size));
+    const char *sheet;
+    for (size_t i = 0; i < invocation->operands.count; i++)
+        fprintf(stream, "%s%s", i ? " " : "", invocation->operands.items[i]);
+    for (size_t i = 0; (sheet = option_repeat(invocation, "lab", i)); i++)
+        fprintf(stream, "%s--lab %s", ftell(stream) ? " " : "", sheet);
+    fclose(stream);
+    return names;
+}
+
+/* The files' numbers are taken to be in the config's units, so the store must know that config first. */
+static Status open_store(Import *import, Error *error) {
+    AUTO_EFFECTS foreseen = {0};
+    AUTO_EFFECTS effects = {0};
+    AUTO_FREE char *files = file_names(import->invocation);
+    TRY(store_open(import->config->state_dir, STORE_WRITE, &import->store, error));
+    TRY(store_follow_config(import->store, import->config, FOLLOW_PREVIEW, import->now, &foreseen, error));
+    if (foreseen.redefines && control_service_runs(import->config->state_dir))
+        return refuse(error,
+                      "the config was edited, and the service runs the old one: run 'millwatch reload' first (%.600s)",
+                      foreseen.sentences.items[0]);
+    TRY(store_follow_config(import->store, import->config, FOLLOW_PART, import->now, &effects, error));
+    for (size_t i = 0; foreseen.redefines && i < effects.sentences.count; i++)
+        table_note(&import->table, "%s", effects.sentences.items[i]);
+    return store_import_open(import->store, import->now, command_author(), files, &import->id, error);
+}
+
+static Status finish(Import *import, Error *error) {
+    bool runs;
+    TRY(store_import_close(import->store, &import->id, error));
+    json_object_set_new(import->report, "import", import->id ? json_integer(import->id) : json_null());
+    TRY(refresh_service(import->config, &runs, error));
+    json_object_set_new(import->report, "service_told", json_boolean(runs));
+    return OK;
+}
+
 static Status run_import(const Invocation *invocation, Error *error) {
-    __attribute__((cleanup(import_release))) Import import = {.invocation = invocation, .report = json_object()};
+    if (option_given(invocation, "list") || option_given(invocation, "undo"))
+        return import_log_run(invocation, error);
+    __attribute__((cleanup(import_release)))
+    Import import = {.invocation = invocation, .now = wall_clock_now(), .report = json_object()};
     TRY(read_files(&import, error));
     if (!option_given(invocation, "dry-run"))
-        TRY(store_open(import.config->state_dir, STORE_WRITE, &import.store, error));
+        TRY(open_store(&import, error));
     if (import.history)
         TRY(store_history(&import, error));
     if (import.store && option_given(invocation, "lab"))
         TRY(store_results(&import, error));
     if (import.store)
-        TRY(refresh_service(&import, error));
+        TRY(finish(&import, error));
     if (invocation->json)
         json_print(import.report, stdout);
     else
@@ -253,13 +309,15 @@ static Status run_import(const Invocation *invocation, Error *error) {
 const Command command_import = {
     .name = "import",
     .summary = "Load history and lab results from files into the store",
-    .usage = "[HISTORY...] [--lab [MONITOR=]FILE]...",
+    .usage = "[HISTORY...] [--lab [MONITOR=]FILE]...\n--list\n--undo ID",
     .description =
         "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
         "Columns are matched by a tag's name or its `history:` name, and hold engineering units.\n"
         "Importing a file twice changes nothing. A changed lab row with a known id is a correction.",
     .options = (const Option[]){{"lab", "[MONITOR=]FILE", "a lab sheet, read by the monitor's `lab:`; may repeat"},
                                 {"dry-run", NULL, "read the files and report on them, but store nothing"},
+                                {"list", NULL, "list the imports so far"},
+                                {"undo", "ID", "take back what an import added or changed"},
                                 {0}},
     .shared_options = table_option_list,
     .max_operands = SIZE_MAX,

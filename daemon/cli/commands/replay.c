@@ -96,6 +96,7 @@ static Status open_files(Replay *replay, Error *error) {
 static Status open_store(Replay *replay, Error *error) {
     Time first, last;
     TRY(open_current_store(replay->config, &replay->store, error));
+    TRY(require_settled(replay->store, replay->config, error));
     replay->stored = store_archive_create(replay->store, replay->config);
     replay->archive = store_archive(replay->stored);
     TRY(store_sample_span(replay->store, &first, &last, error));

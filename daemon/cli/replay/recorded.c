@@ -114,8 +114,12 @@ static Status start_engine(Run *run, const Event *event, Error *error) {
     AUTO_FREE PastModels *models = NEW(PastModels, count);
     LabResults results = {0};
     Status status = load_results(run, event->time, json_get_integer(event->json, "last_result", 0), &results, error);
-    for (size_t i = 0; status == OK && i < count; i++)
+    for (size_t i = 0; status == OK && i < count; i++) {
+        const json_t *standing = json_array_get(json_object_get(event->json, "monitors"), i);
+        models[i].definition = (char *)json_get_text(standing, "definition");
+        models[i].withheld = (char *)json_get_text(standing, "withheld");
         status = load_models(run, run->config->monitors.items[i].name, event->time, &models[i], error);
+    }
     const EngineOutputs outputs = {run, on_estimate, on_alert, on_round, on_record, NULL, on_fetch, on_train};
     if (status == OK)
         run->engine = engine_create(run->config, &outputs,
@@ -240,7 +244,7 @@ static Status repeat_start(Run run, const RecordedStart *start, Time to, Error *
     AUTO_FREE char *mistakes = NULL;
     if (config_parse(start->path, start->text, strlen(start->text), &config, &mistakes) != OK)
         return fail(error, "the config of %s no longer loads: %s", time_local(start->time).text, mistakes);
-    AUTO(StoreArchive) archive = store_archive_create(run.store, config);
+    AUTO(StoreArchive) archive = store_archive_as_of(run.store, config, start->time);
     run.config = config;
     run.archive = store_archive(archive);
     const Status status = repeat_run(&run, start->time, to, error);

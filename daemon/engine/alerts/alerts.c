@@ -16,10 +16,11 @@ static const struct {
     bool immediate;    /* it reports a fact, which waiting would not make surer */
     bool intermittent; /* a fault that comes and goes is still a fault */
 } HABITS[ALERT_KIND_COUNT] = {
-    [ALERT_LIMIT] = {PRIORITY_HIGH, false, false},   [ALERT_DRIFT] = {PRIORITY_MEDIUM, false, false},
-    [ALERT_MODEL] = {PRIORITY_MEDIUM, true, false},  [ALERT_NOVELTY] = {PRIORITY_LOW, false, false},
-    [ALERT_SENSOR] = {PRIORITY_MEDIUM, false, true}, [ALERT_LINK] = {PRIORITY_HIGH, false, true},
-    [ALERT_LAB] = {PRIORITY_MEDIUM, true, false},    [ALERT_SYSTEM] = {PRIORITY_HIGH, true, true},
+    [ALERT_LIMIT] = {PRIORITY_HIGH, false, false},       [ALERT_DRIFT] = {PRIORITY_MEDIUM, false, false},
+    [ALERT_MODEL] = {PRIORITY_MEDIUM, true, false},      [ALERT_NOVELTY] = {PRIORITY_LOW, false, false},
+    [ALERT_SENSOR] = {PRIORITY_MEDIUM, false, true},     [ALERT_LINK] = {PRIORITY_HIGH, false, true},
+    [ALERT_LAB] = {PRIORITY_MEDIUM, true, false},        [ALERT_SYSTEM] = {PRIORITY_HIGH, true, true},
+    [ALERT_UNGUARDED] = {PRIORITY_MEDIUM, false, false},
 };
 
 static void locate(Alert *alert) {
@@ -273,6 +274,10 @@ void alert_end(Alert *alert, Time now, const char *why) {
     enter(alert, now, PHASE_QUIET);
     AUTO_FREE char *remark = text_format("ended after %s: %s", duration_text(now - alert->since).text, why);
     alert_announce(alert, now, CHANGE_ENDED, "", remark);
+}
+
+double alert_limit(const Alert *alert) {
+    return alert->limit;
 }
 
 bool alert_is_open(const Alert *alert) {

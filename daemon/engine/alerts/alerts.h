@@ -25,6 +25,9 @@ void alerts_device_answered(AlertBoard *board, Time now, size_t link, int unit_i
 /* "ack", "shelve" and "unshelve"; adds to `reply`. */
 Status alerts_request(AlertBoard *board, Time now, const json_t *request, json_t *reply, Error *error);
 
+/* Whether a link or a sensor has an alert that stands. */
+bool alerts_on_inputs(const AlertBoard *board);
+
 size_t alerts_raised(const AlertBoard *board);
 
 /* The arrays "alerts", "suspended" and "shelves" of `millwatch status --json`. */
@@ -73,6 +76,9 @@ void alert_hasten(Alert *alert, Duration longest);
 
 /* Closes it at once, without calling it recovered. */
 void alert_end(Alert *alert, Time now, const char *why);
+
+/* The limit that it was last described with. */
+double alert_limit(const Alert *alert);
 
 /* Raised or suspended. */
 bool alert_is_open(const Alert *alert);

@@ -172,6 +172,15 @@ size_t alerts_raised(const AlertBoard *board) {
     return count;
 }
 
+bool alerts_on_inputs(const AlertBoard *board) {
+    for (size_t i = 0; i < board->alerts.count; i++) {
+        const Alert *alert = board->alerts.items[i];
+        if (alert->phase == PHASE_RAISED && (alert->kind == ALERT_LINK || alert->kind == ALERT_SENSOR))
+            return true;
+    }
+    return false;
+}
+
 json_t *alerts_status(const AlertBoard *board) {
     return show_phase(board, PHASE_RAISED);
 }

@@ -11,6 +11,7 @@ static const struct {
     [ALERT_LINK] = {"link", "70d3e5e2ab664b678d01cd65d3376078"},
     [ALERT_LAB] = {"lab", "44fa5352e1234f57a4072a2e74f0621b"},
     [ALERT_SYSTEM] = {"system", "a89de72ced404fb1b7b1dadbc8c2894b"},
+    [ALERT_UNGUARDED] = {"unguarded", "c4b17f2e96d8430fa5e30b7d1c68e952"},
 };
 
 const char *alert_kind_name(AlertKind kind) {

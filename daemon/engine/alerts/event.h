@@ -13,6 +13,7 @@ typedef enum {
     ALERT_LINK,
     ALERT_LAB,
     ALERT_SYSTEM,
+    ALERT_UNGUARDED,
     ALERT_KIND_COUNT
 } AlertKind;
 
@@ -42,6 +43,8 @@ typedef struct {
     int model;
     const char *subject, *product, *message, *author;
 } AlertEvent;
+
+#define ALERT_KIND_NAMES "limit, drift, model, novelty, sensor, link, lab, system or unguarded"
 
 const char *alert_kind_name(AlertKind kind);
 AlertKind alert_kind_named(const char *name); /* ALERT_KIND_COUNT if there is none */

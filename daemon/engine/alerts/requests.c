@@ -188,10 +188,7 @@ Status alerts_request(AlertBoard *board, Time now, const json_t *request, json_t
     if (!chosen.subject)
         return refuse(error, "name a monitor, tag, link or line");
     if (kind && chosen.kind == ALERT_KIND_COUNT)
-        return refuse(error,
-                      "'%s' is no kind of alert; the kinds are limit, drift, model, novelty, sensor, link, lab "
-                      "and system",
-                      kind);
+        return refuse(error, "'%s' is no kind of alert; a kind is " ALERT_KIND_NAMES, kind);
     alerts_advance(board, now);
     if (text_equal(command, "unshelve"))
         return unshelve(board, now, chosen, reply, error);

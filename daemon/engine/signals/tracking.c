@@ -134,13 +134,14 @@ static bool read_product(const Track *track, Frame *frame) {
     return track->line->settle_change > 0 && trace_departs_from(codes, code, time - track->line->settle_change, time);
 }
 
-static LineState line_state(const Track *track, Time begun, Time time, bool product_changed) {
+static LineState line_state(const Track *track, Time begun, Time time, bool product_changed, bool *starting) {
     if (track->line->running.text) {
         bool held;
         const double running = trace_value(&track->traces->running, time, &held);
         if (running != 1)
             return isnan(running) ? LINE_UNKNOWN : LINE_STOPPED;
-        if (trace_departs_from(&track->traces->running, 1, begun - track->line->settle_start, time))
+        *starting = trace_departs_from(&track->traces->running, 1, begun - track->line->settle_start, time);
+        if (*starting)
             return LINE_SETTLING;
     }
     return product_changed ? LINE_SETTLING : LINE_RUNNING;
@@ -174,7 +175,8 @@ Time track_frame(const Signals *signals, const Config *config, const MonitorConf
         frame->measured = is_held ? NAN : measured;
         frame->spacing = MAX(frame->spacing, target->period);
     }
-    frame->line = track.line ? line_state(&track, begun, time, read_product(&track, frame)) : LINE_RUNNING;
+    frame->line =
+        track.line ? line_state(&track, begun, time, read_product(&track, frame), &frame->starting) : LINE_RUNNING;
     if (!track.reference)
         return begun;
     const Time product_read = passage_of(&track, time, track.line->product == NONE ? NONE : track.line->product_at).to;

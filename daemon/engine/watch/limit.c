@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/engine/watch/guesses.h"
 #include "daemon/engine/watch/words.h"
 #include "models/detectors/risk.h"
 
@@ -19,6 +20,8 @@ typedef struct {
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved) {
     LimitWatch watch = {.alert = alert_for(monitor->alerts, ALERT_LIMIT, SUBJECT_MONITOR, monitor->config->name),
+                        .earlier = {INFINITY, -INFINITY},
+                        .past_since = NEVER,
                         .level = json_get_number(saved, "level"),
                         .wander = fmax(json_get_number(saved, "wander"), 0)};
     const char *product = json_get_text(saved, "product");
@@ -56,15 +59,16 @@ static char *estimate_text(const Monitor *monitor, Judged judged, double limit, 
 }
 
 static char *measurement_text(const Monitor *monitor, const Estimate *estimate, double limit, bool under) {
-    AUTO_FREE char *normal = isnan(estimate->value) ? text_copy("")
-                                                    : text_format("; normal in these conditions is %s",
-                                                                  amount_text(monitor, estimate->value).text);
+    AUTO_FREE char *normal =
+        isnan(estimate->value) || estimate->state == STATE_SETTLING
+            ? text_copy("")
+            : text_format("; normal in these conditions is %s", amount_text(monitor, estimate->value).text);
     return text_format("measured %s, %s the limit of %s%s", amount_text(monitor, estimate->measured).text,
                        under ? "under" : "over", number_text(limit).text, normal);
 }
 
-static void judge(const LimitWatch *watch, const Monitor *monitor, const Estimate *estimate, Range limits,
-                  Judged judged) {
+static void judge(const LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate,
+                  Range limits, Judged judged) {
     const double tolerated = monitor->config->limits.risk;
     const double risk = limit_risk(judged.value, judged.low, judged.high, limits.low, limits.high);
     bool present = risk > tolerated;
@@ -79,15 +83,20 @@ static void judge(const LimitWatch *watch, const Monitor *monitor, const Estimat
         const double band = deadband(watch, monitor, limits, judged);
         present = limit_risk(judged.value, judged.low, judged.high, limits.low + band, limits.high - band) > tolerated;
     }
-    alert_report(watch->alert, monitor->now, present ? CONDITION_PRESENT : CONDITION_ABSENT, judged.value);
+    const Condition measured = present ? CONDITION_PRESENT : CONDITION_ABSENT;
+    alert_report(watch->alert, monitor->now,
+                 monitor->config->kind == MONITOR_LAB ? condition_on_inputs(monitor, frame->features, present)
+                                                      : measured,
+                 judged.value);
 }
 
-static void follow_product(LimitWatch *watch, const char *product, Time now) {
+static void follow_product(LimitWatch *watch, const Monitor *monitor, const char *product) {
     if (!*product || text_equal(product, watch->product))
         return;
     if (*watch->product) {
         AUTO_FREE char *why = text_format("the product changed to %s", product);
-        alert_end(watch->alert, now, why);
+        alert_end(watch->alert, monitor->now, why);
+        watch->earlier = config_limits(monitor->config, watch->product);
     }
     snprintf(watch->product, sizeof watch->product, "%s", product);
     watch->level = NAN;
@@ -100,8 +109,29 @@ static void follow_wander(LimitWatch *watch, double value, Duration period) {
     watch->level += (value - watch->level) * fmin((double)period / (double)LEVEL_MEMORY, 0.5);
 }
 
+/* Those that hold while the line stands or settles. After a product change a measurement may still suit the old one. */
+static Range limits_at_rest(const LimitWatch *watch, const MonitorConfig *config, Range limits) {
+    const LimitsWhile applies = config->kind == MONITOR_LAB ? WHILE_RUNNING : config->limits.applies;
+    return (Range){applies == WHILE_ALWAYS ? fmin(limits.low, watch->earlier.low) : -INFINITY,
+                   applies != WHILE_RUNNING ? fmax(limits.high, watch->earlier.high) : INFINITY};
+}
+
+static void tick_at_rest(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate,
+                         Range limits, Judged judged) {
+    const Range held = limits_at_rest(watch, monitor->config, limits);
+    const bool past = judged.value < held.low || judged.value > held.high;
+    const bool stands = alert_is_open(watch->alert) &&
+                        (alert_limit(watch->alert) == held.low || alert_limit(watch->alert) == held.high);
+    watch->past_since = past ? MIN(watch->past_since, monitor->now) : NEVER;
+    if (!isnan(judged.value) && (stands || monitor->now - watch->past_since >= monitor->config->limits.inrush))
+        judge(watch, monitor, frame, estimate, held, judged);
+    else
+        alert_report(watch->alert, monitor->now,
+                     frame->line == LINE_STOPPED && !stands ? CONDITION_SUSPENDED : CONDITION_UNKNOWN, NAN);
+}
+
 void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate) {
-    follow_product(watch, estimate->product, monitor->now);
+    follow_product(watch, monitor, estimate->product);
     const Range limits = config_limits(monitor->config, watch->product);
     if (!isfinite(limits.low) && !isfinite(limits.high)) {
         alert_end(watch->alert, monitor->now, "there is no limit any more");
@@ -110,11 +140,16 @@ void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *fr
     const Judged judged = monitor->config->kind == MONITOR_LAB
                               ? (Judged){estimate->value, estimate->low, estimate->high}
                               : (Judged){estimate->measured, NAN, NAN};
-    if (frame->line != LINE_RUNNING || isnan(judged.value)) {
-        alert_report(watch->alert, monitor->now, frame->line == LINE_STOPPED ? CONDITION_SUSPENDED : CONDITION_UNKNOWN,
-                     NAN);
+    if (frame->line != LINE_RUNNING) {
+        tick_at_rest(watch, monitor, frame, estimate, limits, judged);
+        return;
+    }
+    watch->earlier = limits;
+    watch->past_since = NEVER;
+    if (isnan(judged.value)) {
+        alert_report(watch->alert, monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }
     follow_wander(watch, judged.value, monitor->config->period);
-    judge(watch, monitor, estimate, limits, judged);
+    judge(watch, monitor, frame, estimate, limits, judged);
 }

@@ -6,8 +6,10 @@
 typedef struct {
     Alert *alert;
     char product[PRODUCT_SIZE];
-    double level;  /* what is judged, smoothed */
-    double wander; /* its usual distance from that level */
+    Range earlier;   /* the limits of the product before */
+    Time past_since; /* a measurement has been past a limit from then on, or NEVER */
+    double level;    /* what is judged, smoothed */
+    double wander;   /* its usual distance from that level */
 } LimitWatch;
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved);

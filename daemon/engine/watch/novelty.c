@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/engine/watch/guesses.h"
 #include "daemon/engine/watch/words.h"
 
 /* Brief excursions are part of normal running. The hold is also at least a few ticks. */
@@ -75,5 +76,5 @@ void novelty_watch_tick(NoveltyWatch *watch, const Monitor *monitor, const Estim
                          (sight->familiarity == NOVEL && alert_is_open(watch->alert));
     if (present && sight->familiarity != FAMILIAR && alert_wants_details(watch->alert, monitor->now))
         describe(watch, monitor, estimate, sight);
-    alert_report(watch->alert, monitor->now, present ? CONDITION_PRESENT : CONDITION_ABSENT, NAN);
+    alert_report(watch->alert, monitor->now, condition_on_inputs(monitor, sight->row, present), NAN);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/engine/watch/guesses.h"
 #include "daemon/engine/watch/words.h"
 #include "models/detectors/risk.h"
 #include "models/detectors/slow_noise.h"
@@ -220,7 +221,8 @@ static void accept_level(ProductWatch *watch) {
     watch->standing = 0;
 }
 
-static void judge(ProductWatch *watch, const Product *product, double deviation, const Estimate *estimate) {
+static void judge(ProductWatch *watch, const Product *product, const Frame *frame, double deviation,
+                  const Estimate *estimate) {
     const Time now = watch->monitor->now;
     cusum_add(&watch->cusum, &watch->limits, deviation, duration_seconds(watch->step), now);
     const CusumLimits keen = keen_limits(watch);
@@ -228,7 +230,8 @@ static void judge(ProductWatch *watch, const Product *product, double deviation,
     watch->standing = watch->cusum.tripped ? watch->standing + watch->step : 0;
     if (watch->cusum.tripped)
         describe(watch, product, estimate);
-    alert_report(watch->alert, now, watch->cusum.tripped ? CONDITION_PRESENT : CONDITION_ABSENT, estimate->value);
+    alert_report(watch->alert, now, condition_on_inputs(watch->monitor, frame->features, watch->cusum.tripped),
+                 estimate->value);
     if (watch->standing >= MAX(ACCEPTED_AFTER, FEWEST_NOISE_STEPS * watch->step))
         accept_level(watch);
 }
@@ -266,7 +269,7 @@ static void finish_step(ProductWatch *watch, const Frame *frame, double mean, co
     const bool known = !isnan(watch->normal);
     const bool trusted = known && product->steps >= (double)MAX(NORMAL_TRUSTED / watch->step, FEWEST_NORMAL_STEPS);
     if (trusted && watch->limits.threshold > 0)
-        judge(watch, product, mean - watch->normal, estimate);
+        judge(watch, product, frame, mean - watch->normal, estimate);
     else
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
     if (watch->cusum.tripped) {

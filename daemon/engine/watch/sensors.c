@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "config/units.h"
 #include "daemon/engine/signals/dependencies.h"
+#include "daemon/engine/watch/standstill.h"
 #include "models/detectors/frozen.h"
 
 /* Older samples count for less in how lively a tag is. */
@@ -22,7 +24,8 @@ enum { SAVED_HABITS = 1000, REMEMBERED_SPELLS = 200 };
 /* So many of a device's tags failing together have one cause. */
 enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
 
-enum { NO_LINE = UINT16_MAX };
+enum { NO_LINE = UINT16_MAX, UNIT_IDS = 256 };
+#define NO_DEVICE UINT32_MAX
 
 typedef struct {
     double last;
@@ -30,18 +33,28 @@ typedef struct {
     uint32_t still;     /* samples of a running line since it changed */
     uint32_t samples, changes, longest_pause;
     Time still_since;
+    uint32_t device; /* or NO_DEVICE */
     uint8_t quality; /* of the last sample, or QUALITY_COUNT before the first */
     uint8_t fault;   /* a Quality; good if there is none */
     bool may_freeze;
     bool feeds_monitor;
-    bool in_group; /* its fault is told by its device's alert */
-    uint16_t line; /* or NO_LINE */
+    bool in_group;   /* its fault is told by its device's alert */
+    bool never_zero; /* a temperature, which a stop of the line does not take there */
+    uint16_t line;   /* or NO_LINE */
 } TagWatch;
+
+typedef struct {
+    DevicePoll poll; /* in hand */
+    bool polled;
+    Standstill standstill;
+} DeviceWatch;
 
 struct SensorWatch {
     const Config *config;
     AlertBoard *alerts;
     TagWatch *tags;
+    ARRAY(DeviceWatch) devices;
+    IndexList polled; /* devices of the batch in hand */
     FrozenSpells ended;
     IndexList changed; /* tags of the batch in hand whose alerts need a report */
 };
@@ -53,6 +66,23 @@ static void restore_spells(SensorWatch *watch, const json_t *saved) {
         if (json_unpack(json_array_get(saved, i), "[sII]", &name, &from, &to) == 0 &&
             config_find_tag(watch->config, name) != NONE)
             PUSH(watch->ended, (FrozenSpell){config_find_tag(watch->config, name), from, to});
+    }
+}
+
+static void find_devices(SensorWatch *watch) {
+    const Config *config = watch->config;
+    AUTO_FREE uint32_t *numbers = NEW(uint32_t, config->links.count * UNIT_IDS + 1);
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        watch->tags[i].device = NO_DEVICE;
+        if (!tag_is_polled(tag))
+            continue;
+        uint32_t *number = &numbers[tag->link * UNIT_IDS + (size_t)tag->unit_id];
+        if (!*number) {
+            PUSH(watch->devices, (DeviceWatch){0});
+            *number = (uint32_t)watch->devices.count;
+        }
+        watch->tags[i].device = *number - 1;
     }
 }
 
@@ -70,6 +100,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
                             .quality = QUALITY_COUNT,
                             .line = tag->line == NONE ? NO_LINE : (uint16_t)tag->line,
                             .feeds_monitor = used[i],
+                            .never_zero = units_are_temperature(tag->units),
                             .may_freeze = !tag->steady && !tag_is_derived(tag) && tag->type != TYPE_TEXT};
         double kept[10];
         if (!json_to_numbers(json_object_get(habits, tag->name), kept, COUNT_OF(kept)))
@@ -85,6 +116,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
         state->finest = isnan(kept[8]) ? INFINITY : (float)kept[8];
         state->pace = (float)kept[9];
     }
+    find_devices(watch);
     return watch;
 }
 
@@ -92,6 +124,8 @@ void sensor_watch_destroy(SensorWatch *watch) {
     if (!watch)
         return;
     free(watch->tags);
+    free(watch->devices.items);
+    free(watch->polled.items);
     free(watch->ended.items);
     free(watch->changed.items);
     free(watch);
@@ -209,12 +243,13 @@ static void gather_group(SensorWatch *watch, const TagConfig *device, Time now) 
 
 static void report_group(SensorWatch *watch, const TagConfig *device, Time now) {
     char names[400] = "";
-    size_t members = 0, showing = 0;
+    size_t members = 0, showing = 0, frozen = 0;
     for (size_t i = 0; i < watch->config->tags.count; i++) {
         const TagConfig *tag = &watch->config->tags.items[i];
         if (!watch->tags[i].in_group || !same_device(device, tag))
             continue;
         showing += shows_fault(&watch->tags[i]);
+        frozen += watch->tags[i].fault == QUALITY_FROZEN;
         if (++members <= NAMED_TAGS)
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s (%s)", members > 1 ? ", " : "",
                      tag->name, fault_words(watch->tags[i].fault));
@@ -222,7 +257,8 @@ static void report_group(SensorWatch *watch, const TagConfig *device, Time now) 
     Alert *alert = device->link == NONE ? alert_for(watch->alerts, ALERT_SENSOR, SUBJECT_SYSTEM, "history")
                                         : alert_for_device(watch->alerts, ALERT_SENSOR, device->link, device->unit_id);
     AUTO_FREE char *text =
-        text_format("%zu of its tags failed together: %s%s", members, names, members > NAMED_TAGS ? " and more" : "");
+        text_format("%zu of its tags failed together: %s%s%s", members, names, members > NAMED_TAGS ? " and more" : "",
+                    frozen == members && device->link != NONE ? "; the PLC may be in STOP" : "");
     if (members > 0 && showing == 0)
         alert_report(alert, now, CONDITION_UNKNOWN, NAN);
     else
@@ -322,6 +358,44 @@ static void note_stillness(SensorWatch *watch, const Sample *sample, Time now) {
         set_fault(watch, sample->tag, QUALITY_FROZEN, now);
 }
 
+static bool is_lively_on_device(const TagWatch *tag) {
+    return tag->may_freeze && tag->fault == QUALITY_GOOD && counts_as_lively(tag->changes, tag->samples);
+}
+
+/* Before the tag takes the sample up. */
+static void add_to_poll(SensorWatch *watch, const TagWatch *tag, double value, bool runs) {
+    DeviceWatch *device = &watch->devices.items[tag->device];
+    const bool changed = value != tag->last;
+    if (!device->polled)
+        PUSH(watch->polled, tag->device);
+    device->polled = true;
+    device->poll.changed |= changed;
+    if (!is_lively_on_device(tag))
+        return;
+    device->poll.lively++;
+    device->poll.running |= runs;
+    device->poll.zero += value == 0;
+    device->poll.zeroed += value == 0 && changed;
+    device->poll.never_zero |= value == 0 && tag->never_zero;
+}
+
+static void judge_devices(SensorWatch *watch, Time now, bool *frozen) {
+    for (size_t k = 0; k < watch->polled.count; k++) {
+        DeviceWatch *device = &watch->devices.items[watch->polled.items[k]];
+        const bool stopped = standstill_add(&device->standstill, device->poll, now);
+        const bool zeroed = device->poll.zero == device->poll.lively;
+        *device = (DeviceWatch){.standstill = device->standstill};
+        for (size_t i = 0; stopped && i < watch->config->tags.count; i++) {
+            TagWatch *tag = &watch->tags[i];
+            if (tag->device != watch->polled.items[k] || !is_lively_on_device(tag) || (tag->last == 0) != zeroed)
+                continue;
+            set_fault(watch, i, QUALITY_FROZEN, now);
+            tag->in_group = frozen[i] = true;
+        }
+    }
+    watch->polled.count = 0;
+}
+
 void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bool *running, bool *frozen) {
     bool any_running = watch->config->lines.count == 0;
     for (size_t line = 0; line < watch->config->lines.count && !any_running; line++)
@@ -333,6 +407,8 @@ void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bo
             change_quality(watch, sample, batch->time);
         if (sample->quality == QUALITY_GOOD && tag->may_freeze) {
             const bool runs = tag->line == NO_LINE ? any_running : running[tag->line];
+            if (tag->device != NO_DEVICE && batch->spacing == 0)
+                add_to_poll(watch, tag, sample->value, runs);
             if (sample->value != tag->last)
                 note_change(watch, sample, batch->time, runs);
             else if (runs)
@@ -342,6 +418,7 @@ void sensor_watch_observe(SensorWatch *watch, const SampleBatch *batch, const bo
         }
         frozen[sample->tag] = tag->fault == QUALITY_FROZEN;
     }
+    judge_devices(watch, batch->time, frozen);
     if (watch->changed.count > 0)
         report_changes(watch, batch->time);
 }

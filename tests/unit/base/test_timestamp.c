@@ -1,5 +1,3 @@
-#include <pthread.h>
-
 #include "base/random.h"
 #include "base/wall_clock.h"
 #include "tests/support/testing.h"
@@ -52,38 +50,5 @@ TEST(durations_need_a_unit) {
     assert_error(duration_parse("1e30d", &duration, &error), REFUSED, "200 years");
 }
 
-TEST(a_clock_step_changes_only_the_spelling) {
-    const Time step = typed("2100-01-01T12:00:00Z", 0);
-    wall_clock_add_step(step, -HOUR);
-    assert_string_equal(time_iso(step - SECOND).text, "2100-01-01T11:59:59Z");
-    assert_string_equal(time_iso(step + SECOND).text, "2100-01-01T11:00:01Z");
-    assert_int_equal(typed("2100-01-01T11:00:01Z", 0), step + SECOND);
-    assert_int_equal(typed("2100-01-01T10:00:00Z", 0), step - 2 * HOUR);
-}
-
-enum { STEPS = 20000, THREADS = 4 };
-#define FIRST_STEP (DAY * 365 * 200)
-
-/* As each of the dashboard's threads does when it opens the store. */
-static void *add_steps(void *mistakes) {
-    for (Time step = 1; step <= STEPS; step++) {
-        wall_clock_add_step(FIRST_STEP + step, step);
-        *(size_t *)mistakes += time_to_wall(NEVER) < NEVER + step;
-    }
-    return NULL;
-}
-
-TEST(threads_may_add_the_same_steps_at_once) {
-    pthread_t threads[THREADS];
-    size_t mistakes[THREADS] = {0};
-    for (size_t i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, add_steps, &mistakes[i]);
-    for (size_t i = 0; i < THREADS; i++) {
-        pthread_join(threads[i], NULL);
-        assert_int_equal(mistakes[i], 0);
-    }
-}
-
 RUN_TESTS(CASE(any_time_reads_back_from_its_iso_text), CASE(typed_times_are_local_and_in_the_past),
-          CASE(impossible_and_ambiguous_times_are_refused), CASE(durations_need_a_unit),
-          CASE(a_clock_step_changes_only_the_spelling), CASE(threads_may_add_the_same_steps_at_once))
+          CASE(impossible_and_ambiguous_times_are_refused), CASE(durations_need_a_unit))

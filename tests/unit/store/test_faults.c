@@ -242,9 +242,13 @@ TEST(a_damaged_block_is_named_and_gives_no_values) {
     tamper(state_dir, "UPDATE raw SET samples = substr(samples, 2)");
     AUTO(Config) config = small_site("");
     AUTO(Store) store = opened_store(state_dir, STORE_READ);
-    AUTO(StoreArchive) archive = store_archive_create(store, config);
-    assert_error(store_archive(archive).read(archive, NULL, NO_TIME, NEVER, reject, NULL, &error), REFUSED,
+    AUTO(StoreArchive) exported = store_archive_by_name(store, config, false);
+    assert_error(store_archive(exported).read(exported, NULL, NO_TIME, NEVER, reject, NULL, &error), REFUSED,
                  "samples from 2026-01-01T00:00:00Z fail their checksum");
+    AUTO(StoreArchive) archive = store_archive_create(store, config);
+    assert_ok(store_archive(archive).read(archive, NULL, NO_TIME, NEVER, reject, NULL, &error));
+    AUTO_FREE char *damage = store_archive_damage(archive);
+    assert_non_null(damage);
 }
 
 RUN_TESTS(CASE(a_full_disk_is_told_once_and_only_samples_are_dropped),

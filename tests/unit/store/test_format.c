@@ -80,7 +80,7 @@ static void fill(const char *state_dir, const Config *config) {
     LabResult result = {0, 0, 0, NEW_YEAR, END, 0.45, {0.4, 0.5}, 2, LAB_HELD, "P2", "A1", "ann", "a note"};
     assert_ok(store_lab_add(store, config, &result, &error));
     assert_ok(store_lab_set_standing(store, result.id, LAB_ACCEPTED, END, "bo", &error));
-    AUTO(StoreImport) import = store_import_create(store, config);
+    AUTO(StoreImport) import = store_import_create(store, config, 0);
     AUTO_ROWS old = samples_between(NEW_YEAR - HOUR, NEW_YEAR, STEP);
     for (size_t row = 0; row < old.rows.count; row++) {
         const SampleBatch batch = sample_rows_batch(&old, row);
@@ -145,9 +145,8 @@ static void check(const char *state_dir, const Config *config) {
 }
 
 static void restore(const char *state_dir, const char *backup) {
-    AUTO_FREE char *set_aside = NULL;
-    CopyReport report;
-    assert_ok(store_restore(state_dir, backup, &report, &set_aside, &error));
+    AUTO_COPY_REPORT report = {0};
+    assert_ok(store_restore(state_dir, backup, &report, &error));
     assert_int_equal(report.damaged_blocks, 0);
 }
 
@@ -155,9 +154,9 @@ TEST(a_restored_backup_holds_everything) {
     const char *original = scratch_path("original"), *backup = scratch_path("backup.db");
     AUTO(Config) config = small_site("store: {keep_raw: 1h}");
     fill(original, config);
-    CopyReport report;
+    AUTO_COPY_REPORT report = {0};
     AUTO(Store) store = opened_store(original, STORE_READ);
-    assert_ok(store_backup(store, backup, &report, &error));
+    assert_ok(store_backup(store, NULL, backup, &report, &error));
     restore(scratch_path("restored"), backup);
     check(scratch_path("restored"), config);
     if (!getenv("MILLWATCH_FIXTURE"))

@@ -52,7 +52,7 @@ static void record(StoreWriter *writer, Time from, Time until, Duration period, 
 
 static ImportCounts import_rows(const char *state_dir, const Config *config, SampleRows *rows) {
     AUTO(Store) store = opened_store(state_dir, STORE_WRITE);
-    AUTO(StoreImport) import = store_import_create(store, config);
+    AUTO(StoreImport) import = store_import_create(store, config, 0);
     for (size_t row = 0; row < rows->rows.count; row++) {
         const SampleBatch batch = sample_rows_batch(rows, row);
         store_import_batch(import, &batch);

@@ -167,11 +167,9 @@ TEST(the_engines_memory_and_log_survive_a_restart) {
         if (i == 1)
             assert_ok(store_writer_flush(writer, &error));
     }
-    store_writer_clock_step(writer, NEW_YEAR, -HOUR);
     store_writer_destroy(writer);
 
     AUTO(Store) store = opened_store(state_dir, STORE_READ);
-    assert_int_equal(time_to_wall(NEW_YEAR + DAY), NEW_YEAR + 23 * HOUR);
     AUTO(StoredPast) past = NULL;
     assert_ok(store_past_load(store, config, &past, &error));
     char text[200] = "";

@@ -1,0 +1,51 @@
+#include "daemon/engine/watch/coverage.h"
+
+#include <math.h>
+
+/* Short gaps are part of normal running. The hold is also at least a few ticks. */
+static const Duration LONGEST_BLIND = 30 * MINUTE;
+enum { BLIND_TICKS = 6 };
+
+CoverageWatch coverage_watch_start(const Monitor *monitor) {
+    Alert *alert = alert_for(monitor->alerts, ALERT_UNGUARDED, SUBJECT_MONITOR, monitor->config->name);
+    return (CoverageWatch){alert, 0};
+}
+
+static void report(const CoverageWatch *watch, const Monitor *monitor, const char *product, const char *cause,
+                   const char *detail) {
+    if (alert_wants_details(watch->alert, monitor->now)) {
+        AUTO_FREE char *text = text_format("%s%s", cause, detail);
+        alert_describe(watch->alert, monitor->now, &(AlertDetails){text, product, NAN, NAN, 0, 0});
+    }
+    alert_report(watch->alert, monitor->now, CONDITION_PRESENT, NAN);
+}
+
+void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Estimate *estimate) {
+    const MonitorConfig *config = monitor->config;
+    const Frame *frame = &monitor->frame;
+    const bool lacks_data =
+        estimate->state == STATE_NO_DATA || (config->kind == MONITOR_MEASURED && isnan(frame->measured));
+    const bool lacks_product = config->limits.products.count && !*frame->product;
+    const bool blind = lacks_data || lacks_product;
+    if (frame->line == LINE_STOPPED) {
+        alert_report(watch->alert, monitor->now, CONDITION_SUSPENDED, NAN);
+        return;
+    }
+    if (monitor->withheld || frame->line == LINE_SETTLING || (blind && alerts_on_inputs(monitor->alerts))) {
+        alert_report(watch->alert, monitor->now, CONDITION_UNKNOWN, NAN);
+        return;
+    }
+    watch->blind = blind ? watch->blind + config->period : 0;
+    const char *limitless = blind ? NULL : config_unguarded(monitor->site, config, frame->product);
+    if (watch->blind >= MAX(LONGEST_BLIND, BLIND_TICKS * config->period))
+        report(watch, monitor, NULL,
+               lacks_data ? "nothing is judged: " : "the product is not known, nor are its limits",
+               lacks_data ? estimate->reason : "");
+    else if (limitless)
+        report(watch, monitor, frame->product, "this product ", limitless);
+    else if (monitor->model && !monitor->models && !blind)
+        report(watch, monitor, NULL,
+               "its models are void since its inputs or their history changed: ", estimate->reason);
+    else
+        alert_report(watch->alert, monitor->now, blind ? CONDITION_UNKNOWN : CONDITION_ABSENT, NAN);
+}

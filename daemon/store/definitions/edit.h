@@ -1,0 +1,42 @@
+/* Bringing a catalog in line with a config, in memory. */
+#pragma once
+
+#include "daemon/store/definitions/catalog.h"
+
+typedef struct {
+    const char *subject, *text;
+} EditNote;
+
+/* Its owner sets the first three members. */
+typedef struct {
+    Catalog *catalog;
+    const Config *config;
+    Time now;
+
+    size_t *series;        /* for each of the config's tags its current series, or NONE if it is derived */
+    ARRAY(EditNote) notes; /* what happens to stored series */
+    ConfigEffects effects; /* what follows from that for the monitors */
+    json_t *renamed;       /* new names by old */
+} Edit;
+
+void edit_free(Edit *edit);
+#define AUTO_EDIT __attribute__((cleanup(edit_free))) Edit
+
+void edit_tags(Edit *edit);
+
+/* After edit_tags(). */
+void edit_monitors(Edit *edit, bool whole);
+
+/* Puts a change of a stored series on record. */
+void edit_note(Edit *edit, const char *subject, const char *text);
+void edit_rename(Edit *edit, const char *old, const char *new);
+
+/* Asks whether a tag with no history continues a series that has left the config. */
+void edit_ask_succession(Edit *edit, size_t old, size_t tag);
+
+/* "was scale 0.01, L/min and is scale 0.0128, kg/min", for a series with an heir. */
+const char *tag_change_text(Catalog *catalog, size_t series);
+const char *monitor_change_text(Catalog *catalog, size_t series);
+
+/* What the two definitions imply, or unknown. */
+Linear tag_implied_conversion(const Catalog *catalog, size_t series, Origin origin);

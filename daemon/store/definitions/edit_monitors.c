@@ -1,0 +1,289 @@
+#include <inttypes.h>
+
+#include "config/units.h"
+#include "daemon/engine/model_set.h"
+#include "daemon/engine/signals/dependencies.h"
+#include "daemon/store/definitions/meaning.h"
+
+static size_t series_named(const Catalog *catalog, const char *name) {
+    for (size_t i = 0; i < catalog->monitors.count; i++)
+        if (text_equal(catalog->monitors.items[i].name, name))
+            return i;
+    return NONE;
+}
+
+static bool rests_on(const char *inputs, int64_t origin) {
+    AUTO_FREE char *word = text_format(" %" PRId64 " ", origin);
+    return strstr(inputs, word) != NULL;
+}
+
+static size_t departed_series(const Edit *edit, int64_t origin) {
+    const Catalog *catalog = edit->catalog;
+    size_t series = 0;
+    while (series < catalog->tags.count && catalog->tags.items[series].id != origin)
+        series++;
+    if (series == catalog->tags.count)
+        return NONE;
+    series = tag_current(catalog, series);
+    const TagSeries *last = &catalog->tags.items[series];
+    const size_t tag = config_find_tag(edit->config, last->name);
+    return last->in_use && (tag == NONE || edit->series[tag] != series) ? series : NONE;
+}
+
+/* Where tags with no history take the places of as many that left the config, they may be the same measurements. */
+static void ask_on_replaced_tags(Edit *edit, const Meanings *meanings, size_t index, const char *old_inputs) {
+    const Config *config = edit->config;
+    AUTO_FREE bool *used = NEW(bool, config->tags.count + 1);
+    IndexList departed = {0}, arrived = {0};
+    mark_monitor_tags(config, &config->monitors.items[index], used);
+    mark_source_tags(config, used);
+    for (char *rest; strtoll(old_inputs, &rest, 10); old_inputs = rest) {
+        const size_t series = departed_series(edit, strtoll(old_inputs, NULL, 10));
+        if (series != NONE)
+            PUSH(departed, series);
+    }
+    for (size_t i = 0; departed.count && i < config->tags.count; i++)
+        if (used[i] && meanings->tags[i].origin && !meanings->tags[i].has_history &&
+            edit->catalog->tags.items[edit->series[i]].since == edit->now)
+            PUSH(arrived, i);
+    for (size_t i = 0; departed.count == arrived.count && i < departed.count; i++)
+        if (edit->catalog->tags.items[departed.items[i]].first != NEVER &&
+            departed.items[i] < edit->series[arrived.items[i]])
+            edit_ask_succession(edit, departed.items[i], arrived.items[i]);
+    free(departed.items);
+    free(arrived.items);
+}
+
+static const char *units_of(const Config *config, const MonitorConfig *monitor) {
+    const char *units =
+        monitor->units || monitor->kind == MONITOR_LAB ? monitor->units : config->tags.items[monitor->target].units;
+    return units ? units : "";
+}
+
+static const char *limits_text(Catalog *catalog, const LimitsConfig *limits) {
+    const Range first = limits->products.count ? limits->products.items[0].limits : limits->all;
+    return isfinite(first.low) || isfinite(first.high) ? catalog_text(catalog, "%g %g", first.low, first.high) : "";
+}
+
+static MonitorSeries series_for(const Edit *edit, const MonitorConfig *monitor, const MonitorMeaning *meaning) {
+    return (MonitorSeries){.name = monitor->name,
+                           .stored_name = monitor->name,
+                           .units = units_of(edit->config, monitor),
+                           .target = meaning->target,
+                           .inputs = meaning->inputs,
+                           .limits = limits_text(edit->catalog, &monitor->limits),
+                           .meaning = "",
+                           .line_rules = meaning->line_rules,
+                           .definition = "",
+                           .withheld = "",
+                           .since = edit->now,
+                           .heir = NONE,
+                           .to_heir = LINEAR_UNKNOWN,
+                           .in_use = true};
+}
+
+static size_t add_series(Catalog *catalog, MonitorSeries series) {
+    series.id = catalog->monitors.count ? catalog->monitors.items[catalog->monitors.count - 1].id + 1 : 1;
+    PUSH(catalog->monitors, series);
+    return catalog->monitors.count - 1;
+}
+
+const char *monitor_change_text(Catalog *catalog, size_t series) {
+    const MonitorSeries *old = &catalog->monitors.items[series], *new = &catalog->monitors.items[old->heir];
+    if (!units_same(old->units, new->units))
+        return catalog_text(catalog, "was in %s and is in %s", old->units, new->units);
+    return text_equal(old->target, new->target) ? catalog_text(catalog, "may be %s under a new name", old->name)
+                                                : "has another target";
+}
+
+static void set_aside(Edit *edit, size_t series, size_t heir) {
+    Catalog *catalog = edit->catalog;
+    MonitorSeries *old = &catalog->monitors.items[series];
+    const char *name = catalog->monitors.items[heir].name;
+    if (text_equal(old->name, name))
+        old->name = catalog_text(catalog, "%s@%" PRId64, name, old->id);
+    old->heir = heir;
+    old->asked = !*old->target && !*catalog->monitors.items[heir].target;
+    old->in_use = false;
+    const char *change = monitor_change_text(catalog, series);
+    edit_note(edit, name,
+              old->asked ? catalog_text(catalog,
+                                        "%s: its %" PRId64 " lab results are set aside until `millwatch settle %s` "
+                                        "says what they mean",
+                                        change, old->results, name)
+                         : catalog_text(catalog, "%s: its record so far is set aside, as %s", change, old->name));
+}
+
+/* Lab monitors of one line share their inputs, so those alone do not make one the heir of another. */
+typedef enum { UNLIKE, SIMILAR, SAME } Likeness;
+
+static Likeness likeness(const MonitorSeries *old, const MonitorSeries *new) {
+    if (!text_equal(old->target, new->target) || !units_same(old->units, new->units))
+        return UNLIKE;
+    const bool inputs = text_equal(old->inputs, new->inputs),
+               limits = *new->limits &&text_equal(old->limits, new->limits);
+    if (*new->target || (inputs && limits))
+        return SAME;
+    return (inputs || limits) && old->results ? SIMILAR : UNLIKE;
+}
+
+static size_t departed_like(const Edit *edit, const MonitorSeries *new, Likeness wanted) {
+    size_t found = NONE, count = 0;
+    for (size_t i = 0; i < edit->catalog->monitors.count; i++) {
+        const MonitorSeries *old = &edit->catalog->monitors.items[i];
+        if (old->in_use && *old->meaning && config_find_monitor(edit->config, old->name) == NONE &&
+            likeness(old, new) >= wanted && count++ == 0)
+            found = i;
+    }
+    return wanted == SAME && count > 1 ? NONE : found;
+}
+
+static size_t find_series(Edit *edit, MonitorSeries new) {
+    Catalog *catalog = edit->catalog;
+    size_t series = series_named(catalog, new.name);
+    if (series != NONE) {
+        /* A name that comes back ends the question whether another has taken its place. */
+        catalog->monitors.items[series].asked = false;
+        catalog->monitors.items[series].heir = NONE;
+        return series;
+    }
+    series = departed_like(edit, &new, SAME);
+    if (series != NONE) {
+        MonitorSeries *old = &catalog->monitors.items[series];
+        edit_note(edit, new.name,
+                  catalog_text(catalog, "was %s: its record, models and alerts are carried over", old->name));
+        edit_rename(edit, old->name, new.name);
+        old->name = new.name;
+        return series;
+    }
+    const size_t similar = departed_like(edit, &new, SIMILAR);
+    series = add_series(catalog, new);
+    if (similar != NONE)
+        set_aside(edit, similar, series);
+    return series;
+}
+
+static size_t questioner_of(const Catalog *catalog, size_t series) {
+    for (size_t i = catalog->monitors.count; i-- > 0;) {
+        size_t heir = i;
+        while (catalog->monitors.items[i].asked && heir != NONE && heir != series)
+            heir = catalog->monitors.items[heir].heir;
+        if (catalog->monitors.items[i].asked && heir == series)
+            return i;
+    }
+    return NONE;
+}
+
+/* The heir takes over the models, which serve again if the numbers turn out to be right as they are. */
+static size_t follow_target(Edit *edit, size_t series, MonitorSeries new) {
+    const MonitorSeries old = edit->catalog->monitors.items[series];
+    const bool has_record = old.results || (old.has_models && questioner_of(edit->catalog, series) == NONE);
+    if (!*old.meaning || !has_record || (units_same(old.units, new.units) && text_equal(old.target, new.target)))
+        return series;
+    new.meaning = old.meaning;
+    new.definition = old.definition;
+    new.revision = old.revision;
+    new.has_models = old.has_models;
+    const size_t heir = add_series(edit->catalog, new);
+    set_aside(edit, series, heir);
+    return heir;
+}
+
+static void say(Edit *edit, const char *name, const char *effect) {
+    PUSH(edit->effects.sentences, text_format("%s: %s", name, effect));
+}
+
+static void follow_meaning(Edit *edit, MonitorSeries *series, size_t index, const MonitorMeaning *meaning) {
+    Catalog *catalog = edit->catalog;
+    const char *digest = catalog_text(catalog, "%s/%d", meaning->digest, series->revision);
+    if (text_equal(digest, series->meaning))
+        return;
+    AUTO_FREE char *definition = monitor_definition(edit->config, index);
+    if (series->has_models && *series->meaning)
+        say(edit, series->name,
+            *meaning->target ? "its baseline is void, and is learnt again from the stored history of its own period"
+                             : "its models are void, and are trained again from the stored history and lab results");
+    series->meaning = digest;
+    series->definition = meaning->revised || series->revision ? catalog_text(catalog, "%s\n%s", definition, digest)
+                                                              : arena_text(catalog->memory, definition);
+}
+
+static void follow_questions(Edit *edit, size_t place, const MonitorMeaning *meaning) {
+    Catalog *catalog = edit->catalog;
+    MonitorSeries *series = &catalog->monitors.items[place];
+    const char *subject = meaning->asked != NONE ? edit->config->tags.items[meaning->asked].name : series->name;
+    const bool was_withheld = *series->withheld,
+               asked = meaning->asked != NONE || questioner_of(catalog, place) != NONE;
+    series->withheld =
+        asked ? catalog_text(catalog, "the definition of %s changed: see `millwatch settle`", subject) : "";
+    if (asked && !was_withheld)
+        say(edit, series->name, "it gives no estimate until that is settled");
+    edit->effects.withholds |= asked;
+    edit->effects.rereads |= was_withheld && !asked;
+}
+
+static void say_new_inputs(Edit *edit, const Meanings *meanings, size_t index, const MonitorSeries *old) {
+    const MonitorConfig *monitor = &edit->config->monitors.items[index];
+    for (size_t i = 0; old->has_models && *old->meaning && i < monitor->inputs.count; i++) {
+        const size_t tag = monitor->inputs.items[i].tag;
+        if (tag != NONE && meanings->tags[tag].origin && !meanings->tags[tag].has_history &&
+            !rests_on(old->inputs, meanings->tags[tag].origin))
+            say(edit, monitor->name,
+                catalog_text(edit->catalog, "its input %s has no history to learn from",
+                             monitor->inputs.items[i].name));
+    }
+}
+
+static void edit_monitor(Edit *edit, const Meanings *meanings, size_t index) {
+    const MonitorMeaning meaning = monitor_meaning(meanings, index);
+    const MonitorSeries new = series_for(edit, &edit->config->monitors.items[index], &meaning);
+    const size_t place = follow_target(edit, find_series(edit, new), new);
+    MonitorSeries *series = &edit->catalog->monitors.items[place];
+    say_new_inputs(edit, meanings, index, series);
+    edit->effects.rereads |= *series->meaning && !text_equal(series->line_rules, new.line_rules);
+    follow_meaning(edit, series, index, &meaning);
+    follow_questions(edit, place, &meaning);
+    series->units = *new.units ? new.units : series->units;
+    series->target = new.target;
+    series->inputs = new.inputs;
+    series->limits = new.limits;
+    series->line_rules = new.line_rules;
+    series->in_use = true;
+}
+
+static void retire_the_rest(Edit *edit) {
+    Catalog *catalog = edit->catalog;
+    for (size_t i = 0; i < catalog->monitors.count; i++) {
+        MonitorSeries *series = &catalog->monitors.items[i];
+        if (!series->in_use || config_find_monitor(edit->config, series->name) != NONE)
+            continue;
+        series->in_use = false;
+        if (series->results || series->has_models)
+            say(edit, series->name, "it leaves the config; its record stays, and its alerts end");
+    }
+    for (size_t i = 0; i < catalog->tags.count; i++) {
+        TagSeries *series = &catalog->tags.items[i];
+        const size_t tag = config_find_tag(edit->config, series->name);
+        const bool in_use = tag != NONE && edit->series[tag] == i;
+        series->changed |= in_use != series->in_use;
+        series->in_use = in_use;
+    }
+}
+
+static void ask_on_all_replaced_tags(Edit *edit) {
+    AUTO_MEANINGS meanings = meanings_of(edit);
+    for (size_t i = 0; i < edit->config->monitors.count; i++) {
+        const size_t series = series_named(edit->catalog, edit->config->monitors.items[i].name);
+        if (series != NONE)
+            ask_on_replaced_tags(edit, &meanings, i, edit->catalog->monitors.items[series].inputs);
+    }
+}
+
+void edit_monitors(Edit *edit, bool whole) {
+    ask_on_all_replaced_tags(edit);
+    AUTO_MEANINGS meanings = meanings_of(edit);
+    for (size_t i = 0; i < edit->config->monitors.count; i++)
+        edit_monitor(edit, &meanings, i);
+    if (whole)
+        retire_the_rest(edit);
+}

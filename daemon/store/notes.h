@@ -1,0 +1,43 @@
+/* Dated notes on the plant and on its record: what people write down, and what millwatch did to the history. */
+#pragma once
+
+#include "base/json.h"
+#include "base/linear.h"
+#include "daemon/store/store.h"
+
+/* Stored by number: add only at the end. */
+typedef enum {
+    NOTE_PLAIN,
+    NOTE_GAUGE,      /* from `time` on the subject reads `gauge` of what it would have read before */
+    NOTE_DEFINITION, /* of a tag or a monitor */
+    NOTE_CLOCK,
+    NOTE_LOSS, /* raises an alert until it is closed */
+    NOTE_KIND_COUNT
+} NoteKind;
+
+/* Texts are borrowed. They may be NULL when given, and are then empty when read. */
+typedef struct {
+    int64_t id;
+    Time time, entered;
+    Time closed; /* when it was undone or accepted, or 0 */
+    NoteKind kind;
+    const char *subject, *text, *author;
+    Linear gauge;
+} Note;
+
+/* `id` may be NULL. A gauge's subject must be a stored tag. */
+Status store_note_add(Store *store, const Note *note, int64_t *id, Error *error);
+
+/* Refuses one that is unknown, closed already, or of another kind than people write. */
+Status store_note_undo(Store *store, int64_t id, Time now, Error *error);
+
+typedef void NoteVisitor(void *context, const Note *note);
+
+/* In the order of their times. */
+Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *context, Error *error);
+
+/* The first loss that nobody has accepted, as a text to free, or NULL. */
+Status store_open_loss(Store *store, char **text, Error *error);
+Status store_accept_losses(Store *store, Time now, Error *error);
+
+json_t *note_to_json(const Note *note);

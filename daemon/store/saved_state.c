@@ -1,0 +1,60 @@
+#include "daemon/store/saved_state.h"
+
+#include "daemon/store/log.h"
+
+typedef struct {
+    Store *store;
+    StateEditor *edit;
+    void *context;
+    Status status;
+    Error *error;
+} Editing;
+
+static void walk(const Editing *editing, json_t *value) {
+    editing->edit(editing->context, value);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        walk(editing, json_array_get(value, i));
+    for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member))
+        walk(editing, json_object_iter_value(member));
+}
+
+static void edit_record(void *context, const Record *record) {
+    Editing *editing = context;
+    AUTO(json_t) state = json_loadb(record->bytes, record->size, 0, NULL);
+    if (!state || editing->status != OK)
+        return;
+    walk(editing, state);
+    AUTO_FREE char *text = json_exact_text(state);
+    AUTO_FREE char *owner = text_copy(record->owner);
+    AUTO_FREE char *key = text_copy(record->key);
+    editing->status = store_keep(editing->store, &(Record){owner, key, text, strlen(text)}, editing->error);
+}
+
+Status saved_state_edit(Store *store, const char *owner, StateEditor *edit, void *context, Error *error) {
+    Editing editing = {store, edit, context, OK, error};
+    TRY(store_recall(store, owner, edit_record, &editing, error));
+    return editing.status;
+}
+
+static void rename_text(json_t *names, json_t *text) {
+    const char *name = json_is_string(text) ? json_get_text(names, json_string_value(text)) : NULL;
+    if (name)
+        json_string_set(text, name);
+}
+
+static void rename_subjects(void *names, json_t *value) {
+    rename_text(names, json_object_get(value, "subject"));
+    rename_text(names, json_array_get(value, 0));
+    json_t *habits = json_object_get(value, "tags"), *name;
+    const char *old;
+    json_object_foreach (names, old, name) {
+        if (!json_object_get(habits, old))
+            continue;
+        json_object_set(habits, json_string_value(name), json_object_get(habits, old));
+        json_object_del(habits, old);
+    }
+}
+
+Status saved_state_rename(Store *store, json_t *names, Error *error) {
+    return json_object_size(names) ? saved_state_edit(store, "", rename_subjects, names, error) : OK;
+}
