@@ -21,6 +21,7 @@ templates:
       ambient: {holding: 103, type: int16, scale: 0.01, units: C}
       power:   {holding: 104, type: int16, scale: 0.01, units: kW}
       gearbox_temperature: {holding: 105, type: int16, scale: 0.01, units: C}
+      drive_speed: {holding: 106, type: int16, scale: 0.001, units: m/s}   # of the drive pulley's rim
       energy:  {expr: "1000 * power / load", when: "load > 50", units: Wh/t}
     running: "speed > 0.2"
     settle: {start: 10min}        # a cold belt draws more

@@ -24,6 +24,9 @@ tags:                             # addresses as on the wire, from 0
   line_speed:        {holding: 19, scale: 0.1, units: mm/s}
   recipe:            {holding: 20}
   run:               {holding: 21, bit: 0}
+  hardener:          {holding: 22, scale: 0.001, units: "%"}
+  order:             {holding: 23}
+  stack:             {holding: 24}
 
   # Resin solids as a share of the dry wood, for glue of 1.28 kg/L with 66% solids.
   core_resin:    {expr: "5.07 * core_glue / core_feed", when: "core_feed > 2", units: "%"}

@@ -440,8 +440,10 @@ to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler\_spacing (0.
 	Where to serve (default 127.0.0.1:1502).
 *--speedup* _N_
 	Serve a plant whose clock runs N times as fast.
+*--all-properties*
+	Serve a lab that tests five properties, on several specimens each.
 *--out* _DIR_
-	Write history.csv, lab.csv and truth.csv instead of serving.
+	Write history.csv, lab.csv, boards.csv and truth.csv instead of serving.
 *--for* _DURATION_
 	How long (default: until interrupted; 30d for files).
 *--start* _TIME_
@@ -454,16 +456,30 @@ to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler\_spacing (0.
 	Which plant (default 1).
 *--changing-speed*
 	The press line is often slowed down.
+*--changing-hardener*
+	The hardener's dose wanders.
 *--wary-operator*
 	An operator adds resin when the wood is poor.
 *--seasons*
 	The belts have summers and winters.
 *--glue-loss* _FRACTION_
 	Fault: the core's glue flow falls.
+*--wet-core* _FRACTION_
+	Fault: the chips' moisture rises.
+*--hardener-loss* _FRACTION_
+	Fault: the hardener's flow falls.
 *--bad-resin* _FRACTION_
 	Fault: the resin is weak, which no sensor sees.
 *--wear* _FRACTION_
 	Fault: the first belt's power rises, as by a seizing idler.
+*--stall* _FRACTION_
+	Fault: the first belt jams, and loses speed at full power.
+*--slip* _FRACTION_
+	Fault: the first belt slips on its drive pulley.
+*--hot-gearbox* _FRACTION_
+	Fault: the first belt's gearbox runs hot.
+*--spillage* _FRACTION_
+	Fault: the first belt spills, so a tonne takes more energy.
 *--freeze* _SENSOR_
 	Fault: a sensor keeps its last value.
 *--fault-after* _DURATION_

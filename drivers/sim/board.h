@@ -1,14 +1,18 @@
-/* The simulated press line's material: where each piece was at what time, and how strong it comes out. */
+/* The simulated press line's material: where each piece was at what time, and how it comes out. */
 #pragma once
 
 #include "drivers/sim/press.h"
 
+#define CORE_SHARE 0.62 /* of the wood */
+
 /* One step of running. The line's own time stands still during a stop, so the steps follow each other without gaps. */
 typedef struct {
     const PressProduct *product; /* being formed */
-    double odometer_m;           /* at the step's start */
+    int order;
+    double odometer_m; /* at the step's start */
     double speed_m_per_s;
     double core_resin, surface_resin; /* percent of dry wood */
+    double hardener;                  /* against the recipe's */
     double moisture, temperature, thickness_mm;
     double mat_weight;        /* against the recipe's */
     double forming;           /* how well this piece of mat was laid, around 0 */
@@ -30,7 +34,8 @@ static inline const LineStep *line_step(const LineHistory *history, size_t step)
 
 typedef struct {
     const PressProduct *product;
-    double bond, resin_percent;
+    int order;
+    double properties[PROPERTY_COUNT], resin_percent;
 } Board;
 
 /* The board that is at the saw when the latest step is `fraction` done. The history must be full. */

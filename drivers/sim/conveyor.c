@@ -8,12 +8,17 @@
 #define BELT_KG_PER_M 36.0 /* both strands */
 #define FULL_KG_PER_M 110.0
 #define RATED_KW 55.0
+#define STALLED_KW (1.6 * RATED_KW)
 #define MILD 15.0
 
 const Signal conveyor_signals[CONVEYOR_SIGNAL_COUNT] = {
-    {"speed", "m/s", 100, TYPE_INT16, 0.001, 0.004}, {"load", "t/h", 101, TYPE_INT16, 0.1, 5},
-    {"mode", NULL, 102, TYPE_UINT16, 1, 0},          {"ambient", "C", 103, TYPE_INT16, 0.01, 0.08},
-    {"power", "kW", 104, TYPE_INT16, 0.01, 0.25},    {"gearbox_temperature", "C", 105, TYPE_INT16, 0.01, 0.1},
+    {"speed", "m/s", 100, TYPE_INT16, 0.001, 0.004, 0},
+    {"load", "t/h", 101, TYPE_INT16, 0.1, 5, 0},
+    {"mode", NULL, 102, TYPE_UINT16, 1, 0, 0},
+    {"ambient", "C", 103, TYPE_INT16, 0.01, 0.08, 0},
+    {"power", "kW", 104, TYPE_INT16, 0.01, 0.25, 0},
+    {"gearbox_temperature", "C", 105, TYPE_INT16, 0.01, 0.1, 0},
+    {"drive_speed", "m/s", 106, TYPE_INT16, 0.001, 0.002, 1},
 };
 
 const BeltRange belt_ranges[BELT_SETTING_COUNT] = {
@@ -46,7 +51,7 @@ double conveyor_energy_per_tonne(const double settings[BELT_SETTING_COUNT]) {
 
 struct Conveyor {
     ConveyorSettings settings;
-    Random plant, sensors;
+    Random plant, sensors[NOISE_STREAMS];
     Wander demand, surge, weather, dampness;
     Time step_start, stopped_until;
     bool fast;
@@ -79,6 +84,16 @@ static void step_events(Conveyor *conveyor) {
     }
 }
 
+/* Turns a healthy belt's speed, load and power into what is measured under the faults. A healthy belt creeps behind its
+ * drive by about 1%, and more under load. */
+static void apply_faults(const ConveyorSettings *settings, Time now, double load_share, double *truth) {
+    const double stall = fault_level(settings->stall, now), slip = fault_level(settings->slip, now);
+    truth[CONVEYOR_DRIVE_SPEED] = truth[CONVEYOR_SPEED] * (1.005 + 0.005 * load_share) * (1 - stall);
+    truth[CONVEYOR_SPEED] *= (1 - stall) * (1 - slip);
+    truth[CONVEYOR_LOAD] *= (1 - stall) * (1 - slip) * (1 - fault_level(settings->spillage, now));
+    truth[CONVEYOR_POWER] += stall * (STALLED_KW - truth[CONVEYOR_POWER]);
+}
+
 static void step(Conveyor *conveyor) {
     const Time now = conveyor->step_start += SIM_STEP;
     step_events(conveyor);
@@ -86,7 +101,8 @@ static void step(Conveyor *conveyor) {
     const bool running = now >= conveyor->stopped_until;
     const double ambient = truth[CONVEYOR_AMBIENT] = ambient_at(conveyor, now);
     conveyor->chill = running ? approach(conveyor->chill, 0, 3 * MINUTE) : approach(conveyor->chill, 1, HOUR);
-    truth[CONVEYOR_SPEED] = truth[CONVEYOR_LOAD] = truth[CONVEYOR_MODE] = truth[CONVEYOR_POWER] = 0;
+    truth[CONVEYOR_SPEED] = truth[CONVEYOR_DRIVE_SPEED] = truth[CONVEYOR_MODE] = 0;
+    truth[CONVEYOR_LOAD] = truth[CONVEYOR_POWER] = 0;
     if (running) {
         const double share = CLAMP(1 + conveyor->demand.value + conveyor->surge.value, 0.1, 1.7);
         double settings[BELT_SETTING_COUNT];
@@ -100,8 +116,10 @@ static void step(Conveyor *conveyor) {
         truth[CONVEYOR_POWER] =
             drive_power(settings, ambient) * (1 + conveyor->dampness.value + 0.06 * conveyor->chill) +
             drag * settings[BELT_SPEED];
+        apply_faults(&conveyor->settings, now, share, truth);
     }
-    truth[CONVEYOR_GEARBOX] = approach(truth[CONVEYOR_GEARBOX], ambient + 0.9 * truth[CONVEYOR_POWER], 40 * MINUTE);
+    const double rise = 0.9 * truth[CONVEYOR_POWER] * (1 + fault_level(conveyor->settings.hot_gearbox, now));
+    truth[CONVEYOR_GEARBOX] = approach(truth[CONVEYOR_GEARBOX], ambient + rise, 40 * MINUTE);
 }
 
 Conveyor *conveyor_create(ConveyorSettings settings) {
@@ -110,7 +128,8 @@ Conveyor *conveyor_create(ConveyorSettings settings) {
     const Time start = time_floor(settings.start, SIM_STEP);
     conveyor->settings = settings;
     conveyor->plant = random_seeded(settings.seed, 11);
-    conveyor->sensors = random_seeded(settings.seed, 12);
+    for (size_t i = 0; i < NOISE_STREAMS; i++)
+        conveyor->sensors[i] = random_seeded(settings.seed, 12 + i);
     conveyor->demand = wander_start(random, 0.22, 3 * HOUR);
     conveyor->surge = wander_start(random, 0.08, 4 * MINUTE);
     conveyor->weather = wander_start(random, 2.5, 2 * DAY);
@@ -139,6 +158,6 @@ const ConveyorReading *conveyor_read(Conveyor *conveyor, Time now) {
         step(conveyor);
     conveyor->reading.time = now;
     read_sensors(conveyor_signals, CONVEYOR_SIGNAL_COUNT, conveyor->truth, conveyor->settings.frozen, now,
-                 &conveyor->sensors, conveyor->reading.values);
+                 conveyor->sensors, conveyor->reading.values);
     return &conveyor->reading;
 }

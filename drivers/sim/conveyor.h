@@ -10,6 +10,7 @@ typedef enum {
     CONVEYOR_AMBIENT,
     CONVEYOR_POWER,
     CONVEYOR_GEARBOX,
+    CONVEYOR_DRIVE_SPEED, /* of the drive pulley's rim */
     CONVEYOR_SIGNAL_COUNT
 } ConveyorSignal;
 
@@ -20,8 +21,12 @@ typedef struct {
     uint64_t seed;
     Time start;
     bool never_stops;
-    bool seasons; /* from about 22 C in July to -8 C in January, when cold grease and rubber take more power */
-    Fault wear;   /* drag, as of a seizing idler: the fraction that it adds to the power at the usual load */
+    bool seasons;      /* from about 22 C in July to -8 C in January, when cold grease and rubber take more power */
+    Fault wear;        /* drag, as of a seizing idler: the fraction that it adds to the power at the usual load */
+    Fault stall;       /* a jam: the fraction of their speed that the drive and the belt lose */
+    Fault slip;        /* the fraction of the drive's speed that does not reach the belt */
+    Fault hot_gearbox; /* as from lost oil: the fraction that it adds to the gearbox's rise over the air */
+    Fault spillage;    /* the fraction of the load that is carried, but falls off before the scale */
     FrozenSensor frozen;
 } ConveyorSettings;
 

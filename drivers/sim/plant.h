@@ -27,8 +27,18 @@ DEFINE_AUTO(Plant, plant_destroy)
 /* What the plant's own clock shows. */
 Time plant_time(const Plant *plant, Time now);
 
-/* Takes the next lab result that is reported by `now`. */
-bool plant_lab_result(Plant *plant, Time now, LabResult *result);
+/* Takes the next lab result that was reported by the press's last reading. */
+bool plant_lab_result(Plant *plant, LabResult *result);
 
-/* Runs from the start to `end`, and writes history.csv, lab.csv and truth.csv into a folder that exists. */
-Status plant_write_files(Plant *plant, const char *folder, Time end, Duration every, size_t belts, Error *error);
+typedef struct {
+    const char *name, *effect;
+    double plain, largest; /* sizes: one that nobody could miss, and the most that is simulated */
+    bool of_belt;
+    size_t offset; /* in its machine's settings */
+} PlantFault;
+
+enum { PLANT_FAULT_COUNT = 9 };
+extern const PlantFault plant_faults[PLANT_FAULT_COUNT];
+
+/* Where the fault is set, in one of the two. */
+Fault *plant_fault_in(const PlantFault *fault, PressSettings *press, ConveyorSettings *belt);

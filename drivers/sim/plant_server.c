@@ -93,13 +93,15 @@ int plant_server_port(const PlantServer *server) {
 
 bool plant_server_lab_result(PlantServer *server, LabResult *result) {
     pthread_mutex_lock(&server->lock);
-    const bool taken = plant_lab_result(server->plant, server_now(server), result);
+    press_read(server->plant->press, plant_time(server->plant, server_now(server)));
+    const bool taken = plant_lab_result(server->plant, result);
     pthread_mutex_unlock(&server->lock);
     return taken;
 }
 
-void plant_server_lose_glue(PlantServer *server, double fraction) {
+void plant_server_set_fault(PlantServer *server, const PlantFault *fault, double size) {
     pthread_mutex_lock(&server->lock);
-    press_settings(server->plant->press)->glue_loss = (Fault){.size = fraction};
+    *plant_fault_in(fault, press_settings(server->plant->press), conveyor_settings(server->plant->belts[0])) =
+        (Fault){.size = size};
     pthread_mutex_unlock(&server->lock);
 }

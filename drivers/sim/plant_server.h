@@ -16,5 +16,5 @@ DEFINE_AUTO(PlantServer, plant_server_stop)
 int plant_server_port(const PlantServer *server);
 bool plant_server_lab_result(PlantServer *server, LabResult *result);
 
-/* From now on, this fraction of the core's glue is lost. */
-void plant_server_lose_glue(PlantServer *server, double fraction);
+/* From now on, the fault has this size. 0 ends it. */
+void plant_server_set_fault(PlantServer *server, const PlantFault *fault, double size);

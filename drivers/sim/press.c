@@ -2,35 +2,40 @@
 
 #include <math.h>
 
-#include "drivers/sim/board.h"
+#include "drivers/sim/lab.h"
 
-#define LAB_NOISE 0.08
 #define RESIN_PERCENT_PER_FLOW 5.07 /* for L/min of glue on t/h of wood: 1.28 kg/L at 66% solids */
 #define TONNES_AN_HOUR 4.9          /* for each mm of thickness and m/s of speed: 2.1 m wide at 650 kg/m3 */
-#define CORE_SHARE 0.62
+#define HARDENER_PERCENT 2.5        /* of the resin */
+#define STACK_M3 24.0
+#define WIDTH_M 2.1
+enum { FIRST_ORDER = 4101, LAST_STACK = 9999 };
 
 const Signal press_signals[PRESS_SIGNAL_COUNT] = {
-    {"core_glue", "L/min", 0, TYPE_FLOAT32, 1, 0.25},
-    {"core_feed", "t/h", 2, TYPE_FLOAT32, 1, 0.15},
-    {"core_pressure", "bar", 4, TYPE_FLOAT32, 1, 0.06},
-    {"core_current", "A", 6, TYPE_FLOAT32, 1, 1.5},
-    {"surface_glue", "L/min", 8, TYPE_FLOAT32, 1, 0.2},
-    {"surface_feed", "t/h", 10, TYPE_FLOAT32, 1, 0.1},
-    {"surface_pressure", "bar", 12, TYPE_FLOAT32, 1, 0.06},
-    {"surface_current", "A", 14, TYPE_FLOAT32, 1, 1.2},
-    {"moisture", "%", 16, TYPE_INT16, 0.01, 0.1},
-    {"press_temperature", "C", 17, TYPE_INT16, 0.1, 0.4},
-    {"thickness", "mm", 18, TYPE_UINT16, 0.01, 0.03},
-    {"line_speed", "mm/s", 19, TYPE_UINT16, 0.1, 0.5},
-    {"recipe", NULL, 20, TYPE_UINT16, 1, 0},
-    {"run", NULL, 21, TYPE_UINT16, 1, 0},
+    {"core_glue", "L/min", 0, TYPE_FLOAT32, 1, 0.25, 0},
+    {"core_feed", "t/h", 2, TYPE_FLOAT32, 1, 0.15, 0},
+    {"core_pressure", "bar", 4, TYPE_FLOAT32, 1, 0.06, 0},
+    {"core_current", "A", 6, TYPE_FLOAT32, 1, 1.5, 0},
+    {"surface_glue", "L/min", 8, TYPE_FLOAT32, 1, 0.2, 0},
+    {"surface_feed", "t/h", 10, TYPE_FLOAT32, 1, 0.1, 0},
+    {"surface_pressure", "bar", 12, TYPE_FLOAT32, 1, 0.06, 0},
+    {"surface_current", "A", 14, TYPE_FLOAT32, 1, 1.2, 0},
+    {"moisture", "%", 16, TYPE_INT16, 0.01, 0.1, 0},
+    {"press_temperature", "C", 17, TYPE_INT16, 0.1, 0.4, 0},
+    {"thickness", "mm", 18, TYPE_UINT16, 0.01, 0.03, 0},
+    {"line_speed", "mm/s", 19, TYPE_UINT16, 0.1, 0.5, 0},
+    {"recipe", NULL, 20, TYPE_UINT16, 1, 0, 0},
+    {"run", NULL, 21, TYPE_UINT16, 1, 0, 0},
+    {"hardener", "%", 22, TYPE_UINT16, 0.001, 0.02, 1},
+    {"order", NULL, 23, TYPE_UINT16, 1, 0, 1},
+    {"stack", NULL, 24, TYPE_UINT16, 1, 0, 1},
 };
 
 const PressProduct press_products[PRESS_PRODUCT_COUNT] = {
-    {"P2-18", 104, 18, 0.39, 0.50, 0.35},
-    {"P2-12", 102, 12, 0.60, 0.57, 0.40},
-    {"P2-22", 106, 22, 0.31, 0.43, 0.30},
-    {"P2-28", 108, 28, 0.23, 0.36, 0.25},
+    {"P2-18", 104, 18, 0.39, 0.50, 0.35, 13.6, 11, 13, 16},
+    {"P2-12", 102, 12, 0.60, 0.57, 0.40, 14.2, 11, 14, 17},
+    {"P2-22", 106, 22, 0.31, 0.43, 0.30, 12.9, 10.5, 12.2, 15},
+    {"P2-28", 108, 28, 0.23, 0.36, 0.25, 11.8, 9.5, 12, 15},
 };
 
 typedef enum {
@@ -68,14 +73,16 @@ static const struct {
 
 struct Press {
     PressSettings settings;
-    Random plant, sensors, lab;
-    Wander wanders[WANDER_COUNT];
-    Time step_start, stopped_until, next_change, next_sample;
+    Random plant, dosing, sensors[NOISE_STREAMS];
+    Wander wanders[WANDER_COUNT], hardener;
+    Time step_start, stopped_until, next_change;
     const PressProduct *product;
     double resin_batch, shift_habit, slowdown, speed, upset;
+    int order, stacked_order, stack;
+    double stacked_m3;
     LineHistory history;
     double truth[PRESS_SIGNAL_COUNT];
-    LabResults pending; /* in reported order */
+    SimulatedLab lab;
     PressReading reading;
 };
 
@@ -90,6 +97,7 @@ static void step_events(Press *press) {
     const bool eventful = !press->settings.never_stops && press->history.count >= LINE_MEMORY;
     for (size_t i = 0; i < WANDER_COUNT; i++)
         wander_step(&press->wanders[i], random);
+    wander_step(&press->hardener, &press->dosing);
     if (happens(random, 2 * DAY))
         press->resin_batch = 0.025 * random_normal(random);
     if ((now - time_floor(press->settings.start, SIM_STEP)) % (8 * HOUR) == 0)
@@ -103,6 +111,7 @@ static void step_events(Press *press) {
     if (now >= press->next_change) {
         press->next_change = now + duration_between(random, 3 * HOUR, 14 * HOUR);
         const size_t drawn = random_below(random, PRESS_PRODUCT_COUNT + 1) % PRESS_PRODUCT_COUNT;
+        press->order += eventful;
         if (eventful && press->product != &press_products[drawn]) {
             press->product = &press_products[drawn];
             press->upset = 1;
@@ -124,12 +133,16 @@ static LineStep next_line_step(Press *press) {
     press->speed = approach(press->speed, press->product->speed_m_per_s * pace, MINUTE);
     return (LineStep){
         .product = press->product,
+        .order = press->order,
         .odometer_m = last->odometer_m + last->speed_m_per_s * duration_seconds(SIM_STEP),
         .speed_m_per_s = press->speed,
         .core_resin = resin_set_point(press) * (1 + disturbance(press, CORE_DOSING)) *
                       (1 - fault_level(settings->glue_loss, press->step_start)),
         .surface_resin = 10.5 * (1 + disturbance(press, SURFACE_DOSING)),
-        .moisture = 7 + disturbance(press, DRYER) + disturbance(press, DRYER_SURGE),
+        .hardener = (1 + (settings->changing_hardener ? press->hardener.value : 0)) *
+                    (1 - fault_level(settings->hardener_loss, press->step_start)),
+        .moisture = (7 + disturbance(press, DRYER) + disturbance(press, DRYER_SURGE)) *
+                    (1 + fault_level(settings->wet_core, press->step_start)),
         .temperature = 210 + disturbance(press, HEATING),
         .thickness_mm = press->product->thickness_mm * (1 + disturbance(press, GAP)),
         .mat_weight = 1 + disturbance(press, MAT_WEIGHT),
@@ -168,6 +181,8 @@ static void run_step(Press *press) {
     truth[PRESS_SPEED] = 1000 * step.speed_m_per_s;
     truth[PRESS_RECIPE] = step.product->code;
     truth[PRESS_RUN] = 1;
+    truth[PRESS_HARDENER] = HARDENER_PERCENT * step.hardener;
+    truth[PRESS_ORDER] = step.order;
 }
 
 static void stand_step(Press *press) {
@@ -177,18 +192,14 @@ static void stand_step(Press *press) {
     press->upset = 1;
 }
 
-static void cut_sample(Press *press) {
-    const Duration every = press->settings.lab_every ? press->settings.lab_every : 4 * HOUR;
-    const Duration delay = press->settings.lab_delay ? press->settings.lab_delay : 2 * HOUR;
-    const Board board = board_at_saw(&press->history, 0);
-    LabResult result = {.sampled = press->step_start, .specimen_count = 1, .standing = LAB_ACCEPTED};
-    result.reported = result.sampled + duration_between(&press->lab, delay * 3 / 4, delay * 5 / 4);
-    if (press->pending.count)
-        result.reported = MAX(result.reported, press->pending.items[press->pending.count - 1].reported);
-    result.value = result.specimens[0] = rint(1000 * board.bond * (1 + LAB_NOISE * random_normal(&press->lab))) / 1000;
-    snprintf(result.product, sizeof result.product, "%s", board.product->name);
-    PUSH(press->pending, result);
-    press->next_sample = result.sampled + duration_between(&press->lab, every * 3 / 4, every * 5 / 4);
+/* A stack holds one order. */
+static void stack_board(Press *press, const Board *board) {
+    if (press->stacked_m3 >= STACK_M3 || board->order != press->stacked_order) {
+        press->truth[PRESS_STACK] = press->stack = press->stack % LAST_STACK + 1;
+        press->stacked_order = board->order;
+        press->stacked_m3 = 0;
+    }
+    press->stacked_m3 += WIDTH_M * board->product->thickness_mm / 1000 * press->speed * duration_seconds(SIM_STEP);
 }
 
 static void step(Press *press) {
@@ -199,8 +210,11 @@ static void step(Press *press) {
         return;
     }
     run_step(press);
-    if (press->step_start >= press->next_sample)
-        cut_sample(press);
+    if (press->step_start < time_floor(press->settings.start, SIM_STEP))
+        return;
+    const Board board = board_at_saw(&press->history, 0);
+    stack_board(press, &board);
+    simulated_lab_visit(&press->lab, &press->settings, &board, press->step_start);
 }
 
 Press *press_create(PressSettings settings) {
@@ -208,19 +222,22 @@ Press *press_create(PressSettings settings) {
     const Time start = time_floor(settings.start, SIM_STEP);
     press->settings = settings;
     press->plant = random_seeded(settings.seed, 1);
-    press->sensors = random_seeded(settings.seed, 2);
-    press->lab = random_seeded(settings.seed, 3);
+    press->sensors[0] = random_seeded(settings.seed, 2);
+    press->sensors[1] = random_seeded(settings.seed, 5);
+    press->dosing = random_seeded(settings.seed, 6);
+    press->lab = simulated_lab_start(settings.seed, start);
+    press->hardener = wander_start(&press->dosing, 0.08, 10 * HOUR);
+    press->order = FIRST_ORDER;
     for (size_t i = 0; i < WANDER_COUNT; i++)
         press->wanders[i] = wander_start(&press->plant, disturbances[i].deviation, disturbances[i].memory);
     press->product = &press_products[0];
     press->speed = press->product->speed_m_per_s;
     press->stopped_until = NO_TIME;
     press->next_change = start + 6 * HOUR;
-    press->next_sample = start + 30 * MINUTE;
     /* The line is already full of board at the start. */
     for (press->step_start = start - LINE_MEMORY * SIM_STEP; press->step_start < start;)
         step(press);
-    read_sensors(press_signals, PRESS_SIGNAL_COUNT, press->truth, (FrozenSensor){0}, start, &press->sensors,
+    read_sensors(press_signals, PRESS_SIGNAL_COUNT, press->truth, (FrozenSensor){0}, start, press->sensors,
                  press->reading.values);
     return press;
 }
@@ -228,7 +245,7 @@ Press *press_create(PressSettings settings) {
 void press_destroy(Press *press) {
     if (!press)
         return;
-    free(press->pending.items);
+    free(press->lab.pending.items);
     free(press);
 }
 
@@ -244,18 +261,16 @@ const PressReading *press_read(Press *press, Time now) {
     const Board board = board_at_saw(&press->history, running ? (double)(now - press->step_start) / SIM_STEP : 1);
     reading->time = now;
     reading->product = board.product;
-    reading->bond = running ? board.bond : NAN;
+    reading->order = board.order;
+    for (size_t i = 0; i < PROPERTY_COUNT; i++)
+        reading->properties[i] = running ? board.properties[i] : NAN;
+    reading->bond = reading->properties[BOND];
     reading->resin_percent = running ? board.resin_percent : NAN;
-    read_sensors(press_signals, PRESS_SIGNAL_COUNT, press->truth, press->settings.frozen, now, &press->sensors,
+    read_sensors(press_signals, PRESS_SIGNAL_COUNT, press->truth, press->settings.frozen, now, press->sensors,
                  reading->values);
     return reading;
 }
 
 bool press_lab_result(Press *press, LabResult *result) {
-    LabResults *pending = &press->pending;
-    if (!pending->count || pending->items[0].reported > press->reading.time)
-        return false;
-    *result = pending->items[0];
-    memmove(pending->items, pending->items + 1, --pending->count * sizeof *result);
-    return true;
+    return simulated_lab_take(&press->lab, press->reading.time, result);
 }

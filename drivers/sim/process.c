@@ -9,10 +9,10 @@ double fault_level(Fault fault, Time now) {
 }
 
 void read_sensors(const Signal *signals, size_t count, const double *truth, FrozenSensor frozen, Time now,
-                  Random *random, double *readings) {
+                  Random noises[NOISE_STREAMS], double *readings) {
     for (size_t i = 0; i < count; i++) {
         const Signal *signal = &signals[i];
-        const double noise = signal->noise > 0 ? signal->noise * random_normal(random) : 0;
+        const double noise = signal->noise > 0 ? signal->noise * random_normal(&noises[signal->stream]) : 0;
         const double value = truth[i] == 0 ? 0 : truth[i] + noise;
         if (i != frozen.signal || fault_level(frozen.fault, now) == 0)
             readings[i] = signal->type == TYPE_FLOAT32 ? (float)value : rint(value / signal->scale) * signal->scale;

@@ -12,8 +12,11 @@ typedef struct {
     int address; /* of its first holding register */
     TagType type;
     double scale;
-    double noise; /* the sensor's, as a standard deviation */
+    double noise;  /* the sensor's, as a standard deviation */
+    size_t stream; /* of the noise. A new signal must not draw from an old one's, or every seed's readings change */
 } Signal;
+
+enum { NOISE_STREAMS = 2 };
 
 /* Grows evenly from nothing at `from` to `size` at `from + ramp`, and ends at `until` unless that is 0. */
 typedef struct {
@@ -32,7 +35,7 @@ typedef struct {
 
 /* Turns true values into readings: with noise, at each register's resolution, and with a true zero left at zero. */
 void read_sensors(const Signal *signals, size_t count, const double *truth, FrozenSensor frozen, Time now,
-                  Random *random, double *readings);
+                  Random noises[NOISE_STREAMS], double *readings);
 
 /* Slow noise: a random walk that is pulled back to zero. */
 typedef struct {

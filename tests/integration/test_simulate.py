@@ -18,7 +18,7 @@ def test_check_prints_the_poll_plan():
     report = millwatch_json("-c", EXAMPLES / "conveyor.yaml", "check")
     assert [request["unit"] for request in report["links"]["gateway"]["requests"]] == [2, 3, 4]
     assert list(report["monitors"]) == ["cv01.power", "cv02.power", "cv03.power"]
-    assert "14 tags in 1 request" in millwatch("-c", EXAMPLES / "press.yaml", "check")
+    assert "17 tags in 1 request" in millwatch("-c", EXAMPLES / "press.yaml", "check")
 
 
 def test_check_refuses_a_plan_past_the_baud_rate_and_a_missing_model_at_once(tmp_path):
@@ -78,6 +78,17 @@ def test_files_repeat_for_a_seed_and_can_be_imported(tmp_path):
     config = tmp_path / "press.yaml"
     config.write_text((EXAMPLES / "press.yaml").read_text())
     millwatch("-c", config, "import", tmp_path / "a/history.csv", "--lab", tmp_path / "a/lab.csv")
+
+
+def test_the_sheet_of_boards_has_the_results_of_the_plain_one(tmp_path):
+    millwatch("simulate", "--out", tmp_path, "--for", "20d", "--belts", 0, "--every", "10min")
+    boards, plain = (list(csv.DictReader((tmp_path / name).open())) for name in ("boards.csv", "lab.csv"))
+    assert len({board["sample_id"] for board in boards}) == len(boards) > 100
+    for board, result in zip(boards, plain):
+        assert (board["time"], board["internal_bond_reported"]) == (result["time"], result["reported"])
+        specimens = [float(board[f"internal_bond_{k + 1}"]) for k in range(8)]
+        assert sum(specimens) / 8 == pytest.approx(float(result["value"]))
+    assert [bool(board["swelling_8"]) for board in boards[:90]] == [True, False, False] * 30
 
 
 def test_energy_is_one_number():

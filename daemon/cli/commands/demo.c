@@ -138,11 +138,11 @@ static Status play_until(Demo *demo, bool (*reached)(const Demo *), const char *
 
 static Status play_glue_fault(Demo *demo, Error *error) {
     say(demo, "plant", "A glue nozzle blocks. The weak mat has minutes to travel before it leaves the press.");
-    plant_server_lose_glue(demo->site->server, GLUE_LOSS);
+    plant_server_set_fault(demo->site->server, &plant_faults[0], GLUE_LOSS);
     TRY(play_until(demo, alert_stands, "the limit alert", error));
     say(demo, "raised", "%s", json_get_text(limit_alert(demo), "message"));
     say(demo, "plant", "The operator clears the nozzle.");
-    plant_server_lose_glue(demo->site->server, 0);
+    plant_server_set_fault(demo->site->server, &plant_faults[0], 0);
     TRY(play_until(demo, alert_is_gone, "the alert to clear", error));
     say(demo, "cleared", "The board is back above its limit.");
     return OK;

@@ -5,6 +5,7 @@
 #include "base/stop_signals.h"
 #include "base/wall_clock.h"
 #include "daemon/cli/command.h"
+#include "drivers/sim/plant_files.h"
 #include "drivers/sim/plant_server.h"
 
 #define USUAL_ADDRESS "127.0.0.1:1502"
@@ -65,18 +66,21 @@ static Status read_faults(const Invocation *invocation, PlantSettings *settings,
     TRY(option_duration(invocation, "fault-lasts", &lasts, error));
     fault.from = time_floor(settings->press.start, SIM_STEP) + after;
     fault.until = lasts ? fault.from + lasts : 0;
-    settings->press.glue_loss = settings->press.bad_resin = settings->conveyor.wear = fault;
-    const Range fraction = {0, 0.9};
-    TRY(option_number(invocation, "glue-loss", fraction, &settings->press.glue_loss.size, error));
-    TRY(option_number(invocation, "bad-resin", fraction, &settings->press.bad_resin.size, error));
-    TRY(option_number(invocation, "wear", fraction, &settings->conveyor.wear.size, error));
+    for (const PlantFault *known = plant_faults; known < plant_faults + PLANT_FAULT_COUNT; known++) {
+        Fault *set = plant_fault_in(known, &settings->press, &settings->conveyor);
+        *set = fault;
+        TRY(option_number(invocation, known->name, (Range){0, known->largest}, &set->size, error));
+    }
     const char *frozen = option_text(invocation, "freeze");
     return frozen ? freeze_sensor(frozen, fault, settings, error) : OK;
 }
 
 static Status create_plant(const Invocation *invocation, Time start, Plant **plant, Error *error) {
     size_t seed = 1;
+    const bool all_properties = option_given(invocation, "out") || option_given(invocation, "all-properties");
     PlantSettings settings = {.press = {.start = start,
+                                        .all_properties = all_properties,
+                                        .changing_hardener = option_given(invocation, "changing-hardener"),
                                         .changing_speed = option_given(invocation, "changing-speed"),
                                         .wary_operator = option_given(invocation, "wary-operator")},
                               .conveyor.seasons = option_given(invocation, "seasons"),
@@ -118,18 +122,29 @@ static Status write_files(const Invocation *invocation, const char *folder, Erro
     if (invocation->json)
         json_print(result, stdout);
     else
-        printf("Wrote %s of a simulated plant, from %s, to history.csv, lab.csv and truth.csv in %s\n",
+        printf("Wrote %s of a simulated plant, from %s, to history.csv, lab.csv, boards.csv and truth.csv in %s\n",
                duration_text(length).text, time_local(start).text, folder);
     return OK;
 }
 
 static void print_lab_result(const LabResult *result, bool as_json) {
-    AUTO(json_t) line = json_pack("{sb so sf ss}", "simulated", true, "time", json_from_time(result->sampled), "value",
-                                  result->value, "product", result->product);
-    if (as_json)
+    const char *property = property_tests[result->monitor].name;
+    if (as_json) {
+        json_t *specimens = json_array();
+        for (size_t i = 0; i < result->specimen_count; i++)
+            json_array_append_new(specimens, json_real(result->specimens[i]));
+        AUTO(json_t) line =
+            json_pack("{sb so sf ss ss so ss*}", "simulated", true, "time", json_from_time(result->sampled), "value",
+                      result->value, "product", result->product, "property", property, "specimens", specimens,
+                      "sample_id", *result->sample_id ? result->sample_id : NULL);
         json_print(line, stdout);
-    else
-        printf("lab add internal_bond %.3f --at %s\n", result->value, time_iso(result->sampled).text);
+    } else {
+        printf("lab add %s", property);
+        for (size_t i = 0; i < result->specimen_count; i++)
+            printf(" %s", number_text(result->specimens[i]).text);
+        printf(" --at %s%s%s\n", time_iso(result->sampled).text, *result->sample_id ? " --sample-id " : "",
+               result->sample_id);
+    }
     fflush(stdout);
 }
 
@@ -171,25 +186,34 @@ const Command command_simulate = {
         "prints each lab result as the words that would enter it.\n\n"
         "`energy` prints a belt's Wh per tonne, to try `millwatch optimize` on. Its settings are\n"
         "speed (1.4 to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler_spacing (0.8 to 2 m).",
-    .options = (const Option[]){{"listen", "HOST:PORT", "where to serve (default " USUAL_ADDRESS ")"},
-                                {"speedup", "N", "serve a plant whose clock runs N times as fast"},
-                                {"out", "DIR", "write history.csv, lab.csv and truth.csv instead of serving"},
-                                {"for", "DURATION", "how long (default: until interrupted; 30d for files)"},
-                                {"start", "TIME", "when the files start (default: so that they end now)"},
-                                {"every", "DURATION", "the spacing of the files' rows (default 1min)"},
-                                {"belts", "N", "how many belts the files hold (default 3)"},
-                                {"seed", "N", "which plant (default 1)"},
-                                {"changing-speed", NULL, "the press line is often slowed down"},
-                                {"wary-operator", NULL, "an operator adds resin when the wood is poor"},
-                                {"seasons", NULL, "the belts have summers and winters"},
-                                {"glue-loss", "FRACTION", "fault: the core's glue flow falls"},
-                                {"bad-resin", "FRACTION", "fault: the resin is weak, which no sensor sees"},
-                                {"wear", "FRACTION", "fault: the first belt's power rises, as by a seizing idler"},
-                                {"freeze", "SENSOR", "fault: a sensor keeps its last value"},
-                                {"fault-after", "DURATION", "when the faults begin, in the plant's time (default 0)"},
-                                {"fault-ramp", "DURATION", "how long they take to reach their size (default 0)"},
-                                {"fault-lasts", "DURATION", "how long they last (default: for good)"},
-                                {0}},
+    .options =
+        (const Option[]){{"listen", "HOST:PORT", "where to serve (default " USUAL_ADDRESS ")"},
+                         {"speedup", "N", "serve a plant whose clock runs N times as fast"},
+                         {"all-properties", NULL, "serve a lab that tests five properties, on several specimens each"},
+                         {"out", "DIR", "write history, lab sheets and the truth as CSV instead of serving"},
+                         {"for", "DURATION", "how long (default: until interrupted; 30d for files)"},
+                         {"start", "TIME", "when the files start (default: so that they end now)"},
+                         {"every", "DURATION", "the spacing of the files' rows (default 1min)"},
+                         {"belts", "N", "how many belts the files hold (default 3)"},
+                         {"seed", "N", "which plant (default 1)"},
+                         {"changing-speed", NULL, "the press line is often slowed down"},
+                         {"changing-hardener", NULL, "the hardener's dose wanders"},
+                         {"wary-operator", NULL, "an operator adds resin when the wood is poor"},
+                         {"seasons", NULL, "the belts have summers and winters"},
+                         {"glue-loss", "FRACTION", "fault: the core's glue flow falls"},
+                         {"wet-core", "FRACTION", "fault: the chips' moisture rises"},
+                         {"hardener-loss", "FRACTION", "fault: the hardener's flow falls"},
+                         {"bad-resin", "FRACTION", "fault: the resin is weak, which no sensor sees"},
+                         {"wear", "FRACTION", "fault: the first belt's power rises, as by a seizing idler"},
+                         {"stall", "FRACTION", "fault: the first belt jams, and loses speed at full power"},
+                         {"slip", "FRACTION", "fault: the first belt slips on its drive pulley"},
+                         {"hot-gearbox", "FRACTION", "fault: the first belt's gearbox runs hot"},
+                         {"spillage", "FRACTION", "fault: the first belt spills, so a tonne takes more energy"},
+                         {"freeze", "SENSOR", "fault: a sensor keeps its last value"},
+                         {"fault-after", "DURATION", "when the faults begin, in the plant's time (default 0)"},
+                         {"fault-ramp", "DURATION", "how long they take to reach their size (default 0)"},
+                         {"fault-lasts", "DURATION", "how long they last (default: for good)"},
+                         {0}},
     .max_operands = 1 + BELT_SETTING_COUNT,
     .run = run,
 };

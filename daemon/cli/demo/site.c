@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/wall_clock.h"
 #include "daemon/cli/sibling.h"
+#include "drivers/sim/plant_files.h"
 
 #define THIS_PROGRAM "/proc/self/exe"
 
