@@ -11,8 +11,8 @@ import pytest
 
 from programs import SANITIZED, eventually
 from running_service import Service, in_mount_namespace
-from small_press import (DISK_STALLS, LONG, TRAINER_CRASHES, TRAINER_HANGS, TRAINER_SWELLS, make_board
-                         press_config, seconds, teach)
+from small_press import (DISK_STALLS, LONG, TRAINER_CRASHES, TRAINER_HANGS, TRAINER_SWELLS, make_board,
+                         press_config, teach)
 
 
 def children(service):
