@@ -1,11 +1,12 @@
-"""`millwatch backup`, and the way back."""
+"""`millwatch backup`, the way back, and a store that loses something."""
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from programs import millwatch, millwatch_json, refusal, run
+from programs import eventually, millwatch, millwatch_json, refusal, run
 from running_service import Service
 
 
@@ -65,9 +66,88 @@ def test_a_bad_backup_leaves_the_store_alone(site, tmp_path):
     assert store.read_bytes() == before and not list(store.parent.glob("*replaced*"))
 
 
-def test_a_damaged_block_is_reported_and_the_rest_is_copied(site, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "state/millwatch.db", isolation_level=None)) as store:
+def damage(service):
+    with closing(sqlite3.connect(service.state / "millwatch.db", isolation_level=None)) as store:
         store.execute("UPDATE imported SET samples = substr(samples, 2)")
-    done = run("-c", site, "backup", tmp_path / "backup.db", "--json")
+
+
+def test_a_damaged_copy_goes_beside_the_last_good_one(service, site, tmp_path):
+    backup = tmp_path / "backup.db"
+    millwatch("-c", site, "backup", backup)
+    good = backup.read_bytes()
+    damage(service)
+    done = run("-c", site, "backup", backup, "--json")
     assert done.returncode == 1 and json.loads(done.stdout)["damaged_blocks"] == 1
-    assert (tmp_path / "backup.db").exists()
+    assert backup.read_bytes() == good and (tmp_path / "backup.db.damaged").exists()
+
+
+def test_damage_raises_an_alert_spares_other_results_and_is_repaired_by_an_import(service, site, tmp_path):
+    damage(service)
+    (tmp_path / "later.csv").write_text("time,glue\n2026-03-01T00:00:00Z,1.5\n2026-03-01T00:01:00Z,2.5\n")
+    service.command("import", tmp_path / "later.csv")
+    with service:
+        for at in ("2026-01-01T00:01:00Z", "2026-03-01T00:01:00Z"):
+            service.command("lab", "add", "bond", 0.4, "--at", at)
+        assert "damaged" in eventually(lambda: service.standing("system"))[0]["message"]
+        eventually(lambda: service.monitor("bond")["results"]["usable"] == 1)
+        assert service.json("import", tmp_path / "history.csv")["samples"]["damaged_blocks_replaced"] == 1
+        eventually(lambda: service.monitor("bond")["results"]["usable"] == 2)
+    millwatch("-c", site, "backup", tmp_path)
+
+
+def test_a_killed_backups_draft_is_cleared_away(site, tmp_path):
+    (tmp_path / "millwatch-2026-01-01-000000.db.0badcafe.part").write_text("half")
+    millwatch("-c", site, "backup", tmp_path)
+    assert not list(tmp_path.glob("*.part*"))
+
+
+def test_a_backup_moves_a_site_to_a_new_pc(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    (old / "state/publish").mkdir(parents=True)
+    files = {"site.yaml": "state_dir: state\ntag_lists: [tags.csv]\nweb: {users_file: secret/users}\n"
+                          "monitors: {bond: {target: lab, inputs: [glue]}}\n",
+             "tags.csv": "name\nglue\n", "secret/users": "anna:a-hash\n", "state/publish/hmi-slots.json": '{"bond": 3}'}
+    for name, text in {**files, "history.csv": "time,glue\n2026-01-01T00:00:00Z,1.5\n"}.items():
+        (old / name).parent.mkdir(exist_ok=True)
+        (old / name).write_text(text)
+    (old / "secret/users").chmod(0o640)
+    millwatch("-c", "site.yaml", "import", "history.csv", cwd=old)
+    millwatch("-c", "site.yaml", "backup", tmp_path / "site.db", cwd=old)
+    shutil.rmtree(old)
+    new.mkdir()
+    (new / "site.yaml").write_text("state_dir: state\n")
+    assert "site.yaml differs" in run("-c", new / "site.yaml", "backup", "--restore", tmp_path / "site.db").stderr
+    millwatch("-c", new / "site.yaml", "backup", "--restore", tmp_path / "site.db", "--all")
+    assert {name: (new / name).read_text() for name in files} == files
+    assert (new / "secret/users").stat().st_mode & 0o777 == 0o640 and (new / "site.yaml.replaced-1").exists()
+    assert "1.5" in millwatch("-c", new / "site.yaml", "export", "samples")
+    with closing(sqlite3.connect(new / "state/millwatch.db")) as store:
+        assert not store.execute("SELECT 1 FROM sqlite_schema WHERE name = 'files'").fetchall()
+
+
+@pytest.mark.parametrize("harm", [lambda store: store.write_bytes(b""), lambda store: store.unlink()])
+def test_a_store_that_is_emptied_or_gone_is_refused(service, site, tmp_path, harm):
+    millwatch("-c", site, "backup", tmp_path / "backup.db")
+    harm(service.state / "millwatch.db")
+    service.launch()
+    assert service.process.wait(60) == 2 and "is empty or gone" in service.log()
+    assert "is empty or gone" in refusal("-c", site, "lab", "list")
+    millwatch("-c", site, "backup", "--restore", tmp_path / "backup.db")
+    with service:
+        assert not service.standing("system")
+
+
+def test_a_flipped_bit_in_the_log_stands_as_an_alert_until_it_is_accepted(service, site, tmp_path):
+    with service:
+        service.command("lab", "add", "bond", 0.41, "--at", "-2h")
+        service.kill()
+    log = service.state / "millwatch.db-wal"
+    content = bytearray(log.read_bytes())
+    content[100] ^= 1
+    log.write_bytes(content)
+    for _ in range(2):
+        with service:
+            assert "with 1 lab entries" in eventually(lambda: service.standing("system"))[0]["message"]
+    assert run("-c", site, "backup", tmp_path / "backup.db").returncode == 1
+    millwatch("-c", site, "settle", "--loss")
+    millwatch("-c", site, "backup", tmp_path / "backup.db")

@@ -5,12 +5,15 @@
 #include "base/file.h"
 #include "daemon/store/alerts.h"
 #include "daemon/store/backup.h"
+#include "daemon/store/connection.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/import.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
 #include "daemon/store/past.h"
 #include "daemon/store/rounds.h"
+#include "daemon/store/sql.h"
+#include "daemon/store/witness.h"
 #include "models/train.h"
 #include "tests/support/stored.h"
 
@@ -168,21 +171,75 @@ TEST(a_restored_backup_holds_everything) {
     assert_ok(file_write(getenv("MILLWATCH_FIXTURE"), packed.items, packed.count, &error));
 }
 
+static const char *unpacked(const char *fixture) {
+    AUTO_FREE char *packed = NULL;
+    AUTO_BYTES bytes = {0};
+    size_t size;
+    assert_ok(file_read(fixture, 1 << 24, &packed, &size, &error));
+    assert_true(bytes_expand(packed, size, &bytes));
+    assert_ok(file_write(scratch_path("fixture.db"), bytes.items, bytes.count, &error));
+    return scratch_path("fixture.db");
+}
+
 TEST(every_earlier_format_is_read) {
     AUTO(Config) config = small_site("");
     glob_t fixtures;
     assert_int_equal(glob(SOURCE_DIR "/tests/unit/store/format-*.db.zst", 0, NULL, &fixtures), 0);
     for (size_t i = 0; i < fixtures.gl_pathc; i++) {
-        AUTO_FREE char *packed = NULL;
-        AUTO_BYTES bytes = {0};
-        size_t size;
-        assert_ok(file_read(fixtures.gl_pathv[i], 1 << 24, &packed, &size, &error));
-        assert_true(bytes_expand(packed, size, &bytes));
-        assert_ok(file_write(scratch_path("fixture.db"), bytes.items, bytes.count, &error));
-        restore(scratch_path("fixture"), scratch_path("fixture.db"));
+        restore(scratch_path("fixture"), unpacked(fixtures.gl_pathv[i]));
         check(scratch_path("fixture"), config);
     }
     globfree(&fixtures);
 }
 
-RUN_TESTS(CASE(a_restored_backup_holds_everything), CASE(every_earlier_format_is_read))
+/* The fixture's raw samples start an hour into the year, and the steps fall in the hour after that. */
+TEST(the_clock_steps_of_format_1_become_true_times) {
+    const Time first = NEW_YEAR + 90 * MINUTE, second = NEW_YEAR + 2 * HOUR;
+    const struct {
+        Duration between, after, moved_between, moved_after, set_aside;
+    } cases[] = {{-3650 * DAY, 5 * HOUR, 5 * HOUR, 5 * HOUR, 0}, /* a boot with a dead clock */
+                 {5 * HOUR, 0, 0, 0, 0},                         /* fast for a while */
+                 {DAY, 2 * DAY, DAY, 2 * DAY, 0},
+                 {0, -2 * MINUTE, 0, -2 * MINUTE, 2 * MINUTE}};
+    AUTO(Config) config = small_site("");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *state_dir = scratch_path("stepped"),
+                   *backup = unpacked(SOURCE_DIR "/tests/unit/store/format-1.db.zst");
+        AUTO(Store) old = NULL;
+        assert_ok(connection_open(backup, true, &old, &error));
+        assert_ok(EXECUTE(old, &error, "INSERT INTO clock_steps VALUES(?, ?), (?, ?)", INTEGER(first),
+                          INTEGER(cases[i].between), INTEGER(second), INTEGER(cases[i].after)));
+        restore(state_dir, backup);
+        AUTO_ROWS recorded = samples_between(NEW_YEAR + HOUR, END, 0);
+        AUTO_ROWS expected = {0};
+        for (size_t row = 0; row < recorded.rows.count; row++) {
+            SampleBatch batch = sample_rows_batch(&recorded, row);
+            if (batch.time >= second - cases[i].set_aside && batch.time < second)
+                continue;
+            batch.time += batch.time >= second  ? cases[i].moved_after
+                          : batch.time >= first ? cases[i].moved_between
+                                                : 0;
+            sample_rows_add(&expected, &batch);
+        }
+        AUTO_ROWS found = read_back(state_dir, config, NULL, NEW_YEAR + HOUR, NEVER);
+        assert_same_rows(&found, &expected);
+        assert_int_equal(select_integer(state_dir, "SELECT reported FROM lab"), END + cases[i].moved_after);
+        assert_int_equal(select_integer(state_dir, "SELECT count(*) > 0 FROM set_aside"), cases[i].set_aside > 0);
+    }
+}
+
+TEST(a_restore_that_was_cut_short_is_refused_until_it_is_made_again) {
+    const char *state_dir = scratch_path("cut"), *backup = unpacked(SOURCE_DIR "/tests/unit/store/format-1.db.zst");
+    AUTO_CLOSE int witness = -1;
+    Store *store = NULL;
+    restore(state_dir, backup);
+    assert_ok(witness_open(state_dir, &witness, &error));
+    assert_true(witness_write(witness, (Witness){.commits = RESTORING}));
+    assert_error(store_open(state_dir, STORE_WRITE, &store, &error), REFUSED, "was cut short");
+    restore(state_dir, backup);
+    store_close(opened_store(state_dir, STORE_WRITE));
+}
+
+RUN_TESTS(CASE(the_clock_steps_of_format_1_become_true_times),
+          CASE(a_restore_that_was_cut_short_is_refused_until_it_is_made_again),
+          CASE(a_restored_backup_holds_everything), CASE(every_earlier_format_is_read))

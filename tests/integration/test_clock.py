@@ -1,0 +1,86 @@
+"""A wrong clock may affect only what was recorded while it was wrong."""
+import shutil
+import time
+
+import pytest
+
+from changing_plant import DAY, HOUR, Plant, Plc
+from programs import eventually, refusal
+from running_service import Service, in_mount_namespace
+from small_press import iso, seconds
+
+
+@pytest.fixture
+def plant(tmp_path, faults):
+    with Plc() as plc, Plant(tmp_path, plc, faults).commission() as running:
+        running.estimate()
+        yield running
+
+
+def test_a_clock_that_is_set_back_by_mistake_moves_nothing(plant):
+    plant.set_clock(-2 * HOUR)
+    assert "2 h behind the record" in eventually(plant.system)["clock"]
+    assert seconds(plant.status()["time"]) == pytest.approx(time.time(), abs=3)
+    plant.set_clock(0)
+    eventually(lambda: not plant.system())
+    assert plant.worst_time_error() < 3 and plant.json("note") == []
+
+
+def test_a_shelf_and_an_absolute_time_outlast_a_fast_clock(plant):
+    plant.set_clock(400 * DAY)
+    eventually(plant.on_time)
+    cut = iso(int(time.time()) - HOUR)
+    plant.result(command="lab_add", monitor="bond", values=[0.5], at=cut)
+    plant.command("shelve", "bond", "--for", "8h", "--reason", "trial")
+    plant.set_clock(0)
+    eventually(plant.on_time)
+    assert seconds(plant.status()["shelves"][0]["until"]) == pytest.approx(time.time() + 8 * HOUR, abs=120)
+    entry = plant.json("lab", "list")[-1]
+    assert seconds(entry["sampled"]) == seconds(cut)
+    assert seconds(entry["reported"]) == pytest.approx(time.time(), abs=120)
+    assert plant.worst_time_error() < 3 and "set back by 400 days" in plant.json("note")[-1]["text"]
+
+
+def test_a_clock_that_was_fast_before_a_restart_is_followed(plant):
+    plant.set_clock(5 * HOUR)
+    eventually(plant.on_time)
+    plant.stop()
+    plant.set_clock(0)
+    plant.start()
+    assert plant.on_time() and not plant.system()
+    plant.estimate()
+
+
+def test_a_person_settles_what_the_record_cannot_tell(plant):
+    assert "nothing to settle" in refusal("-c", plant.config, "settle", "--clock")
+    rows = len(plant.export("samples", "count"))
+    plant.set_clock(-HOUR)
+    assert "sets that much of the record aside" in eventually(plant.system)["clock"]
+    plant.command("settle", "--clock")
+    assert plant.on_time() and len(plant.export("samples", "count", "--set-aside")) >= rows
+    assert plant.export("estimates", "--set-aside")
+    eventually(lambda: not plant.system())
+
+
+def test_a_dead_clock_takes_no_bare_time_and_sets_no_record_aside(plant):
+    plant.stop()
+    plant.set_clock(-3650 * DAY)
+    plant.start()
+    assert "clock is wrong" in plant.request(command="lab_add", monitor="bond", values=[0.5], at="11:45")["error"]
+    assert "set the clock" in refusal("-c", plant.config, "settle", "--clock")
+
+
+def test_a_change_of_the_systems_zone_is_seen(tmp_path, monkeypatch):
+    monkeypatch.delenv("TZ", raising=False)
+    zone = shutil.copy("/usr/share/zoneinfo/UTC", tmp_path / "zone")
+    prefix = in_mount_namespace("--bind", zone, "/etc/localtime")
+    if not prefix:
+        pytest.skip("needs a mount namespace")
+    with Service(tmp_path, "tags: {glue: }\nmonitors: {bond: {target: lab, inputs: [glue]}}\n", prefix=prefix) as site:
+        def stored_for(typed):
+            return site.result(command="lab_add", monitor="bond", values=[0.5], at=typed)["sampled"]
+
+        assert stored_for("2026-01-05 12:00") == "2026-01-05T12:00:00Z"
+        time.sleep(1.1)  # glibc knows the file by its time, in whole seconds
+        shutil.copy("/usr/share/zoneinfo/Asia/Tokyo", zone)
+        assert stored_for("2026-01-06 12:00") == "2026-01-06T03:00:00Z"

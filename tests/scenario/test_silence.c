@@ -1,0 +1,145 @@
+/* Whatever leaves a product, a limit or a machine unwatched raises an alert. */
+#include "base/random.h"
+#include "tests/support/alert_log.h"
+
+#include "tests/support/testing.h"
+
+#define START (INT64_C(1782864000) * SECOND)
+#define TAGS                                                                                                           \
+    "links: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}}\n"                                                              \
+    "tags: {speed: {holding: 0}, power: {holding: 1}, load: {holding: 2}, heat: {holding: 3, units: C},"               \
+    " recipe: {holding: 4, steady: true}}\n"                                                                           \
+    "lines: {belt: {running: 'speed > 0.2', settle: {start: 10min}, product: {tag: recipe},"                           \
+    " products: {fine: {codes: [1]}, coarse: {codes: [2]}}}}\n"
+#define SITE(limits) TAGS "monitors: {drive: {line: belt, target: {tag: power}, period: 1s, limits: " limits "}}"
+
+enum { SPEED, POWER, LOAD, HEAT, RECIPE, TAG_COUNT };
+
+typedef struct {
+    Config *config;
+    AlertLog log;
+    Playback *playback;
+    Random random;
+    Time now;
+    double levels[TAG_COUNT], noise;
+} Belt;
+
+static void belt_close(Belt *belt) {
+    playback_destroy(belt->playback);
+    config_destroy(belt->config);
+    alert_log_clear(&belt->log);
+}
+
+static void run(Belt *belt, Duration duration, double speed, double power) {
+    belt->levels[SPEED] = speed;
+    belt->levels[POWER] = power;
+    for (const Time end = belt->now + duration; belt->now < end; belt->now += SECOND) {
+        Sample samples[TAG_COUNT];
+        for (uint32_t i = 0; i < TAG_COUNT; i++)
+            samples[i] =
+                (Sample){belt->levels[i] * (1 + (i == RECIPE ? 0 : belt->noise * random_normal(&belt->random))), i,
+                         QUALITY_GOOD};
+        playback_samples(belt->playback, &(SampleBatch){.time = belt->now, .samples = samples, .count = TAG_COUNT});
+    }
+}
+
+#define OPEN_BELT(belt, yaml)                                                                                          \
+    __attribute__((cleanup(belt_close))) Belt belt = {.config = config_from_text(yaml),                                \
+                                                      .now = START,                                                    \
+                                                      .levels = {[LOAD] = 500, [HEAT] = 40, [RECIPE] = 1},             \
+                                                      .noise = 0.002};                                                 \
+    belt.playback = alert_log_playback(&belt.log, belt.config);                                                        \
+    run(&belt, 20 * MINUTE, 2.5, 44)
+
+static size_t standing(const Belt *belt, AlertKind kind) {
+    return alert_log_open(&belt->log, kind);
+}
+
+TEST(stops_and_inrush_raise_nothing) {
+    OPEN_BELT(belt, SITE("{low: 20, high: 75}"));
+    for (int stop = 0; stop < 5; stop++) {
+        belt.levels[LOAD] = 0;
+        run(&belt, 30 * MINUTE, 0, 0);
+        run(&belt, 10 * SECOND, 0, 160);
+        run(&belt, 25 * SECOND, 1, 130);
+        run(&belt, 2 * MINUTE, 2.5, 15);
+        belt.levels[LOAD] = 500;
+        run(&belt, 20 * MINUTE, 2.5, 44);
+    }
+    assert_int_equal(belt.log.events.count, 0);
+}
+
+TEST(a_stall_is_raised_within_a_minute_stopped_or_just_started) {
+    for (int started = 0; started < 2; started++) {
+        OPEN_BELT(belt, SITE("{high: 75}"));
+        run(&belt, 5 * MINUTE, 0, 0);
+        run(&belt, MINUTE, started ? 2.5 : 0, 120);
+        assert_int_equal(standing(&belt, ALERT_LIMIT), 1);
+        run(&belt, 3 * MINUTE, 0, 0);
+        assert_int_equal(alert_log_count(&belt.log, ALERT_LIMIT, CHANGE_CLEARED), 1);
+    }
+}
+
+TEST(a_limit_can_hold_only_while_running_or_always) {
+    OPEN_BELT(running, SITE("{high: 75, while: running}"));
+    run(&running, HOUR, 0, 120);
+    assert_int_equal(running.log.events.count, 0);
+    run(&running, 15 * MINUTE, 2.5, 120);
+    run(&running, HOUR, 0, 0);
+    assert_int_equal(alert_log_count(&running.log, ALERT_LIMIT, CHANGE_SUSPENDED), 1);
+
+    OPEN_BELT(always, SITE("{low: 5, while: always}"));
+    run(&always, MINUTE, 0, 2);
+    assert_int_equal(standing(&always, ALERT_LIMIT), 1);
+}
+
+TEST(a_product_without_its_limit_is_unguarded_while_it_runs) {
+    const struct {
+        const char *site;
+        double recipe;
+        const char *words;
+    } cases[] = {{SITE("{products: {fine: {high: 75}}}"), 2, "has no limit, though others have"},
+                 {SITE("{products: {fine: {high: 75}}}"), 7, "is not under the line's products"},
+                 {SITE("{high: 90, products: {fine: {high: 75}}}"), 7, "only the general limit"},
+                 {SITE("{high: 90, products: {fine: {high: 75}}}"), 2, NULL},
+                 {SITE("{products: {fine: {high: 75}, coarse: {}}}"), 2, NULL},
+                 {SITE("{high: 90}"), 7, NULL}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        OPEN_BELT(belt, cases[i].site);
+        belt.levels[RECIPE] = cases[i].recipe;
+        run(&belt, 10 * MINUTE, 2.5, 44);
+        assert_int_equal(belt.log.events.count, cases[i].words != NULL);
+        if (cases[i].words)
+            assert_contains(belt.log.events.items[0].message, cases[i].words);
+        belt.levels[RECIPE] = 1;
+        run(&belt, 10 * MINUTE, 2.5, 44);
+        assert_int_equal(standing(&belt, ALERT_UNGUARDED), 0);
+    }
+}
+
+TEST(a_plc_in_stop_is_one_alert_within_a_minute) {
+    for (int zeroes = 0; zeroes < 2; zeroes++) {
+        OPEN_BELT(belt, SITE("{high: 75}"));
+        const double level = !zeroes;
+        belt.noise = 0;
+        belt.levels[LOAD] *= level;
+        belt.levels[HEAT] *= level;
+        run(&belt, 15 * SECOND, 2.5 * level, 44 * level);
+        AUTO(json_t) status = engine_status(playback_engine(belt.playback), true);
+        assert_string_equal(json_get_text(json_object_get(json_object_get(status, "tags"), "load"), "quality"),
+                            "frozen");
+        run(&belt, 45 * SECOND, 2.5 * level, 44 * level);
+        assert_int_equal(belt.log.events.count, 1);
+        assert_contains(belt.log.events.items[0].message, "the PLC may be in STOP");
+        belt.noise = 0.002;
+        belt.levels[LOAD] = 500;
+        belt.levels[HEAT] = 40;
+        run(&belt, 5 * MINUTE, 2.5, 44);
+        assert_int_equal(standing(&belt, ALERT_KIND_COUNT), 0);
+    }
+}
+
+RUN_TESTS(CASE(stops_and_inrush_raise_nothing), CASE(a_stall_is_raised_within_a_minute_stopped_or_just_started),
+          CASE(a_limit_can_hold_only_while_running_or_always),
+          CASE(a_product_without_its_limit_is_unguarded_while_it_runs),
+          CASE(a_plc_in_stop_is_one_alert_within_a_minute))
