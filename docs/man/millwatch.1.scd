@@ -41,7 +41,8 @@ zone. A _DURATION_ is a number with *ms*, *s*, *min*, *h*, *d*, *w* or *y*.
 Check the config and its model files, and print the poll plan.
 
 Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It
-touches no device, and needs no running service.
+touches no device, and needs no running service. It also lists the products that
+have no limit, and says what an edit will do to the history, models and baselines.
 
 ## probe
 
@@ -61,7 +62,9 @@ its when is false or it is a rate that needs a larger *--count*.
 
 ## import
 
-*millwatch* *import* [_HISTORY_...] [*--lab* [_MONITOR_=]_FILE_]...
+*millwatch* *import* [_HISTORY_...] [*--lab* [_MONITOR_=]_FILE_]...++
+*millwatch* *import* *--list*++
+*millwatch* *import* *--undo* _ID_
 
 Loads process history and lab sheets into the store, so that models can be trained
 from the start. Columns are matched by a tag's name or its *history:* name, and hold
@@ -72,6 +75,10 @@ known id is a correction. It takes the FILE OPTIONS too.
 	A lab sheet, read by the monitor's *lab:*; may repeat.
 *--dry-run*
 	Read the files and report on them, but store nothing.
+*--list*
+	List the imports so far.
+*--undo* _ID_
+	Take back what an import added or changed.
 
 ## replay
 
@@ -113,6 +120,76 @@ Make the service take up its changed config.
 The service reads its config again, and this waits for the outcome. History and
 alerts are kept, and unchanged links carry on. If the config has mistakes, they are
 printed and the old one runs on.
+
+# WHEN THE PLANT CHANGES
+
+## settle
+
+*millwatch* *settle*++
+*millwatch* *settle* _SUBJECT_|*--all* *keep*|*convert*|*discard*++
+*millwatch* *settle* *--clock* [*--from* _TIME_]++
+*millwatch* *settle* *--loss*
+
+Say what stored numbers mean after a change of units, scale or clock.
+
+Without arguments, this lists the open questions. 'keep' says that a tag's or a
+monitor's earlier numbers are right as they are, 'convert' turns them into the new
+scale or units, and 'discard' leaves them set aside. Only *--clock* needs the running
+service.
+
+*--all*
+	Give every open question this answer.
+*--factor* _NUMBER_
+	Convert: multiply by this, not by what the definitions imply.
+*--offset* _NUMBER_
+	Convert: and then add this.
+*--clock*
+	The PC's clock is right, though it is behind the record.
+*--from* _TIME_
+	With --clock: the recorded time from which it was fast.
+*--loss*
+	Accept what the store has lost, and delete its damaged blocks.
+
+## gauge
+
+*millwatch* *gauge* _TAG_ *--from* _TIME_ [*--higher* _AMOUNT_|*--lower* _AMOUNT_] [*--factor* _NUMBER_]++
+*millwatch* *gauge* *--undo* _ID_
+
+Record that a gauge reads differently from some time on.
+
+The models learn from its earlier readings as the present gauge would give them. What
+was stored is not changed. Without arguments, this lists such changes.
+
+*--from* _TIME_
+	When it changed.
+*--higher* _AMOUNT_
+	It now reads so much higher, in the tag's units.
+*--lower* _AMOUNT_
+	Or so much lower.
+*--factor* _NUMBER_
+	It now reads so many times as much.
+*--reason* _TEXT_
+	Why; it stays on record.
+*--undo* _ID_
+	Take a change back.
+
+## note
+
+*millwatch* *note* _TEXT_ [*--at* _TIME_]++
+*millwatch* *note* [*--from* _TIME_] [*--to* _TIME_]++
+*millwatch* *note* *--undo* _ID_
+
+Write down a change in the plant, such as a new resin supplier. Without a text, this
+lists the notes, with the changes of gauges, definitions and the clock.
+
+*--at* _TIME_
+	When it happened (default now).
+*--from* _TIME_
+	List from this time.
+*--to* _TIME_
+	List up to this time.
+*--undo* _ID_
+	Take a note back.
 
 # DAILY USE
 
@@ -170,7 +247,7 @@ with --from or --json. SUBJECT is a monitor, a tag, a link or a line. This reads
 store, and needs no service.
 
 *--kind* _KIND_
-	Limit, drift, model, novelty, sensor, link, lab or system.
+	Limit, drift, model, novelty, sensor, link, lab, system or unguarded.
 *--from* _TIME_
 	From this time, such as -8h or 2027-01-04.
 *--to* _TIME_
@@ -363,21 +440,27 @@ runs.
 	Samples: a row for each tag and time, with its quality.
 *--all*
 	Lab: also the entries that were corrected or withdrawn.
+*--set-aside*
+	Samples and estimates: those that made way when the clock was set back.
 
 ## backup
 
 *millwatch* *backup* _FILE_|_DIRECTORY_++
-*millwatch* *backup* *--restore* _FILE_
+*millwatch* *backup* *--restore* _FILE_ [*--all*]
 
 Copy the store while the service runs, or restore a copy.
 
-The copy is one consistent file with all history, lab results, alerts and models. In
-a directory it is named after the date. It replaces an earlier backup of that name,
-but no other file.
+The copy is one consistent file with all history, lab results, alerts and models, the
+config and the files that it names. In a directory it is named after the date. It
+replaces an earlier backup of that name, but no other file, and never with a damaged
+copy.
 
 *--restore*
 	Put FILE in the store's place, keeping the old store beside it; stop the service
-	first.
+	first. Files of the site that are missing are put back too.
+*--all*
+	With --restore: also replace the config and other files that differ, as on a new
+	PC.
 
 # DASHBOARD AND PUBLISHING
 

@@ -54,8 +54,8 @@ its message and the old config runs on. A new *state_dir* takes a restart.
 	It failed, or another service runs on the state directory. systemd restarts it.
 
 *2*
-	The usage or the config is wrong, or the store is damaged or from a newer
-	version. systemd does not restart it.
+	The usage or the config is wrong, or the store is damaged, emptied or from a
+	newer version. systemd does not restart it.
 
 # FILES
 
@@ -64,6 +64,9 @@ _/etc/millwatch/millwatch.yaml_
 
 _/var/lib/millwatch/millwatch.db_
 	The store, with its _-wal_ and _-shm_ files. Copy it with *millwatch backup*.
+
+_/var/lib/millwatch/millwatch.confirmed_
+	Counts the store's commits, so that a loss is noticed.
 
 _/var/lib/millwatch/control.sock_
 	The socket for *millwatch*(1).
