@@ -8,7 +8,3 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64")
   set_source_files_properties(kernels/build_avx512.c PROPERTIES
     COMPILE_OPTIONS "${fast};-mfma;-mavx512f;-mavx512dq;-mavx512vl;-mprefer-vector-width=512")
 endif()
-
-# Loops marked `omp simd` are vectorised. This needs no OpenMP library and starts no thread.
-file(GLOB soft_sensor soft_sensor/*.c)
-set_source_files_properties(${soft_sensor} PROPERTIES COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math")

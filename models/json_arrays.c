@@ -48,6 +48,10 @@ json_t *doubles_to_json(const double *values, size_t count) {
     return encode((const uint8_t *)values, count * sizeof *values);
 }
 
+json_t *integers_to_json(const int64_t *values, size_t count) {
+    return encode((const uint8_t *)values, count * sizeof *values);
+}
+
 json_t *floats_to_json(const float *values, size_t count) {
     return encode((const uint8_t *)values, count * sizeof *values);
 }
@@ -57,6 +61,10 @@ bool json_holds_bytes(const json_t *json, size_t size) {
 }
 
 bool doubles_from_json(const json_t *json, double *values, size_t count) {
+    return decode(json, (uint8_t *)values, count * sizeof *values);
+}
+
+bool integers_from_json(const json_t *json, int64_t *values, size_t count) {
     return decode(json, (uint8_t *)values, count * sizeof *values);
 }
 

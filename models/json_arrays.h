@@ -5,6 +5,7 @@
 #include "base/json.h"
 
 json_t *doubles_to_json(const double *values, size_t count);
+json_t *integers_to_json(const int64_t *values, size_t count);
 json_t *floats_to_json(const float *values, size_t count);
 
 /* Whether `json` has the length of so many bytes: ask before allocating for it. */
@@ -12,4 +13,5 @@ bool json_holds_bytes(const json_t *json, size_t size);
 
 /* False unless `json` holds exactly `count` numbers. Floats must also be finite. */
 bool doubles_from_json(const json_t *json, double *values, size_t count);
+bool integers_from_json(const json_t *json, int64_t *values, size_t count);
 bool floats_from_json(const json_t *json, float *values, size_t count);

@@ -9,12 +9,6 @@
 #define WIDEST_SPACING DAY
 #define LONGEST_PASSAGE (32 * HOUR)
 
-char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t feature) {
-    const char *input = monitor->inputs.items[feature % monitor->inputs.count].name;
-    const size_t edge = feature / monitor->inputs.count;
-    return edge ? text_format("%s@%g-%g", input, lags->edges[edge - 1], lags->edges[edge]) : text_copy(input);
-}
-
 Duration frame_reach(const Config *config, const MonitorConfig *monitor, const Lags *lags) {
     enum { MARGIN_PERIODS = 6 };
     AUTO_FREE bool *used = NEW(bool, config->tags.count);
@@ -42,6 +36,8 @@ FrameJob *frame_job_create(size_t monitor, const Lags *lags, size_t count) {
 void frame_job_destroy(FrameJob *job) {
     if (!job)
         return;
+    if (job->task.destroy)
+        job->task.destroy(job->task.data);
     free(job->frozen.items);
     free(job->features);
     free(job->frames);
@@ -190,6 +186,10 @@ static Status stream_passages(FrameReader *reader, const Archive *archive, Error
 }
 
 void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive) {
+    if (job->task.run) {
+        job->task.run(job->task.data);
+        return;
+    }
     const MonitorConfig *monitor = &config->monitors.items[job->monitor];
     AUTO_FREE size_t *order = NEW(size_t, job->count);
     AUTO_FREE bool *frozen = NEW(bool, config->tags.count);

@@ -1,23 +1,9 @@
 /* A frame is all that was measured about one piece of material, with every input read at its own station and delay. */
 #pragma once
 
-#include "config/config.h"
 #include "daemon/engine/archive.h"
 #include "daemon/engine/estimate.h"
-
-enum { MAX_LAGS = 16 };
-
-/* Lag k is an input's mean from edges[k + 1] to edges[k] steps before its current value. A sample holds until the next
- * one, so in a record with one row a step, the edges {0, 1, 3} give the row before and the two rows before that. */
-typedef struct {
-    Duration step;
-    size_t count;
-    double edges[MAX_LAGS + 1];
-} Lags;
-
-static inline Duration lags_reach(const Lags *lags) {
-    return lags->count ? (Duration)(lags->edges[lags->count] * (double)lags->step) : 0;
-}
+#include "daemon/engine/lags.h"
 
 typedef enum { LINE_RUNNING, LINE_SETTLING, LINE_STOPPED, LINE_UNKNOWN } LineState;
 
@@ -34,13 +20,6 @@ typedef struct {
     double *features;
 } Frame;
 
-static inline size_t feature_count(const MonitorConfig *monitor, const Lags *lags) {
-    return monitor->inputs.count * (1 + lags->count);
-}
-
-/* The input's name for a current value, and "glue@1-3" for a lag. Free it. */
-char *feature_name(const MonitorConfig *monitor, const Lags *lags, size_t feature);
-
 /* How long before a frame's time anything in it may have been sampled. */
 Duration frame_reach(const Config *config, const MonitorConfig *monitor, const Lags *lags);
 
@@ -52,10 +31,18 @@ typedef struct {
 
 typedef ARRAY(FrozenSpell) FrozenSpells;
 
-/* A request for frames of the past. It is filled off the engine's thread and handed back whole. */
+/* Other slow work of a monitor's, which needs nothing but its data. */
+typedef struct {
+    void (*run)(void *data);
+    void (*destroy)(void *data);
+    void *data;
+} SlowTask;
+
+/* A request for frames of the past, or to run a task. It is filled off the engine's thread and handed back whole. */
 typedef struct {
     size_t monitor;
-    int purpose; /* for the monitor's own use, as are `keys` */
+    int purpose;   /* for the monitor's own use, as are `keys` */
+    SlowTask task; /* if it has one, that is all */
     Lags lags;
     FrozenSpells frozen; /* their samples count as missing */
     bool at_sampling;    /* the times are a lab's, at the station `sampled_at` */

@@ -1,11 +1,9 @@
 #include "daemon/engine/model_set.h"
 
-#include <xxhash.h>
+#include "models/statistics.h"
 
-#include "base/file.h"
-
-#define SET_FORMAT "millwatch-model-set"
-enum { SET_VERSION = 1, LARGEST_FILE = 256 << 20 };
+/* With fewer lab results than this, all conditions would be new. */
+enum { FEWEST_EXPERIENCED_RESULTS = 20 };
 
 ModelSet *model_set_create(void) {
     ModelSet *set = NEW(ModelSet, 1);
@@ -22,92 +20,81 @@ ModelSet *model_set_share(ModelSet *set) {
 void model_set_release(ModelSet *set) {
     if (!set || atomic_fetch_sub(&set->references, 1) > 1)
         return;
-    for (size_t i = 0; i < set->members.count; i++)
-        model_destroy(set->members.items[i]);
-    free(set->members.items);
-    if (set->prepared)
-        set->discard_prepared(set->prepared);
-    dataset_destroy(set->rows);
-    json_decref(set->notes);
+    predictor_destroy(set->predictor);
+    experience_destroy(set->experience);
+    for (size_t i = 0; i < set->plain.count; i++)
+        model_destroy(set->plain.items[i]);
+    free(set->plain.items);
+    ensemble_destroy(set->ensemble);
+    training_rows_destroy(set->rows);
+    free(set->lab.history.rejected.items);
+    free(set->lab.left_out.items);
     free(set->definition);
     free(set);
 }
 
-static ShortText hex_text(uint64_t number) {
-    ShortText out;
-    snprintf(out.text, sizeof out.text, "%016llx", (unsigned long long)number);
-    return out;
-}
-
-static uint64_t checksum_of(const json_t *content) {
-    AUTO_FREE char *text = json_exact_text(content);
-    return XXH3_64bits(text, strlen(text));
-}
-
-json_t *model_set_to_json(const ModelSet *set) {
-    json_t *members = json_array();
-    for (size_t i = 0; i < set->members.count; i++)
-        json_array_append_new(members, model_to_json(set->members.items[i], set->rows ? WITHOUT_ROWS : WITH_ROWS));
-    json_t *content =
-        json_pack("{ss? ss so so? sO?}", "definition", set->definition, "files", hex_text(set->files).text, "members",
-                  members, "rows", set->rows ? dataset_to_json(set->rows) : NULL, "notes", set->notes);
-    return json_pack("{ss si ss so}", "format", SET_FORMAT, "version", SET_VERSION, "checksum",
-                     hex_text(checksum_of(content)).text, "set", content);
-}
-
-static Status read_content(const json_t *content, ModelSet *set, Error *error) {
-    const json_t *members = json_object_get(content, "members"), *rows = json_object_get(content, "rows");
-    json_t *notes = json_object_get(content, "notes");
-    const char *files = json_get_text(content, "files");
-    for (size_t i = 0; i < json_array_size(members); i++) {
-        Model *member;
-        TRY(model_from_json(json_array_get(members, i), &member, error));
-        PUSH(set->members, member);
+const Model *model_set_model(const ModelSet *set, size_t index) {
+    if (!model_set_is_trained(set))
+        return index < set->plain.count ? set->plain.items[index] : NULL;
+    for (size_t i = 0; i < set->ensemble->members.count; i++) {
+        const Member *member = &set->ensemble->members.items[i];
+        if (member_type(member->kind)->model && index-- == 0)
+            return member_type(member->kind)->model(member->fit);
     }
-    if (json_is_object(rows))
-        TRY(dataset_from_json(rows, &set->rows, error));
-    set->notes = json_is_null(notes) ? NULL : json_incref(notes);
-    set->definition = text_copy(json_get_text(content, "definition"));
-    set->files = files ? strtoull(files, NULL, 16) : 0;
-    return OK;
+    return NULL;
 }
 
-Status model_set_from_json(const json_t *json, ModelSet **set, Error *error) {
-    const json_t *content = json_object_get(json, "set");
-    const long long version = json_get_integer(json, "version", 0);
-    if (!text_equal(json_get_text(json, "format"), SET_FORMAT))
-        return refuse(error, "not a set of millwatch models");
-    if (version > SET_VERSION)
-        return refuse(error, "its format is version %lld, and this millwatch reads up to %d", version, SET_VERSION);
-    if (!json_is_object(content) || !text_equal(json_get_text(json, "checksum"), hex_text(checksum_of(content)).text))
-        return refuse(error, "its checksum does not match: it was edited or damaged");
-    AUTO(ModelSet) loaded = model_set_create();
-    TRY(read_content(content, loaded, error));
-    *set = TAKE(loaded);
-    return OK;
+size_t model_set_model_count(const ModelSet *set) {
+    size_t count = 0;
+    while (model_set_model(set, count))
+        count++;
+    return count;
 }
 
-Status model_set_save(const ModelSet *set, const char *path, Error *error) {
-    AUTO(json_t) json = model_set_to_json(set);
-    AUTO_FREE char *text = json_exact_text(json);
-    return file_write(path, text, strlen(text), error);
-}
-
-Status model_set_load(const char *path, ModelSet **set, Error *error) {
-    AUTO_FREE char *text = NULL;
-    size_t size;
-    TRY(file_read(path, LARGEST_FILE, &text, &size, error));
-    AUTO(json_t) json = json_loadb(text, size, 0, NULL);
-    AUTO(ModelSet) loaded = NULL;
-    if (text_equal(json_get_text(json, "format"), SET_FORMAT)) {
-        TRY(error_context(model_set_from_json(json, &loaded, error), error, "%s", path));
-    } else {
-        Model *model;
-        TRY(model_load(path, &model, error));
-        loaded = model_set_create();
-        PUSH(loaded->members, model);
+ModelSet *model_set_bind(const ModelSet *set, MonitorKind kind, const TrainingRows *inputs) {
+    if (model_set_is_trained(set))
+        return set->kind == kind && set->rows->layout.inputs == inputs->layout.inputs ? model_set_share((ModelSet *)set)
+                                                                                      : NULL;
+    if (!set || !set->plain.count)
+        return NULL;
+    ModelSet *bound = model_set_create();
+    for (size_t i = 0; i < set->plain.count; i++)
+        PUSH(bound->plain, model_share(set->plain.items[i]));
+    const FeatureLayout layout = lags_layout(&bound->lags, inputs->layout.inputs);
+    bound->kind = kind;
+    bound->rows = training_rows_create(&layout, (const char *const *)inputs->names, 0);
+    add_rows_of_files(set->plain.items, set->plain.count, bound->rows);
+    bound->ensemble = ensemble_of_files(set->plain.items, set->plain.count, bound->rows);
+    if (kind == MONITOR_MEASURED) {
+        /* Nothing will be observed that could calibrate an interval, so the files' own error gives it. */
+        bound->ensemble->low = -(bound->ensemble->high = NORMAL_95TH_PERCENTILE);
+        bound->period = (FixedPeriod){.from = NO_TIME, .to = NO_TIME, .rows = bound->rows->count};
     }
-    loaded->files = XXH3_64bits(text, size);
-    *set = TAKE(loaded);
-    return OK;
+    return bound;
+}
+
+ModelSet *model_set_for_monitor(const ModelSet *set, const MonitorConfig *monitor) {
+    AUTO(TrainingRows) inputs = monitor_rows_create(monitor, &(Lags){0}, 0);
+    return model_set_bind(set, monitor->kind, inputs);
+}
+
+Predictor *model_set_predictor(ModelSet *set) {
+    return set->predictor ? TAKE(set->predictor) : predictor_create(set->ensemble, set->rows);
+}
+
+Experience *model_set_experience(ModelSet *set) {
+    if (set->experience)
+        return TAKE(set->experience);
+    if (set->kind == MONITOR_MEASURED)
+        return ensemble_experience(set->ensemble, set->rows, set->period.rows);
+    return set->rows->count < FEWEST_EXPERIENCED_RESULTS
+               ? NULL
+               : ensemble_experience(set->ensemble, set->rows, set->rows->count);
+}
+
+void model_set_prepare(ModelSet *set) {
+    if (!model_set_is_trained(set))
+        return;
+    set->predictor = model_set_predictor(set);
+    set->experience = model_set_experience(set);
 }

@@ -3,28 +3,65 @@
 
 #include <stdatomic.h>
 
-#include "base/json.h"
-#include "config/config.h"
-#include "models/dataset.h"
-#include "models/model.h"
+#include "daemon/engine/lags.h"
+#include "models/ensemble/predictor.h"
+#include "models/ensemble/train_fixed.h"
+#include "models/ensemble/train_online.h"
 
+/* What a lab monitor's training keeps with its ensemble. */
+typedef struct {
+    OnlineHistory history;
+    uint64_t settings; /* from retrain_keys_hash() */
+    RowKeys left_out;  /* results that it was offered and that are not among its rows */
+} LabTraining;
+
+/* It holds either model files from `millwatch train`, or what a monitor's own training made. */
 typedef struct {
     atomic_int references;
-    ARRAY(Model *) members; /* their inputs are named as feature_name() does */
-    Dataset *rows;          /* that they were trained on; may be NULL */
-    json_t *notes;          /* all else that the monitor's policy keeps with them; NULL for plain model files */
-    char *definition;       /* what the features meant, from monitor_definition(); the engine fills it in */
-    uint64_t files;         /* a checksum of the files that it was loaded from, or 0 */
+    char *definition; /* what the features meant, from monitor_definition(); the engine fills it in */
+    uint64_t files;   /* a checksum of the files that it was loaded from, or 0 */
 
-    /* What the policy's prepare() built ahead, until the engine's thread takes it. */
-    void *prepared;
-    void (*discard_prepared)(void *prepared);
+    ARRAY(Model *) plain; /* the model files; their inputs are found by name */
+
+    /* NULL for model files, until model_set_bind(). The features are the monitor's in their order, whatever their
+     * names. */
+    Ensemble *ensemble;
+    TrainingRows *rows;
+    Lags lags;
+    MonitorKind kind; /* says which of the next two a trained set has */
+    LabTraining lab;
+    FixedPeriod period;
+
+    /* From model_set_prepare(), until the engine's thread takes them. */
+    Predictor *predictor;
+    Experience *experience;
 } ModelSet;
 
 ModelSet *model_set_create(void);
 ModelSet *model_set_share(ModelSet *set);
 void model_set_release(ModelSet *set);
 DEFINE_AUTO(ModelSet, model_set_release)
+
+static inline bool model_set_is_trained(const ModelSet *set) {
+    return set && set->ensemble && !set->plain.count;
+}
+
+/* Its SVRs, networks and ridge regressions; NULL after the last. */
+const Model *model_set_model(const ModelSet *set, size_t index);
+size_t model_set_model_count(const ModelSet *set);
+
+/* A set with an ensemble and rows for a monitor's inputs, which `inputs` names: a share of a trained set, or a new one
+ * made from model files. NULL if `set` is, or if it was trained for another kind of monitor or number of inputs. */
+ModelSet *model_set_bind(const ModelSet *set, MonitorKind kind, const TrainingRows *inputs);
+ModelSet *model_set_for_monitor(const ModelSet *set, const MonitorConfig *monitor);
+
+/* For a bound set: a predictor that has observed nothing and borrows from the set; and the conditions of its rows, or
+ * NULL if they are too few. The caller owns them. */
+Predictor *model_set_predictor(ModelSet *set);
+Experience *model_set_experience(ModelSet *set);
+
+/* Makes those two ahead of time, on any thread, before the set is shared. Leaving it out changes no result. */
+void model_set_prepare(ModelSet *set);
 
 /* With a format version and a checksum. Written to a file, it is fit for `models:`. */
 json_t *model_set_to_json(const ModelSet *set);

@@ -42,15 +42,17 @@ void monitor_fetch(const Monitor *monitor, FrameJob *job) {
     monitor->outputs->fetch(monitor->outputs->context, job);
 }
 
-void monitor_train(Monitor *monitor, Dataset *rows, json_t *settings) {
-    TrainingJob *job = NEW(TrainingJob, 1);
-    *job = (TrainingJob){monitor->index, monitor->config->kind, rows, settings, model_set_share(monitor->models)};
+void monitor_train(Monitor *monitor, TrainingJob job) {
+    job.monitor = monitor->index;
+    job.keys = retrain_keys_of(monitor->config);
+    job.current = model_set_share(monitor->models);
     monitor->training = true;
+    TrainingJob *sent = COPY(&job, 1);
     /* Whatever settles the question starts the engine afresh, so this job need never come back. */
     if (monitor->withheld)
-        training_job_destroy(job);
+        training_job_destroy(sent);
     else
-        monitor->outputs->train(monitor->outputs->context, job);
+        monitor->outputs->train(monitor->outputs->context, sent);
 }
 
 static void record_round(const Monitor *monitor, Round *round, ModelSet *set) {

@@ -64,13 +64,8 @@ struct MonitorPolicy {
      * the frame is outside what the models have seen. */
     void (*what_if)(const void *self, const Frame *frame, Estimate *estimate);
 
-    /* The rest need no monitor. */
-    TrainingOutcome (*train)(const TrainingJob *job);
-    void (*prepare)(const MonitorConfig *config, ModelSet *set); /* optional; see training_prepare() */
-    Lags (*lags_of)(const ModelSet *set);
-
-    /* For a frame with the set's lags: {"members": [{"name", "estimate"}], "influences": [{"input", "effect"}]}. */
-    json_t *(*explain)(const MonitorConfig *config, const ModelSet *set, const Frame *frame);
+    /* The same, but the value alone, or NaN, which is much cheaper. Optional. */
+    double (*value_if)(const void *self, const Frame *frame);
 };
 
 extern const MonitorPolicy lab_policy, baseline_policy;
@@ -85,8 +80,8 @@ void monitor_keep(const Monitor *monitor, const char *key, const void *bytes, si
 /* The filled job comes back through frames(). */
 void monitor_fetch(const Monitor *monitor, FrameJob *job);
 
-/* Takes the rows and the settings. Call only while no job is out. */
-void monitor_train(Monitor *monitor, Dataset *rows, json_t *settings);
+/* Takes the job's rows, and fills in its monitor, keys and current models. Call only while no job is out. */
+void monitor_train(Monitor *monitor, TrainingJob job);
 
 /* Records a round that needed no training. */
 void monitor_review(const Monitor *monitor, Round round);

@@ -1,3 +1,4 @@
+#include "config/units.h"
 #include "daemon/engine/model_set.h"
 #include "daemon/engine/signals/dependencies.h"
 
@@ -114,36 +115,43 @@ static Status check_set(const Config *config, size_t index, const ModelSet *set,
     if (wanted_length != found_length || strncmp(wanted, found, found_length) != 0)
         return refuse(error, "it was made for %.*s, but monitor %s has %.*s", (int)MIN(found_length, 400), found,
                       monitor->name, (int)MIN(wanted_length, 400), wanted);
+    const char *second_line = found + found_length;
+    AUTO_FREE char *units = strncmp(second_line, "\n[", 2) == 0
+                                ? text_format("%.*s", (int)strcspn(second_line + 2, "]"), second_line + 2)
+                                : NULL;
+    if (units && *units && monitor->units && !units_same(units, monitor->units))
+        return refuse(error, "it estimates in %s, but monitor %s is in %s", units, monitor->name, monitor->units);
     return OK;
 }
 
-static Status add_file(const Config *config, size_t index, const char *path, ModelSet *set, Error *error) {
+/* A trained set stands alone, and model files are gathered into one set. */
+static Status add_file(const Config *config, size_t index, const char *path, ModelSet **set, Error *error) {
     AUTO(ModelSet) file = NULL;
     TRY(model_set_load(path, &file, error));
-    if (file->notes)
+    if (model_set_is_trained(file))
         TRY(error_context(check_set(config, index, file, error), error, "%s", path));
-    for (size_t i = 0; i < file->members.count; i++) {
-        const Model *member = file->members.items[i];
-        if (!file->notes)
-            TRY(error_context(check_model(&config->monitors.items[index], member, error), error, "%s", path));
-        PUSH(set->members, model_share(member));
+    for (size_t i = 0; i < file->plain.count; i++)
+        TRY(error_context(check_model(&config->monitors.items[index], file->plain.items[i], error), error, "%s", path));
+    if (!*set) {
+        *set = TAKE(file);
+        return OK;
     }
-    if (file->notes) {
-        set->notes = TAKE(file->notes);
-        set->rows = TAKE(file->rows);
-    }
-    set->files = set->files * 31 + file->files;
+    for (size_t i = 0; i < file->plain.count; i++)
+        PUSH((*set)->plain, model_share(file->plain.items[i]));
+    (*set)->files = (*set)->files * 31 + file->files;
     return OK;
 }
 
 Status model_set_preload(const Config *config, size_t monitor, ModelSet **set, Error *error) {
     const MonitorConfig *settings = &config->monitors.items[monitor];
-    AUTO(ModelSet) loaded = settings->model_files.count ? model_set_create() : NULL;
+    AUTO(ModelSet) loaded = NULL;
     for (size_t i = 0; i < settings->model_files.count; i++)
-        TRY(error_context(add_file(config, monitor, settings->model_files.items[i], loaded, error), error, "%s:%d",
+        TRY(error_context(add_file(config, monitor, settings->model_files.items[i], &loaded, error), error, "%s:%d",
                           config->path, settings->source_line));
-    if (loaded)
+    if (loaded) {
+        free(loaded->definition);
         loaded->definition = monitor_definition(config, monitor);
+    }
     *set = TAKE(loaded);
     return OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/engine/model_set.h"
+#include "daemon/engine/retrain_keys.h"
 
 /* Stored by number: add only at the end. */
 typedef enum {
@@ -19,7 +20,7 @@ typedef enum {
 
 const char *verdict_name(Verdict verdict);
 
-/* One turn of the verify, add, refit loop, or one activation by hand. */
+/* One verification or training of a monitor's models, or one activation by hand. */
 typedef struct {
     Time time;
     Verdict verdict;
@@ -31,11 +32,24 @@ typedef struct {
 
 Round round_without_training(Verdict verdict, const char *reason);
 
+typedef enum {
+    TASK_REFIT = ONLINE_REFIT, /* these three are a lab monitor's, as in train_online.h */
+    TASK_RETUNE = ONLINE_RETUNE,
+    TASK_REPLACE = ONLINE_REPLACE,
+    TASK_LEARN_BASELINE, /* the first rows are a healthy period */
+    TASK_REINFORCE,      /* the first rows are those of the baseline in use. The gate may refuse the others */
+    TASK_EXTEND,         /* the same, with no gate */
+    TASK_COUNT
+} TrainingTask;
+
 typedef struct {
     size_t monitor;
-    MonitorKind kind; /* chooses the policy that trains */
-    Dataset *rows;    /* further outputs may carry what else a row needs, such as its time */
-    json_t *settings;
+    TrainingTask task;
+    TrainingRows *rows;
+    Lags lags;         /* of the rows */
+    size_t first_rows; /* how many those of a baseline's task are */
+    Duration step;     /* between a baseline's new rows */
+    RetrainKeys *keys;
     ModelSet *current; /* may be NULL */
 } TrainingJob;
 
@@ -49,10 +63,6 @@ DEFINE_AUTO(TrainingJob, training_job_destroy)
 
 TrainingOutcome training_run(const TrainingJob *job);
 TrainingOutcome training_failure(const char *reason);
-
-/* Does the slow part of putting a set to work ahead of time, on any thread, before the set is shared. Leaving it out
- * changes no result. */
-void training_prepare(const MonitorConfig *monitor, ModelSet *set);
 
 /* For the way to a child process and back. */
 json_t *training_job_to_json(const TrainingJob *job);

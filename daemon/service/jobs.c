@@ -69,6 +69,11 @@ static void read_frames(void *argument) {
     Errand *errand = argument;
     Service *service = errand->jobs->service;
     FrameJob *job = errand->frames;
+    if (job->task.run) {
+        job->task.run(job->task.data);
+        mailbox_post(service->inbox, deliver_frames, errand);
+        return;
+    }
     /* Frames made without the samples that still wait for the disk would be kept with holes in them. */
     while (still_wanted(errand) && store_writer_flush(service->writer, &job->error) != OK)
         usleep(SECOND / 2);
@@ -107,7 +112,7 @@ static void train(void *argument) {
         errand->outcome = trainer_run(errand->training, &errand->site->config->trainer, jobs->cancel);
     training_job_destroy(TAKE(errand->training));
     if (errand->outcome.set)
-        training_prepare(&errand->site->config->monitors.items[errand->monitor], errand->outcome.set);
+        model_set_prepare(errand->outcome.set);
     mailbox_post(jobs->service->inbox, deliver_outcome, errand);
     malloc_trim(0);
 }

@@ -97,7 +97,7 @@ static Status choose_and_activate(ClientRequest *request, Chooser *choose, Activ
     TRY(store_monitor_standing(store, activation->name, &standing, error));
     /* The engine refuses a set that was made for other inputs. */
     if (text_equal(standing.definition, activation->set->definition))
-        training_prepare(&service->site->config->monitors.items[activation->monitor], activation->set);
+        model_set_prepare(activation->set);
     TRY(request_on_engine(request, activate, activation, error));
     TRY(request_confirm(request, error));
     TRY(store_round_in_use(store, activation->name, NEVER, &in_use, error));

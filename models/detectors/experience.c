@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "models/kernels/kernels.h"
 #include "models/statistics.h"
 
 enum { NEIGHBOURS = 5, FEWEST_ROWS = 2 * NEIGHBOURS, MOST_PROBES = 200 };
@@ -22,7 +23,7 @@ typedef struct {
 } Column;
 
 struct Experience {
-    size_t rows, width;
+    size_t rows, width, stride; /* the stride of `points` is the width, padded */
     Column *columns;
     float *points; /* in units from the mean */
     float *query;
@@ -55,13 +56,7 @@ static void place(const Experience *experience, const double *row, float *point)
 
 /* Squared. A column that either lacks adds nothing. */
 static float distance_to(const Experience *experience, const float *point, size_t row) {
-    const float *other = experience->points + row * experience->width;
-    float sum = 0;
-    for (size_t c = 0; c < experience->width; c++) {
-        const float square = (point[c] - other[c]) * (point[c] - other[c]);
-        sum += square > 0 ? square : 0;
-    }
-    return sum;
+    return kernels()->squared_distance(point, experience->points + row * experience->stride, experience->stride);
 }
 
 static double reach_of_neighbours(const Experience *experience, size_t probe, size_t reference) {
@@ -72,7 +67,7 @@ static double reach_of_neighbours(const Experience *experience, size_t probe, si
     for (size_t r = 0; r < reference; r++) {
         if (r + same_time >= probe && r <= probe + same_time)
             continue;
-        float distance = distance_to(experience, experience->points + probe * experience->width, r);
+        float distance = distance_to(experience, experience->points + probe * experience->stride, r);
         for (size_t k = 0; k < NEIGHBOURS && distance < nearest[NEIGHBOURS - 1]; k++) {
             const float further = fmaxf(distance, nearest[k]);
             nearest[k] = fminf(distance, nearest[k]);
@@ -88,13 +83,14 @@ Experience *experience_create(const double *values, size_t rows, size_t columns,
     Experience *experience = NEW(Experience, 1);
     *experience = (Experience){.rows = rows,
                                .width = columns,
+                               .stride = padded(columns),
                                .columns = NEW(Column, columns),
-                               .points = NEW(float, rows *columns),
-                               .query = NEW(float, columns)};
+                               .points = floats_zeroed(rows * padded(columns)),
+                               .query = floats_zeroed(columns)};
     for (size_t c = 0; c < columns; c++)
         experience->columns[c] = summarise(values + c, rows, stride, reference);
     for (size_t r = 0; r < rows; r++)
-        place(experience, values + r * stride, experience->points + r * columns);
+        place(experience, values + r * stride, experience->points + r * experience->stride);
     for (size_t k = 0; k < NEIGHBOURS; k++)
         experience->neighbours[k] = k;
     double reaches[MOST_PROBES];
@@ -116,8 +112,7 @@ void experience_destroy(Experience *experience) {
 
 /* How many of its ranges a value lies outside a column's; negative inside, and NaN if unknown. */
 static double ranges_outside(const Column *column, double value) {
-    return fmax(column->low - value, value - column->high) /
-           fmax(column->high - column->low, LEAST_RANGE * column->unit);
+    return MAX(column->low - value, value - column->high) / MAX(column->high - column->low, LEAST_RANGE * column->unit);
 }
 
 static bool neighbours_still_near(const Experience *experience) {
@@ -146,8 +141,11 @@ static Familiarity search(Experience *experience) {
 
 Familiarity experience_judge(Experience *experience, const double *row) {
     double outside = -1;
-    for (size_t c = 0; c < experience->width; c++)
-        outside = fmax(outside, ranges_outside(&experience->columns[c], row[c]));
+    for (size_t c = 0; c < experience->width; c++) {
+        const Column *column = &experience->columns[c];
+        if (row[c] < column->low || row[c] > column->high)
+            outside = fmax(outside, ranges_outside(column, row[c]));
+    }
     if (outside > NOVEL_RANGES)
         return outside > WILD_RANGES ? WILDLY_NOVEL : NOVEL;
     place(experience, row, experience->query);
@@ -166,9 +164,9 @@ static size_t nearest_row(const Experience *experience, const float *point) {
 }
 
 Stranger experience_stranger(const Experience *experience, const double *row) {
-    AUTO_FREE float *point = NEW(float, experience->width);
+    AUTO_FREE float *point = floats_zeroed(experience->width);
     place(experience, row, point);
-    const float *nearest = experience->points + nearest_row(experience, point) * experience->width;
+    const float *nearest = experience->points + nearest_row(experience, point) * experience->stride;
     size_t worst = 0;
     float widest = 0;
     for (size_t c = 0; c < experience->width; c++)
@@ -193,23 +191,28 @@ double experience_variety(const Experience *experience, size_t column) {
     return experience->columns[column].deviation / experience->columns[column].unit;
 }
 
-static void bring_nearer(const Experience *experience, size_t row, size_t first, float *gaps) {
-    for (size_t r = first; r < experience->rows; r++)
-        gaps[r] = fminf(gaps[r], distance_to(experience, experience->points + row * experience->width, r));
+static void bring_nearer(const Experience *experience, size_t row, const bool *marked, float *gaps) {
+    for (size_t r = 0; r < experience->rows; r++)
+        if (!marked[r])
+            gaps[r] = fminf(gaps[r], distance_to(experience, experience->points + row * experience->stride, r));
 }
 
-void experience_spread(const Experience *experience, size_t first, size_t wanted, bool *marked) {
+void experience_spread(const Experience *experience, size_t total, bool *marked) {
     AUTO_FREE float *gaps = NEW(float, experience->rows);
-    for (size_t r = first; r < experience->rows; r++)
+    size_t count = 0;
+    for (size_t r = 0; r < experience->rows; r++)
         gaps[r] = INFINITY;
-    for (size_t r = 0; r < first; r++)
-        bring_nearer(experience, r, first, gaps);
-    for (size_t taken = 0; taken < MIN(wanted, experience->rows - first); taken++) {
-        size_t furthest = first;
-        for (size_t r = first; r < experience->rows; r++)
-            furthest = gaps[r] > gaps[furthest] ? r : furthest;
+    for (size_t r = 0; r < experience->rows; r++)
+        if (marked[r]) {
+            bring_nearer(experience, r, marked, gaps);
+            count++;
+        }
+    for (; count < MIN(total, experience->rows); count++) {
+        size_t furthest = NONE;
+        for (size_t r = 0; r < experience->rows; r++)
+            if (!marked[r] && (furthest == NONE || gaps[r] > gaps[furthest]))
+                furthest = r;
         marked[furthest] = true;
-        bring_nearer(experience, furthest, first, gaps);
-        gaps[furthest] = -1;
+        bring_nearer(experience, furthest, marked, gaps);
     }
 }

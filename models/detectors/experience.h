@@ -34,5 +34,5 @@ double experience_mean(const Experience *experience, size_t column);
  */
 double experience_variety(const Experience *experience, size_t column);
 
-/* Marks `wanted` of the rows from `first` on, each as far as can be from all earlier rows and from those marked. */
-void experience_spread(const Experience *experience, size_t first, size_t wanted, bool *marked);
+/* Farthest-point sampling: marks further rows, each as far as can be from those marked, until `total` are. */
+void experience_spread(const Experience *experience, size_t total, bool *marked);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "models/kernels/dense_loops.h"
+#include "models/kernels/gp_loops.h"
+#include "models/kernels/matrix_loops.h"
 #include "models/kernels/network_loops.h"
 #include "models/kernels/scaling_loops.h"
 #include "models/kernels/svr_loops.h"
@@ -12,6 +14,15 @@
                                    .add_scaled = add_scaled,                                                           \
                                    .exp = exp_in_place,                                                                \
                                    .panel_product = panel_product,                                                     \
+                                   .float_product = float_product,                                                     \
+                                   .float_dot = float_dot,                                                             \
+                                   .widened_dot = widened_dot,                                                         \
+                                   .add_widened = add_widened,                                                         \
+                                   .packed_forward = packed_forward,                                                   \
+                                   .squared_distance = squared_distance,                                               \
+                                   .gp_ages = gp_ages,                                                                 \
+                                   .gp_terms = gp_terms,                                                               \
+                                   .gp_slopes = gp_slopes,                                                             \
                                    .scale_rows = scale_rows,                                                           \
                                    .add_unscaled = add_unscaled,                                                       \
                                    .kernel_row = kernel_row,                                                           \

@@ -8,7 +8,7 @@ enum {
     BAND = PADDING / 2,  /* doubles in it */
     PANEL = 24,          /* columns that panel_product makes at once */
     NETWORK_CHUNK = 384, /* rows that an epoch takes at once, to stay in the first-level cache */
-    LBFGS_MEMORY = 6,
+    LBFGS_MOST_MEMORY = 20,
 };
 
 static inline size_t padded(size_t count) {
@@ -60,10 +60,43 @@ static inline size_t network_weight_count(NetworkShape shape) {
 /* The last steps and gradient changes of L-BFGS, in a ring. */
 typedef struct {
     size_t size; /* of each vector, padded */
-    size_t count, next;
+    size_t capacity, count, next;
     float *steps, *changes;
-    float inverse_curvature[LBFGS_MEMORY], scale;
+    float inverse_curvature[LBFGS_MOST_MEMORY], scale;
 } LbfgsMemory;
+
+/* The left factor of a product: entry (row, k) is values[row * row_step + k * depth_step]. */
+typedef struct {
+    const float *values;
+    size_t rows, depth;
+    size_t row_step, depth_step;
+} FloatFactor;
+
+/* The amplitudes, rates and time scales of a Gaussian process's covariance; models/gp/gp.h has the equations. */
+typedef enum {
+    GP_LINEAR,
+    GP_CURVE,
+    GP_CURVE_RATE,
+    GP_DRIFT,
+    GP_DRIFT_TIME,
+    GP_LOCAL,
+    GP_LOCAL_RATE,
+    GP_LOCAL_TIME,
+    GP_OFFSET,
+    GP_NOISE,
+    GP_SCALE_COUNT
+} GpScale;
+
+/* One point paired with each of `count` rows. All arrays are padded. */
+typedef struct {
+    size_t count;
+    const double *scales;
+    float norm;                       /* the point's squared length */
+    const float *norms;               /* the rows' */
+    const float *dots;                /* between the point and each row */
+    float *drift_age, *local_age;     /* the time between them, over GP_DRIFT_TIME and over GP_LOCAL_TIME */
+    float *drift_decay, *local_decay; /* exp(-age) */
+} GpPairs;
 
 typedef struct {
     const char *name;
@@ -74,6 +107,26 @@ typedef struct {
     /* product (rows by PANEL) = a (rows by depth) times panel (depth by PANEL) */
     void (*panel_product)(const double *a, size_t stride, size_t rows, size_t depth, const double *panel,
                           double *product);
+
+    /* product = a times b, where b has `a->depth` rows. Its `width` columns, and the product's, are padded. */
+    void (*float_product)(const FloatFactor *a, const float *b, size_t b_stride, size_t width, float *product,
+                          size_t product_stride);
+    float (*float_dot)(const float *a, const float *b, size_t size);
+    /* As dot and add_scaled, of a vector that is stored as floats. */
+    double (*widened_dot)(const float *stored, const double *values, size_t count);
+    void (*add_widened)(double *sum, double factor, const float *stored, size_t count);
+    /* vector becomes inverse(L) vector, where the rows of the lower triangle L are packed end to end. */
+    void (*packed_forward)(const float *factor, size_t size, double *vector);
+    /* Between padded vectors. A place where either is NaN adds nothing. */
+    float (*squared_distance)(const float *a, const float *b, size_t size);
+
+    /* Fills in the ages and decays. Times are in seconds; one that is NaN counts as far from all others. */
+    void (*gp_ages)(const GpPairs *pairs, const double *times, double time);
+    /* Each pair's curve term, and the sum of its two drift terms. */
+    void (*gp_terms)(const GpPairs *pairs, float *curve, float *drift);
+    /* Slopes of the sum of weights[i] times pair i's covariance, the offset left out. Adds those along the scales'
+     * logarithms to `by_scale`, and writes those along each squared distance. The weights' padding must be zero. */
+    void (*gp_slopes)(const GpPairs *pairs, const float *weights, double *by_scale, float *by_distance);
 
     /* Scales row-major `raw` into `scaled`. Adds NaN to `poison` for a row with a scaled
      * value that is not finite, or so large (1e19) that its square is not. */

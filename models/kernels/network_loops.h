@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "models/kernels/vectors.h"
+#include "models/kernels/matrix_loops.h"
 #include "models/tuning.h"
 
 /* tanh to within 1e-4: the minimax ratio of this degree that reaches 1 at the clamp. Saved models depend on it. */
@@ -188,13 +188,6 @@ static float add_decay(const float *weights, const float *decay, float *gradient
     return sum_of_lanes(squares) / 2;
 }
 
-TEMPLATE float dot_floats(const float *a, const float *b, size_t size) {
-    Floats sums = {0};
-    for (size_t i = 0; i < size; i += LANES)
-        sums += FLOATS(a + i) * FLOATS(b + i);
-    return sum_of_lanes(sums);
-}
-
 /* direction = scale * direction + factor * along; returns its dot product with `next`. */
 TEMPLATE float turn(float *direction, float scale, float factor, const float *along, const float *next, size_t size) {
     Floats sums = {0};
@@ -209,17 +202,17 @@ TEMPLATE float turn(float *direction, float scale, float factor, const float *al
 /* Nocedal's two-loop recursion, each update fused with the dot product that follows it. */
 static float lbfgs_direction(const LbfgsMemory *memory, const float *gradient, float *direction) {
     const size_t size = memory->size, count = memory->count;
-    const float *steps[LBFGS_MEMORY], *changes[LBFGS_MEMORY];
-    float inverse_curvature[LBFGS_MEMORY], shares[LBFGS_MEMORY];
+    const float *steps[LBFGS_MOST_MEMORY], *changes[LBFGS_MOST_MEMORY];
+    float inverse_curvature[LBFGS_MOST_MEMORY], shares[LBFGS_MOST_MEMORY];
     for (size_t age = 0; age < count; age++) {
-        const size_t slot = (memory->next + LBFGS_MEMORY - 1 - age) % LBFGS_MEMORY;
+        const size_t slot = (memory->next + memory->capacity - 1 - age) % memory->capacity;
         steps[age] = memory->steps + slot * size;
         changes[age] = memory->changes + slot * size;
         inverse_curvature[age] = memory->inverse_curvature[slot];
     }
     memset(direction, 0, size * sizeof(float));
     if (count == 0)
-        return turn(direction, 1, -1 / sqrtf(dot_floats(gradient, gradient, size) + 1e-20F), gradient, gradient, size);
+        return turn(direction, 1, -1 / sqrtf(float_dot(gradient, gradient, size) + 1e-20F), gradient, gradient, size);
     float product = turn(direction, 1, -1, gradient, steps[0], size);
     for (size_t age = 0; age < count; age++) {
         shares[age] = inverse_curvature[age] * product;
@@ -242,14 +235,14 @@ static void lbfgs_remember(LbfgsMemory *memory, const float *from, const float *
         FLOATS(step + i) = FLOATS(to + i) - FLOATS(from + i);
         FLOATS(change + i) = FLOATS(gradient_to + i) - FLOATS(gradient_from + i);
     }
-    const float curvature = dot_floats(step, change, size), change_squared = dot_floats(change, change, size);
+    const float curvature = float_dot(step, change, size), change_squared = float_dot(change, change, size);
     if (!(curvature > 1e-20F && change_squared > 1e-20F)) {
         /* The pair would point uphill. It is dropped, and it has overwritten the oldest. */
-        memory->count = MIN(memory->count, LBFGS_MEMORY - 1);
+        memory->count = MIN(memory->count, memory->capacity - 1);
         return;
     }
     memory->inverse_curvature[memory->next] = 1 / curvature;
     memory->scale = curvature / change_squared;
-    memory->next = (memory->next + 1) % LBFGS_MEMORY;
-    memory->count = MIN(memory->count + 1, LBFGS_MEMORY);
+    memory->next = (memory->next + 1) % memory->capacity;
+    memory->count = MIN(memory->count + 1, memory->capacity);
 }

@@ -3,16 +3,6 @@
 
 #include "models/kernels/vectors.h"
 
-/* 2^x for x <= 0, to float precision. It stops at 2^-40, which keeps slow subnormal numbers out of later sums. */
-TEMPLATE Floats power_of_two(Floats x) {
-    const float round_to_whole = 0x1.8p23F;
-    x = larger(x, all_floats(-40));
-    const Floats shifted = x + round_to_whole, r = x - (shifted - round_to_whole);
-    const Floats minimax =
-        1 + r * (0.693146978F + r * (0.240222421F + r * (0.0555073376F + r * (0.00967151361F + r * 0.00132647246F))));
-    return (Floats)((Bits)minimax + ((Bits)shifted << 23));
-}
-
 enum { KERNEL_VECTORS = 4 * REGISTER_SCALE };
 
 TEMPLATE void kernel_values(const FloatColumns *points, size_t first, size_t vectors, const float *point, size_t step,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/lbfgs.h"
+
 /* Training magnifies the smallest difference. On a coarse grid, the rounding left by a change of units makes none; the
  * odd threshold keeps round numbers away from the edges. */
 static float snapped(float value) {
@@ -32,19 +34,13 @@ void network_batch_destroy(Batch *batch) {
     free(batch);
 }
 
-typedef struct {
-    float *weights, *gradient;
-    double loss;
-} Position;
-
 struct NetworkTrainer {
     NetworkShape shape;
     size_t size; /* of the weights, padded */
-    float *vectors, *scratch;
+    float *scratch;
     float *decay; /* for each weight; thresholds have none */
-    float *direction;
-    Position here, trial;
-    LbfgsMemory memory;
+    Lbfgs *search;
+    const Batch *training;
 };
 
 static bool is_threshold(NetworkShape shape, size_t weight) {
@@ -53,20 +49,24 @@ static bool is_threshold(NetworkShape shape, size_t weight) {
                                 : (weight - first_layer) % (shape.hidden + 1) == shape.hidden;
 }
 
+/* One epoch. */
+static double training_loss(void *context, const float *weights, float *gradient) {
+    const NetworkTrainer *trainer = context;
+    const Batch *batch = trainer->training;
+    const double error =
+        kernels()->network_error(trainer->shape, weights, &batch->x, &batch->y, trainer->scratch, gradient);
+    return error + kernels()->add_decay(weights, trainer->decay, gradient, trainer->size);
+}
+
 NetworkTrainer *network_trainer_create(NetworkShape shape, double decay) {
+    static const LbfgsRules rules = {.memory = 6, .longest_step = INFINITY, .least_relative_gain = 1e-7};
     const size_t size = padded(network_weight_count(shape));
-    float *vectors = floats_zeroed((6 + 2 * LBFGS_MEMORY) * size);
     NetworkTrainer *trainer = NEW(NetworkTrainer, 1);
-    *trainer = (NetworkTrainer){
-        .shape = shape,
-        .size = size,
-        .vectors = vectors,
-        .scratch = floats_unset((shape.hidden + shape.outputs + 1) * NETWORK_CHUNK),
-        .decay = vectors,
-        .direction = vectors + size,
-        .here = {vectors + 2 * size, vectors + 3 * size, 0},
-        .trial = {vectors + 4 * size, vectors + 5 * size, 0},
-        .memory = {.size = size, .steps = vectors + 6 * size, .changes = vectors + (6 + LBFGS_MEMORY) * size}};
+    *trainer = (NetworkTrainer){.shape = shape,
+                                .size = size,
+                                .scratch = floats_unset((shape.hidden + shape.outputs + 1) * NETWORK_CHUNK),
+                                .decay = floats_zeroed(size),
+                                .search = lbfgs_create(&rules, network_weight_count(shape), training_loss, trainer)};
     for (size_t weight = 0; weight < network_weight_count(shape); weight++)
         trainer->decay[weight] = is_threshold(shape, weight) ? 0 : (float)decay;
     return trainer;
@@ -75,7 +75,8 @@ NetworkTrainer *network_trainer_create(NetworkShape shape, double decay) {
 void network_trainer_destroy(NetworkTrainer *trainer) {
     if (!trainer)
         return;
-    free(trainer->vectors);
+    lbfgs_destroy(trainer->search);
+    free(trainer->decay);
     free(trainer->scratch);
     free(trainer);
 }
@@ -94,50 +95,21 @@ double network_mean_error(NetworkTrainer *trainer, const float *weights, const B
     return 2 * half / (double)(batch->y.rows * batch->y.count);
 }
 
-static void run_epoch(NetworkTrainer *trainer, const Batch *batch, Position *position) {
-    position->loss = kernels()->network_error(trainer->shape, position->weights, &batch->x, &batch->y, trainer->scratch,
-                                              position->gradient);
-    position->loss += kernels()->add_decay(position->weights, trainer->decay, position->gradient, trainer->size);
-}
-
-/* One L-BFGS step, shortened until the loss falls enough. False when none does, or the epochs run out. */
-static bool step_down(NetworkTrainer *trainer, const Batch *batch, size_t *epochs_left) {
-    Position *here = &trainer->here, *trial = &trainer->trial;
-    const double slope = kernels()->lbfgs_direction(&trainer->memory, here->gradient, trainer->direction);
-    for (double length = 1; slope * length<-1e-7 * here->loss && * epochs_left> 0;) {
-        memcpy(trial->weights, here->weights, trainer->size * sizeof(float));
-        kernels()->add_scaled_floats(trial->weights, (float)length, trainer->direction, trainer->size);
-        run_epoch(trainer, batch, trial);
-        --*epochs_left;
-        const double change = trial->loss - here->loss;
-        if (change <= 1e-4 * length * slope) {
-            kernels()->lbfgs_remember(&trainer->memory, here->weights, trial->weights, here->gradient, trial->gradient);
-            const Position left = *here;
-            *here = *trial;
-            *trial = left;
-            return true;
-        }
-        const double parabola_bottom = -slope * length / (2 * (change - slope * length));
-        length *= fmin(fmax(parabola_bottom, 0.1), 0.5);
-    }
-    return false;
-}
-
 size_t network_train(NetworkTrainer *trainer, float *weights, const Batch *training, const Batch *validation,
                      size_t epochs, size_t patience) {
     const size_t bytes = network_weight_count(trainer->shape) * sizeof(float);
-    memcpy(trainer->here.weights, weights, bytes);
-    trainer->memory.count = 0;
-    run_epoch(trainer, training, &trainer->here);
+    trainer->training = training;
+    lbfgs_start(trainer->search, weights);
     size_t left = epochs - 1, left_at_best = left;
     double least = INFINITY;
-    while (step_down(trainer, training, &left)) {
+    while (lbfgs_step(trainer->search, &left)) {
+        const float *reached = lbfgs_point(trainer->search);
         const double error =
-            validation ? network_mean_error(trainer, trainer->here.weights, validation) : trainer->here.loss;
+            validation ? network_mean_error(trainer, reached, validation) : lbfgs_value(trainer->search);
         if (error < least) {
             least = error;
             left_at_best = left;
-            memcpy(weights, trainer->here.weights, bytes);
+            memcpy(weights, reached, bytes);
         } else if (validation && left_at_best - left >= patience)
             break;
     }

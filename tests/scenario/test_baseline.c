@@ -20,6 +20,7 @@ typedef struct {
     Random random;
     Time now;
     bool stopped, power_lost;
+    const char *lost; /* an input */
     double grade, weather, extra;
 } Belt;
 
@@ -47,6 +48,9 @@ static void run(Belt *belt, Duration duration) {
         Sample samples[COUNT_OF(names)];
         for (size_t i = 0; i < COUNT_OF(names); i++)
             samples[i] = (Sample){values[i], (uint32_t)config_find_tag(belt->config, names[i]), QUALITY_GOOD};
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (text_equal(names[i], belt->lost))
+                samples[i] = (Sample){NAN, samples[i].tag, QUALITY_TIMEOUT};
         if (belt->power_lost)
             samples[4] = (Sample){NAN, samples[4].tag, QUALITY_TIMEOUT};
         playback_samples(belt->playback,
@@ -98,7 +102,7 @@ TEST(only_running_time_counts_and_a_restart_loses_none) {
     assert_near(shown(&belt, "progress"), 0.5, 0.01);
     run(&belt, 37 * HOUR);
     assert_int_equal(estimate(&belt)->state, STATE_OK);
-    assert_int_equal(playback_models(belt.playback, 0)->members.count, 2);
+    assert_int_equal(model_set_model_count(playback_models(belt.playback, 0)), 2);
     size_t inside = 0;
     for (int i = 0; i < 1000; i++) {
         run(&belt, MINUTE);
@@ -231,9 +235,9 @@ TEST(changed_inputs_relearn_the_healthy_period_and_not_the_present) {
     assert_int_equal(estimate(&belt)->model, 2);
     assert_int_equal(belt.log.events.count, 1);
     const ModelSet *set = playback_models(belt.playback, 0);
-    assert_int_equal(set->members.count, 1);
-    assert_near(model_tuning(set->members.items[0]).c, 3, 0);
-    assert_between(set->rows->rows, 50, 100);
+    assert_int_equal(model_set_model_count(set), 1);
+    assert_near(model_tuning(model_set_model(set, 0)).c, 3, 0);
+    assert_between(set->rows->count, 50, 100);
 }
 
 TEST(each_product_has_its_own_normal) {
@@ -319,14 +323,37 @@ TEST(a_short_baseline_shortens_only_the_default_delays) {
     assert_int_equal(cleared[1] - cleared[0], MINUTE);
 }
 
+TEST(a_dead_input_of_little_weight_stops_no_judgement) {
+    OPEN_BELT(belt, TAGS LINE MONITOR("inputs: [load, ambient, grade], baseline: {learn: 3d}"));
+    run(&belt, 4 * DAY);
+    belt.lost = "grade";
+    belt.extra = 0.05;
+    run(&belt, 8 * HOUR);
+    assert_int_equal(estimate(&belt)->state, STATE_DEGRADED);
+    assert_int_equal(alert_log_open(&belt.log, ALERT_DRIFT), 1);
+
+    /* A guess at one that matters gives a wider interval, and clears nothing. */
+    const double width = estimate(&belt)->high - estimate(&belt)->low;
+    belt.lost = "ambient";
+    run(&belt, 10 * MINUTE);
+    belt.extra = 0;
+    run(&belt, DAY);
+    assert_between(estimate(&belt)->high - estimate(&belt)->low, 1.1 * width, 4 * width);
+    assert_int_equal(alert_log_open(&belt.log, ALERT_DRIFT), 1);
+    belt.lost = "load";
+    run(&belt, HOUR);
+    assert_int_equal(estimate(&belt)->state, STATE_NO_DATA);
+}
+
 TEST(a_job_survives_the_way_to_another_process) {
-    AUTO(Dataset) empty = dataset_create(40, 0, NULL, 3, NULL);
-    AUTO(json_t) settings =
-        json_pack("{ss si si s{si}}", "task", "learn", "core", 40, "step", 1, "retrain", "max_rows", 100);
-    for (size_t r = 0; r < empty->rows; r++)
-        memcpy(empty->y + 3 * r, (double[]){5, (double)r, NAN}, 3 * sizeof(double));
-    AUTO(json_t) sent =
-        training_job_to_json(&(TrainingJob){.kind = MONITOR_MEASURED, .rows = empty, .settings = settings});
+    AUTO(TrainingRows) rows = training_rows_create(&(FeatureLayout){.windows = 1, .widths = {1}}, NULL, 0);
+    for (Time time = 0; time < 40; time++) {
+        const Observation observation = observation_of(0, 5, time, NO_TIME, NO_PRODUCT);
+        training_rows_add(rows, NULL, 0, &observation);
+    }
+    RetrainKeys keys = {.config = {.max_rows = 100, .folds = 5}};
+    AUTO(json_t) sent = training_job_to_json(
+        &(TrainingJob){.task = TASK_LEARN_BASELINE, .rows = rows, .first_rows = 40, .step = 1, .keys = &keys});
     AUTO(TrainingJob) job = NULL;
     assert_ok(training_job_from_json(sent, &job, &error));
     TrainingOutcome outcome = training_run(job), received;
@@ -336,7 +363,9 @@ TEST(a_job_survives_the_way_to_another_process) {
     assert_ok(training_outcome_from_json(answer, &received, &error));
     AUTO(ModelSet) back = received.set;
     assert_int_equal(received.round.verdict, VERDICT_INSTALLED);
-    assert_near(json_get_number(back->notes, "level"), 5, 0);
+    AUTO(Predictor) predictor = model_set_predictor(back);
+    const ModelQuery query = row_query(rows, 0);
+    assert_near(predictor_predict(predictor, &query, DEVIATION_NONE).value, 5, 0);
 }
 
 RUN_TESTS(CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_needs_no_model_and_no_inputs),
@@ -345,4 +374,5 @@ RUN_TESTS(CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_
           CASE(a_declared_period_and_exclusions_choose_the_rows),
           CASE(changed_inputs_relearn_the_healthy_period_and_not_the_present), CASE(each_product_has_its_own_normal),
           CASE(preloaded_models_judge_at_once_and_are_not_replaced_by_a_fault),
-          CASE(a_short_baseline_shortens_only_the_default_delays), CASE(a_job_survives_the_way_to_another_process))
+          CASE(a_short_baseline_shortens_only_the_default_delays),
+          CASE(a_dead_input_of_little_weight_stops_no_judgement), CASE(a_job_survives_the_way_to_another_process))

@@ -198,7 +198,7 @@ TEST(saved_models_answer_at_once_at_another_site) {
     assert_between((double)second.inside / (double)second.answered, 0.8, 1);
     second.lab_closed = false;
     mill_run(&second, 12 * HOUR);
-    assert_between(mill_last_round(&second)->rows, set->rows->rows + 5, set->rows->rows + 12);
+    assert_between(mill_last_round(&second)->rows, set->rows->count + 5, set->rows->count + 12);
 }
 
 RUN_TESTS(CASE(says_how_many_results_it_needs_and_then_calibrates),

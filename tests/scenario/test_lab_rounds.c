@@ -1,5 +1,4 @@
 /* The verify, add, refit loop of a lab monitor, and its gate. */
-#include "daemon/engine/lab/set.h"
 #include "tests/support/toy_mill.h"
 
 #include "tests/support/testing.h"
@@ -69,10 +68,10 @@ TEST(the_gate_keeps_a_run_of_wrong_entries_out) {
         mill.lab_error = 0;
         mill_run(&mill, 2 * DAY);
         assert_int_equal(mill_last_round(&mill)->verdict, VERDICT_INSTALLED);
-        const Dataset *rows = playback_models(mill.playback, 0)->rows;
+        const TrainingRows *rows = playback_models(mill.playback, 0)->rows;
         size_t wrong = 0;
-        for (size_t row = 0; row < rows->rows; row++)
-            wrong += evidence_results(rows)[row].value > 0.66;
+        for (size_t row = 0; row < rows->count; row++)
+            wrong += rows->observations[row].value > 0.66;
         assert_between(wrong, 0, 1);
         assert_between(mill_run(&mill, DAY), 0, 0.022);
     }
@@ -116,8 +115,8 @@ TEST(the_retrain_keys_reach_the_trainers) {
     OPEN_MILL(mill, 7, "retrain: {method: svr, c: [4], gamma: [0.25], epsilon: [0.05]},");
     mill_run(&mill, 2 * DAY);
     const ModelSet *set = playback_models(mill.playback, 0);
-    assert_int_equal(set->members.count, 1);
-    const Tuning tuning = model_tuning(set->members.items[0]);
+    assert_int_equal(model_set_model_count(set), 1);
+    const Tuning tuning = model_tuning(model_set_model(set, 0));
     assert_true(tuning.method == METHOD_SVR && tuning.c == 4 && tuning.gamma == 0.25 && tuning.epsilon == 0.05);
     AUTO(json_t) status = mill_status(&mill);
     assert_int_equal(json_array_size(json_object_get(status, "members")), 1);
@@ -125,18 +124,18 @@ TEST(the_retrain_keys_reach_the_trainers) {
     mill_reload(&mill, "retrain: {method: nn, hidden: [3], screen: gra},", NULL);
     mill_run(&mill, 12 * HOUR);
     set = playback_models(mill.playback, 0);
-    assert_int_equal(model_tuning(set->members.items[0]).hidden, 3);
+    assert_int_equal(model_tuning(model_set_model(set, 0)).hidden, 3);
     assert_false(isnan(mill_estimate(&mill)->low));
 }
 
 TEST(the_lag_step_follows_the_pace_of_the_lab) {
     OPEN_MILL(mill, 8, "retrain: {max_rows: 50},");
     mill_run(&mill, DAY);
-    assert_int_equal(lab_set_lags(playback_models(mill.playback, 0)).step, MILL_PERIOD);
+    assert_int_equal(playback_models(mill.playback, 0)->lags.step, MILL_PERIOD);
     mill.lab_every = 8 * HOUR;
     mill_run(&mill, 14 * DAY);
     assert_int_equal(mill.answered, 14 * DAY / MILL_PERIOD);
-    assert_int_equal(lab_set_lags(playback_models(mill.playback, 0)).step, 30 * MINUTE);
+    assert_int_equal(playback_models(mill.playback, 0)->lags.step, 30 * MINUTE);
 }
 
 TEST(a_lab_that_always_says_the_same_breaks_nothing) {

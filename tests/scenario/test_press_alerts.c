@@ -1,5 +1,4 @@
 /* The simulated press line with default settings: how soon faults are told, and how rarely anything else is. */
-#include "models/soft_sensor/evidence.h"
 #include "models/statistics.h"
 #include "tests/support/alert_log.h"
 #include "tests/support/simulated.h"
@@ -149,12 +148,12 @@ TEST(what_a_frozen_sensor_said_is_not_learnt) {
         AUTO(json_t) reply = NULL;
         assert_ok(playback_request(playback, ++now, json_array_get(requests, i), &reply, &error));
     }
-    const Dataset *rows = playback_models(playback, 0)->rows;
-    const size_t moisture = text_find("moisture", (const char *const *)rows->input_names, rows->inputs);
+    const TrainingRows *rows = playback_models(playback, 0)->rows;
+    const size_t moisture = text_find("moisture", (const char *const *)rows->names, rows->layout.inputs);
     size_t unknown = 0;
-    for (size_t row = 0; row < rows->rows; row++) {
-        const Time made = duration_from_seconds(evidence_results(rows)[row].time);
-        const bool known = !isnan(rows->x[row * rows->inputs + moisture]);
+    for (size_t row = 0; row < rows->count; row++) {
+        const Time made = rows->observations[row].time;
+        const bool known = !isnan(row_features(rows, row)[moisture]);
         if (llabs(made - onset) > HOUR && llabs(made - repair) > HOUR)
             assert_int_equal(known, made < onset || made > repair);
         unknown += !known;

@@ -28,7 +28,7 @@ static bool check_monitor(const Invocation *invocation, const Config *config, si
         fprintf(stderr, "%s\n", error.message);
         return false;
     }
-    const size_t models = set ? set->members.count : 0;
+    const size_t models = set ? model_set_model_count(set) : 0;
     const char *target = monitor->kind == MONITOR_LAB ? "lab" : config->tags.items[monitor->target].name;
     json_object_set_new(report, monitor->name,
                         json_pack("{ss sI sf sI}", "target", target, "inputs", (json_int_t)monitor->inputs.count,

@@ -4,7 +4,8 @@
 #include "daemon/cli/ask.h"
 #include "daemon/cli/columns.h"
 #include "daemon/cli/current_store.h"
-#include "daemon/engine/monitor.h"
+#include "daemon/engine/engine.h"
+#include "daemon/engine/predictions.h"
 #include "daemon/store/definitions/definitions.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/rounds.h"
@@ -40,7 +41,6 @@ static json_t *inputs_to_json(const Config *config, const MonitorConfig *monitor
 static Status add_sources(Store *store, const Config *config, size_t index, const Estimate *said, json_t *explanation,
                           Error *error) {
     const MonitorConfig *monitor = &config->monitors.items[index];
-    const MonitorPolicy *policy = policy_for(monitor->kind);
     AUTO_STANDING standing = {0};
     TRY(store_monitor_standing(store, monitor->name, &standing, error));
     AUTO(ModelSet) set = NULL;
@@ -57,12 +57,12 @@ static Status add_sources(Store *store, const Config *config, size_t index, cons
         json_object_set_new(explanation, "note", json_string("the monitor's inputs have been redefined since"));
         return OK;
     }
-    const Lags lags = set ? policy->lags_of(set) : (Lags){0};
+    const Lags lags = set ? set->lags : (Lags){0};
     AUTO(FrameJob) job = NULL;
     TRY(frame_at(store, config, index, &lags, said->time, &job, error));
     json_object_set_new(explanation, "inputs", inputs_to_json(config, monitor, job->frames));
     if (set && !isnan(said->value))
-        json_object_update_new(explanation, policy->explain(monitor, set, job->frames));
+        json_object_update_new(explanation, explain_frame(monitor, set, job->frames));
     return OK;
 }
 

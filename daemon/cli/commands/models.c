@@ -113,17 +113,17 @@ static Status show(const Invocation *invocation, Error *error) {
     TRY(is_file ? model_set_load(name, &set, error) : load_stored_set(invocation, &set, &model, error));
     if (invocation->json) {
         AUTO(json_t) members = json_array();
-        for (size_t i = 0; i < set->members.count; i++)
-            json_array_append_new(members, model_describe(set->members.items[i]));
+        for (size_t i = 0; i < model_set_model_count(set); i++)
+            json_array_append_new(members, model_describe(model_set_model(set, i)));
         json_print(members, stdout);
         return OK;
     }
     if (set->rows)
-        printf("A set of models with the %zu rows that they were trained on.\n\n", set->rows->rows);
-    for (size_t i = 0; i < set->members.count; i++) {
-        if (set->members.count > 1)
-            printf("%sMember %zu of %zu\n", i ? "\n" : "", i + 1, set->members.count);
-        model_print(set->members.items[i], stdout);
+        printf("A set of models with the %zu rows that they were trained on.\n\n", set->rows->count);
+    for (size_t i = 0; i < model_set_model_count(set); i++) {
+        if (model_set_model_count(set) > 1)
+            printf("%sMember %zu of %zu\n", i ? "\n" : "", i + 1, model_set_model_count(set));
+        model_print(model_set_model(set, i), stdout);
     }
     return OK;
 }

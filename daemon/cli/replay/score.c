@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "daemon/engine/lab/frozen.h"
 #include "daemon/engine/monitor.h"
+#include "daemon/engine/predictions.h"
 #include "models/detectors/risk.h"
 
 static const Said *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
@@ -41,7 +41,7 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
     AUTO_FREE char *definition = monitor_definition(outcome->config, index);
     const ModelSet *first =
         monitor->first_set && text_equal(monitor->first_set->definition, definition) ? monitor->first_set : NULL;
-    const Lags lags = first && config->kind == MONITOR_LAB ? lab_policy.lags_of(first) : (Lags){0};
+    const Lags lags = first ? first->lags : (Lags){0};
     AUTO(FrameJob) job = frame_job_create(index, &lags, outcome->results.count);
     job->at_sampling = true;
     job->count = 0;
@@ -55,7 +55,7 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
     frame_job_fill(job, outcome->config, archive);
     if (job->status != OK)
         return fail(error, "%s", job->error.message);
-    AUTO_FREE double *frozen = first && job->count ? lab_frozen_estimates(config, first, job) : NULL;
+    AUTO_FREE double *frozen = first && job->count ? predict_frames(config, first, job) : NULL;
     for (size_t i = 0; i < job->count; i++) {
         const Frame *frame = &job->frames[i];
         const size_t place = (size_t)job->keys[i];

@@ -49,19 +49,13 @@ Prospect what_if_run(const WhatIf *what_if) {
     return prospect;
 }
 
-static Range seen_in(const Dataset *rows, const char *name) {
-    const size_t column = rows ? text_find(name, (const char *const *)rows->input_names, rows->inputs) : NONE;
-    if (column == NONE)
+static Range seen_by(const Monitor *monitor, size_t input) {
+    AUTO(ModelSet) set = model_set_for_monitor(monitor->models, monitor->config);
+    if (!set)
         return (Range){NAN, NAN};
-    AUTO_FREE double *values = column_copy(rows->x, rows->rows, rows->inputs, column);
-    return (Range){quantile_of(values, rows->rows, THIN_TAIL), quantile_of(values, rows->rows, 1 - THIN_TAIL)};
-}
-
-static Range seen_by(const ModelSet *set, const char *name) {
-    Range seen = seen_in(set->rows, name);
-    for (size_t i = 0; i < set->members.count && isnan(seen.low); i++)
-        seen = seen_in(model_rows(set->members.items[i]), name);
-    return seen;
+    const TrainingRows *rows = set->rows;
+    AUTO_FREE double *values = column_copy(rows->features, rows->count, layout_width(&rows->layout), input);
+    return (Range){quantile_of(values, rows->count, THIN_TAIL), quantile_of(values, rows->count, 1 - THIN_TAIL)};
 }
 
 static double step_value(Range range, size_t step) {
@@ -108,7 +102,7 @@ Lever lever_examine(WhatIf *what_if, size_t input, Range allowed) {
     const Monitor *monitor = what_if->monitor;
     const InputConfig *config = &monitor->config->inputs.items[input];
     Lever lever = {.input = input, .now = monitor->frame.features[input], .effect = NAN};
-    lever.trusted = lever.seen = seen_by(monitor->models, config->name);
+    lever.trusted = lever.seen = seen_by(monitor, input);
     if (!(lever.seen.low < lever.seen.high)) {
         snprintf(lever.doubt, sizeof lever.doubt, "the models have not seen it vary");
         return lever;

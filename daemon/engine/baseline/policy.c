@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "daemon/engine/baseline/state.h"
-#include "daemon/engine/baseline/training.h"
 #include "daemon/engine/watch/words.h"
 
 /* Of the tolerated false alerts; the rest is for `novelty`. */
@@ -32,6 +31,9 @@ static const double SUSPECT_EVIDENCE = 0.25;
 /* New conditions are learnt only while the evidence of drift stays under this. */
 static const double HEALTHY_EVIDENCE = 0.75;
 
+/* In units of the scatter. If filling in a missing input adds more error than this, drift is not judged. */
+static const double NEGLIGIBLE_GUESS = 0.2;
+
 void baseline_watch_reset(BaselineWatch *watch) {
     watch->inside = watch->outside = (Cusum){0};
     watch->recent = (Comparison){0};
@@ -53,35 +55,35 @@ static void *create(Monitor *monitor, const json_t *saved, const EnginePast *pas
                              .outside = cusum_from_json(json_object_get(saved, "outside")),
                              .recent = {recent[0], recent[1]},
                              .main_input = NONE};
-    course_start(&watch->course, monitor, json_object_get(saved, "course"));
-    if (!saved || (watch->course.learning && watch->course.chosen))
+    learner_start(&watch->learner, monitor, json_object_get(saved, "course"));
+    if (!saved || watch->learner.phase == BASELINE_REPLACING)
         baseline_watch_reset(watch);
     return watch;
 }
 
 static void destroy(void *self) {
-    course_stop(&((BaselineWatch *)self)->course);
+    learner_stop(&((BaselineWatch *)self)->learner);
     free(self);
 }
 
 static json_t *save(const void *self) {
     const BaselineWatch *watch = self;
     const double recent[] = {watch->recent.measured, watch->recent.expected};
-    return json_pack("{so so so so so so}", "course", course_save(&watch->course), "limit",
+    return json_pack("{so so so so so so}", "course", learner_save(&watch->learner), "limit",
                      limit_watch_save(&watch->limit), "novelty", novelty_watch_save(&watch->novelty), "inside",
                      cusum_to_json(&watch->inside), "outside", cusum_to_json(&watch->outside), "recent",
                      json_from_numbers(recent, COUNT_OF(recent)));
 }
 
 static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *config) {
-    const BaselineNotes *notes = &baseline->notes;
-    const double margin = notes->running >= 7 * DAY ? MARGIN_FOR_LEVEL : MARGIN_IF_SHORT;
-    if (baseline->calibrated)
-        return slow_noise_limits(&notes->noise,
-                                 (Sensitivity){MAX(notes->step, config->period),
+    const FixedPeriod *period = &baseline->set->period;
+    const double margin = period->running >= 7 * DAY ? MARGIN_FOR_LEVEL : MARGIN_IF_SHORT;
+    if (baseline_is_calibrated(baseline))
+        return slow_noise_limits(&period->noise,
+                                 (Sensitivity){MAX(period->step, config->period),
                                                BUDGET_SHARE * config->alerts.false_per_month, margin, LEAST_ALLOWANCE,
-                                               MIN(notes->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
-    if (isnan(notes->scatter.at_from))
+                                               MIN(period->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
+    if (isnan(baseline->set->ensemble->scatter.at_from))
         return (CusumLimits){0};
     return (CusumLimits){PROVISIONAL_ALLOWANCE,
                          PROVISIONAL_ALLOWANCE * PROVISIONAL_TICKS * duration_seconds(config->period),
@@ -90,10 +92,10 @@ static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *con
 
 static void activated(void *self) {
     BaselineWatch *watch = self;
-    course_activated(&watch->course);
-    const Baseline *baseline = watch->course.baseline;
+    learner_activated(&watch->learner);
+    const Baseline *baseline = watch->learner.baseline;
     watch->limits = baseline ? limits_for(baseline, watch->monitor->config) : (CusumLimits){0};
-    const Duration brief = baseline && baseline->calibrated ? baseline->notes.running / BRIEFEST_PARTS : NEVER;
+    const Duration brief = baseline_is_calibrated(baseline) ? baseline->set->period.running / BRIEFEST_PARTS : NEVER;
     alert_hasten(watch->drift, brief);
     alert_hasten(watch->novelty.alert, brief);
     watch->main_input = baseline ? baseline_main_input(baseline) : NONE;
@@ -101,19 +103,18 @@ static void activated(void *self) {
 
 static void reviewed(void *self, const Round *round) {
     BaselineWatch *watch = self;
-    course_reviewed(&watch->course, round);
-    if (watch->extending && round->verdict == VERDICT_INSTALLED) {
+    if (watch->learner.job == JOB_EXTENSION && round->verdict == VERDICT_INSTALLED) {
         novelty_watch_relent(&watch->novelty);
         watch->outside = (Cusum){0};
     }
-    watch->extending = false;
+    learner_reviewed(&watch->learner, round);
 }
 
-static void expect(const Baseline *baseline, const Frame *frame, Estimate *estimate) {
-    estimate->value = baseline_expect(baseline, frame->features, baseline_product_code(frame));
-    const double scatter = scatter_at(&baseline->notes.scatter, estimate->value);
-    estimate->low = estimate->value + baseline->notes.low * scatter;
-    estimate->high = estimate->value + baseline->notes.high * scatter;
+/* A baseline never observes, so it has no bias to report. */
+static Prediction expect(const Baseline *baseline, const Frame *frame, Estimate *estimate) {
+    const Prediction prediction = predict_frame(baseline->predictor, frame, DEVIATION_EXACT, estimate);
+    estimate->bias = NAN;
+    return prediction;
 }
 
 static void describe_drift(const BaselineWatch *watch, const Estimate *estimate, double scatter) {
@@ -153,12 +154,11 @@ static void judge_drift(BaselineWatch *watch, const Estimate *estimate, double s
 }
 
 /* A residual counts towards drift only in conditions that the baseline knows. Elsewhere it can only hasten novelty. */
-static void judge(BaselineWatch *watch, const Estimate *estimate, NoveltySight *sight) {
+static void judge(BaselineWatch *watch, const Estimate *estimate, double scatter, NoveltySight *sight) {
     const Time now = watch->monitor->now;
     const double seconds = duration_seconds(watch->monitor->config->period);
-    const double scatter = scatter_at(&watch->course.baseline->notes.scatter, estimate->value);
     const double residual =
-        CLAMP((estimate->measured - estimate->value) / scatter, -BASELINE_LARGEST_RESIDUAL, BASELINE_LARGEST_RESIDUAL);
+        CLAMP((estimate->measured - estimate->value) / scatter, -LARGEST_RESIDUAL, LARGEST_RESIDUAL);
     if (sight->familiarity == FAMILIAR) {
         cusum_add(&watch->inside, &watch->limits, residual, seconds, now);
         cusum_add(&watch->outside, &watch->limits, 0, seconds, now);
@@ -178,40 +178,46 @@ static void set_state(Estimate *estimate, MonitorState state, const char *reason
     snprintf(estimate->reason, sizeof estimate->reason, "%s", reason);
 }
 
-static void compare_with_old(Course *course, const Estimate *estimate) {
-    if (course->learning && estimate->time >= course->span.from && estimate->time <= course->span.to) {
+static void compare_with_old(BaselineLearner *learner, const Estimate *estimate) {
+    if (learner->phase != BASELINE_LEARNT && estimate->time >= learner->period.from &&
+        estimate->time <= learner->period.to) {
         const double weight =
-            1 / fmax(1, (double)course->baseline->notes.step / (double)course->monitor->config->period);
-        course->after.measured += weight * estimate->measured;
-        course->after.expected += weight * estimate->value;
+            1 / fmax(1, (double)learner->baseline->set->period.step / (double)learner->monitor->config->period);
+        learner->after.measured += weight * estimate->measured;
+        learner->after.expected += weight * estimate->value;
     }
 }
 
 static void tick(void *self, const Frame *frame, Estimate *estimate) {
     BaselineWatch *watch = self;
-    const Baseline *baseline = watch->course.baseline;
-    const bool current = course_is_current(&watch->course), usable = estimate->state == STATE_OK;
+    const Baseline *baseline = watch->learner.baseline;
+    const bool current = learner_is_current(&watch->learner), usable = estimate->state == STATE_OK;
+    Prediction prediction = {0};
     if (baseline && estimate->state != STATE_STOPPED && estimate->state != STATE_NO_DATA)
-        expect(baseline, frame, estimate);
-    const bool comparable = baseline && frame->line == LINE_RUNNING && isfinite(estimate->value - estimate->measured);
+        prediction = expect(baseline, frame, estimate);
+    const bool comparable = baseline && frame->line == LINE_RUNNING && isfinite(estimate->value - estimate->measured) &&
+                            (prediction.guessed == 0 || prediction.guessed < NEGLIGIBLE_GUESS * prediction.deviation);
+    const ModelQuery query = frame_query(frame);
     NoveltySight sight = {0};
     if (comparable)
-        sight = (NoveltySight){baseline->experience, baseline->wide, baseline_familiarity(baseline), 0, false};
+        sight = (NoveltySight){.experience = baseline->experience,
+                               .row = baseline->conditions,
+                               .familiarity = baseline_familiarity(baseline, &query)};
     if (comparable && !current && sight.familiarity < NOVEL)
-        compare_with_old(&watch->course, estimate);
+        compare_with_old(&watch->learner, estimate);
     if (comparable && current && watch->limits.threshold > 0)
-        judge(watch, estimate, &sight);
+        judge(watch, estimate, prediction.deviation, &sight);
     else
         alert_report(watch->drift, watch->monitor->now, CONDITION_UNKNOWN, NAN);
     novelty_watch_tick(&watch->novelty, watch->monitor, estimate, comparable && current ? &sight : NULL);
     limit_watch_tick(&watch->limit, watch->monitor, frame, estimate);
 
     const bool drifting = alert_is_open(watch->drift) || watch->inside.tripped;
-    course_tick(&watch->course,
-                (CourseTick){.usable = usable,
-                             .unfamiliar = sight.familiarity != FAMILIAR,
-                             .healthy = !drifting && cusum_evidence(&watch->inside, &watch->limits) < HEALTHY_EVIDENCE,
-                             .drifting = drifting});
+    learner_tick(&watch->learner, (LearnerTick){.usable = usable,
+                                                .unfamiliar = sight.familiarity != FAMILIAR,
+                                                .healthy = !drifting && cusum_evidence(&watch->inside, &watch->limits) <
+                                                                            HEALTHY_EVIDENCE,
+                                                .drifting = drifting});
     if (usable && !current) {
         estimate->state = STATE_LEARNING;
         baseline_explain_wait(watch, estimate->reason, sizeof estimate->reason);
@@ -222,17 +228,18 @@ static void tick(void *self, const Frame *frame, Estimate *estimate) {
 
 static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
     const BaselineWatch *watch = self;
-    const Baseline *baseline = watch->course.baseline;
+    const Baseline *baseline = watch->learner.baseline;
     estimate->value = estimate->low = estimate->high = NAN;
-    if (!course_is_current(&watch->course)) {
+    if (!learner_is_current(&watch->learner)) {
         estimate->state = STATE_LEARNING;
         baseline_explain_wait(watch, estimate->reason, sizeof estimate->reason);
         return;
     }
+    const ModelQuery query = frame_query(frame);
     expect(baseline, frame, estimate);
     if (isnan(estimate->value))
         set_state(estimate, STATE_NO_DATA, "an input is missing");
-    else if (baseline_familiarity(baseline) != FAMILIAR)
+    else if (baseline_familiarity(baseline, &query) != FAMILIAR)
         set_state(estimate, STATE_DEGRADED, "the conditions are outside the baseline");
     else
         set_state(estimate, STATE_OK, "");
@@ -240,40 +247,23 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
 
 static void status(const void *self, json_t *object) {
     const BaselineWatch *watch = self;
-    const Baseline *baseline = watch->course.baseline;
+    const Baseline *baseline = watch->learner.baseline;
     const bool estimates = baseline && !isnan(watch->monitor->estimate.value);
-    json_object_set_new(object, "influences",
-                        estimates ? baseline_influences(baseline, watch->monitor->config, &watch->monitor->frame)
-                                  : json_array());
+    add_prediction_details(estimates ? baseline->predictor : NULL, watch->monitor->config, &watch->monitor->frame,
+                           object);
     json_object_set_new(object, "baseline", baseline_summary(watch));
 }
 
-static json_t *explain(const MonitorConfig *config, const ModelSet *set, const Frame *frame) {
-    AUTO(Dataset) columns = baseline_rows_create(config, 0);
-    AUTO(Baseline) baseline = baseline_create((ModelSet *)set, columns);
-    json_t *members = json_array();
-    baseline_expect(baseline, frame->features, baseline_product_code(frame));
-    for (size_t m = 0; m < set->members.count; m++)
-        json_array_append_new(members, json_pack("{ss so}", "name", method_name(model_method(set->members.items[m])),
-                                                 "estimate", json_from_number(baseline_member_says(baseline, m))));
-    return json_pack("{so so}", "members", members, "influences", baseline_influences(baseline, config, frame));
-}
-
 static void frames(void *self, const FrameJob *job) {
-    course_frames(&((BaselineWatch *)self)->course, job);
+    learner_frames(&((BaselineWatch *)self)->learner, job);
 }
 
 static void history_changed(void *self) {
-    course_history_changed(&((BaselineWatch *)self)->course);
+    learner_history_changed(&((BaselineWatch *)self)->learner);
 }
 
 static Status request(void *self, const json_t *asked, json_t *reply, Error *error) {
     return baseline_request(self, asked, reply, error);
-}
-
-static Lags lags_of(const ModelSet *set) {
-    (void)set;
-    return (Lags){0};
 }
 
 const MonitorPolicy baseline_policy = {.create = create,
@@ -286,7 +276,4 @@ const MonitorPolicy baseline_policy = {.create = create,
                                        .history_changed = history_changed,
                                        .request = request,
                                        .status = status,
-                                       .what_if = what_if,
-                                       .train = baseline_train,
-                                       .lags_of = lags_of,
-                                       .explain = explain};
+                                       .what_if = what_if};

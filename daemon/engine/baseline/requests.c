@@ -3,32 +3,32 @@
 
 #include "daemon/engine/baseline/state.h"
 
-static const char *state_of(const Course *course) {
-    if (course->learning)
+static const char *state_of(const BaselineLearner *learner) {
+    if (learner->phase != BASELINE_LEARNT)
         return "learning";
-    return course_is_current(course) ? "learnt" : "awaiting_approval";
+    return learner_is_current(learner) ? "learnt" : "awaiting_approval";
 }
 
 json_t *baseline_summary(const BaselineWatch *watch) {
-    const Course *course = &watch->course;
-    const bool judges = course_is_current(course) && watch->limits.threshold > 0;
-    return json_pack("{ss so so so so so so so}", "state", state_of(course), "from", json_from_time(course->span.from),
-                     "to", json_from_time(course->span.to), "progress",
-                     json_real(course->learning ? course_progress(course) : 1), "before_percent",
-                     json_from_number(comparison_percent(course->before)), "after_percent",
-                     json_from_number(comparison_percent(course->after)), "now_percent",
+    const BaselineLearner *learner = &watch->learner;
+    const bool judges = learner_is_current(learner) && watch->limits.threshold > 0;
+    return json_pack("{ss so so so so so so so}", "state", state_of(learner), "from",
+                     json_from_time(learner->period.from), "to", json_from_time(learner->period.to), "progress",
+                     json_real(learner->phase != BASELINE_LEARNT ? learner_progress(learner) : 1), "before_percent",
+                     json_from_number(comparison_percent(learner->before)), "after_percent",
+                     json_from_number(comparison_percent(learner->after)), "now_percent",
                      json_from_number(judges ? comparison_percent(watch->recent) : (double)NAN), "evidence",
                      json_from_number(judges ? cusum_evidence(&watch->inside, &watch->limits) : (double)NAN));
 }
 
 void baseline_explain_wait(const BaselineWatch *watch, char *reason, size_t size) {
-    const Course *course = &watch->course;
-    if (!course->learning)
+    const BaselineLearner *learner = &watch->learner;
+    if (learner->phase == BASELINE_LEARNT)
         snprintf(reason, size, "the new baseline is not in use yet: it awaits approval, or the old one is pinned");
-    else if (course->obstacle)
-        snprintf(reason, size, "cannot learn the baseline: %s", course->obstacle);
+    else if (learner->obstacle)
+        snprintf(reason, size, "cannot learn the baseline: %s", learner->obstacle);
     else
-        snprintf(reason, size, "learning the baseline: %d%%", (int)(100 * course_progress(course)));
+        snprintf(reason, size, "learning the baseline: %d%%", (int)(100 * learner_progress(learner)));
 }
 
 static ShortText percent_text(Comparison comparison) {
@@ -40,21 +40,22 @@ static ShortText percent_text(Comparison comparison) {
 }
 
 static char *standing_text(const BaselineWatch *watch) {
-    const Course *course = &watch->course;
-    if (course->learning || !course_is_current(course)) {
+    const BaselineLearner *learner = &watch->learner;
+    if (learner->phase != BASELINE_LEARNT || !learner_is_current(learner)) {
         char reason[200];
         baseline_explain_wait(watch, reason, sizeof reason);
         return text_copy(reason);
     }
-    return text_format("baseline of %s to %s; against it the measurement is now %s", time_local(course->span.from).text,
-                       time_local(course->span.to).text, percent_text(watch->recent).text);
+    return text_format("baseline of %s to %s; against it the measurement is now %s",
+                       time_local(learner->period.from).text, time_local(learner->period.to).text,
+                       percent_text(watch->recent).text);
 }
 
-static char *before_and_after(const Course *course) {
-    if (course->before.expected == 0 && course->after.expected == 0)
+static char *before_and_after(const BaselineLearner *learner) {
+    if (learner->before.expected == 0 && learner->after.expected == 0)
         return text_copy("");
-    return text_format(". Against the previous baseline: before, %s; after, %s", percent_text(course->before).text,
-                       percent_text(course->after).text);
+    return text_format(". Against the previous baseline: before, %s; after, %s", percent_text(learner->before).text,
+                       percent_text(learner->after).text);
 }
 
 static Status answer(const BaselineWatch *watch, json_t *reply, char *text) {
@@ -67,16 +68,16 @@ static Status answer(const BaselineWatch *watch, json_t *reply, char *text) {
 
 static Status show(const BaselineWatch *watch, json_t *reply) {
     AUTO_FREE char *standing = standing_text(watch);
-    AUTO_FREE char *change = before_and_after(&watch->course);
+    AUTO_FREE char *change = before_and_after(&watch->learner);
     return answer(watch, reply, text_format("%s%s", standing, change));
 }
 
-static Status check_span(const Monitor *monitor, Span span, Error *error) {
-    if (span.from >= span.to)
+static Status check_period(const Monitor *monitor, TimeRange period, Error *error) {
+    if (period.from >= period.to)
         return refuse(error, "%s: the period must start before it ends", monitor->config->name);
-    if (span.to < NEVER && span.to - span.from < BASELINE_FEWEST_ROWS * monitor->config->period)
+    if (period.to < NEVER && period.to - period.from < FEWEST_FIXED_ROWS * monitor->config->period)
         return refuse(error, "%s: the period must last at least %s", monitor->config->name,
-                      duration_text(BASELINE_FEWEST_ROWS * monitor->config->period).text);
+                      duration_text(FEWEST_FIXED_ROWS * monitor->config->period).text);
     return OK;
 }
 
@@ -84,23 +85,23 @@ static Status start(BaselineWatch *watch, const json_t *request, json_t *reply, 
     const Monitor *monitor = watch->monitor;
     const Duration learn = monitor->config->baseline.learn;
     const Time to = json_get_integer(request, "to", NEVER);
-    const Span span = {json_get_integer(request, "from", to <= monitor->now ? to - learn : monitor->now), to};
-    TRY(check_span(monitor, span, error));
-    course_begin(&watch->course, span, watch->recent);
+    const TimeRange period = {json_get_integer(request, "from", to <= monitor->now ? to - learn : monitor->now), to};
+    TRY(check_period(monitor, period, error));
+    learner_begin(&watch->learner, period, watch->recent);
     baseline_watch_reset(watch);
-    AUTO_FREE char *until = span.to < NEVER ? text_format("to %s", time_local(span.to).text)
-                                            : text_format("for %s of running", duration_text(learn).text);
-    AUTO_FREE char *change = span.from < monitor->now ? text_copy("") : before_and_after(&watch->course);
+    AUTO_FREE char *until = period.to < NEVER ? text_format("to %s", time_local(period.to).text)
+                                              : text_format("for %s of running", duration_text(learn).text);
+    AUTO_FREE char *change = period.from < monitor->now ? text_copy("") : before_and_after(&watch->learner);
     return answer(watch, reply,
                   text_format("learning a new baseline from %s %s; drift is not judged until then%s",
-                              time_local(span.from).text, until, change));
+                              time_local(period.from).text, until, change));
 }
 
 static Status check_idle(const BaselineWatch *watch, Error *error) {
     const char *name = watch->monitor->config->name;
-    if (watch->course.learning)
+    if (watch->learner.phase != BASELINE_LEARNT)
         return refuse(error, "%s is still learning its baseline", name);
-    if (watch->course.fetching || watch->monitor->training)
+    if (watch->learner.job != JOB_NONE || watch->monitor->training)
         return refuse(error, "%s is being trained; try again in a moment", name);
     return OK;
 }
@@ -108,7 +109,7 @@ static Status check_idle(const BaselineWatch *watch, Error *error) {
 static Status extend(BaselineWatch *watch, const json_t *request, json_t *reply, Error *error) {
     const Monitor *monitor = watch->monitor;
     TRY(check_idle(watch, error));
-    if (!course_is_current(&watch->course) || !watch->course.baseline->calibrated)
+    if (!learner_is_current(&watch->learner) || !baseline_is_calibrated(watch->learner.baseline))
         return refuse(error, "%s has no baseline in use to extend", monitor->config->name);
     if (alert_is_open(watch->drift) && !json_object_get(request, "from"))
         return refuse(error,
@@ -116,18 +117,17 @@ static Status extend(BaselineWatch *watch, const json_t *request, json_t *reply,
                       "healthy, or start a new baseline after the repair",
                       monitor->config->name);
     const Time to = MIN(json_get_integer(request, "to", monitor->now), monitor->now);
-    const Span span = {json_get_integer(request, "from", to - monitor->config->baseline.learn), to};
-    TRY(check_span(monitor, span, error));
-    watch->extending = true;
-    course_extend(&watch->course, span);
+    const TimeRange period = {json_get_integer(request, "from", to - monitor->config->baseline.learn), to};
+    TRY(check_period(monitor, period, error));
+    learner_extend(&watch->learner, period);
     return answer(watch, reply,
-                  text_format("adding the conditions of %s to %s that the baseline lacks", time_local(span.from).text,
-                              time_local(span.to).text));
+                  text_format("adding the conditions of %s to %s that the baseline lacks", time_local(period.from).text,
+                              time_local(period.to).text));
 }
 
 static Status retrain(BaselineWatch *watch, json_t *reply, Error *error) {
     TRY(check_idle(watch, error));
-    course_relearn(&watch->course);
+    learner_relearn(&watch->learner);
     return answer(watch, reply, text_copy("retraining on the baseline's own period and what was added to it"));
 }
 

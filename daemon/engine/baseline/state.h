@@ -1,13 +1,13 @@
 /* What policy.c and requests.c share. */
 #pragma once
 
-#include "daemon/engine/baseline/course.h"
+#include "daemon/engine/baseline/learning.h"
 #include "daemon/engine/watch/limit.h"
 #include "daemon/engine/watch/novelty.h"
 
 typedef struct {
     Monitor *monitor;
-    Course course;
+    BaselineLearner learner;
     LimitWatch limit;
     NoveltyWatch novelty;
     Alert *drift;
@@ -16,7 +16,6 @@ typedef struct {
     Cusum outside;      /* in all others */
     Comparison recent;  /* fading */
     size_t main_input;
-    bool extending; /* by request */
 } BaselineWatch;
 
 /* Forgets what was found against the old baseline. */

@@ -1,91 +1,89 @@
-/* The policy of a monitor whose target the lab measures. The book joins results to frames, the fold keeps a soft sensor
- * up to date with them, and the rounds decide when to retrain. */
-#include "daemon/engine/lab/answers.h"
+/* The policy of a monitor whose target the lab measures. The result log joins results to frames, the live model keeps a
+ * predictor up to date with them, and the rounds decide when to retrain. */
 #include "daemon/engine/lab/doubt.h"
 #include "daemon/engine/lab/rounds.h"
+#include "daemon/engine/predictions.h"
 #include "daemon/engine/watch/lab.h"
 
 typedef struct {
     Monitor *monitor;
-    LabBook *book;
-    LabFold fold;
+    ResultLog *results;
+    LiveModel model;
     LabRounds rounds;
     LabWatch *watch;
     size_t needed;
     bool frame_fits; /* the monitor's latest frame has its present lags */
-    bool watching;   /* the watch is asking, and it has no use for an interval, which is most of the cost */
-    bool restepping; /* the book has left the models' lags, for a training under new ones */
-
-    bool rereading; /* the history changed, and this was the book before */
-    uint64_t fingerprint;
 } LabMonitor;
 
 static bool models_fix_lags(const LabMonitor *lab) {
-    return lab->fold.set && lab->fold.set->lags.count;
+    return lab->model.set && lab->model.set->lags.count;
 }
 
-/* True if the book's step had to change. */
+/* True if the log's step had to change. */
 static bool adjust_step(LabMonitor *lab) {
-    const Duration wanted = lab_book_step(lab->book);
-    if (lab->book->lags.step && !lab_step_is_off(lab->book->lags.step, wanted))
+    const Duration wanted = result_log_step(lab->results);
+    if (lab->results->lags.step && !lab_step_is_off(lab->results->lags.step, wanted))
         return false;
     const Lags lags = lab_lags(lab->monitor->config, wanted);
-    lab_book_use_lags(lab->book, &lags);
+    result_log_use_lags(lab->results, &lags);
     return true;
 }
 
+static bool is_busy(const LabMonitor *lab) {
+    return lab->results->jobs_out || lab->model.rebuilding;
+}
+
+/* The log leaves the models' lags only for a training under new ones. */
 static void settle_lags(LabMonitor *lab) {
-    if (models_fix_lags(lab) && !lab->restepping)
-        lab_book_use_lags(lab->book, &lab->fold.set->lags);
-    else if (!models_fix_lags(lab) && !lab->monitor->training)
+    const RoundState state = lab->rounds.state;
+    if (models_fix_lags(lab) && state != ROUND_NEW_LAGS && !round_has_job(state))
+        result_log_use_lags(lab->results, &lab->model.set->lags);
+    else if (!models_fix_lags(lab) && !round_has_job(state))
         adjust_step(lab);
-    const Lags *lags = models_fix_lags(lab) ? &lab->fold.set->lags : &lab->book->lags;
-    lab->frame_fits &= lab_lags_equal(lags, &lab->monitor->lags);
+    const Lags *lags = models_fix_lags(lab) ? &lab->model.set->lags : &lab->results->lags;
+    lab->frame_fits &= lags_equal(lags, &lab->monitor->lags);
     lab->monitor->lags = *lags;
 }
 
 static void show_results(const LabMonitor *lab) {
-    WatchedResult results[WATCHED_RESULTS];
+    WatchedResult watched[WATCHED_RESULTS];
     size_t first = WATCHED_RESULTS;
-    for (size_t i = lab->book->entries.count; first && i-- > 0;) {
-        const LabEntry *entry = &lab->book->entries.items[i];
-        const Verified *said = &entry->verified;
+    for (size_t i = lab->results->entries.count; first && i-- > 0;) {
+        const LabEntry *entry = &lab->results->entries.items[i];
+        const Hindcast *said = &entry->observation.hindcast;
         if (entry->standing <= LAB_HELD)
-            results[--first] = (WatchedResult){.id = entry->id,
+            watched[--first] = (WatchedResult){.id = entry->id,
                                                .sampled = entry->sampled,
                                                .reported = entry->reported,
                                                .value = entry->value,
-                                               .estimate = said->estimate,
-                                               .uncorrected = said->estimate - said->moving,
+                                               .estimate = said->value,
+                                               .uncorrected = said->value - said->drift,
                                                .held = entry->standing == LAB_HELD,
-                                               .product = lab_entry_product(lab->book, entry)};
+                                               .product = lab_entry_product(lab->results, entry)};
     }
-    lab_watch_results(lab->watch, results + first, WATCHED_RESULTS - first);
+    lab_watch_results(lab->watch, watched + first, WATCHED_RESULTS - first);
 }
 
 static void consider_training(LabMonitor *lab) {
-    if (!lab_rounds_due(&lab->rounds, lab->book, &lab->fold, lab_watch_disagrees(lab->watch)))
+    if (!lab_rounds_due(&lab->rounds, lab->results, &lab->model, lab_watch_disagrees(lab->watch)))
         return;
     /* Rows that came with the models would lose their lags under another step. */
-    const bool mostly_own = 2 * lab_book_usable(lab->book) > lab_training_rows(lab->book, &lab->fold);
-    if (!lab->restepping && !lab->monitor->pinned && mostly_own && adjust_step(lab)) {
-        lab->restepping = lab->rounds.owed = true;
+    const bool mostly_own = 2 * result_log_usable(lab->results) > lab_training_rows(lab->results, &lab->model);
+    if (lab->rounds.state != ROUND_NEW_LAGS && !lab->monitor->pinned && mostly_own && adjust_step(lab)) {
+        lab_rounds_note(&lab->rounds, ROUND_ON_LAGS_CHANGED);
         return;
     }
-    lab_rounds_begin(&lab->rounds, lab->monitor, lab->book, &lab->fold);
+    lab_rounds_begin(&lab->rounds, lab->monitor, lab->results, &lab->model);
 }
 
-/* Brings all else in line with the book and the models. */
+/* Brings all else in line with the result log and the models. */
 static void catch_up(LabMonitor *lab) {
     settle_lags(lab);
-    lab->rounds.owed |= lab_fold_update(&lab->fold, lab->book) && lab->fold.fallen;
-    lab->needed = lab_results_needed(lab->book, &lab->fold);
-    if (lab->book->jobs_out)
-        return;
-    if (lab->rereading && lab->fingerprint != lab_book_fingerprint(lab->book))
-        lab->rounds.owed = true;
-    lab->rereading = false;
-    show_results(lab);
+    if (live_model_update(&lab->model, lab->results))
+        lab_rounds_note(&lab->rounds, ROUND_ON_RETUNE_WANTED);
+    lab->needed = lab_results_needed(lab->results, &lab->model);
+    if (!is_busy(lab))
+        show_results(lab);
 }
 
 static void react(LabMonitor *lab) {
@@ -96,14 +94,14 @@ static void react(LabMonitor *lab) {
 static void *create(Monitor *monitor, const json_t *saved, const EnginePast *past) {
     LabMonitor *lab = NEW(LabMonitor, 1);
     *lab = (LabMonitor){.monitor = monitor,
-                        .book = lab_book_create(monitor, past),
+                        .results = result_log_create(monitor, past),
                         .rounds = lab_rounds_start(json_object_get(saved, "rounds"), monitor->now),
                         .watch = lab_watch_create(monitor, json_object_get(saved, "watch"))};
     const PastModels *models = past->models ? &past->models[monitor->index] : &(PastModels){0};
-    const Lags lags = lab_lags_from_json(json_object_get(saved, "lags"));
+    const Lags lags = lags_from_json(json_object_get(saved, "lags"));
     if (lags.step) {
         const Lags present = lab_lags(monitor->config, lags.step);
-        lab_book_use_lags(lab->book, &present);
+        result_log_use_lags(lab->results, &present);
     }
     if (!models->stored && !models->preloaded)
         catch_up(lab);
@@ -113,58 +111,80 @@ static void *create(Monitor *monitor, const json_t *saved, const EnginePast *pas
 static void destroy(void *self) {
     LabMonitor *lab = self;
     lab_watch_destroy(lab->watch);
-    lab_fold_clear(&lab->fold);
-    lab_book_destroy(lab->book);
+    live_model_clear(&lab->model);
+    result_log_destroy(lab->results);
     free(lab);
 }
 
 static json_t *save(const void *self) {
     const LabMonitor *lab = self;
-    return json_pack("{so so so}", "lags", lab_lags_to_json(&lab->book->lags), "rounds", lab_rounds_save(&lab->rounds),
+    return json_pack("{so so so}", "lags", lags_to_json(&lab->results->lags), "rounds", lab_rounds_save(&lab->rounds),
                      "watch", lab_watch_save(lab->watch));
 }
 
 static void say_learning(const LabMonitor *lab, Estimate *estimate) {
     estimate->state = STATE_LEARNING;
-    if (lab->needed && !lab->book->jobs_out)
+    if (lab->needed && !lab->results->jobs_out)
         snprintf(estimate->reason, sizeof estimate->reason, "needs %zu more lab result%s before it can train",
                  lab->needed, lab->needed == 1 ? "" : "s");
-    else if (lab->monitor->training || lab->book->jobs_out)
+    else if (lab->monitor->training || lab->results->jobs_out)
         strcpy(estimate->reason, lab->monitor->training ? "training its models" : "reading the lab results' history");
     else
         strcpy(estimate->reason, "has enough lab results, but no models in use: see `millwatch models`");
+}
+
+/* Worsens the estimate's state, and adds to its reason, where there is cause. */
+static void predict(const LabMonitor *lab, const Frame *frame, DeviationEffort effort, Estimate *estimate) {
+    const Prediction prediction = predict_frame(lab->model.predictor, frame, effort, estimate);
+    estimate->state = isnan(prediction.value) ? STATE_NO_DATA : estimate->state;
+    const size_t wanted = predictor_observations_to_calibrate(lab->model.predictor);
+    if (wanted && estimate->state == STATE_OK)
+        estimate_add_reason(estimate, text_format("the interval is not calibrated yet: it needs %zu more lab result%s",
+                                                  wanted, wanted == 1 ? "" : "s"));
+    if (prediction.far_input != NONE)
+        estimate_add_reason(estimate, text_format("%s is far outside what the models have seen",
+                                                  lab->monitor->config->inputs.items[prediction.far_input].name));
+    if (prediction.new_product)
+        estimate_add_reason(estimate, *frame->product
+                                          ? text_format("there is no lab result for product %s yet", frame->product)
+                                          : text_copy("the product is not known"));
+    if (estimate->state == STATE_OK && (prediction.far_input != NONE || prediction.new_product))
+        estimate->state = STATE_DEGRADED;
 }
 
 static void tick(void *self, const Frame *frame, Estimate *estimate) {
     LabMonitor *lab = self;
     lab->frame_fits = true;
     if (estimate->state != STATE_NO_DATA && estimate->state != STATE_STOPPED) {
-        if (lab->fold.sensor)
-            lab_answer_estimate(lab->fold.sensor, lab->monitor->config, frame, AT_A_TICK, estimate);
+        if (lab->model.predictor)
+            predict(lab, frame, DEVIATION_RECENT, estimate);
         else
             say_learning(lab, estimate);
     }
     if (lab->monitor->now >= lab->rounds.next_look)
         consider_training(lab);
-    lab->watching = true;
     lab_watch_tick(lab->watch, frame, estimate);
-    lab->watching = false;
 }
 
 static void frames(void *self, const FrameJob *job) {
     LabMonitor *lab = self;
-    lab_book_take_frames(lab->book, job);
+    if (job->task.run)
+        live_model_rebuilt(&lab->model, lab->results, job);
+    else if (result_log_take_frames(lab->results, job))
+        lab_rounds_note(&lab->rounds, ROUND_ON_RETUNE_WANTED);
     react(lab);
 }
 
 static void activated(void *self) {
     LabMonitor *lab = self;
-    lab_fold_use(&lab->fold, lab->monitor->config, lab->monitor->models);
-    lab->restepping = false;
+    live_model_use(&lab->model, lab->monitor->config, lab->monitor->models);
+    lab_rounds_note(&lab->rounds, ROUND_ON_MODELS_CHANGED);
+    if (models_fix_lags(lab))
+        result_log_use_lags(lab->results, &lab->model.set->lags);
     catch_up(lab);
-    lab_watch_experience(lab->watch, lab->fold.set ? lab_set_experience(lab->fold.set) : NULL);
+    lab_watch_experience(lab->watch, lab->model.set ? model_set_experience(lab->model.set) : NULL);
     /* The models are void, so what earlier rounds saw has to be learnt again. */
-    if (!lab->fold.set)
+    if (!lab->model.set)
         lab->rounds.judged = 0;
     lab->rounds.next_look = NO_TIME;
 }
@@ -172,9 +192,9 @@ static void activated(void *self) {
 static void reviewed(void *self, const Round *round) {
     LabMonitor *lab = self;
     lab_rounds_end(&lab->rounds, lab->monitor, round->verdict);
-    lab->restepping = false;
     /* A result was withdrawn while the job was out. */
-    lab->rounds.owed |= round->verdict == VERDICT_INSTALLED && lab->fold.fallen;
+    if (round->verdict == VERDICT_INSTALLED && lab->model.invalid)
+        lab_rounds_note(&lab->rounds, ROUND_ON_RETUNE_WANTED);
     if (round->verdict != VERDICT_INSTALLED)
         catch_up(lab);
     lab->rounds.next_look = NO_TIME;
@@ -182,18 +202,16 @@ static void reviewed(void *self, const Round *round) {
 
 static void history_changed(void *self) {
     LabMonitor *lab = self;
-    if (!lab->rereading)
-        lab->fingerprint = lab_book_fingerprint(lab->book);
-    lab->rereading = true;
-    lab_book_fetch_again(lab->book);
+    if (result_log_fetch_again(lab->results))
+        lab_rounds_note(&lab->rounds, ROUND_ON_RETUNE_WANTED);
     react(lab);
 }
 
 static void lab_result(void *self, const LabResult *result) {
     LabMonitor *lab = self;
-    lab_book_enter(lab->book, result);
+    result_log_enter(lab->results, result);
     /* A new result changes nothing until its frame is here. */
-    if (result->standing != LAB_ACCEPTED || !lab->book->jobs_out)
+    if (result->standing != LAB_ACCEPTED || !lab->results->jobs_out)
         catch_up(lab);
     /* Not at once: a correction comes as two entries. */
     lab->rounds.next_look = NO_TIME;
@@ -201,16 +219,17 @@ static void lab_result(void *self, const LabResult *result) {
 
 static char *doubt(const void *self, const LabResult *result) {
     const LabMonitor *lab = self;
-    const LabSet *set = lab->fold.set;
+    const ModelSet *set = lab->model.set;
     NumberList earlier = {0};
-    for (size_t i = 0; i < lab->book->entries.count; i++) {
-        const LabEntry *entry = &lab->book->entries.items[i];
-        if (entry->standing == LAB_ACCEPTED && entry->id != result->replaces && !lab_set_find(set, entry->verified.key))
+    for (size_t i = 0; i < lab->results->entries.count; i++) {
+        const LabEntry *entry = &lab->results->entries.items[i];
+        if (entry->standing == LAB_ACCEPTED && entry->id != result->replaces &&
+            !live_model_find(&lab->model, entry->observation.key))
             PUSH(earlier, entry->value);
     }
-    for (size_t row = 0; set && row < set->rows->rows; row++)
-        if (lab->fold.standing[row])
-            PUSH(earlier, evidence_results(set->rows)[row].value);
+    for (size_t row = 0; set && row < set->rows->count; row++)
+        if (lab->model.valid[row])
+            PUSH(earlier, set->rows->observations[row].value);
     const Estimate *now = &lab->monitor->estimate;
     char *text =
         lab_result_doubt(lab->monitor->config, result, earlier.items, earlier.count, (Range){now->low, now->high});
@@ -223,11 +242,11 @@ static Status request(void *self, const json_t *asked, json_t *reply, Error *err
     const char *name = lab->monitor->config->name;
     if (!text_equal(json_get_text(asked, "command"), "retrain"))
         return refuse(error, "%s follows the lab, so it has no baseline", name);
-    if (lab->needed && !lab->book->jobs_out)
+    if (lab->needed && !lab->results->jobs_out)
         return refuse(error, "%s needs %zu more lab result%s before it can train", name, lab->needed,
                       lab->needed == 1 ? "" : "s");
     const bool busy = lab->monitor->training;
-    lab->rounds.owed = true;
+    lab_rounds_note(&lab->rounds, ROUND_ON_RETUNE_WANTED);
     lab->rounds.not_before = NO_TIME;
     consider_training(lab);
     json_object_set_new(reply, "message",
@@ -240,11 +259,11 @@ static void status(const void *self, json_t *object) {
     const LabMonitor *lab = self;
     const Monitor *monitor = lab->monitor;
     const bool answering = monitor->estimate.state != STATE_NO_DATA && !isnan(monitor->estimate.value);
-    lab_answer_details(answering && lab->frame_fits ? lab->fold.sensor : NULL, monitor->config, &monitor->frame,
-                       object);
+    add_prediction_details(answering && lab->frame_fits ? lab->model.predictor : NULL, monitor->config, &monitor->frame,
+                           object);
     json_object_set_new(object, "results",
-                        json_pack("{sI sI sI}", "usable", (json_int_t)lab_book_usable(lab->book), "needed",
-                                  (json_int_t)lab->needed, "since_training", (json_int_t)lab->fold.learnt.count));
+                        json_pack("{sI sI sI}", "usable", (json_int_t)result_log_usable(lab->results), "needed",
+                                  (json_int_t)lab->needed, "since_training", (json_int_t)lab->model.observed.count));
 }
 
 static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
@@ -252,7 +271,7 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
     estimate->state = STATE_OK;
     estimate->reason[0] = '\0';
     estimate->value = estimate->low = estimate->high = estimate->bias = NAN;
-    if (!lab->fold.sensor) {
+    if (!lab->model.predictor) {
         say_learning(lab, estimate);
         return;
     }
@@ -261,17 +280,21 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
         strcpy(estimate->reason, "the models have just changed: ask again in a moment");
         return;
     }
-    if (lab->watching) {
-        estimate->value = lab_answer_value(lab->fold.sensor, frame);
-        return;
-    }
-    lab_answer_estimate(lab->fold.sensor, lab->monitor->config, frame, FOR_A_QUESTION, estimate);
-    const size_t stranger = lab_watch_unfamiliar(lab->watch, frame);
-    if (stranger == NONE || estimate->state != STATE_OK)
+    predict(lab, frame, DEVIATION_EXACT, estimate);
+    const size_t input = lab_watch_unfamiliar(lab->watch, frame);
+    if (input == NONE || estimate->state != STATE_OK)
         return;
     estimate->state = STATE_DEGRADED;
     snprintf(estimate->reason, sizeof estimate->reason, "%s is outside what the models have seen",
-             lab->monitor->config->inputs.items[stranger].name);
+             lab->monitor->config->inputs.items[input].name);
+}
+
+static double value_if(const void *self, const Frame *frame) {
+    const LabMonitor *lab = self;
+    const ModelQuery query = frame_query(frame);
+    return lab->model.predictor && lab->frame_fits
+               ? predictor_predict(lab->model.predictor, &query, DEVIATION_NONE).value
+               : NAN;
 }
 
 const MonitorPolicy lab_policy = {
@@ -288,8 +311,5 @@ const MonitorPolicy lab_policy = {
     .request = request,
     .status = status,
     .what_if = what_if,
-    .train = lab_training_run,
-    .prepare = lab_set_prepare,
-    .lags_of = lab_set_lags,
-    .explain = lab_answer_explain,
+    .value_if = value_if,
 };

@@ -16,7 +16,7 @@ enum {
 LabRounds lab_rounds_start(const json_t *saved, Time now) {
     return (LabRounds){.last = json_get_integer(saved, "last", now),
                        .judged = json_get_integer(saved, "judged", 0),
-                       .owed = json_get_flag(saved, "owed"),
+                       .state = json_get_flag(saved, "owed") ? ROUND_DUE : ROUND_IDLE,
                        .alarmed = json_get_flag(saved, "alarmed"),
                        .not_before = NO_TIME,
                        .next_look = NO_TIME};
@@ -24,28 +24,30 @@ LabRounds lab_rounds_start(const json_t *saved, Time now) {
 
 json_t *lab_rounds_save(const LabRounds *rounds) {
     return json_pack("{sI sI sb sb}", "last", (json_int_t)rounds->last, "judged", (json_int_t)rounds->judged, "owed",
-                     rounds->owed || rounds->owed_by_job, "alarmed", rounds->alarmed);
+                     round_needs_retuning(rounds->state), "alarmed", rounds->alarmed);
 }
 
-size_t lab_results_needed(const LabBook *book, const LabFold *fold) {
-    const size_t inherited = fold->set ? fold->set->rows->rows - fold->fallen : 0;
-    if (MAX(inherited, lab_book_usable(book)) >= FEWEST_RESULTS)
+size_t lab_results_needed(const ResultLog *results, const LiveModel *model) {
+    const size_t inherited = model->set ? model->set->rows->count - model->invalid : 0;
+    if (MAX(inherited, result_log_usable(results)) >= FEWEST_ONLINE_ROWS)
         return 0;
-    return FEWEST_RESULTS - MIN(lab_training_rows(book, fold), FEWEST_RESULTS);
+    return FEWEST_ONLINE_ROWS - MIN(lab_training_rows(results, model), FEWEST_ONLINE_ROWS);
 }
 
-static int64_t highest_id(const LabBook *book) {
+static int64_t highest_id(const ResultLog *results) {
     int64_t highest = 0;
-    for (size_t i = 0; i < book->entries.count; i++)
-        highest = MAX(highest, book->entries.items[i].id);
+    for (size_t i = 0; i < results->entries.count; i++)
+        highest = MAX(highest, results->entries.items[i].id);
     return highest;
 }
 
-static size_t enough_results(const LabRounds *rounds, const LabBook *book, const LabFold *fold, bool lab_disagrees) {
-    const RetrainConfig *retrain = &book->monitor->config->retrain;
-    if (!fold->sensor)
-        return book->monitor->models || !retrain->needs_approval ? 1 : FEWEST_NEW;
-    const size_t learnt = fold->set->recipe ? MIN(fold->set->rows->rows, lab_book_usable(book)) : 0;
+static size_t enough_results(const LabRounds *rounds, const ResultLog *results, const LiveModel *model,
+                             bool lab_disagrees) {
+    const RetrainConfig *retrain = &results->monitor->config->retrain;
+    if (!model->predictor)
+        return results->monitor->models || !retrain->needs_approval ? 1 : FEWEST_NEW;
+    const size_t learnt =
+        model_set_is_trained(model->set) ? MIN(model->set->rows->count, result_log_usable(results)) : 0;
     const size_t by_count = MAX(FEWEST_NEW, learnt / GROWTH_DIVISOR);
     const size_t usual =
         retrain->every && learnt && isnan(retrain->accuracy_goal) ? 1 + learnt / GROWTH_DIVISOR_BY_THE_CLOCK : by_count;
@@ -53,24 +55,25 @@ static size_t enough_results(const LabRounds *rounds, const LabBook *book, const
     return lab_disagrees ? MIN(usual, hurried) : usual;
 }
 
-static Verification verify(const LabRounds *rounds, const LabBook *book, const LabFold *fold, bool lab_disagrees) {
-    AUTO_FREE double *said = NEW(double, book->entries.count);
-    AUTO_FREE double *found = NEW(double, book->entries.count);
+static Verification verify(const LabRounds *rounds, const ResultLog *results, const LiveModel *model,
+                           bool lab_disagrees) {
+    AUTO_FREE double *said = NEW(double, results->entries.count);
+    AUTO_FREE double *found = NEW(double, results->entries.count);
     size_t count = 0;
-    for (size_t place = 0; place < book->entries.count; place++) {
-        const LabEntry *entry = &book->entries.items[place];
-        if (entry->id > rounds->judged && lab_entry_is_fresh(entry)) {
-            said[count] = entry->verified.estimate;
+    for (size_t place = 0; place < results->entries.count; place++) {
+        const LabEntry *entry = &results->entries.items[place];
+        if (entry->id > rounds->judged && lab_entry_is_new(entry)) {
+            said[count] = entry->observation.hindcast.value;
             found[count++] = entry->value;
         }
     }
-    const ReinforcementRule rule = {ERROR_RMS, book->monitor->config->retrain.accuracy_goal,
-                                    enough_results(rounds, book, fold, lab_disagrees)};
+    const ReinforcementRule rule = {ERROR_RMS, results->monitor->config->retrain.accuracy_goal,
+                                    enough_results(rounds, results, model, lab_disagrees)};
     return reinforcement_verify(rule, said, found, count);
 }
 
-static void record_goal_met(LabRounds *rounds, const LabBook *book, const Verification *verification) {
-    const Monitor *monitor = book->monitor;
+static void record_goal_met(LabRounds *rounds, const ResultLog *results, const Verification *verification) {
+    const Monitor *monitor = results->monitor;
     AUTO_FREE char *reason = text_format("the error on %zu new results is within the goal of %s", verification->rows,
                                          number_text(monitor->config->retrain.accuracy_goal).text);
     Round round = round_without_training(VERDICT_GOAL_MET, reason);
@@ -78,41 +81,40 @@ static void record_goal_met(LabRounds *rounds, const LabBook *book, const Verifi
     round.error_before = verification->error;
     monitor_review(monitor, round);
     rounds->last = monitor->now;
-    rounds->judged = highest_id(book);
+    rounds->judged = highest_id(results);
 }
 
-bool lab_rounds_due(LabRounds *rounds, const LabBook *book, const LabFold *fold, bool lab_disagrees) {
-    const Monitor *monitor = book->monitor;
-    const bool urgent = rounds->owed || lab_disagrees || !fold->sensor;
+bool lab_rounds_due(LabRounds *rounds, const ResultLog *results, const LiveModel *model, bool lab_disagrees) {
+    const Monitor *monitor = results->monitor;
+    const bool urgent = round_needs_retuning(rounds->state) || lab_disagrees || !model->predictor;
     const Time earliest = MAX(rounds->not_before, urgent ? NO_TIME : rounds->last + monitor->config->retrain.every);
     rounds->next_look = monitor->now < earliest ? earliest : NEVER;
-    if (monitor->now < earliest || monitor->training || book->jobs_out || lab_results_needed(book, fold))
+    if (monitor->now < earliest || round_has_job(rounds->state) || results->jobs_out || model->rebuilding ||
+        lab_results_needed(results, model))
         return false;
-    if (rounds->owed)
+    if (rounds->state != ROUND_IDLE)
         return true;
-    const Verification verification = verify(rounds, book, fold, lab_disagrees);
+    const Verification verification = verify(rounds, results, model, lab_disagrees);
     if (verification.step != STEP_WAIT)
         rounds->alarmed = lab_disagrees;
     if (verification.step == STEP_GOAL_MET)
-        record_goal_met(rounds, book, &verification);
+        record_goal_met(rounds, results, &verification);
     return verification.step == STEP_REFIT;
 }
 
-void lab_rounds_begin(LabRounds *rounds, Monitor *monitor, const LabBook *book, const LabFold *fold) {
-    rounds->judging = highest_id(book);
-    rounds->owed_by_job = rounds->owed;
-    rounds->owed = false;
-    lab_training_start(monitor, book, fold, rounds->owed_by_job);
+void lab_rounds_begin(LabRounds *rounds, Monitor *monitor, const ResultLog *results, const LiveModel *model) {
+    rounds->judging = highest_id(results);
+    lab_rounds_note(rounds, ROUND_ON_JOB_STARTED);
+    lab_training_start(monitor, results, model, rounds->state == ROUND_RETUNING);
 }
 
 void lab_rounds_end(LabRounds *rounds, const Monitor *monitor, Verdict verdict) {
     const Duration every = monitor->config->retrain.every;
     if (verdict == VERDICT_FAILED) {
-        rounds->owed |= rounds->owed_by_job;
         rounds->not_before = monitor->now + (every ? MIN(every, PAUSE_AFTER_FAILURE) : PAUSE_AFTER_FAILURE);
     } else {
         rounds->last = monitor->now;
         rounds->judged = MAX(rounds->judged, rounds->judging);
     }
-    rounds->owed_by_job = false;
+    lab_rounds_note(rounds, verdict == VERDICT_FAILED ? ROUND_ON_JOB_FAILED : ROUND_ON_JOB_DONE);
 }

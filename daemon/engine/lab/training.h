@@ -1,12 +1,9 @@
-/* A lab monitor's training job: what goes into it, and the work itself. */
+/* The rows that a lab monitor trains on: those that came with its models, and then its own results. */
 #pragma once
 
-#include "daemon/engine/lab/fold.h"
+#include "daemon/engine/lab/live_model.h"
 
-/* The rows that came with the models, and then the book's. With `afresh` all is retuned. */
-void lab_training_start(Monitor *monitor, const LabBook *book, const LabFold *fold, bool afresh);
+void lab_training_start(Monitor *monitor, const ResultLog *results, const LiveModel *model, bool retune);
 
 /* How many rows a job would have now. */
-size_t lab_training_rows(const LabBook *book, const LabFold *fold);
-
-TrainingOutcome lab_training_run(const TrainingJob *job);
+size_t lab_training_rows(const ResultLog *results, const LiveModel *model);

@@ -94,7 +94,7 @@ static void run_jobs(Playback *playback) {
         } else {
             const TrainingOutcome outcome = training_run(job.training);
             if (outcome.set)
-                training_prepare(&playback->config->monitors.items[job.training->monitor], outcome.set);
+                model_set_prepare(outcome.set);
             engine_trained(playback->engine, playback->now, job.training->monitor, outcome);
             training_job_destroy(job.training);
         }

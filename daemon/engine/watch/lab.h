@@ -25,7 +25,7 @@ LabWatch *lab_watch_create(Monitor *monitor, const json_t *saved);
 void lab_watch_destroy(LabWatch *watch);
 json_t *lab_watch_save(const LabWatch *watch);
 
-/* Call last in every tick, whatever the state. It calls the policy's what_if(), and its status() for "influences". */
+/* Call last in every tick, whatever the state. It calls the policy's value_if(), and its status() for "influences". */
 void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimate);
 
 /* Call after any change to the results, with the accepted and held ones in reported order. They are judged afresh, so

@@ -241,13 +241,11 @@ static void judge(ProductWatch *watch, const Product *product, const Frame *fram
 static double usual_estimate(const Monitor *monitor, const Product *product, const Frame *frame) {
     const size_t count = feature_count(monitor->config, &monitor->lags);
     AUTO_FREE double *features = NEW(double, count);
-    for (size_t i = 0; i < count; i++)
-        features[i] = product->inputs[i % monitor->config->inputs.count];
+    for (size_t first = 0; first < count; first += monitor->config->inputs.count)
+        memcpy(features + first, product->inputs, monitor->config->inputs.count * sizeof *features);
     Frame usual = *frame;
     usual.features = features;
-    Estimate estimate = {.time = monitor->now, .value = NAN};
-    monitor->policy->what_if(monitor->self, &usual, &estimate);
-    return estimate.value;
+    return monitor->policy->value_if(monitor->self, &usual);
 }
 
 static void learn_product(const ProductWatch *watch, Product *product, const Frame *frame, double deviation) {

@@ -45,10 +45,11 @@ static Bench *bench_create(const char *heat_keys, const char *monitor_keys, doub
                          .models = model_set_create(),
                          .policy = &policy,
                          .self = bench};
-    Dataset *rows = monitor->models->rows =
-        dataset_create(101, 3, (const char *[]){"resin", "heat", "moisture"}, 1, NULL);
-    for (size_t i = 0; i < rows->rows; i++)
-        memcpy(&rows->x[3 * i], (double[]){6 + 0.04 * (double)i, 190 + 0.4 * (double)i, 7}, 3 * sizeof(double));
+    monitor->models->kind = monitor->config->kind;
+    monitor->models->ensemble = ensemble_create();
+    monitor->models->rows = monitor_rows_create(monitor->config, &(Lags){0}, 0);
+    for (int i = 0; i <= 100; i++)
+        training_rows_add(monitor->models->rows, (double[]){6 + 0.04 * i, 190 + 0.4 * i, 7}, 3, &(Observation){0});
     what_if(bench, &monitor->frame, &monitor->estimate);
     return bench;
 }

@@ -32,11 +32,11 @@ typedef struct {
     double unseen; /* the part of the estimate that the glue does not explain */
 } Bench;
 
-static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
-    estimate->value = ((const Bench *)self)->unseen + frame->features[0];
+static double value_if(const void *self, const Frame *frame) {
+    return ((const Bench *)self)->unseen + frame->features[0];
 }
 
-static const MonitorPolicy POLICY = {.status = influences, .what_if = what_if};
+static const MonitorPolicy POLICY = {.status = influences, .value_if = value_if};
 
 static void start(Bench *bench, const json_t *alerts, const json_t *watch) {
     bench->monitor.alerts = alerts_create(bench->config, alerts, bench->monitor.now, alert_log_add, &bench->log);

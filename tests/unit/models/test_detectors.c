@@ -118,8 +118,9 @@ TEST(spreading_keeps_the_rare_rows) {
         values[r] = r == 25 ? 90 : r == 33 ? -60 : (double)(r % 20);
     AUTO(Experience) experience = experience_create(values, 40, 1, 1, 20);
     bool marked[40] = {0};
-    experience_spread(experience, 20, 2, marked);
-    for (size_t r = 0; r < 40; r++)
+    memset(marked, true, 20);
+    experience_spread(experience, 22, marked);
+    for (size_t r = 20; r < 40; r++)
         assert_int_equal(marked[r], r == 25 || r == 33);
 }
 

@@ -50,7 +50,7 @@ static ModelSet *doubling_model(void) {
     assert_ok(train_set_word(&settings, "method", "ridge", &error));
     assert_ok(train_model(rows, &settings, &model, &error));
     ModelSet *set = model_set_create();
-    PUSH(set->members, model);
+    PUSH(set->plain, model);
     return set;
 }
 
@@ -138,7 +138,7 @@ static void check(const char *state_dir, const Config *config) {
     assert_true(past->results->count == 1 && past->results->items[0].standing == LAB_ACCEPTED);
     assert_near(past->results->items[0].specimens[1], 0.5, 0);
     double predicted;
-    model_predict(past->models[0].stored->members.items[0], (double[]){10}, &predicted);
+    model_predict(past->models[0].stored->plain.items[0], (double[]){10}, &predicted);
     assert_near(predicted, 20, 0.2);
     int seen = 0;
     past->recall(past->context, "bond", check_record, &seen);

@@ -1,0 +1,77 @@
+#include "daemon/engine/predictions.h"
+
+ProductId product_named(const char *name) {
+    return *name ? product_id(text_code(name)) : NO_PRODUCT;
+}
+
+ModelQuery frame_query(const Frame *frame) {
+    return (ModelQuery){frame->features, frame->time, product_named(frame->product)};
+}
+
+/* The new text goes first, as a list of missing inputs may fill all the room. */
+void estimate_add_reason(Estimate *estimate, char *text) {
+    AUTO_FREE char *joined = text_format("%s%s%s", text, *estimate->reason ? "; " : "", estimate->reason);
+    snprintf(estimate->reason, sizeof estimate->reason, "%s", joined);
+    free(text);
+}
+
+Prediction predict_frame(Predictor *predictor, const Frame *frame, DeviationEffort effort, Estimate *estimate) {
+    const ModelQuery query = frame_query(frame);
+    const Prediction prediction = predictor_predict(predictor, &query, effort);
+    estimate->value = prediction.value;
+    estimate->low = prediction.low;
+    estimate->high = prediction.high;
+    estimate->bias = prediction.update;
+    if (isnan(prediction.guessed)) {
+        estimate->state = STATE_NO_DATA;
+        estimate_add_reason(estimate, text_copy("too much of the model is missing"));
+    }
+    return prediction;
+}
+
+static int compare_effects(const void *left, const void *right, void *effects) {
+    const size_t i = *(const size_t *)left, j = *(const size_t *)right;
+    const double a = fabs(((const double *)effects)[i]), b = fabs(((const double *)effects)[j]);
+    return a != b ? (a < b) - (a > b) : (i > j) - (i < j);
+}
+
+void add_prediction_details(Predictor *predictor, const MonitorConfig *config, const Frame *frame, json_t *details) {
+    json_t *influences = json_array();
+    const ModelQuery query = frame_query(frame);
+    json_object_set_new(details, "influences", influences);
+    json_object_set_new(details, "members", predictor ? predictor_members(predictor, &query) : json_array());
+    if (!predictor)
+        return;
+    AUTO_FREE double *effects = NEW(double, config->inputs.count);
+    AUTO_FREE size_t *order = NEW(size_t, config->inputs.count);
+    predictor_effects(predictor, &query, NULL, effects);
+    size_t count = 0;
+    for (size_t i = 0; i < config->inputs.count; i++)
+        if (!isnan(effects[i] + frame->features[i]))
+            order[count++] = i;
+    qsort_r(order, count, sizeof *order, compare_effects, effects);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(influences,
+                              json_pack("{so so}", "input", json_from_text(config->inputs.items[order[i]].name),
+                                        "effect", json_from_number(effects[order[i]])));
+}
+
+json_t *explain_frame(const MonitorConfig *config, const ModelSet *set, const Frame *frame) {
+    AUTO(ModelSet) bound = model_set_for_monitor(set, config);
+    AUTO(Predictor) predictor = bound && frame->time != NO_TIME ? model_set_predictor(bound) : NULL;
+    json_t *details = json_object();
+    add_prediction_details(predictor, config, frame, details);
+    return details;
+}
+
+double *predict_frames(const MonitorConfig *config, const ModelSet *set, const FrameJob *job) {
+    AUTO(ModelSet) bound = model_set_for_monitor(set, config);
+    AUTO(Predictor) predictor = bound ? model_set_predictor(bound) : NULL;
+    double *values = NEW(double, job->count);
+    for (size_t i = 0; i < job->count; i++) {
+        const ModelQuery query = frame_query(&job->frames[i]);
+        values[i] =
+            predictor && query.time != NO_TIME ? predictor_predict(predictor, &query, DEVIATION_EXACT).value : NAN;
+    }
+    return values;
+}

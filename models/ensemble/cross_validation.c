@@ -1,0 +1,118 @@
+#include "models/ensemble/cross_validation.h"
+
+#include "models/columns.h"
+#include "models/ensemble/blend.h"
+
+enum { BLOCKS = 5 };
+
+/* No measurement is taken to repeat more closely than this fraction of its size. */
+#define LEAST_SCATTER 0.001
+
+double root_mean_square(const double *values, size_t count) {
+    return hypot(mean_of(values, count), fmax(deviation_of(values, count), 0));
+}
+
+/* Writes a row of `predictions` for each row of the block, and NaN to `values` where its conditions are novel. A member
+ * that cannot be fitted without the block, as when only the block varies, predicts the mean. */
+static void predict_block(const Ensemble *ensemble, MemberData data, const TrainingRows *block, double *predictions,
+                          double *values) {
+    const Time from = block->observations[0].time, to = block->observations[block->count - 1].time;
+    AUTO_FREE bool *outside = NEW(bool, data.rows->count);
+    for (size_t row = 0; row < data.rows->count; row++)
+        outside[row] = data.rows->observations[row].time < from || data.rows->observations[row].time > to;
+    AUTO(TrainingRows) others = training_rows_copy(data.rows, outside);
+    AUTO(Dataset) table = ensemble_table(ensemble, others), *asked = ensemble_table(ensemble, block);
+    data.rows = others;
+    data.table = table;
+    data.retune = false;
+    const size_t members = ensemble->members.count;
+    const double mean = mean_of(table->y, table->rows);
+    for (size_t i = 0; i < members; i++) {
+        const MemberKind kind = ensemble->members.items[i].kind;
+        AUTO(Ensemble) alone = ensemble_create();
+        Error unfit;
+        void *fit = ensemble_fit_member(alone, kind, data, ensemble, &unfit) == OK ? alone->members.items[0].fit : NULL;
+        for (size_t row = 0; row < block->count; row++) {
+            const ModelQuery query = {asked->x + row * asked->inputs, NO_TIME, NO_PRODUCT};
+            predictions[row * members + i] =
+                fit ? member_type(kind)->predict(fit, &query, NEVER, DEVIATION_NONE).value : mean;
+        }
+    }
+    AUTO(Experience) experience = ensemble_experience(ensemble, others, others->count);
+    AUTO_FREE double *conditions = NEW(double, ensemble_condition_count(ensemble, &block->layout));
+    for (size_t row = 0; experience && row < block->count; row++) {
+        const ModelQuery query = row_query(block, row);
+        ensemble_conditions(ensemble, &block->layout, &query, conditions);
+        values[row] = experience_judge(experience, conditions) >= NOVEL ? (double)NAN : values[row];
+    }
+}
+
+double *cross_validate_blend(Ensemble *ensemble, const MemberData *data, const TrainingRows *period) {
+    const size_t members = ensemble->members.count, count = period->count;
+    AUTO_FREE double *predictions = NEW(double, (count * members)), *prior = NEW(double, members);
+    double *values = training_rows_values(period);
+    size_t novel = 0;
+    for (size_t i = 0; i < BLOCKS; i++) {
+        const size_t first = i * count / BLOCKS;
+        const TrainingRows block = training_rows_slice(period, first, (i + 1) * count / BLOCKS - first);
+        predict_block(ensemble, *data, &block, predictions + first * members, values + first);
+    }
+    for (size_t row = 0; row < count; row++)
+        novel += isnan(values[row]) ? 1 : 0;
+    for (size_t row = 0; novel > count / 2 && row < count; row++)
+        values[row] = period->observations[row].value;
+    for (size_t i = 0; i < members; i++)
+        prior[i] = members == 1 ? 1 : ensemble->members.items[i].weight;
+    AUTO(Blend) blend = blend_create(prior, members);
+    blend_fit(blend, predictions, values, count);
+    for (size_t i = 0; i < members; i++)
+        ensemble->members.items[i].weight = blend_weights(blend)[i];
+    for (size_t row = 0; row < count; row++)
+        values[row] = isnan(values[row]) ? (double)NAN : blend_mix(blend, predictions + row * members);
+    return values;
+}
+
+/* The scatter in the lower and in the upper half of the predictions, so that it suits noise of a fixed size as well as
+ * noise in proportion. */
+static Scatter fit_scatter(const double *predictions, const double *residuals, size_t count) {
+    AUTO_FREE double *usual = COPY(residuals, count);
+    drop_outliers(usual, count);
+    const double middle = median_of(predictions, count);
+    const double least = fmax(LEAST_SCATTER * fabs(middle), 1e-9), whole = fmax(root_mean_square(usual, count), least);
+    double centres[2] = {0}, squares[2] = {0}, counts[2] = {0};
+    for (size_t row = 0; row < count; row++)
+        if (!isnan(usual[row])) {
+            const size_t half = predictions[row] > middle;
+            centres[half] += predictions[row];
+            squares[half] += usual[row] * usual[row];
+            counts[half]++;
+        }
+    const double from = centres[0] / counts[0], to = centres[1] / counts[1];
+    if (!(to - from > 2 * whole))
+        return (Scatter){.at_from = whole};
+    const double at_from = fmax(sqrt(squares[0] / counts[0]), whole / 2),
+                 at_to = fmax(sqrt(squares[1] / counts[1]), whole / 2);
+    const double beyond = (at_to - at_from) / 2;
+    return (Scatter){from - (to - from) / 2, to + (to - from) / 2, fmax(at_from - beyond, whole / 2),
+                     fmax(at_to + beyond, whole / 2)};
+}
+
+double calibrate_interval(Ensemble *ensemble, const TrainingRows *period, const double *held_out, SlowNoise *noise) {
+    const size_t count = period->count;
+    AUTO_FREE double *residuals = training_rows_values(period);
+    for (size_t row = 0; row < count; row++)
+        residuals[row] -= held_out[row];
+    const double error = root_mean_square(residuals, count);
+    ensemble->scatter = fit_scatter(held_out, residuals, count);
+    for (size_t row = 0; row < count; row++)
+        if (!isnan(residuals[row]))
+            residuals[row] = CLAMP(residuals[row] / scatter_at(&ensemble->scatter, held_out[row]), -LARGEST_RESIDUAL,
+                                   LARGEST_RESIDUAL);
+    const double offset = mean_of(residuals, count);
+    ensemble->low = fmin(quantile_of(residuals, count, 0.05) - offset, 0);
+    ensemble->high = fmax(quantile_of(residuals, count, 0.95) - offset, 0);
+    for (size_t row = 0; row < count; row++)
+        if (!isnan(residuals[row]))
+            slow_noise_add(noise, residuals[row] - offset);
+    return error;
+}
