@@ -210,6 +210,13 @@ typedef struct {
     Duration reported_after; /* -1 where not set */
     Duration overdue_after;  /* 0 to derive it from the usual gap */
     Range valid;             /* results outside it are held; infinite where not set */
+    char *watch;             /* a folder, or a pattern of files */
+
+    /* As the options of `import`, which beat them. */
+    char *sheet, *encoding, *decimal, *dates;
+    bool has_day_start;
+    Duration day_start;
+    TextList missing;
 } LabConfig;
 
 /* The texts are spelt as `millwatch train` takes them; NULL or empty means the default. */
@@ -237,6 +244,7 @@ static inline const char *monitor_kind_name(MonitorKind kind) {
 
 typedef struct {
     char *name;
+    const char *short_name; /* without its line's, where it is written inside that */
     int source_line;
     char *units;
     MonitorKind kind;

@@ -169,6 +169,13 @@ static const Key lab_keys[] = {
     RANGED("reported_after", DURATION, reported_after, NULL, 0, YEARS(1)),
     RANGED("overdue_after", DURATION, overdue_after, "0", 0, YEARS(1)),
     PLAIN("valid", RANGE, valid),
+    PLAIN("watch", PATH, watch),
+    PLAIN("sheet", TEXT, sheet),
+    PLAIN("encoding", TEXT, encoding),
+    KEY("decimal", WORD, decimal, .choices = WORDS("point", "comma")),
+    KEY("dates", WORD, dates, .choices = WORDS("dmy", "mdy", "ymd")),
+    OTHER("day_start", NULL),
+    PLAIN("missing", TEXTS, missing),
     END};
 #undef STRUCT
 

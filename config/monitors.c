@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "config/loader.h"
+#include "rows/dates.h"
 
 #define USUAL_PERIOD (5 * SECOND)
 #define USUAL_BASELINE_REVIEW (6 * HOUR)
@@ -134,6 +135,15 @@ static void read_lab_filters(Loader *loader, const Node *node, LabConfig *lab) {
     }
 }
 
+static void read_day_start(Loader *loader, const Node *node, LabConfig *lab) {
+    const char *text = read_text(loader, node, "day_start");
+    WrittenTime time = {0};
+    if (text && (!clock_read(text, &time) || time.has_offset || time.clock >= DAY))
+        COMPLAIN(loader, node, "day_start takes a time of day, such as 06:00, not '%.80s'", text);
+    lab->has_day_start = text != NULL;
+    lab->day_start = time.clock;
+}
+
 static void check_monitor(Loader *loader, const Node *node, const MonitorConfig *monitor) {
     const BaselineConfig *baseline = &monitor->baseline;
     if ((baseline->from == NO_TIME) != (baseline->to == NO_TIME) ||
@@ -168,6 +178,7 @@ static void read_monitor(Loader *loader, const Node *name, const Node *node, siz
                              .source_line = name->place.line,
                              .target = NONE,
                              .line = line};
+    monitor.short_name = monitor.name + strlen(monitor.name) - strlen(name->text);
     read_name(loader, name, "the monitor's name", MAX_NAME_BYTES);
     if (config_find_monitor(config, monitor.name) != NONE)
         COMPLAIN(loader, name, "monitor '%.200s' is repeated", monitor.name);
@@ -186,6 +197,7 @@ static void read_monitor(Loader *loader, const Node *name, const Node *node, siz
     read_inputs(loader, node_get(node, "inputs"), &monitor);
     read_limits(loader, node_get(node, "limits"), &monitor);
     read_lab_filters(loader, node_get(node_get(node, "lab"), "only"), &monitor.lab);
+    read_day_start(loader, node_get(node_get(node, "lab"), "day_start"), &monitor.lab);
     if (right)
         check_monitor(loader, node, &monitor);
     Duration period = USUAL_PERIOD;

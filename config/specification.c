@@ -26,9 +26,7 @@ static MonitorConfig *monitor_at(const Table *table, size_t place) {
 }
 
 static const char *short_name(const Table *table, size_t place) {
-    const char *name = monitor_at(table, place)->name, *line = table->loader->config->lines.items[table->line].name;
-    const size_t length = strlen(line);
-    return strncmp(name, line, length) == 0 && name[length] == '.' ? name + length + 1 : name;
+    return monitor_at(table, place)->short_name;
 }
 
 static size_t find_property(const Table *table, const char *name) {

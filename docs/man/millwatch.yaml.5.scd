@@ -563,6 +563,30 @@ How the site's lab sheet reads, and what is expected of the lab.
 *valid*
 	A range. A result outside it is held until it is confirmed.
 
+*watch*
+	A folder, or a pattern such as _/srv/lab/press1-\*.xlsx_. The service imports each
+	sheet that is saved there, and again whenever it changes. It must be able to read
+	them, which it cannot under /home or /tmp.
+
+*sheet*
+	The workbook's sheet, where several hold tables.
+
+*encoding*
+	Of a text file that is not UTF-8, such as windows-1250.
+
+*decimal*
+	point or comma, where a file does not show its decimal mark.
+
+*dates*
+	dmy, mdy or ymd, where a file does not show the order of its dates.
+
+*day_start*
+	A time of day such as 06:00, for a sheet whose night samples keep the date before.
+
+*missing*
+	A list of words or numbers that mean "not tested". Any other word among the
+	specimens holds its row.
+
 ## columns
 
 *time*
@@ -573,13 +597,15 @@ How the site's lab sheet reads, and what is expected of the lab.
 	When the result became known, in the same way.
 
 *value*
-	A list of columns, one for each specimen. Without it, the column _value_.
+	A list of columns, one for each specimen. Without it, the column _value_, or
+	those named after the property: _IB1_, _IB 2_ and so on, or else _IB_.
 
 *product*
 	The product's column.
 
 *id*
-	The sample's own id. A changed row with the same id is a correction.
+	The sample's own id. Without it, the column _sample_id_, however it is spelt. A
+	changed row with the id of a sample cut within 12 hours of it is a correction.
 
 ## retrain
 
