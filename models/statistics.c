@@ -42,18 +42,47 @@ void sort_numbers(double *values, size_t count) {
         qsort(values, count, sizeof *values, compare_numbers);
 }
 
+/* Hoare's selection: moves the value of that rank to its place, with none larger before it and none smaller after. */
+static void select_rank(double *values, ptrdiff_t count, ptrdiff_t rank) {
+    uint64_t scramble = 0;
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        /* Pivots at scattered places keep the time linear whatever the order of the values. */
+        scramble += 0x9e3779b97f4a7c15;
+        const double pivot = values[low + (ptrdiff_t)((scramble >> 32) % (uint64_t)(high - low + 1))];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (values[j] > pivot)
+                j--;
+            if (i <= j) {
+                const double moved = values[i];
+                values[i++] = values[j];
+                values[j--] = moved;
+            }
+        }
+        low = j < rank ? i : low;
+        high = rank < i ? j : high;
+    }
+}
+
 double quantile_of(const double *values, size_t count, double fraction) {
-    AUTO_FREE double *sorted = NEW(double, count);
+    AUTO_FREE double *numbers = memory_resize(NULL, count + 1, sizeof *numbers);
     size_t known = 0;
     for (size_t i = 0; i < count; i++)
         if (!isnan(values[i]))
-            sorted[known++] = values[i];
+            numbers[known++] = values[i];
     if (known == 0)
         return NAN;
-    sort_numbers(sorted, known);
     const double place = CLAMP(fraction, 0, 1) * (double)(known - 1);
-    const size_t below = (size_t)place, above = MIN(below + 1, known - 1);
-    return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+    const size_t below = (size_t)place;
+    if (place == 0)
+        return extent_of(numbers, known).low;
+    if (below + 1 == known)
+        return extent_of(numbers, known).high;
+    select_rank(numbers, (ptrdiff_t)known, (ptrdiff_t)below);
+    const double above = extent_of(numbers + below + 1, known - below - 1).low;
+    return numbers[below] + (place - (double)below) * (above - numbers[below]);
 }
 
 double median_of(const double *values, size_t count) {

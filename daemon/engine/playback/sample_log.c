@@ -1,61 +1,116 @@
 #include "daemon/engine/playback/sample_log.h"
 
+#include <fcntl.h>
 #include <search.h>
+#include <unistd.h>
 
+enum { BLOCK_BYTES = 32 << 10, BLOCKS_IN_MEMORY = 64 };
+
+/* A block is a run of batches. Each is this heading, the values, any pointers to texts, the tags unless they are those
+ * of the batch before, and the qualities, padded to a multiple of 8 bytes. It is read only by the process that wrote
+ * it. */
 typedef struct {
     Time time;
     Duration spacing;
-    size_t count;
-    bool same_tags; /* as the entry before */
-    Sample *samples;
-    const char **texts; /* NULL, or pointers into the log's set of texts */
-} Entry;
+    uint32_t count;
+    uint16_t has_texts, has_tags;
+} Heading;
+
+typedef struct {
+    Time last;
+    size_t size;
+    char *bytes; /* NULL once they are in the file */
+    off_t offset;
+} Block;
+
+typedef struct {
+    const Heading *heading;
+    double *values;
+    const char **texts;
+    uint32_t *tags;
+    uint8_t *qualities;
+    size_t size;
+} PackedBatch;
 
 struct SampleLog {
     Duration remember;
     bool *kept;
-    ARRAY(Entry) entries;
-    size_t widest;
+    ARRAY(Block) blocks;
+    size_t room;               /* in the last block */
+    const uint32_t *last_tags; /* in the last block; NULL while it is empty */
+    size_t last_count, widest;
+    int file; /* -1 until it is needed */
+    off_t file_size;
     void *texts; /* a tsearch() tree */
 };
 
 SampleLog *sample_log_create(Duration remember, bool *kept) {
-    SampleLog *log = NEW(SampleLog, 1);
-    log->remember = remember;
-    log->kept = kept;
-    return log;
+    return COPY(&((SampleLog){.remember = remember, .kept = kept, .file = -1}), 1);
 }
 
 static void forget_oldest(SampleLog *log, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        free(log->entries.items[i].samples);
-        free(log->entries.items[i].texts);
-    }
-    log->entries.count -= count;
+    for (size_t i = 0; i < count; i++)
+        free(log->blocks.items[i].bytes);
+    log->blocks.count -= count;
     if (count)
-        memmove(log->entries.items, log->entries.items + count, log->entries.count * sizeof(Entry));
+        memmove(log->blocks.items, log->blocks.items + count, log->blocks.count * sizeof(Block));
 }
 
 void sample_log_destroy(SampleLog *log) {
     if (!log)
         return;
-    forget_oldest(log, log->entries.count);
-    free(log->entries.items);
+    forget_oldest(log, log->blocks.count);
+    auto_close(&log->file);
+    free(log->blocks.items);
     free(log->kept);
     tdestroy(log->texts, free);
     free(log);
 }
 
-static size_t first_from(const SampleLog *log, Time time) {
-    size_t low = 0, high = log->entries.count;
+static size_t first_block_from(const SampleLog *log, Time time) {
+    size_t low = 0, high = log->blocks.count;
     while (low < high) {
         const size_t middle = (low + high) / 2;
-        if (log->entries.items[middle].time < time)
+        if (log->blocks.items[middle].last < time)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+static size_t packed_size(const Heading *heading) {
+    const size_t each = sizeof(double) + heading->has_texts * sizeof(char *) + heading->has_tags * sizeof(uint32_t) + 1;
+    return sizeof *heading + (heading->count * each + 7) / 8 * 8;
+}
+
+static PackedBatch packed_at(void *bytes) {
+    Heading *heading = bytes;
+    PackedBatch packed = {heading, (double *)(heading + 1), .size = packed_size(heading)};
+    packed.texts = (const char **)(packed.values + heading->count);
+    packed.tags = (uint32_t *)(packed.texts + (heading->has_texts ? heading->count : 0));
+    packed.qualities = (uint8_t *)(packed.tags + (heading->has_tags ? heading->count : 0));
+    return packed;
+}
+
+static void move_to_file(SampleLog *log, Block *block) {
+    if (log->file < 0)
+        log->file = open(getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (log->file < 0 || pwrite(log->file, block->bytes, block->size, log->file_size) != (ssize_t)block->size)
+        return;
+    block->offset = log->file_size;
+    log->file_size += (off_t)block->size;
+    free(TAKE(block->bytes));
+}
+
+static void start_block(SampleLog *log, Time time, size_t least_size) {
+    forget_oldest(log, first_block_from(log, time - log->remember));
+    const size_t count = log->blocks.count;
+    if (count >= BLOCKS_IN_MEMORY && log->blocks.items[count - BLOCKS_IN_MEMORY].bytes)
+        move_to_file(log, &log->blocks.items[count - BLOCKS_IN_MEMORY]);
+    log->room = MAX(least_size, BLOCK_BYTES);
+    log->last_tags = NULL;
+    PUSH(log->blocks, (Block){.bytes = NEW(char, log->room)});
 }
 
 static int compare_texts(const void *a, const void *b) {
@@ -67,73 +122,100 @@ static const char *shared_text(SampleLog *log, const char *text) {
     return *(found ? found : (char **)memory_check(tsearch(text_copy(text), &log->texts, compare_texts)));
 }
 
-static bool have_same_tags(const Entry *a, const Entry *b) {
-    bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++)
-        same = a->samples[i].tag == b->samples[i].tag;
-    return same;
-}
-
 void sample_log_add(SampleLog *log, const SampleBatch *batch) {
-    size_t count = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        count += !log->kept || log->kept[batch->samples[i].tag];
-    Entry entry = {batch->time, batch->spacing,     0,
-                   false,       NEW(Sample, count), batch->texts ? NEW(const char *, count) : NULL};
-    for (size_t i = 0; i < batch->count; i++) {
-        if (log->kept && !log->kept[batch->samples[i].tag])
+    Heading heading = {batch->time, batch->spacing, 0, batch->texts != NULL, true};
+    bool same_tags = log->last_tags != NULL;
+    for (const Sample *sample = batch->samples; sample < batch->samples + batch->count; sample++)
+        if (!log->kept || log->kept[sample->tag]) {
+            same_tags = same_tags && heading.count < log->last_count && log->last_tags[heading.count] == sample->tag;
+            heading.count++;
+        }
+    if (packed_size(&heading) > log->room)
+        start_block(log, batch->time, packed_size(&heading));
+    heading.has_tags = !log->last_tags || !same_tags || heading.count != log->last_count;
+    Block *block = &log->blocks.items[log->blocks.count - 1];
+    const PackedBatch packed = packed_at(memcpy(block->bytes + block->size, &heading, sizeof heading));
+    for (size_t i = 0, place = 0; i < batch->count; i++) {
+        const Sample *sample = &batch->samples[i];
+        if (log->kept && !log->kept[sample->tag])
             continue;
-        if (batch->texts && batch->texts[i])
-            entry.texts[entry.count] = shared_text(log, batch->texts[i]);
-        entry.samples[entry.count++] = batch->samples[i];
+        if (batch->texts)
+            packed.texts[place] = batch->texts[i] ? shared_text(log, batch->texts[i]) : NULL;
+        if (heading.has_tags)
+            packed.tags[place] = sample->tag;
+        packed.qualities[place] = sample->quality;
+        packed.values[place++] = sample->value;
     }
-    entry.same_tags = log->entries.count && have_same_tags(&entry, &log->entries.items[log->entries.count - 1]);
-    if (log->entries.count == log->entries.capacity) {
-        const size_t expired = first_from(log, batch->time - log->remember);
-        forget_oldest(log, expired > log->entries.count / 8 ? expired : 0);
-    }
-    log->widest = MAX(log->widest, count);
-    PUSH(log->entries, entry);
+    block->last = batch->time;
+    block->size += packed.size;
+    log->room -= packed.size;
+    log->last_tags = heading.has_tags ? packed.tags : log->last_tags;
+    log->last_count = heading.count;
+    log->widest = MAX(log->widest, heading.count);
 }
 
-static size_t find_wanted(const Entry *entry, const bool *wanted, size_t *places) {
-    size_t count = 0;
-    for (size_t i = 0; i < entry->count; i++)
-        if (wanted[entry->samples[i].tag])
-            places[count++] = i;
-    return count;
+typedef struct {
+    const bool *wanted;
+    Time from, to;
+    SampleSink *sink;
+    void *context;
+    Sample *samples;
+    const char **texts;
+} Delivery;
+
+static void deliver_block(const Delivery *delivery, char *bytes, size_t size) {
+    const uint32_t *tags = packed_at(bytes).tags;
+    for (const char *end = bytes + size; bytes < end;) {
+        const PackedBatch packed = packed_at(bytes);
+        const Heading heading = *packed.heading;
+        tags = heading.has_tags ? packed.tags : tags;
+        bytes += packed.size;
+        if (heading.time < delivery->from || heading.time > delivery->to)
+            continue;
+        size_t count = 0;
+        for (size_t i = 0; i < heading.count; i++)
+            if (delivery->wanted[tags[i]]) {
+                if (heading.has_texts)
+                    delivery->texts[count] = packed.texts[i];
+                delivery->samples[count++] = (Sample){packed.values[i], tags[i], packed.qualities[i]};
+            }
+        if (count)
+            delivery->sink(delivery->context, &(SampleBatch){heading.time, heading.spacing, delivery->samples, count,
+                                                             heading.has_texts ? delivery->texts : NULL});
+    }
 }
 
 static Status read_samples(void *context, const bool *wanted, Time from, Time to, SampleSink *sink, void *sink_context,
                            Error *error) {
-    (void)error;
     const SampleLog *log = context;
     AUTO_FREE Sample *samples = NEW(Sample, log->widest);
     AUTO_FREE const char **texts = NEW(const char *, log->widest);
-    AUTO_FREE size_t *places = NEW(size_t, log->widest);
-    const size_t first = first_from(log, from);
-    for (size_t i = first, count = 0; i < log->entries.count && log->entries.items[i].time <= to; i++) {
-        const Entry *entry = &log->entries.items[i];
-        if (i == first || !entry->same_tags)
-            count = find_wanted(entry, wanted, places);
-        for (size_t k = 0; k < count; k++) {
-            texts[k] = entry->texts ? entry->texts[places[k]] : NULL;
-            samples[k] = entry->samples[places[k]];
-        }
-        if (count)
-            sink(sink_context,
-                 &(SampleBatch){entry->time, entry->spacing, samples, count, entry->texts ? texts : NULL});
+    AUTO_FREE char *buffer = NULL;
+    const Delivery delivery = {wanted, from, to, sink, sink_context, samples, texts};
+    for (size_t first = first_block_from(log, from), i = first; i < log->blocks.count; i++) {
+        const Block *block = &log->blocks.items[i];
+        if (i > first && block[-1].last > to)
+            break;
+        if (!block->bytes &&
+            pread(log->file, RESIZE(buffer, block->size), block->size, block->offset) != (ssize_t)block->size)
+            return fail(error, "cannot read the history back from its temporary file: %m");
+        deliver_block(&delivery, block->bytes ? block->bytes : buffer, block->size);
     }
     return OK;
 }
 
+static void note_first(void *first, const SampleBatch *batch) {
+    *(Time *)first = MIN(*(Time *)first, batch->time);
+}
+
 static Time first_time(void *context, const bool *wanted) {
     const SampleLog *log = context;
-    for (size_t i = 0; i < log->entries.count; i++)
-        for (size_t k = 0; k < log->entries.items[i].count; k++)
-            if (wanted[log->entries.items[i].samples[k].tag])
-                return log->entries.items[i].time;
-    return NEVER;
+    Time first = NEVER;
+    Error unread;
+    for (size_t i = 0; first == NEVER && i < log->blocks.count; i++)
+        read_samples(context, wanted, i ? log->blocks.items[i - 1].last : NO_TIME, log->blocks.items[i].last,
+                     note_first, &first, &unread);
+    return first;
 }
 
 Archive sample_log_archive(SampleLog *log) {

@@ -1,4 +1,5 @@
-/* An archive in memory. */
+/* An archive of the samples that a playback has seen. The newest few megabytes are in memory. The rest go to a
+ * temporary file with no name in $TMPDIR or /var/tmp, or stay in memory if that cannot be written. */
 #pragma once
 
 #include "base/memory.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "config/expression.h"
+#include "daemon/engine/lags.h"
 #include "daemon/engine/signals/counter_rate.h"
 #include "daemon/engine/signals/dependencies.h"
 
@@ -17,8 +18,10 @@ typedef struct {
 
 typedef struct {
     Freshness latest;
-    Duration gap; /* between the last two samples */
-    Trace *trace; /* NULL where no monitor needs the past */
+    Duration gap;               /* between the last two samples */
+    Trace *trace;               /* NULL where no monitor needs the past */
+    size_t line_place;          /* 1 + its place among the inputs of the last line that took it up; 0 if none has */
+    Duration configured, slack; /* its period, and how much longer a sample may be in coming */
 } Tag;
 
 typedef struct {
@@ -58,6 +61,7 @@ struct Signals {
     LineTraces *lines;
     LineInputs *line_inputs; /* for each line */
     bool *running;
+    uint32_t **cursors; /* for each monitor that it serves */
     ARRAY(CodeText) texts;
 };
 
@@ -75,8 +79,12 @@ static bool can_stop(const Signals *signals, size_t line) {
     return line != NONE && signals->config->lines.items[line].running.text;
 }
 
-static Trace *find_line_input(const LineInputs *inputs, size_t tag) {
-    for (size_t i = 0; i < inputs->count; i++)
+static Trace *find_line_input(const Signals *signals, size_t line, size_t tag) {
+    const LineInputs *inputs = &signals->line_inputs[line];
+    const size_t place = signals->tags[tag].line_place;
+    if (place && place <= inputs->count && inputs->items[place - 1].tag == tag)
+        return &inputs->items[place - 1].trace;
+    for (size_t i = 0; place && i < inputs->count; i++)
         if (inputs->items[i].tag == tag)
             return &inputs->items[i].trace;
     return NULL;
@@ -85,9 +93,11 @@ static Trace *find_line_input(const LineInputs *inputs, size_t tag) {
 static Trace *input_trace(Signals *signals, size_t line, size_t tag) {
     if (!can_stop(signals, line))
         return tag_trace(signals, tag);
-    if (!find_line_input(&signals->line_inputs[line], tag))
+    if (!find_line_input(signals, line, tag)) {
         PUSH(signals->line_inputs[line], (LineInput){.tag = tag});
-    return find_line_input(&signals->line_inputs[line], tag);
+        signals->tags[tag].line_place = signals->line_inputs[line].count;
+    }
+    return find_line_input(signals, line, tag);
 }
 
 static void keep_exact(Trace *trace, Duration reach) {
@@ -96,6 +106,7 @@ static void keep_exact(Trace *trace, Duration reach) {
 
 static void serve_monitor(Signals *signals, const MonitorConfig *monitor) {
     const Duration reach = monitor_reach(signals->config, monitor);
+    signals->cursors[monitor - signals->config->monitors.items] = NEW(uint32_t, monitor->inputs.count * (MAX_LAGS + 1));
     mark_monitor_tags(signals->config, monitor, signals->sources);
     if (monitor->kind == MONITOR_MEASURED)
         tag_trace(signals, monitor->target);
@@ -117,6 +128,8 @@ static void prepare_tags(Signals *signals, bool all) {
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
         signals->values[i] = NAN;
+        signals->tags[i].configured = tag->period > 0 ? tag->period : SECOND;
+        signals->tags[i].slack = tag->link == NONE ? 0 : 2 * config->links.items[tag->link].timeout;
         signals->tags[i].latest = (Freshness){NO_TIME, NO_TIME, 0, QUALITY_MISSING};
         if (tag_is_derived(tag) && (all || signals->sources[i]))
             PUSH(signals->derived, (Derived){.tag = i,
@@ -133,7 +146,8 @@ Signals *signals_create(const Config *config, size_t monitor) {
                          .sources = NEW(bool, config->tags.count),
                          .lines = NEW(LineTraces, config->lines.count),
                          .line_inputs = NEW(LineInputs, config->lines.count),
-                         .running = NEW(bool, config->lines.count)};
+                         .running = NEW(bool, config->lines.count),
+                         .cursors = NEW(uint32_t *, config->monitors.count)};
     for (size_t i = 0; i < config->monitors.count; i++)
         if (monitor == NONE || monitor == i)
             serve_monitor(signals, &config->monitors.items[i]);
@@ -173,6 +187,9 @@ void signals_destroy(Signals *signals) {
     }
     for (size_t i = 0; i < signals->texts.count; i++)
         free(signals->texts.items[i].text);
+    for (size_t i = 0; i < signals->config->monitors.count; i++)
+        free(signals->cursors[i]);
+    free(signals->cursors);
     free(signals->texts.items);
     free(signals->running);
     free(signals->line_inputs);
@@ -186,7 +203,7 @@ void signals_destroy(Signals *signals) {
     free(signals);
 }
 
-static void set_tag(Signals *signals, size_t index, double value, Freshness freshness) {
+static inline void set_tag(Signals *signals, size_t index, double value, Freshness freshness) {
     Tag *tag = &signals->tags[index];
     tag->latest = freshness;
     signals->values[index] = freshness.quality == QUALITY_GOOD ? value : NAN;
@@ -295,25 +312,22 @@ static void remember_text(Signals *signals, double code, const char *text) {
 }
 
 /* A record made under an older config may have been polled more slowly: two equal gaps show it. */
-static Duration polling_period(Tag *tag, Duration configured, Time time) {
+static Duration polling_period(Tag *tag, Time time) {
     const Duration gap = time - tag->latest.time, before = tag->gap;
     tag->gap = gap;
-    return gap > 2 * configured && gap < DAY && llabs(gap - before) < gap / 8 ? gap : configured;
+    return gap > 2 * tag->configured && gap < DAY && llabs(gap - before) < gap / 8 ? gap : tag->configured;
 }
 
 SampleBatch signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen) {
     for (size_t i = 0; i < batch->count; i++) {
         const Sample *sample = &batch->samples[i];
         Tag *tag = &signals->tags[sample->tag];
-        const TagConfig *config = &signals->config->tags.items[sample->tag];
-        const Duration configured = config->period > 0 ? config->period : SECOND;
-        const Duration period = batch->spacing ? batch->spacing : polling_period(tag, configured, batch->time);
-        const Duration slack = config->link == NONE ? 0 : 2 * signals->config->links.items[config->link].timeout;
+        const Duration period = batch->spacing ? batch->spacing : polling_period(tag, batch->time);
         const Quality quality = frozen && frozen[sample->tag] && sample->quality == QUALITY_GOOD
                                     ? QUALITY_FROZEN
                                     : (Quality)sample->quality;
         set_tag(signals, sample->tag, sample->value,
-                (Freshness){batch->time, batch->time + CURRENT_PERIODS * period + slack, period, quality});
+                (Freshness){batch->time, batch->time + CURRENT_PERIODS * period + tag->slack, period, quality});
     }
     for (size_t i = 0; batch->texts && i < batch->count; i++)
         if (batch->texts[i])
@@ -344,7 +358,11 @@ const Trace *signals_trace(const Signals *signals, size_t tag) {
 }
 
 const Trace *signals_input(const Signals *signals, size_t line, size_t tag) {
-    return can_stop(signals, line) ? find_line_input(&signals->line_inputs[line], tag) : signals->tags[tag].trace;
+    return can_stop(signals, line) ? find_line_input(signals, line, tag) : signals->tags[tag].trace;
+}
+
+uint32_t *signals_cursors(const Signals *signals, size_t monitor) {
+    return signals->cursors[monitor];
 }
 
 const LineTraces *signals_line(const Signals *signals, size_t line) {

@@ -34,6 +34,9 @@ const Trace *signals_trace(const Signals *signals, size_t tag);
 /* Of a monitor's input. The stops of its line, which may be NONE, are gaps in it. */
 const Trace *signals_input(const Signals *signals, size_t line, size_t tag);
 
+/* Room for the cursors of trace_means(), for each of a monitor's inputs and lags. They change no result. */
+uint32_t *signals_cursors(const Signals *signals, size_t monitor);
+
 typedef struct {
     Trace running; /* 0 or 1; empty for a line that always runs */
     Trace speed;   /* in m/s, and 0 while stopped */

@@ -2,12 +2,15 @@
 
 #include <math.h>
 
-enum { HELD_PERIODS = 2, THINNING = 64 };
+enum { HELD_PERIODS = 2, THINNING = 64, NEAR_POINTS = 4 };
+
+/* Multiplying is faster than duration_seconds(). */
+#define SECONDS_A_MICROSECOND (1.0 / (double)SECOND)
 
 /* Nothing that a plant measures is this large; it would swamp the integral. */
 #define LARGEST_VALUE 1e18
 
-static Integral integral_extended(Integral integral, double area, Duration known) {
+static inline Integral integral_extended(Integral integral, double area, Duration known) {
     const double sum = integral.area + area, part = sum - integral.area;
     return (Integral){sum, integral.area_rest + (integral.area - (sum - part)) + (area - part), integral.known + known};
 }
@@ -16,13 +19,14 @@ static double area_between(Integral from, Integral to) {
     return (to.area - from.area) + (to.area_rest - from.area_rest);
 }
 
-static Integral integral_after(const TracePoint *point, Time time) {
+static inline Integral integral_after(const TracePoint *point, Time time) {
     if (isnan(point->value))
         return point->before;
-    return integral_extended(point->before, point->value * duration_seconds(time - point->time), time - point->time);
+    return integral_extended(point->before, point->value * ((double)(time - point->time) * SECONDS_A_MICROSECOND),
+                             time - point->time);
 }
 
-static void thin(Trace *trace, Time now) {
+__attribute__((noinline)) static void thin(Trace *trace, Time now) {
     TracePoint *points = trace->points.items;
     size_t kept = 0;
     for (size_t i = 0; i < trace->points.count; i++) {
@@ -39,7 +43,7 @@ static void thin(Trace *trace, Time now) {
     }
 }
 
-static void append(Trace *trace, Time time, double value) {
+static inline void append(Trace *trace, Time time, double value) {
     TracePoint point = {.time = time, .value = value};
     if (trace->points.count) {
         TracePoint *last = &trace->points.items[trace->points.count - 1];
@@ -94,22 +98,55 @@ double trace_value(const Trace *trace, Time time, bool *held) {
     return before;
 }
 
-Integral trace_integral(const Trace *trace, Time time) {
-    const size_t index = point_at(trace, time);
+/* The same, but it first looks at the few points from `*cursor` on. */
+static inline size_t point_near(const Trace *trace, Time time, uint32_t *cursor) {
+    const TracePoint *points = trace->points.items;
+    size_t index = *cursor;
+    for (size_t end = MIN(index + NEAR_POINTS, trace->points.count); index < end && points[index].time <= time; index++)
+        if (index + 1 == trace->points.count || time < points[index + 1].time) {
+            *cursor = (uint32_t)index;
+            return index;
+        }
+    index = point_at(trace, time);
+    *cursor = (uint32_t)index;
+    return index;
+}
+
+static inline Integral integral_at(const Trace *trace, size_t index, Time time) {
     if (index == NONE)
         return trace->points.count ? trace->points.items[0].before : (Integral){0};
     const TracePoint *point = &trace->points.items[index];
+    if (point->time == time)
+        return point->before;
     if (index + 1 == trace->points.count)
         return integral_after(point, MIN(time, trace->expires));
     /* Points between these two may have been thinned out. */
     const double share = (double)(time - point->time) / (double)(point[1].time - point->time);
     return integral_extended(point->before, share * area_between(point->before, point[1].before),
-                             llround(share * (double)(point[1].before.known - point->before.known)));
+                             (Duration)(share * (double)(point[1].before.known - point->before.known) + 0.5));
+}
+
+Integral trace_integral(const Trace *trace, Time time) {
+    return integral_at(trace, point_at(trace, time), time);
+}
+
+static inline double mean_between(Integral from, Integral to, Duration window) {
+    const Duration known = to.known - from.known;
+    return known > 0 && 3 * known >= window ? area_between(from, to) / ((double)known * SECONDS_A_MICROSECOND) : NAN;
 }
 
 double integral_mean(Integral from, Integral to, Duration window) {
-    const Duration known = to.known - from.known;
-    return known > 0 && 3 * known >= window ? area_between(from, to) / duration_seconds(known) : NAN;
+    return mean_between(from, to, window);
+}
+
+void trace_means(const Trace *trace, Time time, const Duration *edges, size_t count, uint32_t *cursors, double *means,
+                 size_t stride) {
+    Integral later = integral_at(trace, point_near(trace, time - edges[0], cursors), time - edges[0]);
+    for (size_t k = 1; k <= count; k++, means += stride) {
+        const Integral earlier = integral_at(trace, point_near(trace, time - edges[k], cursors + k), time - edges[k]);
+        *means = mean_between(earlier, later, edges[k] - edges[k - 1]);
+        later = earlier;
+    }
 }
 
 Time trace_time_of_change(const Trace *trace, Time time, double change) {

@@ -37,6 +37,12 @@ Integral trace_integral(const Trace *trace, Time time);
 /* NaN if too little of the window is known. */
 double integral_mean(Integral from, Integral to, Duration window);
 
+/* The means over `count` adjoining windows, written `stride` apart. Window k is from edges[k + 1] to edges[k] before
+ * `time`. `cursors` has a number for each edge. Any will do, but those of the last call make a slightly later one fast.
+ */
+void trace_means(const Trace *trace, Time time, const Duration *edges, size_t count, uint32_t *cursors, double *means,
+                 size_t stride);
+
 /* For a signal that is never negative: when its integral, in units times seconds, differed by `change` from that at
  * `time`. NO_TIME if that is not on record. */
 Time trace_time_of_change(const Trace *trace, Time time, double change);

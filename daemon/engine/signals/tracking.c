@@ -27,7 +27,7 @@ static const StationConfig *further(const LineConfig *line, const StationConfig 
 
 static const StationConfig *last_station(const LineConfig *line, const MonitorConfig *monitor) {
     const StationConfig *last = NULL;
-    for (size_t i = 0; i < monitor->inputs.count; i++)
+    for (size_t i = 0; line->stations.count && i < monitor->inputs.count; i++)
         last = further(line, last, monitor->inputs.items[i].station);
     return last && line->product != NONE ? further(line, last, line->product_at) : last;
 }
@@ -74,49 +74,47 @@ Time track_sample(const Signals *signals, const Config *config, const MonitorCon
     return time_at(&track, sampled, last, last->to_m);
 }
 
-static Duration lag_edge(const Lags *lags, size_t edge) {
-    return (Duration)(lags->edges[edge] * (double)lags->step);
-}
+/* The lags of the frame that is being read, and where the input in hand goes. */
+typedef struct {
+    size_t count, stride; /* of the lags; between an input's features */
+    Duration edges[MAX_LAGS + 1];
+    double *features;  /* its current value, and then its lags */
+    uint32_t *cursors; /* one for each edge */
+} Windows;
 
-/* `features` points at the input's current value; its lags follow at intervals of `stride`. */
-static void read_tag(const Trace *trace, Passage window, const Lags *lags, double *features, size_t stride,
-                     bool *held) {
+static void read_tag(const Trace *trace, Passage window, const Windows *windows, bool *held) {
     if (window.from < window.to)
-        features[0] = integral_mean(trace_integral(trace, window.from), trace_integral(trace, window.to),
-                                    window.to - window.from);
+        windows->features[0] = integral_mean(trace_integral(trace, window.from), trace_integral(trace, window.to),
+                                             window.to - window.from);
     else
-        features[0] = trace_value(trace, window.to, held);
-    Integral later = lags->count ? trace_integral(trace, window.to - lag_edge(lags, 0)) : (Integral){0};
-    for (size_t lag = 0; lag < lags->count; lag++) {
-        const Integral earlier = trace_integral(trace, window.to - lag_edge(lags, lag + 1));
-        features[(1 + lag) * stride] = integral_mean(earlier, later, lag_edge(lags, lag + 1) - lag_edge(lags, lag));
-        later = earlier;
-    }
+        windows->features[0] = trace_value(trace, window.to, held);
+    if (windows->count)
+        trace_means(trace, window.to, windows->edges, windows->count, windows->cursors,
+                    windows->features + windows->stride, windows->stride);
 }
 
-static void read_time_in(const Track *track, Time time, size_t station, const Lags *lags, double *features,
-                         size_t stride) {
-    for (size_t k = 0; k <= lags->count; k++) {
-        const Duration back = k ? (lag_edge(lags, k - 1) + lag_edge(lags, k)) / 2 : 0;
+static void read_time_in(const Track *track, Time time, size_t station, const Windows *windows) {
+    for (size_t k = 0; k <= windows->count; k++) {
+        const Duration back = k ? (windows->edges[k - 1] + windows->edges[k]) / 2 : 0;
         const Passage passage = passage_of(track, time - back, station);
         /* A piece that stood through a stop says nothing about the ones around it. */
         const bool typical = k == 0 || !trace_departs_from(&track->traces->running, 1, passage.from, passage.to);
-        features[k * stride] = passage.to != NO_TIME && typical ? duration_seconds(passage.to - passage.from) : NAN;
+        windows->features[k * windows->stride] =
+            passage.to != NO_TIME && typical ? duration_seconds(passage.to - passage.from) : NAN;
     }
 }
 
 /* Returns when the input was first measured for this material, or NEVER if that is not known. */
-static Time read_input(const Track *track, const InputConfig *input, Time time, const Lags *lags, double *features,
-                       size_t stride, bool *held) {
-    Passage window = passage_of(track, time, input->station);
+static Time read_input(const Track *track, const InputConfig *input, Time time, const Windows *windows, bool *held) {
+    Passage window = input->station == NONE ? (Passage){time, time} : passage_of(track, time, input->station);
     if (window.to == NO_TIME)
         return NEVER;
     window.to -= input->delay;
     window.from = MIN(window.from - input->delay, window.to - input->average);
     if (input->tag == NONE)
-        read_time_in(track, time, input->station, lags, features, stride);
+        read_time_in(track, time, input->station, windows);
     else
-        read_tag(signals_input(track->signals, track->line_index, input->tag), window, lags, features, stride, held);
+        read_tag(signals_input(track->signals, track->line_index, input->tag), window, windows, held);
     return window.from;
 }
 
@@ -150,17 +148,24 @@ static LineState line_state(const Track *track, Time begun, Time time, bool prod
 Time track_frame(const Signals *signals, const Config *config, const MonitorConfig *monitor, const Lags *lags,
                  Time time, Frame *frame, bool *held) {
     *frame = (Frame){.time = time, .line = LINE_UNKNOWN, .measured = NAN, .features = frame->features};
-    for (size_t i = 0; i < feature_count(monitor, lags); i++)
-        frame->features[i] = NAN;
+    double *features = frame->features;
+    for (size_t i = 0, count = feature_count(monitor, lags); i < count; i++)
+        features[i] = NAN;
     if (time == NO_TIME)
         return NO_TIME;
     const Track track = track_of(signals, config, monitor);
     Time begun = time;
     bool traced = true;
+    Windows windows = {lags->count, monitor->inputs.count,
+                       .cursors = signals_cursors(signals, (size_t)(monitor - config->monitors.items))};
+    for (size_t k = 0; k <= lags->count; k++)
+        windows.edges[k] = (Duration)(lags->edges[k] * (double)lags->step);
     for (size_t i = 0; i < monitor->inputs.count; i++) {
         const InputConfig *input = &monitor->inputs.items[i];
         bool is_held = false;
-        const Time first = read_input(&track, input, time, lags, frame->features + i, monitor->inputs.count, &is_held);
+        windows.features = frame->features + i;
+        const Time first = read_input(&track, input, time, &windows, &is_held);
+        windows.cursors += 1 + lags->count;
         begun = MIN(begun, first);
         traced &= first != NEVER;
         if (held)
