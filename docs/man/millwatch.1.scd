@@ -34,6 +34,26 @@ zone. A _DURATION_ is a number with *ms*, *s*, *min*, *h*, *d*, *w* or *y*.
 
 # COMMISSIONING
 
+## init
+
+*millwatch* *init* _HISTORY_... *--lab* _SHEET_ [*--out* _FILE_]
+
+Write a first config from a history and a lab sheet.
+
+Guesses the tags, the running rule, the products and their codes, and the lab's
+properties with their specimens. It writes them as a commented config, and says what
+it guessed and what to run next. It never replaces a file. It takes the FILE OPTIONS
+too; *--timezone* and *--reported-after* go into the config.
+
+*--lab* [_PROPERTY_=]_SHEET_
+	The lab's results; may repeat, for other properties. _PROPERTY_ names a sheet's
+	only one.
+*--ignore* _COLUMN_
+	Neither a tag nor a property; may repeat.
+*--out* _FILE_
+	The config to write, or - for standard output (default: that of *-c*, else
+	millwatch.yaml).
+
 ## check
 
 *millwatch* *check*
