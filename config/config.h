@@ -139,6 +139,22 @@ typedef struct {
     NumberList codes; /* each a text_code() */
 } ProductConfig;
 
+/* A tag whose number or text names the board that is at a station. */
+typedef struct {
+    size_t tag, at;
+} LabelConfig;
+
+typedef struct {
+    size_t flow;  /* a tag, in kg/h */
+    size_t dose;  /* the tag of the input that says how much a board gets */
+    double price; /* of a kg */
+} ResinConfig;
+
+typedef struct {
+    double risk;          /* board is held if its chance of being past a limit is higher */
+    Duration ships_after; /* until then, lab results may still clear it */
+} HoldsConfig;
+
 typedef struct {
     char *name;
     int source_line;
@@ -150,7 +166,12 @@ typedef struct {
     size_t product;    /* a tag */
     size_t product_at; /* a station */
     ARRAY(ProductConfig) products;
-    size_t link; /* these three are already applied to its tags */
+    LabelConfig order, stack;
+    size_t volume; /* a tag, in m3/h */
+    ResinConfig resin;
+    HoldsConfig holds;
+    int samples_per_day; /* that the lab may be asked for */
+    size_t link;         /* these three are already applied to its tags */
     int unit_id, address_offset;
 } LineConfig;
 
@@ -298,6 +319,7 @@ typedef struct {
     ARRAY(LinkConfig) links;
     ARRAY(TagConfig) tags; /* a derived tag comes after all that it is derived from */
     ARRAY(LineConfig) lines;
+    LineConfig bare_line; /* the defaults, for a monitor that has no line */
     ARRAY(MonitorConfig) monitors;
     AlertsConfig alerts;
     StoreConfig store;

@@ -249,6 +249,20 @@ static const Key settle_keys[] = {
     END};
 
 static const Key product_tag_keys[] = {OTHER("tag", NULL), OTHER("at", NULL), END};
+static const Key volume_keys[] = {OTHER("tag", NULL), END};
+
+static const Key resin_keys[] = {
+    OTHER("tag", NULL),
+    OTHER("dose", NULL),
+    RANGED("price", NUMBER, resin.price, NULL, 0, 1e9),
+    END};
+
+static const Key holds_keys[] = {
+    RANGED("risk", NUMBER, holds.risk, "0.05", 0.001, 1),
+    RANGED("ships_after", DURATION, holds.ships_after, "8h", 0, DAYS(5)),
+    END};
+
+static const Key sampling_keys[] = {RANGED("per_day", INTEGER, samples_per_day, "6", 0, 24), END};
 
 const Key line_keys[] = {
     OTHER("template", NULL),
@@ -261,6 +275,12 @@ const Key line_keys[] = {
     OTHER("stations", station_keys),
     GROUP("product", product_tag_keys),
     OTHER("products", product_keys),
+    GROUP("order", product_tag_keys),
+    GROUP("stack", product_tag_keys),
+    GROUP("volume", volume_keys),
+    GROUP("resin", resin_keys),
+    GROUP("holds", holds_keys),
+    GROUP("sampling", sampling_keys),
     OTHER("tags", tag_keys),
     OTHER("monitors", monitor_keys),
     OTHER("properties", NULL),

@@ -36,19 +36,29 @@ static const Node *find_template(Loader *loader, const Node *named, const Node *
     return NULL;
 }
 
+static LineConfig bare_line(Loader *loader) {
+    LineConfig line = {.speed = NONE,
+                       .product = NONE,
+                       .product_at = NONE,
+                       .order = {NONE, NONE},
+                       .stack = {NONE, NONE},
+                       .volume = NONE,
+                       .resin = {.flow = NONE, .dose = NONE},
+                       .link = NONE};
+    read_defaults(loader, line_keys, &line);
+    return line;
+}
+
 static void declare_line(Loader *loader, const Node *name, const Node *node, const Node *templates) {
     Config *config = loader->config;
     const Node *template = find_template(loader, node_get(node, "template"), templates);
     if (template)
         node = apply_template(loader, node, template);
-    LineConfig line = {.name = arena_text(config->memory, name->text),
-                       .source_line = name->place.line,
-                       .speed = NONE,
-                       .product = NONE,
-                       .product_at = NONE,
-                       .link = refer_to_link(loader, node_get(node, "link"))};
+    LineConfig line = config->bare_line;
+    line.name = arena_text(config->memory, name->text);
+    line.source_line = name->place.line;
+    line.link = refer_to_link(loader, node_get(node, "link"));
     read_name(loader, name, "the line's name", MAX_NAME_BYTES);
-    read_defaults(loader, line_keys, &line);
     read_section(loader, node, "a line", line_keys, &line);
     loader->line_nodes[config->lines.count] = node;
     name_index_set(config->line_index, line.name, config->lines.count);
@@ -56,6 +66,7 @@ static void declare_line(Loader *loader, const Node *name, const Node *node, con
 }
 
 void declare_lines(Loader *loader, const Node *lines, const Node *templates) {
+    loader->config->bare_line = bare_line(loader);
     const size_t template_count = read_map(loader, templates, "templates", MAX_LINES);
     for (size_t i = 0; i < template_count; i++) {
         read_section(loader, node_value(templates, i), "a line", line_keys, &(LineConfig){0});
@@ -142,6 +153,35 @@ static void read_products(Loader *loader, const Node *products, LineConfig *line
     }
 }
 
+/* The member `tag` of a section such as `volume`; NULL without the section. */
+static const Node *section_tag(Loader *loader, const Node *section) {
+    return section && section->kind != NODE_TEXT && section->kind != NODE_LIST
+               ? require_key(loader, section, "tag", "name its tag")
+               : NULL;
+}
+
+static LabelConfig read_label(Loader *loader, const Node *line, const char *key, size_t index) {
+    const Node *section = node_get(line, key);
+    const LabelConfig label = {refer_to_tag(loader, section_tag(loader, section), key, index),
+                               refer_to_station(loader, node_get(section, "at"), "at", index)};
+    if (label.tag != NONE)
+        loader->config->tags.items[label.tag].steady = true;
+    claim_tag(loader->config, label.tag, index);
+    return label;
+}
+
+static void read_output(Loader *loader, const Node *node, size_t index) {
+    LineConfig *line = &loader->config->lines.items[index];
+    const Node *resin = node_get(node, "resin");
+    line->order = read_label(loader, node, "order", index);
+    line->stack = read_label(loader, node, "stack", index);
+    line->volume = refer_to_number(loader, section_tag(loader, node_get(node, "volume")), "volume", index);
+    line->resin.flow = refer_to_number(loader, section_tag(loader, resin), "resin", index);
+    line->resin.dose = refer_to_number(loader, node_get(resin, "dose"), "dose", index);
+    claim_tag(loader->config, line->volume, index);
+    claim_tag(loader->config, line->resin.flow, index);
+}
+
 static void read_line(Loader *loader, const Node *node, size_t index) {
     Config *config = loader->config;
     LineConfig *line = &config->lines.items[index];
@@ -155,6 +195,7 @@ static void read_line(Loader *loader, const Node *node, size_t index) {
             refer_to_tag(loader, require_key(loader, product, "tag", "name the product's tag"), "product", index);
     line->product_at = refer_to_station(loader, node_get(product, "at"), "at", index);
     read_products(loader, node_get(node, "products"), line);
+    read_output(loader, node, index);
     if (line->product != NONE)
         config->tags.items[line->product].steady = true;
     claim_tag(config, line->speed, index);

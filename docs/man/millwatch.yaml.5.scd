@@ -326,7 +326,7 @@ templates:
 	A formula. Without it the line always runs. Only what is made while the line
 	runs, and has settled, is learnt from.
 
-*speed*, *settle*, *stations*, *product*, *products*
+*speed*, *settle*, *stations*, *product*, *products*, *order*, *stack*, *volume*, *resin*, *holds*, *sampling*
 	See their sections.
 
 *tags*, *monitors*
@@ -412,6 +412,57 @@ of its own.
 
 *codes*
 	A list of numbers or texts. Without it, the name is the code.
+
+## order
+
+*tag*
+	The order's number or text, which holds then name. Required.
+
+*at*
+	The station whose board it describes.
+
+## stack
+
+*tag*
+	The stack's number or text, which holds then name. Required.
+
+*at*
+	The station whose board it describes, such as the saw.
+
+## volume
+
+*tag*
+	The line's output in m3/h, for holds and reports. It may be derived from speed,
+	width and thickness. Required.
+
+## resin
+
+*tag*
+	The resin's flow in kg/h, for reports. Required.
+
+*dose*
+	The tag of the input that says how much resin the board gets. It must be
+	proportional to the flow, as a percentage of the dry wood is. With it, a report
+	estimates the resin that the spare margin stands for.
+
+*price*
+	Of a kg, to say what that resin is worth.
+
+## holds
+
+*risk*
+	Board is held if its chance of being past a limit is higher than this. With 1,
+	only the board next to a failed test is held. Default: 0.05.
+
+*ships_after*
+	How long board waits before it can ship. Until then lab results may still clear
+	a hold that rests on estimates alone. Default: 8h.
+
+## sampling
+
+*per_day*
+	The most samples that the lab is asked for in any 24 hours; 0 for none.
+	Default: 6.
 
 ## monitors
 
