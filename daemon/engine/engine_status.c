@@ -1,5 +1,9 @@
 #include "daemon/engine/engine_state.h"
 
+#include <math.h>
+
+#include "models/detectors/risk.h"
+
 json_t *estimate_to_json(const Estimate *estimate) {
     return json_pack("{so so so so ss so so so so so}", "estimate", json_from_number(estimate->value), "low",
                      json_from_number(estimate->low), "high", json_from_number(estimate->high), "measured",
@@ -23,6 +27,20 @@ static json_t *tags_status(const Engine *engine) {
     return tags;
 }
 
+/* NULL where there is nothing to judge: no value, no limit, or a line that is not running. */
+static const char *spec_name(const Monitor *monitor, Range limits) {
+    const Estimate *said = &monitor->estimate;
+    const bool lab = monitor->config->kind == MONITOR_LAB;
+    const double value = lab ? said->value : said->measured;
+    if (monitor->frame.line != LINE_RUNNING || isnan(value) || (!isfinite(limits.low) && !isfinite(limits.high)))
+        return NULL;
+    if (value < limits.low || value > limits.high)
+        return "out";
+    return lab && limit_risk(value, said->low, said->high, limits.low, limits.high) > monitor->config->limits.risk
+               ? "at_risk"
+               : "in";
+}
+
 static json_t *monitor_status(const Monitor *monitor) {
     const MonitorConfig *config = monitor->config;
     const Range limits = config_limits(config, monitor->estimate.product);
@@ -34,6 +52,7 @@ static json_t *monitor_status(const Monitor *monitor) {
                           monitor_kind_name(config->kind), "limits", "low", json_from_number(limits.low), "high",
                           json_from_number(limits.high), "period_s", duration_seconds(config->period), "pinned",
                           monitor->pinned, "training", monitor->training && !monitor->withheld));
+    json_object_set_new(status, "spec", json_from_text(spec_name(monitor, limits)));
     monitor->policy->status(monitor->self, status);
     return status;
 }

@@ -146,6 +146,9 @@ static json_t *show_alert(const Alert *alert) {
     json_object_del(shown, "author");
     const Shelf *shelf = shelf_over(alert);
     json_object_set_new(shown, "line", json_from_text(alert->line));
+    json_object_set_new(shown, "finding", json_from_text(alert->text));
+    json_object_set_new(shown, "action", json_from_text(alert->settings->action));
+    json_object_set_new(shown, "recovering", json_boolean(alert->condition == CONDITION_ABSENT));
     json_object_set_new(shown, "acknowledged", json_boolean(alert->acknowledged_by));
     json_object_set_new(shown, "acknowledged_by", json_from_text(alert->acknowledged_by));
     json_object_set_new(shown, "shelved_until", json_from_time(shelf ? shelf->until : NO_TIME));

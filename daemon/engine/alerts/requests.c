@@ -102,6 +102,7 @@ void shelves_expire(AlertBoard *board, Time now) {
 typedef struct {
     const char *subject, *author;
     AlertKind kind;
+    bool exact; /* the kind was given, if only as "all" */
 } Selection;
 
 static void answer(json_t *reply, size_t count, char *message) {
@@ -168,8 +169,7 @@ static Status unshelve(AlertBoard *board, Time now, Selection chosen, json_t *re
     size_t lifted = 0;
     for (size_t i = board->shelves.count; i-- > 0;) {
         const Shelf *shelf = &board->shelves.items[i];
-        if (text_equal(shelf->subject, chosen.subject) &&
-            (chosen.kind == ALERT_KIND_COUNT || chosen.kind == shelf->kind)) {
+        if (text_equal(shelf->subject, chosen.subject) && (!chosen.exact || chosen.kind == shelf->kind)) {
             lift_shelf(board, i, now, chosen.author);
             lifted++;
         }
@@ -184,10 +184,11 @@ static Status unshelve(AlertBoard *board, Time now, Selection chosen, json_t *re
 Status alerts_request(AlertBoard *board, Time now, const json_t *request, json_t *reply, Error *error) {
     const char *command = json_get_text(request, "command"), *kind = json_get_text(request, "kind");
     const char *author = json_get_text(request, "author");
-    const Selection chosen = {json_get_text(request, "subject"), author ? author : "", alert_kind_named(kind)};
+    const Selection chosen = {json_get_text(request, "subject"), author ? author : "", alert_kind_named(kind),
+                              kind != NULL};
     if (!chosen.subject)
         return refuse(error, "name a monitor, tag, link or line");
-    if (kind && chosen.kind == ALERT_KIND_COUNT)
+    if (kind && chosen.kind == ALERT_KIND_COUNT && !text_equal(kind, "all"))
         return refuse(error, "'%s' is no kind of alert; a kind is " ALERT_KIND_NAMES, kind);
     alerts_advance(board, now);
     if (text_equal(command, "unshelve"))

@@ -199,6 +199,19 @@ TEST(a_shelf_covers_a_whole_line_and_expires) {
     assert_int_equal(alerts_next_due(site->board), NEVER);
 }
 
+TEST(a_shelf_of_all_kinds_can_be_lifted_alone) {
+    Site *site = *state;
+    json_t *of_limits = shelf(site, "cv01", HOUR, "repair"), *lift = order("unshelve", "cv01");
+    json_object_set_new(of_limits, "kind", json_string("limit"));
+    json_object_set_new(lift, "kind", json_string("all"));
+    assert_ok(ask(site, of_limits, &error));
+    assert_ok(ask(site, shelf(site, "cv01", HOUR, "repair"), &error));
+    assert_ok(ask(site, lift, &error));
+    AUTO(json_t) left = alerts_shelves(site->board);
+    assert_int_equal(json_array_size(left), 1);
+    assert_string_equal(json_get_text(json_array_get(left, 0), "kind"), "limit");
+}
+
 TEST(a_dead_bus_is_one_alert_and_a_dead_unit_is_its_own) {
     Site *site = *state;
     for (int unit = 1; unit <= 3; unit++) {
@@ -353,7 +366,7 @@ TEST(the_journal_catalog_explains_each_kind) {
 
 RUN_TESTS(SITE_CASE(a_condition_must_outlast_each_delay), SITE_CASE(lost_data_neither_raises_nor_clears),
           SITE_CASE(a_stop_suspends_and_the_acknowledgement_outlasts_it),
-          SITE_CASE(a_shelf_covers_a_whole_line_and_expires),
+          SITE_CASE(a_shelf_covers_a_whole_line_and_expires), SITE_CASE(a_shelf_of_all_kinds_can_be_lifted_alone),
           SITE_CASE(a_dead_bus_is_one_alert_and_a_dead_unit_is_its_own),
           SITE_CASE(a_flapping_link_is_told_but_cannot_flood),
           SITE_CASE(what_leaves_the_config_is_ended_and_the_rest_stands),
