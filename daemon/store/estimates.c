@@ -1,5 +1,7 @@
 #include "daemon/store/estimates.h"
 
+#include <math.h>
+
 #include "daemon/store/estimate_scan.h"
 #include "daemon/store/raw.h"
 #include "daemon/store/sql.h"
@@ -22,12 +24,13 @@ static void convert_row(void *context, const EstimateRow *row) {
 static Status find_and_scan(Store *store, const char *monitor, Mark exact_from, EstimateScan scan, Error *error) {
     TRY(mark_get(store, exact_from, &scan.exact_from, error));
     AUTO(Query)
-    series = QUERY(store,
-                   "WITH RECURSIVE carried(id, gain, shift) AS (SELECT id, 1, 0 FROM monitors WHERE name = ? UNION ALL"
-                   " SELECT old.id, old.gain * new.gain, old.shift * new.gain + new.shift FROM monitors AS old, carried AS"
-                   " new WHERE old.heir = new.id AND old.id < new.id AND old.gain IS NOT NULL)"
-                   " SELECT * FROM carried ORDER BY id",
-                   TEXT(monitor));
+    series =
+        QUERY(store,
+              "WITH RECURSIVE carried(id, gain, shift) AS (SELECT id, 1, 0 FROM monitors WHERE name = ? UNION ALL"
+              " SELECT old.id, old.gain * new.gain, old.shift * new.gain + new.shift FROM monitors AS old, carried AS"
+              " new WHERE old.heir = new.id AND old.id < new.id AND old.gain IS NOT NULL)"
+              " SELECT * FROM carried ORDER BY id",
+              TEXT(monitor));
     while (query_next(series)) {
         Converting converting = {scan, query_linear(series, 1)};
         EstimateScan own = scan;
@@ -91,19 +94,22 @@ typedef struct {
     Trend *trend;
     Summary stretch;
     Time stretch_end;
+    Range measured; /* NaN while there is none */
 } TrendDraft;
 
 static void end_stretch(TrendDraft *draft) {
     if (summary_is_empty(&draft->stretch))
         return;
     const EstimateRow row = summary_take(&draft->stretch);
+    const Range extremes =
+        isnan(draft->measured.low) ? (Range){row.numbers[FIELD_MIN], row.numbers[FIELD_MAX]} : draft->measured;
     PUSH(draft->trend->points, (TrendPoint){.time = row.time,
                                             .value = row.numbers[FIELD_VALUE],
                                             .low = row.numbers[FIELD_LOW],
                                             .high = row.numbers[FIELD_HIGH],
                                             .measured = row.numbers[FIELD_MEASURED],
-                                            .min = row.numbers[FIELD_MIN],
-                                            .max = row.numbers[FIELD_MAX],
+                                            .min = extremes.low,
+                                            .max = extremes.high,
                                             .state = row.state});
 }
 
@@ -114,7 +120,12 @@ static void add_to_trend(void *context, const EstimateRow *row) {
         end_stretch(draft);
         draft->stretch_end = time_floor(row->time, trend->step) + trend->step;
     }
-    summary_add(&draft->stretch, row);
+    const double measured = row->numbers[FIELD_MEASURED];
+    if (summary_add(&draft->stretch, row)) {
+        const bool alone = draft->stretch.row.numbers[FIELD_WEIGHT] == row->numbers[FIELD_WEIGHT];
+        draft->measured = alone ? (Range){measured, measured}
+                                : (Range){fmin(draft->measured.low, measured), fmax(draft->measured.high, measured)};
+    }
     const TrendChange *last = trend->changes.count ? &trend->changes.items[trend->changes.count - 1] : NULL;
     if (last && last->model == row->model && text_equal(last->product, row->product))
         return;

@@ -22,7 +22,7 @@ Status store_estimate_at(Store *store, const char *monitor, Time time, Duration 
 typedef struct {
     Time time; /* of the first estimate in it */
     double value, low, high, measured;
-    double min, max;    /* of the value */
+    double min, max;    /* of the measurement, by the minute in summaries; without one, of the value */
     MonitorState state; /* of the last one that counts */
 } TrendPoint;
 
