@@ -15,6 +15,9 @@ foreach(file IN LISTS c_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_executable(estimate-past integration/estimate_past.c)
+target_link_libraries(estimate-past PRIVATE cli)
+
 # Debian's own interpreter is the one that sees Debian's Python packages.
 file(GLOB python_tests CONFIGURE_DEPENDS integration/test_*.py)
 foreach(file IN LISTS python_tests)

@@ -2,6 +2,7 @@
 
 #include <crypt.h>
 #include <ctype.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,6 +56,26 @@ char *accounts_hash(const char *path, const char *name) {
         if (hash_in(line, name))
             return text_copy(hash_in(line, name));
     return NULL;
+}
+
+char *accounts_name(const char *path, const char *typed) {
+    AUTO_FREE char *text = NULL;
+    const char *name = typed + strspn(typed, " "), *found = NULL;
+    size_t size, length = strlen(name);
+    Error unreadable;
+    while (length && name[length - 1] == ' ')
+        length--;
+    if (file_read(path, LARGEST_FILE, &text, &size, &unreadable) == OK)
+        for (char *rest = text, *line; (line = strtok_r(rest, "\r\n", &rest));) {
+            if (hash_in(line, typed))
+                return text_copy(typed);
+            if (strncasecmp(line, name, length) == 0 && line[length] == ':' && (!found || !strncmp(line, name, length)))
+                found = line;
+        }
+    char *spelt = text_format("%.*s", (int)length, found ? found : name);
+    for (char *letter = spelt; !found && *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return spelt;
 }
 
 static Status check_account(const char *name, const char *password, Error *error) {

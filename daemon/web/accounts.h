@@ -12,6 +12,10 @@ Status accounts_set(const char *path, const char *name, const char *password, Er
 /* A user's hash, to free, or NULL. With a NULL name, that of the first user. */
 char *accounts_hash(const char *path, const char *name);
 
+/* The user that a typed name means, as a tablet adds a capital and a space. Without one, it is in lower case. Free it.
+ */
+char *accounts_name(const char *path, const char *typed);
+
 /* Takes as long for a NULL hash, which never matches. */
 bool password_matches(const char *password, const char *hash);
 

@@ -65,7 +65,8 @@ static char *start_session(Logins *logins, const char *name, const char *hash) {
     return token;
 }
 
-LoginVerdict logins_try(Logins *logins, const char *name, const char *password, char **token) {
+LoginVerdict logins_try(Logins *logins, const char *typed, const char *password, char **token) {
+    AUTO_FREE char *name = accounts_name(logins->accounts_path, typed);
     AUTO_FREE char *hash = accounts_hash(logins->accounts_path, name);
     Failures *failures = &logins->failures[XXH3_64bits(name, strlen(name)) % FAILURE_BUCKETS];
     LoginVerdict verdict = LOGIN_THROTTLED;

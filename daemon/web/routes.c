@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/wall_clock.h"
 #include "daemon/service/control.h"
-#include "daemon/store/log.h"
 #include "daemon/web/accounts.h"
 #include "daemon/web/assets.h"
 #include "daemon/web/metrics.h"
@@ -61,9 +60,19 @@ static WebReply serve_file(const char *path) {
     return reply;
 }
 
+/* Where the socket lies means nothing to someone at a browser. */
+static Status ask_service(const Site *site, const json_t *request, Duration patience, json_t **result, Error *error) {
+    const Status status = control_call(site->config->state_dir, request, patience, result, error);
+    const char *socket = status == FAILED ? strstr(error->message, CONTROL_SOCKET_NAME) : NULL;
+    if (!socket)
+        return status;
+    AUTO_FREE char *cause = text_copy(socket + strlen(CONTROL_SOCKET_NAME));
+    return cause[0] ? fail(error, "cannot reach the service%s", cause) : fail(error, "the service is not running");
+}
+
 static Status ask_status(const Site *site, bool with_tags, json_t **status, Error *error) {
     AUTO(json_t) request = json_pack("{ss sb}", "command", "status", "tags", with_tags);
-    return control_call(site->config->state_dir, request, STATUS_PATIENCE, status, error);
+    return ask_service(site, request, STATUS_PATIENCE, status, error);
 }
 
 static WebReply serve_status(const Site *site, const WebRequest *request) {
@@ -80,71 +89,17 @@ static WebReply serve_metrics(const Site *site) {
     return reply_text(MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", metrics_text(status));
 }
 
-static Status time_argument(const WebRequest *request, const char *name, Time *time, Error *error) {
-    const char *text = json_get_text(request->arguments, name);
-    double milliseconds;
-    if (!text || !number_parse(text, &milliseconds) || milliseconds < 0 || milliseconds > 1e13)
-        return refuse(error, "'%s' must be a time in milliseconds", name);
-    *time = (Time)milliseconds * MILLISECOND;
-    return OK;
-}
-
-typedef struct {
-    Config *config;
-    char *mistakes;
-} RunningConfig;
-
-static void parse_config(void *context, const Start *start) {
-    RunningConfig *running = context;
-    config_parse(start->config_path, start->config_text, strlen(start->config_text), &running->config,
-                 &running->mistakes);
-}
-
-/* The one that the service last took up: the file may since have been edited, or be half written. */
-static Status running_config(Store *store, Config **config, Error *error) {
-    RunningConfig running = {0};
-    const Status status = store_starts(store, 1, parse_config, &running, error);
-    AUTO_FREE char *mistakes = running.mistakes;
-    *config = running.config;
-    TRY(status);
-    return *config ? OK : fail(error, "%s", mistakes ? mistakes : "the service has not run yet");
-}
-
-static Status fill_view(const Site *site, const WebRequest *request, View *view, json_t *answer, Error *error) {
-    AUTO(Config) config = NULL;
-    AUTO(Store) store = NULL;
-    TRY(store_open(site->config->state_dir, STORE_READ, &store, error));
-    TRY(running_config(store, &config, error));
-    ViewQuery query = {.store = store, .config = config, .monitor = NONE};
-    if (view == view_alert_log)
-        return view(&query, answer, error);
-    const char *name = json_get_text(request->arguments, "monitor");
-    if (!name || (query.monitor = config_find_monitor(config, name)) == NONE)
-        return refuse(error, "no monitor is called '%s'", name ? name : "");
-    TRY(time_argument(request, "from", &query.from, error));
-    TRY(time_argument(request, "to", &query.to, error));
-    return query.from < query.to ? view(&query, answer, error) : refuse(error, "'from' must come before 'to'");
-}
-
 static WebReply serve_data(const Site *site, const WebRequest *request) {
-    static const struct {
-        const char *path;
-        View *view;
-    } views[] = {{"/api/trend", view_trend},
-                 {"/api/results", view_results},
-                 {"/api/risk", view_risk},
-                 {"/api/alert-log", view_alert_log}};
     if (text_equal(request->path, "/metrics"))
         return serve_metrics(site);
     if (text_equal(request->path, "/api/status"))
         return serve_status(site, request);
-    for (size_t i = 0; i < COUNT_OF(views); i++)
-        if (text_equal(request->path, views[i].path)) {
-            AUTO(json_t) answer = json_object();
-            Error error;
-            return reply_outcome(fill_view(site, request, views[i].view, answer, &error), answer, &error);
-        }
-    return reply_error(MHD_HTTP_NOT_FOUND, "no such page");
+    const View *view = view_named(request->path + strlen("/api/"));
+    if (!view)
+        return reply_error(MHD_HTTP_NOT_FOUND, "no such page");
+    AUTO(json_t) answer = json_object();
+    Error error;
+    return reply_outcome(view_fill(view, site->config->state_dir, request->arguments, answer, &error), answer, &error);
 }
 
 static WebReply serve_session(const Site *site, const char *user) {
@@ -163,7 +118,8 @@ static WebReply log_in(const Site *site, const json_t *body) {
         return reply_error(MHD_HTTP_TOO_MANY_REQUESTS, "too many wrong passwords: wait a minute");
     if (verdict == LOGIN_WRONG)
         return reply_error(MHD_HTTP_FORBIDDEN, "wrong name or password");
-    WebReply reply = serve_session(site, name);
+    AUTO_FREE char *user = logins_user(site->logins, token);
+    WebReply reply = serve_session(site, user);
     reply.token = token;
     return reply;
 }
@@ -184,7 +140,7 @@ static WebReply pass_change(const Site *site, const WebRequest *request) {
     AUTO(json_t) result = NULL;
     Error error;
     json_object_set_new(change, "user", json_from_text(request->user));
-    const Status status = control_call(site->config->state_dir, change, CONTROL_PATIENCE, &result, &error);
+    const Status status = ask_service(site, change, CONTROL_PATIENCE, &result, &error);
     return reply_outcome(status, result, &error);
 }
 

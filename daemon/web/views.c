@@ -1,146 +1,28 @@
 #include "daemon/web/views.h"
 
-#include <math.h>
-
-#include "daemon/engine/frame.h"
+#include "base/wall_clock.h"
 #include "daemon/store/alerts.h"
-#include "daemon/store/estimates.h"
-#include "daemon/store/lab.h"
-#include "daemon/store/samples.h"
-#include "models/detectors/risk.h"
+#include "daemon/store/explanation.h"
+#include "daemon/store/log.h"
+#include "daemon/store/notes.h"
 
-enum { TREND_POINTS = 1200, LISTED_RESULTS = 300, LISTED_ALERTS = 200 };
+enum { LISTED_ALERTS = 200 };
 
-/* Stretches at risk that are closer than this are listed as one. */
-#define RISK_GAP (2 * MINUTE)
-
-static json_t *milliseconds(Time time) {
-    return json_integer(time / MILLISECOND);
-}
-
-static const MonitorConfig *monitor_of(const ViewQuery *query) {
-    return &query->config->monitors.items[query->monitor];
-}
-
-static Status add_lab_points(const ViewQuery *query, json_t *points, Error *error) {
-    LabResults results = {0};
-    const LabQuery wanted = {.monitor = monitor_of(query)->name, .from = query->from, .to = query->to, .current = true};
-    const Status status = store_lab_list(query->store, query->config, wanted, &results, error);
-    for (size_t i = 0; i < results.count; i++)
-        if (results.items[i].standing == LAB_ACCEPTED)
-            json_array_append_new(points,
-                                  json_pack("[o f]", milliseconds(results.items[i].sampled), results.items[i].value));
-    free(results.items);
-    return status;
-}
-
-Status view_trend(const ViewQuery *query, json_t *answer, Error *error) {
-    AUTO(Trend) trend = NULL;
-    TRY(store_trend(query->store, monitor_of(query)->name, query->from, query->to, TREND_POINTS, &trend, error));
-    json_t *points = json_array(), *changes = json_array(), *lab = json_array();
-    const Duration step = MAX(trend->step, monitor_of(query)->period);
-    json_object_update_new(answer, json_pack("{sI so so so}", "step", (json_int_t)(step / MILLISECOND), "points",
-                                             points, "changes", changes, "lab", lab));
-    for (size_t i = 0; i < trend->points.count; i++) {
-        const TrendPoint *point = &trend->points.items[i];
-        json_t *row = json_from_numbers((const double[]){point->low, point->value, point->high, point->measured}, 4);
-        json_array_insert_new(row, 0, milliseconds(point->time));
-        json_array_append_new(points, row);
+static Status view_plant(const ViewQuery *query, json_t *answer, Error *error) {
+    (void)error;
+    json_t *monitors = json_array();
+    json_object_set_new(answer, "monitors", monitors);
+    for (size_t i = 0; i < query->config->monitors.count; i++) {
+        const MonitorConfig *monitor = &query->config->monitors.items[i];
+        const LineConfig *line = monitor->line == NONE ? NULL : &query->config->lines.items[monitor->line];
+        json_t *products = json_array();
+        for (size_t k = 0; line && k < line->products.count; k++)
+            json_array_append_new(products, json_from_text(line->products.items[k].name));
+        json_array_append_new(monitors,
+                              json_pack("{so ss so so so}", "name", json_from_text(monitor->name), "target",
+                                        monitor_kind_name(monitor->kind), "units", json_from_text(monitor->units),
+                                        "line", json_from_text(line ? line->name : NULL), "products", products));
     }
-    for (size_t i = 0; i < trend->changes.count; i++) {
-        const TrendChange *change = &trend->changes.items[i];
-        const Range limits = config_limits(monitor_of(query), change->product);
-        json_array_append_new(changes, json_pack("{so si so so so}", "time", milliseconds(change->time), "model",
-                                                 change->model, "product", json_from_text(change->product), "low",
-                                                 json_from_number(limits.low), "high", json_from_number(limits.high)));
-    }
-    return add_lab_points(query, lab, error);
-}
-
-static Status add_result(const ViewQuery *query, const LabResult *result, Time board, json_t *list, Error *error) {
-    Estimate said = {.time = NO_TIME};
-    if (board != NO_TIME)
-        TRY(store_estimate_at(query->store, monitor_of(query)->name, MIN(board, result->reported - 1),
-                              monitor_of(query)->period + MINUTE, &said, error));
-    if (said.time == NO_TIME)
-        said = (Estimate){.value = NAN, .low = NAN, .high = NAN};
-    json_array_append_new(list, json_pack("{sI so sf ss so so so so so so}", "id", (json_int_t)result->id, "sampled",
-                                          milliseconds(result->sampled), "value", result->value, "standing",
-                                          lab_standing_name(result->standing), "product",
-                                          json_from_text(result->product[0] ? result->product : said.product), "author",
-                                          json_from_text(result->author), "note", json_from_text(result->note),
-                                          "estimate", json_from_number(said.value), "low", json_from_number(said.low),
-                                          "high", json_from_number(said.high)));
-    return OK;
-}
-
-static Status add_results(const ViewQuery *query, const LabResult *results, size_t count, json_t *list, Error *error) {
-    AUTO(StoreArchive) stored = store_archive_create(query->store, query->config);
-    AUTO_FREE Time *boards = NEW(Time, count);
-    const Archive archive = store_archive(stored);
-    for (size_t i = 0; i < count; i++)
-        boards[i] = results[i].sampled;
-    TRY(trace_samples(query->config, query->monitor, &archive, boards, count, error));
-    for (size_t i = count; i-- > 0;)
-        TRY(add_result(query, &results[i], boards[i], list, error));
-    return OK;
-}
-
-Status view_results(const ViewQuery *query, json_t *answer, Error *error) {
-    LabResults results = {0};
-    json_t *list = json_array();
-    json_object_set_new(answer, "results", list);
-    const LabQuery wanted = {.monitor = monitor_of(query)->name, .from = query->from, .to = query->to};
-    Status status = store_lab_list(query->store, query->config, wanted, &results, error);
-    const size_t count = MIN(results.count, LISTED_RESULTS);
-    if (status == OK && count)
-        status = add_results(query, results.items + results.count - count, count, list, error);
-    free(results.items);
-    return status;
-}
-
-typedef struct {
-    const MonitorConfig *monitor;
-    json_t *stretches;
-    Estimate worst; /* of the open stretch */
-    double worst_risk;
-    Time from, to; /* NO_TIME while none is open */
-} RiskScan;
-
-static void close_stretch(RiskScan *scan) {
-    const Range limits = config_limits(scan->monitor, scan->worst.product);
-    if (scan->from != NO_TIME)
-        json_array_append_new(scan->stretches,
-                              json_pack("{so so so sf sf so so}", "from", milliseconds(scan->from), "to",
-                                        milliseconds(scan->to + scan->monitor->period), "product",
-                                        json_from_text(scan->worst.product), "estimate", scan->worst.value, "risk",
-                                        scan->worst_risk, "low", json_from_number(limits.low), "high",
-                                        json_from_number(limits.high)));
-    scan->from = NO_TIME;
-}
-
-static void scan_estimate(void *context, const Estimate *estimate) {
-    RiskScan *scan = context;
-    const Range limits = config_limits(scan->monitor, estimate->product);
-    const double risk = limit_risk(estimate->value, estimate->low, estimate->high, limits.low, limits.high);
-    if (!(risk > scan->monitor->limits.risk))
-        return;
-    if (estimate->time - scan->to > scan->monitor->period + RISK_GAP ||
-        !text_equal(estimate->product, scan->worst.product))
-        close_stretch(scan);
-    if (scan->from == NO_TIME || risk > scan->worst_risk) {
-        scan->worst = *estimate;
-        scan->worst_risk = risk;
-    }
-    scan->from = scan->from == NO_TIME ? estimate->time : scan->from;
-    scan->to = estimate->time;
-}
-
-Status view_risk(const ViewQuery *query, json_t *answer, Error *error) {
-    RiskScan scan = {.monitor = monitor_of(query), .stretches = json_array(), .from = NO_TIME, .to = NO_TIME};
-    json_object_set_new(answer, "stretches", scan.stretches);
-    TRY(store_estimates(query->store, scan.monitor->name, query->from, query->to, scan_estimate, &scan, error));
-    close_stretch(&scan);
     return OK;
 }
 
@@ -149,9 +31,114 @@ static void add_alert_event(void *events, int64_t id, const AlertEvent *event) {
     json_array_append_new(events, alert_event_to_json(event));
 }
 
-Status view_alert_log(const ViewQuery *query, json_t *answer, Error *error) {
+static Status view_alert_log(const ViewQuery *query, json_t *answer, Error *error) {
     json_t *events = json_array();
     json_object_set_new(answer, "events", events);
     return store_alerts(query->store, (AlertQuery){.limit = LISTED_ALERTS, .newest_first = true}, add_alert_event,
                         events, error);
+}
+
+static void add_note(void *notes, const Note *note) {
+    if (!note->closed || note->kind == NOTE_LOSS)
+        json_array_append_new(notes, note_to_json(note));
+}
+
+static Status view_notes(const ViewQuery *query, json_t *answer, Error *error) {
+    json_t *notes = json_array();
+    json_object_set_new(answer, "notes", notes);
+    return store_notes(query->store, query->from, query->to, add_note, notes, error);
+}
+
+static Status view_explain(const ViewQuery *query, json_t *answer, Error *error) {
+    Estimate said;
+    const Time last_of_millisecond = query->at + MILLISECOND - 1;
+    return store_explain(query->store, query->config, query->monitor, last_of_millisecond, &said, answer, error);
+}
+
+enum { OF_MONITOR = 1, OF_PERIOD = 2, OF_MOMENT = 4 };
+
+struct View {
+    const char *name;
+    unsigned takes;
+    Status (*fill)(const ViewQuery *query, json_t *answer, Error *error);
+};
+
+static const View views[] = {
+    {"plant", 0, view_plant},
+    {"alert-log", 0, view_alert_log},
+    {"notes", OF_PERIOD, view_notes},
+    {"trend", OF_MONITOR | OF_PERIOD, view_trend},
+    {"explain", OF_MONITOR | OF_MOMENT, view_explain},
+    {"results", OF_MONITOR | OF_PERIOD, view_results},
+    {"risk", OF_MONITOR | OF_PERIOD, view_risk},
+};
+
+const View *view_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        if (text_equal(name, views[i].name))
+            return &views[i];
+    return NULL;
+}
+
+static Status read_milliseconds(const ViewQuery *query, const char *name, Time *time, Error *error) {
+    const char *text = json_get_text(query->arguments, name);
+    double count;
+    if (!text || !number_parse(text, &count) || count < 0 || count > 1e13)
+        return refuse(error, "'%s' must be a time in milliseconds", name);
+    *time = (Time)count * MILLISECOND;
+    return OK;
+}
+
+static Status read_period(ViewQuery *query, Error *error) {
+    if (json_object_get(query->arguments, "last")) {
+        Duration span = 0;
+        TRY(read_milliseconds(query, "last", &span, error));
+        query->from = query->now - span;
+        query->to = query->now;
+    } else {
+        TRY(read_milliseconds(query, "from", &query->from, error));
+        TRY(read_milliseconds(query, "to", &query->to, error));
+    }
+    return query->from < query->to ? OK : refuse(error, "'from' must come before 'to'");
+}
+
+typedef struct {
+    Config *config;
+    char *mistakes;
+} RunningConfig;
+
+static void parse_config(void *context, const Start *start) {
+    RunningConfig *running = context;
+    config_parse(start->config_path, start->config_text, strlen(start->config_text), &running->config,
+                 &running->mistakes);
+}
+
+/* The file may since have been edited, or be half written. */
+static Status running_config(Store *store, Config **config, Error *error) {
+    RunningConfig running = {0};
+    const Status status = store_starts(store, 1, parse_config, &running, error);
+    AUTO_FREE char *mistakes = running.mistakes;
+    *config = running.config;
+    TRY(status);
+    return *config ? OK : fail(error, "%s", mistakes ? mistakes : "the service has not run yet");
+}
+
+Status view_fill(const View *view, const char *state_dir, const json_t *arguments, json_t *answer, Error *error) {
+    AUTO(Config) config = NULL;
+    AUTO(Store) store = NULL;
+    TRY(store_open(state_dir, STORE_READ, &store, error));
+    TRY(running_config(store, &config, error));
+    ViewQuery query = {
+        .store = store, .config = config, .arguments = arguments, .now = wall_clock_now(), .monitor = NONE};
+    const char *name = json_get_text(arguments, "monitor");
+    if ((view->takes & OF_MONITOR) && (!name || (query.monitor = config_find_monitor(config, name)) == NONE))
+        return refuse(error, "no monitor is called '%s'", name ? name : "");
+    if (view->takes & OF_MOMENT)
+        TRY(read_milliseconds(&query, "at", &query.at, error));
+    if (view->takes & OF_PERIOD) {
+        TRY(read_period(&query, error));
+        json_object_set_new(answer, "from", milliseconds(query.from));
+        json_object_set_new(answer, "to", milliseconds(query.to));
+    }
+    return view->fill(&query, answer, error);
 }

@@ -1,22 +1,35 @@
-/* What the dashboard shows of the past, read from the store. Times are milliseconds on the wall clock. */
+/* What the dashboard shows of the past, read from the store, so it is there while the service is stopped too. */
 #pragma once
 
 #include "base/json.h"
 #include "config/config.h"
 #include "daemon/store/store.h"
 
+typedef struct View View;
+
+/* NULL if there is none. */
+const View *view_named(const char *name);
+
+/* `arguments` are texts. A period is "from" and "to", or the "last" so long, in milliseconds; the answer repeats it. */
+Status view_fill(const View *view, const char *state_dir, const json_t *arguments, json_t *answer, Error *error);
+
 typedef struct {
     Store *store;
-    const Config *config;
-    size_t monitor; /* NONE for a view that is not about one */
-    Time from, to;
+    const Config *config; /* the one that the service last took up */
+    const json_t *arguments;
+    Time now;
+    size_t monitor; /* these are set for a view that takes them */
+    Time from, to, at;
 } ViewQuery;
 
-typedef Status View(const ViewQuery *query, json_t *answer, Error *error);
+static inline const MonitorConfig *monitor_of(const ViewQuery *query) {
+    return &query->config->monitors.items[query->monitor];
+}
 
-/* Of one monitor. */
+static inline json_t *milliseconds(Time time) {
+    return json_integer(time / MILLISECOND);
+}
+
 Status view_trend(const ViewQuery *query, json_t *answer, Error *error);
 Status view_results(const ViewQuery *query, json_t *answer, Error *error);
 Status view_risk(const ViewQuery *query, json_t *answer, Error *error);
-
-Status view_alert_log(const ViewQuery *query, json_t *answer, Error *error);

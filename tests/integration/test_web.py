@@ -1,70 +1,24 @@
-"""The dashboard and its metrics, against a real service, Chromium and Prometheus."""
+"""The dashboard's server and its metrics, against a real service, nginx and Prometheus."""
 import base64
 import contextlib
-import http.client
 import json
-import os
 import shutil
 import socket
-import ssl
 import subprocess
 import sys
 
 import pytest
-from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.chrome.service import Service as Driver
-from selenium.webdriver.common.by import By
 
+from dashboards import NAME, PASSWORD, Dashboard, dashboard, make_certificate, running
 from modbus_devices import listening
-from programs import BIN, ROOT, eventually, free_port, millwatch, refusal, run
+from programs import ROOT, eventually, free_port, millwatch, refusal, run
 from running_service import Device, Service
 
-NAME, PASSWORD, MARKUP = "lab1", "a long password", '<img src=x onerror="document.title=1">'
-MONITORS = f"""monitors:
-  bond: {{target: lab, inputs: [glue], period: 50ms, models: [bond.json], limits: {{low: 0.35}}, units: '{MARKUP}'}}
-  'belt "1"': {{target: {{tag: power}}, inputs: [glue], period: 50ms}}
-alerts: {{on_delay: 100ms, off_delay: 100ms}}
+MONITORS = """monitors:
+  bond: {target: lab, inputs: [glue], period: 50ms, models: [bond.json], limits: {low: 0.35}}
+  'belt "1"': {target: {tag: power}, inputs: [glue], period: 50ms}
+alerts: {on_delay: 100ms, off_delay: 100ms}
 """
-
-
-@contextlib.contextmanager
-def running(*words):
-    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE, text=True)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.communicate()
-
-
-class Dashboard:
-    def __init__(self, port, tls=None):
-        self.port, self.tls, self.cookie = port, tls, ""
-
-    def call(self, path, body=None, **headers):
-        connection = (http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls) if self.tls
-                      else http.client.HTTPConnection("127.0.0.1", self.port))
-        headers = {"Cookie": self.cookie, "Content-Type": "application/json",
-                   **{name.replace("_", "-"): value for name, value in headers.items()}}
-        with contextlib.closing(connection):
-            connection.request("GET" if body is None else "POST", path, body and json.dumps(body), headers)
-            reply = connection.getresponse()
-            self.headers = reply.headers
-            self.cookie = reply.getheader("Set-Cookie", self.cookie).split(";")[0]
-            return reply.status, reply.read().decode()
-
-    def log_in(self, name=NAME, password=PASSWORD):
-        return self.call("/api/login", {"name": name, "password": password})[0]
-
-
-@contextlib.contextmanager
-def dashboard(service, tls=None):
-    port = free_port()
-    with running(BIN / "millwatch", "-c", service.config, "web", "--listen", f"127.0.0.1:{port}") as process:
-        assert f"127.0.0.1:{port}" in process.stdout.readline()
-        yield Dashboard(port, tls)
-    assert process.returncode == 0
 
 
 @pytest.fixture
@@ -75,81 +29,6 @@ def plant(tmp_path):
         millwatch("-c", service.config, "web", "user", NAME, input=PASSWORD + "\n")
         eventually(lambda: service.monitor("bond")["estimate"])
         yield device, service
-
-
-@pytest.fixture
-def browser(tmp_path):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-                 "disable-component-update", "disable-sync", f"user-data-dir={tmp_path}/browser",
-                 "window-size=1400,1000", *["no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument("--" + flag)
-    with webdriver.Chrome(service=Driver(shutil.which("chromedriver")), options=options) as chromium:
-        yield chromium
-
-
-def shows(browser, words):
-    eventually(lambda: words in browser.find_element(By.TAG_NAME, "body").text)
-
-
-def click(browser, path):
-    def clicked():
-        with contextlib.suppress(StaleElementReferenceException):
-            return [found.click() for found in browser.find_elements(By.XPATH, path)[:1]]
-    eventually(clicked)
-
-
-def submit(browser, within, **values):
-    for name, value in values.items():
-        field = eventually(lambda: browser.find_elements(By.CSS_SELECTOR, f"{within} [name={name}]"))[0]
-        field.clear()
-        field.send_keys(value)
-    field.submit() if field.tag_name == "select" else field.send_keys("\n")
-
-
-def test_a_shift_in_the_browser(plant, browser):
-    device, service = plant
-    with dashboard(service) as web:
-        browser.get(f"http://127.0.0.1:{web.port}/")
-        shows(browser, "0.450" + MARKUP)
-        assert not browser.find_elements(By.CSS_SELECTOR, ".warn, .urgent")
-
-        click(browser, "//a[.='Lab']")
-        submit(browser, "main", at="now", values="0,44 0.46", note=MARKUP)
-        submit(browser, "dialog", name=NAME, password="not the password")
-        shows(browser, "wrong name or password")
-        submit(browser, "dialog", name=NAME, password=PASSWORD)
-        shows(browser, "accepted")
-        shows(browser, MARKUP)
-        [entry] = service.json("lab", "list", "bond")
-        assert entry["value"] == pytest.approx(0.45) and entry["author"].startswith(NAME)
-
-        device.values["glue"] = 5.0
-        click(browser, "//a[contains(., 'Alerts')]")
-        click(browser, "//tr[contains(., 'limit')]//button[.='Acknowledge']")
-        shows(browser, "acknowledged by " + NAME)
-        assert service.standing("limit")[0]["acknowledged"]
-        click(browser, "//tr[contains(., 'limit')]//button[.='Shelve']")
-        submit(browser, "dialog", reason="trial run")
-        shows(browser, "Unshelve")
-
-        service.result(command="flush")
-        click(browser, "//a[.='At risk']")
-        shows(browser, "at least 0.35")
-        click(browser, "//a[.='Health']")
-        shows(browser, f"127.0.0.1:{device.port}")
-        for tile, heading in (("belt", "Measured against expected"), ("bond", "the RMSE is")):
-            click(browser, "//a[.='Overview']")
-            click(browser, f"//a[contains(@class, 'tile')][contains(., '{tile}')]")
-            shows(browser, heading)
-            eventually(lambda: browser.find_elements(By.TAG_NAME, "canvas"))
-        assert [entry for entry in browser.get_log("browser") if entry["source"] != "network"] == []
-        assert browser.title == "millwatch"
-
-        service.stop()
-        shows(browser, "No live data since")
-        assert browser.find_element(By.CLASS_NAME, "figure").text == "no value"
 
 
 def test_changes_take_a_login_from_our_own_pages(plant):
@@ -171,6 +50,17 @@ def test_changes_take_a_login_from_our_own_pages(plant):
         service.command("web", "user", NAME, "--remove")
         assert web.call("/api/change", result)[0] == 401
         assert [web.log_in() for _ in range(11)] == [403] * 10 + [429]
+
+
+def test_a_name_is_known_as_a_tablet_types_it(plant):
+    service = plant[1]
+    millwatch("-c", service.config, "web", "user", "Ann", input=PASSWORD + "\n")
+    millwatch("-c", service.config, "web", "user", "ann", input="another password\n")
+    with dashboard(service) as web:
+        for typed, password, user in (("Lab1 ", PASSWORD, NAME), ("Ann ", PASSWORD, "Ann"),
+                                      (" ann", "another password", "ann")):
+            assert json.loads(web.call("/api/login", {"name": typed, "password": password})[1])["user"] == user
+        assert [web.log_in("LAB1" + " " * k, "a guess") for k in range(11)] == [403] * 10 + [429]
 
 
 def test_the_charts_show_the_limits_in_force_whatever_the_file_says(plant):
@@ -208,14 +98,6 @@ def test_the_pages_show_the_zone_that_typed_times_are_read_in(plant, monkeypatch
         service.configure(setting + device.config("50ms") + MONITORS)
         with dashboard(service) as web:
             assert json.loads(web.call("/api/session")[1])["timezone"] == zone
-
-
-def make_certificate(folder):
-    """Returns a client's context that trusts it."""
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=line", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out",
-                    "certificate.pem"], cwd=folder, check=True, capture_output=True)
-    return ssl.create_default_context(cafile=folder / "certificate.pem")
 
 
 @pytest.mark.parametrize("host_line", ["proxy_set_header Host $http_host;", "proxy_set_header Host $host;", ""])

@@ -1,59 +1,63 @@
 // The alerts that stand, the shelves, and the log.
-import {ask, button, el, fill, problem, table} from './dom.js';
-import {urgency, when} from './format.js';
-import {change, get} from './server.js';
+import {change} from './account.js';
+import {el} from './dom.js';
+import {person, sentence} from './format.js';
+import {actionButton, ask} from './forms.js';
+import {readStatus} from './plant.js';
+import {address} from './route.js';
+import {read} from './server.js';
+import {marksOf, openAlerts, toneOf} from './tiles.js';
+import {button, chip, section, shown, table, when} from './widgets.js';
+
+/** @type {(about: Alert | Shelf) => string} */
+const keyOf = ({subject, kind}) => `${kind} ${subject}`;
+
+/** @type {(label: string, command: string, about: Alert | Shelf) => Child} */
+const act = (label, command, about) =>
+    actionButton(`${command} ${keyOf(about)}`, label, () => change({command, subject: about.subject, kind: about.kind ?? 'all'}));
 
 /** @type {(alert: Alert) => Promise<boolean>} */
-function shelve({subject, kind}) {
-    const fields = [
-        {name: 'for', label: 'For how long', choices: ['1h', '4h', '8h', '1d', '7d']}, {name: 'reason', label: 'Why'}
-    ];
-    return ask(`Shelve ${kind} on ${subject}`, fields, 'Shelve', values => change({command: 'shelve', subject, kind, ...values}));
-}
+const shelve = ({subject, kind}) => ask({
+    title: `Shelve ${kind} on ${subject}`,
+    text: 'It stays on the dashboard, and calls nobody.',
+    fields: [{name: 'for', label: 'For how long', choices: ['1h', '4h', '8h', '1d', '7d']}, {name: 'reason', label: 'Why', prose: true}],
+    action: 'Shelve',
+    submit: values => change({command: 'shelve', subject, kind, ...values}),
+});
 
-/** @returns {Page} */
-export function alertsPage() {
-    const trouble = el('div'), standing = el('div.live'), shelves = el('div.live'), log = el('div');
-    let shown = '';
+/** @type {(alerts: Alert[], now: Instant) => Part} */
+export const alertTable = (alerts, now) => table(alerts, [
+    ['Alert', alert => [
+        chip(alert.kind, toneOf(alert)), ' ',
+        alert.subject_type === 'monitor' ? el('a', {href: address('monitor', alert.subject)}, alert.subject) : alert.subject,
+    ]],
+    ['Since', alert => when(alert.since)],
+    ['Action', alert => alert.action && el('b', alert.action)],
+    ['Last finding', alert => [sentence(alert.finding), el('div.soft', marksOf(alert, now).join(', '))]],
+    ['', alert => el('div.actions', !alert.acknowledged && act('Acknowledge', 'ack', alert), !alert.shelved && button('Shelve', () => shelve(alert)))],
+], 'None.', keyOf);
 
-    /** @type {(command: string, about: Alert | Shelf) => Promise<void>} */
-    const act = (command, {subject, kind}) => change({command, subject, kind: kind ?? undefined})
-                                                  .then(() => fill(trouble), error => fill(trouble, problem(error)));
+/** @type {(shelves: Shelf[]) => Part} */
+const shelfTable = shelves => table(shelves, [
+    ['Subject', shelf => shelf.subject],
+    ['Kind', shelf => shelf.kind ?? 'all'],
+    ['Until', shelf => when(shelf.until)],
+    ['Why', shelf => shelf.reason],
+    ['By', shelf => person(shelf.author)],
+    ['', shelf => el('div.actions', act('Unshelve', 'unshelve', shelf))],
+], 'Nothing.', keyOf);
 
-    /** @type {(alert: Alert) => (HTMLElement | string)[]} */
-    const alertRow = alert => [
-        el(`span.chip.${alert.acknowledged ? '' : urgency([alert])}`, alert.kind), alert.message,
-        el('div.actions', alert.acknowledged ? el('span.soft', `acknowledged by ${alert.acknowledged_by}`) :
-                                               button('Acknowledge', () => act('ack', alert)),
-           alert.shelved ? el('span.soft', 'shelved') : button('Shelve', () => shelve(alert)))
-    ];
+/** @type {(events: AlertEvent[], empty: string) => Part} */
+export const eventTable = (events, empty) => table(events, [
+    ['Time', ({time}) => when(time)],
+    ['Event', ({kind, event}) => `${kind} ${event}`],
+    ['By', ({author}) => person(author)],
+    ['Message', ({message, author}) => author ? message.split(author).join(person(author)) : message],
+], empty);
 
-    /** @type {(shelf: Shelf) => (HTMLElement | string)[]} */
-    const shelfRow = shelf => [
-        shelf.kind ?? 'all', shelf.subject, when(shelf.until), shelf.reason, shelf.author,
-        el('div.actions', button('Unshelve', () => act('unshelve', shelf)))
-    ];
-
-    /** @type {(answer: {events: AlertLogEntry[]}) => void} */
-    const showLog = ({events}) => fill(
-        log, table(['Time', 'Event', 'Message'],
-                   events.map(each => [when(each.time), `${each.kind} ${each.event}`, each.message]),
-                   'There has been no alert.'));
-
-    return {
-        parts: [
-            el('section', el('h2', 'Standing alerts'), trouble, standing), el('section', el('h2', 'Shelved'), shelves),
-            el('section', el('h2', 'Log'), log)
-        ],
-        update(status) {
-            fill(standing, table(['Kind', 'Message', ''], status.alerts.map(alertRow), 'None.'));
-            fill(shelves, table(['Kind', 'Subject', 'Until', 'Why', 'By', ''], status.shelves.map(shelfRow), 'Nothing.'));
-            // The store may lag the service, so the log is also read again every ten seconds.
-            const now = JSON.stringify([status.alerts.map(each => [each.kind, each.subject, each.acknowledged]),
-                                        status.shelves, status.time.slice(0, 18)]);
-            if (now !== shown)
-                get('alert-log').then(showLog, error => fill(log, problem(error)));
-            shown = now;
-        },
-    };
-}
+/** @returns {Child} */
+export const alertsPage = () => [
+    section('Standing alerts', null, shown(readStatus(), status => alertTable(openAlerts(status), status.time))),
+    section('Shelved', null, shown(readStatus(), status => shelfTable(status.shelves))),
+    section('Log', null, shown(read('alert-log', {}, 3000), ({events}) => eventTable(events, 'There has been no alert.'))),
+];

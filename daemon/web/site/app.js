@@ -1,79 +1,63 @@
-// Chooses the page, and keeps it supplied with the service's status.
+// The frame around every page, and the choice of page.
+import {loginForm, logIn, logOut, readSession} from './account.js';
 import {alertsPage} from './alerts.js';
-import {button, el, fill} from './dom.js';
-import {timeText} from './format.js';
+import {el, mount, redraw} from './dom.js';
+import {recentText, timeText, useZone} from './format.js';
+import {actionButton, openDialogs} from './forms.js';
 import {healthPage} from './health.js';
 import {labPage} from './lab.js';
+import {machinesPage} from './machines.js';
 import {monitorPage} from './monitor.js';
 import {overviewPage} from './overview.js';
+import {monitorsOf, readStatus} from './plant.js';
 import {riskPage} from './risk.js';
-import {get, loadSession, logIn, LoginNeeded, logOut, session} from './server.js';
+import {address, route} from './route.js';
+import {LoginNeeded, whileReading} from './server.js';
+import {button, section, shown} from './widgets.js';
 
-const POLL_MS = 2000;
-
-/** @type {(id: string) => HTMLElement} */
-const part = id => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @type {Map<string, (status: Status) => Page>} */
-const pages = new Map([['#alerts', alertsPage], ['#lab', labPage], ['#risk', riskPage], ['#health', healthPage]]);
-
-/** @type {Page | null} */
-let page = null;
-/** @type {Status | null} */
-let status = null;
-let asked = 0, answered = 0;
-
-/** @type {(known: Status) => Page} */
-function openPage(known) {
-    const [name, monitor] = location.hash.split('/');
-    const opened = name === '#monitor' ? monitorPage(decodeURIComponent(monitor), known) : (pages.get(name) ?? overviewPage)(known);
-    document.querySelectorAll('nav a').forEach(
-        link => link.toggleAttribute('aria-current', link.getAttribute('href') === (name || '#overview')));
-    part('page').replaceChildren(...opened.parts);
-    return opened;
+function waitingAlerts() {
+    const count = readStatus().data?.alerts.filter(alert => !alert.acknowledged && !alert.shelved).length;
+    return count ? el('span.count', String(count)) : null;
 }
 
-function closePage() {
-    page?.close?.();
-    page = null;
+/**
+ * A page with a title is in the menu, if the plant has the kind of monitor that it needs.
+ * @type {Map<string, {view: (route: Route) => Child, title?: string, needs?: MonitorFacts['target'], badge?: () => Child}>}
+ */
+const PAGES = new Map([
+    ['overview', {view: overviewPage, title: 'Overview'}],
+    ['alerts', {view: alertsPage, title: 'Alerts', badge: waitingAlerts}],
+    ['lab', {view: labPage, title: 'Lab', needs: 'lab'}],
+    ['risk', {view: riskPage, title: 'At risk', needs: 'lab'}],
+    ['machines', {view: machinesPage, title: 'Machines', needs: 'measured'}],
+    ['health', {view: healthPage, title: 'Health'}],
+    ['monitor', {view: monitorPage}],
+]);
+
+const menu = () => el('nav', [...PAGES].map(([page, {title, needs, badge}]) => title && (!needs || monitorsOf(needs).length > 0) &&
+    el('a', {href: address(page), 'aria-current': page === route().page && 'page'}, title, badge?.())));
+
+/** @type {(...middle: Child[]) => Part} */
+function header(...middle) {
+    const user = readSession().data?.user;
+    return el('header', el('span.brand', 'millwatch'), middle,
+              el('div.account', user ? actionButton('logout', `Log out ${user}`, logOut) : button('Log in', logIn)));
 }
 
-/** @param {unknown} trouble null while the service answers */
-function show(trouble) {
-    const locked = trouble instanceof LoginNeeded;
-    if (locked) {
-        closePage();
-        [status, session.user] = [null, null];
-        fill(part('page'), el('section', el('p', 'This dashboard takes a login.'), button('Log in', logIn)));
-    }
-    fill(part('account'), session.user ? `Log out ${session.user}` : 'Log in');
-    document.body.classList.toggle('stale', trouble !== null);
-    part('stale').hidden = trouble === null || locked;
-    if (trouble instanceof Error)
-        fill(part('stale'), `No live data${status ? ` since ${timeText(status.time)}` : ''}: ${trouble.message}`);
-    const waiting = status?.alerts.filter(alert => !alert.acknowledged && !alert.shelved).length;
-    fill(part('alert-count'), waiting ? String(waiting) : '');
-    fill(part('clock'), status && timeText(status.time));
-    if (status)
-        (page ??= openPage(status)).update(status, trouble !== null);
+function body() {
+    const session = readSession(), here = route();
+    if (!session.data)
+        return [header(), el('main', shown(session, () => null))];
+    useZone(session.data.timezone);
+    const {data: status, error} = readStatus();
+    if (error instanceof LoginNeeded || (session.data.login_to_read && !session.data.user))
+        return [header(), el('main', section('This dashboard takes a login', null, loginForm()))];
+    return [
+        header(menu(), status && !error && el('time.clock', timeText(status.time))),
+        el('main', {key: address(here.page, here.subject)}, (PAGES.get(here.page)?.view ?? overviewPage)(here)),
+        error && el('p.outage', {role: 'alert'}, `No live data${status ? ` since ${recentText(status.time, Date.now())}` : ''}: ${error.message}`),
+    ];
 }
 
-async function refresh() {
-    const turn = ++asked;
-    const outcome = await get('status', location.hash === '#health' ? {tags: 1} : {}).catch(error => error);
-    if (turn < answered)
-        return;
-    answered = turn;
-    if (!(outcome instanceof Error))
-        status = outcome;
-    show(outcome instanceof Error ? outcome : null);
-}
-
-part('account').onclick = () => session.user ? logOut() : logIn();
-addEventListener('changed', refresh);
-addEventListener('hashchange', () => {
-    closePage();
-    refresh();
-});
-setInterval(refresh, POLL_MS);
-loadSession();
+addEventListener('hashchange', redraw);
+mount(() => whileReading(() => [body(), openDialogs()]));

@@ -1,128 +1,119 @@
-// Building the page. Text only ever becomes text nodes, never markup.
+// A page is a function that describes it, and `patch` changes only what differs, so a redraw keeps focus and scrolling.
+// Text only ever becomes text nodes, never markup.
 
-/** @typedef {Node | string | null | false | undefined} Child */
+export class Part {
+    /**
+     * @param {string} tag
+     * @param {Props} props
+     * @param {Child[]} children
+     */
+    constructor(tag, props, children) {
+        this.tag = tag;
+        this.props = props;
+        this.children = children;
+    }
+}
+
+/** @type {(first: unknown) => first is Props} */
+const isProps = first => first instanceof Object && first.constructor === Object;
 
 /**
  * @param {string} tag with its classes, as in "p.soft"
- * @param {Child[]} children
- * @returns {HTMLElement}
+ * @param {Props | Child} [first] attributes and `on…` handlers, or the first child
+ * @param {Child[]} rest
+ * @returns {Part}
  */
-export function el(tag, ...children) {
+export function el(tag, first, ...rest) {
     const [name, ...classes] = tag.split('.');
-    const element = document.createElement(name);
-    element.className = classes.join(' ');
-    for (const child of children)
-        if (child)
-            element.append(child);
-    return element;
+    const [props, children] = isProps(first) ? [first, rest] : [{}, [first, ...rest]];
+    return new Part(name, {...props, class: classes.join(' ').trim() || null}, children);
 }
 
-/** @type {(label: string, action: () => unknown) => HTMLElement} */
-export const button = (label, action) => Object.assign(el('button', label), {type: 'button', onclick: action});
+/** @type {WeakMap<Node, Map<string, ChildNode>>} */
+const childrenOf = new WeakMap();
+/** @type {WeakMap<Node, Props>} */
+const propsOf = new WeakMap();
 
 /**
- * @param {string[]} headings one that starts with ">" heads a column of numbers
- * @param {Child[][]} rows
- * @param {string} empty what to say instead of a table without rows
- * @returns {HTMLElement}
+ * A child is known by its `key`, or else by its place, which a list or a missing child before it does not shift.
+ * @type {(children: Child[], path: string) => [string, Part | string][]}
  */
-export function table(headings, rows, empty) {
-    const kinds = headings.map(heading => heading.startsWith('>') ? '.number' : '');
-    const head = el('tr', ...headings.map((heading, i) => el('th' + kinds[i], heading.replace(/^>/, ''))));
-    const body = el('tbody');
-    for (const row of rows)
-        body.append(el('tr', ...row.map((cell, i) => el('td' + kinds[i], cell))));
-    return rows.length ? el('table', el('thead', head), body) : el('p.soft', empty);
+const identify = (children, path) => children.flatMap((child, place) => {
+    if (Array.isArray(child))
+        return identify(child, `${path}${place}/`);
+    if (child instanceof Part)
+        return [[`${path}${child.props.key ?? place} ${child.tag}`, child]];
+    return child ? [[path + place, child]] : [];
+});
+
+/** @type {(element: any, props: Props) => void} */
+function setProps(element, props) {
+    const before = propsOf.get(element) ?? {};
+    propsOf.set(element, props);
+    for (const name of Object.keys({...before, ...props})) {
+        const value = props[name];
+        if (name === 'value' ? element.value !== value : name.startsWith('on'))
+            element[name] = value;
+        else if (value === before[name] || ['value', 'key', 'drawn'].includes(name))
+            continue;
+        else if (value === undefined || value === null || value === false)
+            element.removeAttribute(name);
+        else
+            element.setAttribute(name, value === true ? '' : value);
+    }
 }
 
-/**
- * Replaces an element's content only when it would change, so that no click is lost to a redraw.
- * @param {HTMLElement} holder
- * @param {Child[]} children
- */
-export function fill(holder, ...children) {
-    const next = /** @type {HTMLElement} */ (holder.cloneNode());
-    next.append(...el('div', ...children).childNodes);
-    if (!next.isEqualNode(holder))
-        holder.replaceChildren(...next.childNodes);
-}
-
-/** @type {(error: unknown) => HTMLElement} */
-export const problem = error => el('p.problem', error instanceof Error ? error.message : String(error));
-
-/**
- * Buttons of which one is pressed.
- * @param {Record<string, number>} choices
- * @param {string} first
- * @param {(value: number) => void} choose
- * @returns {HTMLElement[]}
- */
-export function chooser(choices, first, choose) {
-    const buttons = Object.entries(choices).map(([label, value]) => button(label, () => {
-        press(label);
-        choose(value);
-    }));
-    /** @type {(label: string) => void} */
-    const press = label => buttons.forEach(each => each.setAttribute('aria-pressed', `${each.textContent === label}`));
-    press(first);
-    return buttons;
-}
-
-/** @type {(field: Field) => HTMLElement} */
-function labelled(field) {
-    const input = field.choices ? el('select', ...field.choices.map(choice => new Option(choice, choice))) : el('input');
-    Object.assign(input, {name: field.name, required: !field.optional});
-    if (!field.choices)
-        Object.assign(input, {type: field.type ?? 'text', defaultValue: field.value ?? ''});
-    return el('label', field.label, input, field.hint && el('small', field.hint));
-}
-
-/**
- * A form that shows what `submit` returns or throws, and keeps what was typed unless it succeeded.
- * @param {Field[]} fields
- * @param {string} action
- * @param {(values: Record<string, string>) => Promise<Child | void>} submit
- * @param {HTMLElement[]} others more buttons
- * @returns {HTMLFormElement}
- */
-export function form(fields, action, submit, ...others) {
-    const send = Object.assign(el('button', action), {type: 'submit', disabled: false});
-    const outcome = el('p');
-    const element = /** @type {HTMLFormElement} */ (
-        el('form', ...fields.map(labelled), el('div.actions', send, ...others), outcome));
-    outcome.setAttribute('role', 'status');
-    element.autocomplete = 'off';
-    element.onsubmit = async event => {
-        event.preventDefault();
-        send.disabled = true;
-        try {
-            const entries = [...new FormData(element)].map(([name, value]) => [name, String(value)]);
-            fill(outcome, await submit(Object.fromEntries(entries)) || null);
-            element.querySelectorAll('input').forEach(input => input.value = input.defaultValue);
-        } catch (error) {
-            fill(outcome, problem(error));
+/** @type {(parent: Element, children: Child[]) => void} */
+export function patch(parent, children) {
+    const before = childrenOf.get(parent) ?? new Map(), after = new Map(), wanted = new Map(identify(children, ''));
+    for (const [key, node] of before)
+        if (!wanted.has(key))
+            node.remove();
+    let next = parent.firstChild;
+    for (const [key, child] of wanted) {
+        const node = before.get(key) ?? (child instanceof Part ? document.createElement(child.tag) : new Text());
+        after.set(key, node);
+        if (node === next)
+            next = node.nextSibling;
+        else
+            parent.insertBefore(node, next);
+        if (child instanceof Part) {
+            patch(node, child.children);
+            setProps(node, child.props);
+            child.props.drawn?.(node);
+        } else if (node.data !== child) {
+            node.data = child;
         }
-        send.disabled = false;
-    };
-    return element;
+    }
+    childrenOf.set(parent, after);
 }
 
-/**
- * Such a form in a dialog.
- * @param {string} title
- * @param {Field[]} fields
- * @param {string} action
- * @param {(values: Record<string, string>) => Promise<unknown>} submit
- * @returns {Promise<boolean>} whether it was done
- */
-export function ask(title, fields, action, submit) {
-    const dialog = document.createElement('dialog');
-    const cancel = button('Cancel', () => dialog.close());
-    dialog.append(el('h2', title), form(fields, action, values => submit(values).then(() => dialog.close('done')), cancel));
-    document.body.append(dialog);
-    dialog.showModal();
-    return new Promise(resolve => dialog.onclose = () => {
-        dialog.remove();
-        resolve(dialog.returnValue === 'done');
+const LONGEST_PRESS_MS = 1500;
+
+let describe = () => /** @type {Child[]} */ ([]);
+let due = false, pressedUntil = 0;
+
+/** Draws the page again, but not under a finger: a row that moved would take the click away, or give it to another. */
+export function redraw() {
+    if (due)
+        return;
+    due = true;
+    setTimeout(function draw() {
+        if (performance.now() < pressedUntil)
+            return void setTimeout(draw, 20);
+        due = false;
+        const focused = document.activeElement;
+        patch(document.body, describe());
+        if (focused instanceof HTMLElement && document.activeElement === document.body)
+            focused.focus({preventScroll: true});
     });
+}
+
+/** @param {() => Child[]} body */
+export function mount(body) {
+    describe = body;
+    addEventListener('pointerdown', () => pressedUntil = performance.now() + LONGEST_PRESS_MS, true);
+    for (const end of ['pointerup', 'pointercancel'])
+        addEventListener(end, () => pressedUntil = performance.now() + 40, true);
+    redraw();
 }

@@ -1,72 +1,63 @@
 // Entering lab results, and putting them right.
-import {ask, button, el, fill, form, problem, table} from './dom.js';
-import {DAY, number, when} from './format.js';
-import {change, get} from './server.js';
-
-const LISTED_SPAN = 14 * DAY;
+import {change} from './account.js';
+import {el} from './dom.js';
+import {exact, number, person} from './format.js';
+import {ask, form, typedIn} from './forms.js';
+import {monitorsOf, readPlant} from './plant.js';
+import {read} from './server.js';
+import {button, chip, period, section, shown, table, when} from './widgets.js';
 
 /** @type {Field} */
 const VALUES = {name: 'values', label: 'Result', hint: '0.45 or 0,45. Put spaces between several specimens.'};
 
 /** @type {(text: string) => string[]} */
-const specimens = text => text.split(/[\s;]+/).filter(Boolean);
+const specimens = text => text.split(/,?[\s;]+/).filter(Boolean);
 
-/** @type {(status: Status) => string[]} */
-export const labMonitors = status => Object.keys(status.monitors).filter(name => status.monitors[name].target === 'lab');
+/** @type {{id: number, standing: string, message: string} | null} */
+let reply = null;
 
-/** @type {(entry: LabEntry, done: () => void) => HTMLElement} */
-function actions({id, value, standing}, done) {
-    /** @type {(verb: string, fields: Field[]) => HTMLElement} */
-    const action = (verb, fields) => button(verb, async () => {
-        const all = [...fields, {name: 'note', label: 'Note', optional: true}];
-        await ask(`${verb} result ${id} (${value})`, all, verb, ({values, note}) => change({
-            command: `lab_${verb.toLowerCase()}`, id, note: note || undefined, values: values && specimens(values)}));
-        done();
-    });
+/** @type {(request: object) => Promise<unknown>} */
+const send = async request => reply = await change(request);
+
+/** @type {(entry: LabEntry) => Child} */
+function actions({id, value, standing}) {
+    /** @type {(verb: string, fields: Field[]) => Part} */
+    const action = (verb, fields) => button(verb, () => ask({
+        title: `${verb} result ${id} (${exact(value)})`, fields, action: verb,
+        submit: ({values}) => send({command: `lab_${verb.toLowerCase()}`, id, values: values && specimens(values)}),
+    }));
     const current = standing === 'accepted' || standing === 'held';
-    return el('div.actions', standing === 'held' && action('Confirm', []), current && action('Correct', [VALUES]),
-              current && action('Withdraw', []));
+    return el('div.actions', standing === 'held' && action('Confirm', []), current && [action('Correct', [VALUES]), action('Withdraw', [])]);
 }
 
-/** @type {(first: Status) => Page} */
-export function labPage(first) {
-    const monitors = labMonitors(first), list = el('div');
-    if (!monitors.length)
-        return {parts: [el('section.soft', 'No monitor takes lab results.')], update() {}};
-    let status = first;
+/** @type {(results: LabEntry[]) => Part} */
+const resultTable = results => table(results, [
+    ['Cut', ({sampled}) => when(sampled)],
+    ['Product', ({product}) => product],
+    ['>Result', ({value}) => exact(value)],
+    ['>Estimated', ({estimate, low, high}) => number(estimate) + (low === null ? '' : ` (${number(low)} to ${number(high)})`)],
+    ['Standing', ({standing}) => standing === 'held' ? chip(standing, 'warn') : standing],
+    ['By', ({author}) => person(author)],
+    ['Note', ({note}) => note],
+    ['', actions],
+], 'None in this span.', ({id}) => id);
 
-    /** @type {(entry: LabEntry) => (HTMLElement | string)[]} */
-    const row = entry => [
-        when(entry.sampled), entry.product, String(entry.value),
-        number(entry.estimate) + (entry.low === null ? '' : ` (${number(entry.low)} to ${number(entry.high)})`),
-        el(entry.standing === 'held' ? 'span.chip.warn' : 'span', entry.standing), entry.author, entry.note,
-        actions(entry, load)
-    ];
-
-    function load() {
-        const now = Date.parse(status.time), monitor = entry.querySelector('select')?.value ?? '';
-        get('results', {monitor, from: now - LISTED_SPAN, to: now + DAY})
-            .then(({results}) => table(['Cut', 'Product', '>Result', '>Estimated', 'Standing', 'By', 'Note', ''],
-                                       results.map(row), 'None in the last two weeks.'), problem)
-            .then(content => monitor === entry.querySelector('select')?.value && fill(list, content));
-    }
-
+/** @type {(monitors: string[]) => Child} */
+function labSections(monitors) {
     const fields = [
         {name: 'monitor', label: 'Monitor', choices: monitors},
         {name: 'at', label: 'When was the sample cut?', hint: 'Not when it was tested. 06:10, or 2027-01-04 06:10.'},
-        VALUES, {name: 'note', label: 'Note', optional: true}
+        VALUES, {name: 'note', label: 'Note', optional: true, prose: true},
     ];
-    const entry = form(fields, 'Add result', async ({monitor, at, values, note}) => {
-        const reply = await change({command: 'lab_add', monitor, at: at.trim(), values: specimens(values), note: note || undefined});
-        load();
-        return el(reply.standing === 'held' ? 'div.notice.warn' : 'div.notice', reply.message);
-    });
-    entry.querySelector('select')?.addEventListener('change', load);
-    load();
-    return {
-        parts: [el('section', el('h2', 'Enter a result'), entry), el('section', el('h2', 'Recent results'), list)],
-        update(news) {
-            status = news;
-        },
-    };
+    const {query, buttons} = period(['1 day', '1 week', '1 month', '1 year'], '1 week');
+    return [
+        section('Enter a result', null, form('result', fields, 'Add result', ({monitor, at, values, note}) => send(
+            {command: 'lab_add', monitor, at: at.trim(), values: specimens(values), note: note || undefined})),
+                reply && el(reply.standing === 'held' ? 'div.notice.warn' : 'div.notice', {role: 'status'}, reply.message)),
+        section('Recent results', buttons, shown(read('results', {monitor: typedIn('result', fields[0]), ...query}, 3000), ({results}) => resultTable(results))),
+    ];
 }
+
+/** @returns {Child} */
+export const labPage = () => shown(readPlant(), () => el('div.stack', monitorsOf('lab').length ?
+    labSections(monitorsOf('lab').map(({name}) => name)) : el('section.soft', 'No monitor takes lab results.')));

@@ -1,109 +1,120 @@
 // One monitor: its trend, what moves its estimate, and how right it has been.
-import {Chart, drawAgainstExpected, drawErrors, drawTrend} from './charts.js';
-import {chooser, el, fill, problem, table} from './dom.js';
-import {DAY, HOUR, number, signed} from './format.js';
-import {tile} from './overview.js';
-import {get} from './server.js';
+import {alertTable} from './alerts.js';
+import {chart, FAINT, INK, SOFT} from './chart.js';
+import {el, redraw} from './dom.js';
+import {DAY, number, signed, timeText, withUnits} from './format.js';
+import {noteMarks, readNotes} from './notes.js';
+import {readPlant, readStatus, shortName} from './plant.js';
+import {choose} from './route.js';
+import {read} from './server.js';
+import {standingOf, tile} from './tiles.js';
+import {nearestMoment, trendDrawing, worstMoment} from './trend.js';
+import {button, period, section, shown, table} from './widgets.js';
 
-const SPANS = {'10 min': HOUR / 6, '1 h': HOUR, '8 h': 8 * HOUR, '1 day': DAY, '1 week': 7 * DAY, '1 month': 31 * DAY};
-const ACCURACY_SPAN = 90 * DAY, ACCURACY_EVERY = HOUR / 12;
+const ACCURACY_SPAN = 92 * DAY, RECENT_RESULTS = 20, LISTED_INFLUENCES = 5, REST_MS = 150;
 
-/** @type {(monitor: MonitorStatus) => HTMLElement} */
-function influences(monitor) {
-    const all = (monitor.influences ?? []).slice(0, 6), largest = Math.max(...all.map(each => Math.abs(each.effect)));
-    const rows = all.map(({input, effect}) => [
-        input, signed(effect, monitor.estimate), Object.assign(el('meter'), {value: Math.abs(effect) / largest || 0})
-    ]);
-    return table(['Input', `>Effect${monitor.units ? `, ${monitor.units}` : ''}`, ''], rows, 'There is no estimate now.');
+/** @type {number | null} where the mouse rests on the trend */
+let pointed = null;
+let resting = 0;
+
+/** @param {number | null} time */
+function point(time) {
+    clearTimeout(resting);
+    resting = setTimeout(() => {
+        pointed = time;
+        redraw();
+    }, REST_MS);
 }
 
-/** @type {(chart: Chart, caption: HTMLElement, results: LabEntry[]) => void} */
-function showAccuracy(chart, caption, results) {
+addEventListener('hashchange', () => point(null));
+
+/** @type {(said: Explanation, monitor: MonitorFacts) => Child} */
+function influenceTable({estimate, influences, inputs, note}, {units, line}) {
+    const listed = (influences ?? []).slice(0, LISTED_INFLUENCES), largest = Math.max(...listed.map(({effect}) => Math.abs(effect)));
+    return table(listed, [
+        ['Input', ({input}) => shortName(input, line)],
+        inputs && ['>Level', ({input}) => input in inputs && withUnits(number(inputs[input].value), inputs[input].units)],
+        [units ? `>Effect, ${units}` : '>Effect', ({effect}) => signed(effect, estimate)],
+        ['', ({effect}) => el('div.meter', {style: `width: ${100 * Math.abs(effect) / largest || 0}%`})],
+    ], note ? `This cannot be told: ${note}.` : 'There is no estimate.');
+}
+
+/** @type {(monitor: MonitorFacts, at: number | null) => Part} */
+function influences(monitor, at) {
+    const content = at === null ?
+        shown(readStatus(), ({monitors}) => monitor.name in monitors && influenceTable(monitors[monitor.name], monitor)) :
+        shown(read('explain', {monitor: monitor.name, at}, 60000), said => influenceTable(said, monitor));
+    return el('section.influences', el('h2', at === null ? 'What moves the estimate now' : `What moved it at ${timeText(at)}`), content);
+}
+
+/** @type {(known: LabEntry[], monitor: MonitorFacts, notes: Note[]) => Drawing} */
+function errorDrawing(known, {units}, notes) {
+    const sorted = [...known].sort((a, b) => a.sampled - b.sampled), errors = sorted.map(each => each.value - Number(each.estimate));
+    return {
+        series: [{name: 'lab minus estimate', color: INK, dots: 3}, {name: `RMSE of the last ${RECENT_RESULTS}`, color: SOFT, width: 2}, {name: '', color: FAINT}],
+        rows: sorted.map(({sampled}, i) => [sampled, errors[i], rootMeanSquare(errors.slice(Math.max(0, i + 1 - RECENT_RESULTS), i + 1)), 0]),
+        units,
+        underlays: [noteMarks(notes)],
+    };
+}
+
+/** @type {(errors: number[]) => number} */
+const rootMeanSquare = errors => Math.sqrt(errors.reduce((sum, error) => sum + error ** 2, 0) / errors.length);
+
+/** @type {(results: LabEntry[], monitor: MonitorFacts) => Child} */
+function accuracy(results, monitor) {
     const known = results.filter(each => each.standing === 'accepted' && each.estimate !== null);
-    const compared = known.map(each => ({time: each.sampled, error: each.value - Number(each.estimate)}));
     const banded = known.filter(each => each.low !== null);
     const inside = banded.filter(each => Number(each.low) <= each.value && each.value <= Number(each.high));
-    const rmse = Math.sqrt(compared.reduce((sum, each) => sum + each.error ** 2, 0) / compared.length);
-    chart.element.hidden = !known.length;
     if (!known.length)
-        return fill(caption, 'No lab result has had an estimate to compare with yet.');
-    fill(caption, `Over the last ${known.length} results the RMSE is ${number(rmse)}.`,
-         banded.length > 0 && ` The 90% interval held ${inside.length} of ${banded.length}.`);
-    drawErrors(chart, compared.sort((a, b) => a.time - b.time));
+        return el('p.soft', 'No lab result has had an estimate to compare with yet.');
+    const rmse = rootMeanSquare(known.map(each => each.value - Number(each.estimate))), {notes, list} = readNotes({last: ACCURACY_SPAN}, 'accuracy');
+    return [
+        el('p.soft', `Over the last ${known.length} results the RMSE is ${withUnits(number(rmse), monitor.units)}.`,
+           banded.length > 0 && ` The 90% interval held ${inside.length} of ${banded.length}.`),
+        chart('small', {of: [results, notes], draw: () => errorDrawing(known, monitor, notes)}), list,
+    ];
 }
 
-/** @type {(chart: Chart, caption: HTMLElement, trend: Trend) => void} */
-function showAgainstExpected(chart, caption, trend) {
-    const pairs = trend.points.flatMap(([, , expected, , measured]) =>
-                                           expected === null || measured === null ? [] : [[expected, measured]]);
-    chart.element.hidden = !pairs.length;
-    fill(caption, pairs.length ? 'Over the trend\'s span. A healthy machine keeps to the line.' : 'Nothing was expected in this span.');
-    if (pairs.length)
-        drawAgainstExpected(chart, pairs);
+/** @type {(trend: Trend, monitor: MonitorFacts) => Child} */
+function againstExpected(trend, {units}) {
+    /** @type {ChartRow[]} */
+    const rows = trend.points.flatMap(([, , expected, , measured]) => expected === null || measured === null ? [] : [[expected, measured, expected]]);
+    const series = [{name: 'measured', color: INK, dots: 1.5}, {name: 'expected', color: FAINT, width: 2}];
+    if (!rows.length)
+        return el('p.soft', 'Nothing was expected in this span.');
+    return [
+        el('p.soft', 'Over the trend\'s span. A healthy machine keeps to the line.'),
+        chart('small', {of: [trend], draw: () => ({series, rows: rows.sort((a, b) => a[0] - b[0]), units, xUnits: units})}),
+    ];
 }
 
-/** @type {(name: string, first: Status) => Page} */
-export function monitorPage(name, first) {
-    if (!(name in first.monitors))
-        return {parts: [el('section', `No monitor is called ${name}.`)], update() {}};
-    const lab = first.monitors[name].target === 'lab';
-    const head = el('div.tiles'), moves = el('div.live'), trouble = el('div'), caption = el('p.soft', 'Reading the record…');
-    const trendChart = new Chart(''), checkChart = new Chart('.small');
-    let status = first, span = DAY, loadedAt = 0, checkedAt = 0, latest = 0;
-    /** @type {number[] | null} a zoomed span, which stays put */
-    let zoomed = null;
-
-    async function load() {
-        const now = Date.parse(status.time), mine = ++latest;
-        const [from, to] = (zoomed ?? [now - span, now]).map(Math.round);
-        loadedAt = now;
-        try {
-            /** @type {Trend} */
-            const trend = await get('trend', {monitor: name, from, to});
-            if (mine !== latest)
-                return;
-            fill(trouble);
-            drawTrend(trendChart, trend, status.monitors[name], [from, to], chosen => {
-                zoomed = chosen[1] - chosen[0] < 0.98 * (to - from) && chosen[0] >= from ? chosen : null;
-                load();
-            });
-            if (!lab)
-                return showAgainstExpected(checkChart, caption, trend);
-            if (now - checkedAt < ACCURACY_EVERY)
-                return;
-            checkedAt = now;
-            const {results} = await get('results', {monitor: name, from: now - ACCURACY_SPAN, to: now});
-            if (caption.isConnected)
-                showAccuracy(checkChart, caption, results);
-        } catch (error) {
-            fill(trouble, problem(error));
-        }
-    }
-
-    const spans = chooser(SPANS, '1 day', chosen => {
-        [span, zoomed] = [chosen, null];
-        load();
+/** @type {(monitor: MonitorFacts, query: Record<string, string>) => Child} */
+function monitorSections(monitor, {at}) {
+    const {name, target} = monitor, {data: status, error} = readStatus();
+    const {query, dragged, every, buttons} = period(['10 min', '1 h', '8 h', '1 day', '1 week', '1 month', '1 year'], '1 day');
+    /** @type {Reading<Trend>} */
+    const trend = read('trend', {monitor: name, ...query}, every);
+    const {notes, list} = readNotes(query), standing = status && name in status.monitors && standingOf(name, status, error !== null);
+    const marked = Number(at) || (dragged && trend.data && !trend.outdated ? worstMoment(trend.data) : null);
+    const trendChart = (/** @type {Trend} */ data) => chart('', {
+        of: [data, notes], draw: () => trendDrawing(data, monitor, notes), marked, onpoint: time => point(time && nearestMoment(data, time)),
+        onpick: time => choose({at: nearestMoment(data, time)}), onzoom: (from, to) => choose({from, to, at: undefined}),
     });
-    return {
-        parts: [
-            el('div.pair', head, el('section', el('h2', 'What moves the estimate'), moves)),
-            el('section', el('div.bar', el('h2', 'Trend'), ...spans), trouble, trendChart.element,
-               el('p.soft', 'The band is the 90% interval. Drag to zoom, and double-click to go back.')),
-            el('section', el('h2', lab ? 'Accuracy over time' : 'Measured against expected'), caption, checkChart.element),
-        ],
-        update(news, stale) {
-            if (!(name in news.monitors))
-                return location.reload();
-            status = news;
-            fill(head, tile(name, status, stale));
-            fill(moves, influences(status.monitors[name]));
-            if (!zoomed && Date.parse(status.time) - loadedAt > Math.max(span / 1000, 5000))
-                load();
-        },
-        close() {
-            latest++;
-            trendChart.close();
-            checkChart.close();
-        },
-    };
+    return [
+        el('div.pair', standing && tile(standing, status.time, [name, standing.monitor.product].filter(Boolean).join(' · ')),
+           influences(monitor, pointed ?? marked)),
+        section('Trend', [Boolean(at || dragged) && button('Back to now', () => choose({from: undefined, to: undefined, at: undefined})), buttons],
+                shown(trend, trendChart), list, el('p.soft', 'The band is the 90% interval. Tap to read a moment, and drag sideways to zoom.')),
+        standing && standing.alerts.length > 0 && section('Alerts', null, alertTable(standing.alerts, status.time)),
+        target === 'lab' ?
+            section('Accuracy over time', null, shown(read('results', {monitor: name, last: ACCURACY_SPAN}, 30000), ({results}) => accuracy(results, monitor))) :
+            section('Measured against expected', null, shown(trend, data => againstExpected(data, monitor))),
+    ];
+}
+
+/** @type {(route: Route) => Child} */
+export function monitorPage({subject, query}) {
+    const monitor = readPlant().data?.monitors.find(({name}) => name === subject);
+    return monitor ? monitorSections(monitor, query) : el('section', shown(readPlant(), () => `No monitor is called ${subject}.`));
 }

@@ -1,70 +1,81 @@
-// Talking to `millwatch web`.
-import {ask} from './dom.js';
+// The one way to the server. A page says what it reads each time that it is drawn, and that is kept fresh.
+import {redraw} from './dom.js';
 
-const STATUS_PATIENCE_MS = 5000, PATIENCE_MS = 70000;
+const RETRY_MS = 2000, LOOK_MS = 250;
+
+/** The service is given 3 s for its status, and a minute for a change. */
+const QUICK_PATIENCE_MS = 5000, PATIENCE_MS = 70000;
 
 export class LoginNeeded extends Error {}
+export class NoReply extends Error {}
 
-/** @type {Session} */
-export const session = {user: null, login_to_read: false, has_users: true, timezone: null};
-
-/** @type {(path: string, options: RequestInit, patience: number) => Promise<any>} */
-async function call(path, options, patience) {
+/** @type {(url: string, options: RequestInit) => Promise<any>} */
+async function call(url, options) {
     const timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), patience);
+    const timer = setTimeout(() => timeout.abort(), /^(status|session)/.test(url) ? QUICK_PATIENCE_MS : PATIENCE_MS);
+    let reply, body;
     try {
-        const reply = await fetch('api/' + path, {...options, signal: timeout.signal}).catch(() => {
-            throw new Error('the dashboard\'s server does not answer');
-        });
-        const body = await reply.json();
-        if (!reply.ok)
-            throw new (reply.status === 401 ? LoginNeeded : Error)(body.error);
-        return body;
+        reply = await fetch('api/' + url, {...options, signal: timeout.signal});
+        body = await reply.json();
+    } catch {
+        throw new NoReply('the dashboard\'s server does not answer');
     } finally {
         clearTimeout(timer);
     }
+    if (!reply.ok)
+        throw new (reply.status === 401 ? LoginNeeded : Error)(body.error);
+    return body;
 }
 
-/** @type {(path: string, query?: Record<string, string | number>) => Promise<any>} */
-export function get(path, query = {}) {
-    const texts = Object.entries(query).map(([key, value]) => [key, String(value)]);
-    return call(`${path}?${new URLSearchParams(texts)}`, {}, path === 'status' ? STATUS_PATIENCE_MS : PATIENCE_MS);
-}
+/** @type {(query: Query) => string} */
+export const queryText = query => String(new URLSearchParams(
+    Object.entries(query).flatMap(([name, value]) => value === undefined ? [] : [[name, String(value)]])));
 
-/** @type {(path: string, body: object) => Promise<any>} */
-const post = (path, body) =>
-    call(path, {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(body)}, PATIENCE_MS);
+/** @typedef {Reading<any> & {url: string, every: number, due: number, waiting: boolean, turn: number, used: boolean}} Slot */
 
-/** @type {(news: Partial<Session>) => void} */
-function takeSession(news) {
-    Object.assign(session, news);
-    dispatchEvent(new Event('changed'));
-}
+/** @type {Map<string, Slot>} */
+const slots = new Map();
 
-export const loadSession = async () => takeSession(await get('session'));
-export const logOut = async () => takeSession(await post('logout', {}));
-
-/** @returns {Promise<boolean>} */
-export function logIn() {
-    const hint = session.has_users ? undefined : 'There are no users yet. Add one with: millwatch web user NAME';
-    const fields = [{name: 'name', label: 'Name', hint}, {name: 'password', label: 'Password', type: 'password'}];
-    return ask('Log in', fields, 'Log in', async values => takeSession(await post('login', values)));
+/** @param {Slot} slot */
+async function fetchInto(slot) {
+    const turn = ++slot.turn;
+    slot.waiting = true;
+    const news = await call(slot.url, {}).then(data => ({data, error: null, outdated: false}), error => ({error}));
+    if (turn !== slot.turn)
+        return;
+    Object.assign(slot, news, {waiting: false, due: performance.now() + (news.error ? RETRY_MS : slot.every)});
+    redraw();
 }
 
 /**
- * Sends a request that changes something, asking for a login first if there is none.
- * @param {object} request
- * @returns {Promise<any>}
+ * What is known of `path`. After the query changes, the last answer stays, marked as outdated, until the new one comes.
+ * A page that asks a path for several things at once gives each a `use`.
+ * @type {(path: string, query?: Query, every?: number, use?: unknown) => Reading<any>}
  */
-export async function change(request) {
-    const result = await post('change', request).catch(async error => {
-        if (!(error instanceof LoginNeeded))
-            throw error;
-        takeSession({user: null});
-        if (!await logIn())
-            throw new Error('Nothing was changed: that takes a login.');
-        return post('change', request);
-    });
-    dispatchEvent(new Event('changed'));
-    return result;
+export function read(path, query = {}, every = 5000, use = query.monitor) {
+    const name = `${path} ${use}`, url = `${path}?${queryText(query)}`;
+    const slot = slots.get(name) ??
+                 {data: null, error: null, outdated: false, url: '', every, due: 0, waiting: false, turn: 0, used: true};
+    slots.set(name, Object.assign(slot, {every, used: true}));
+    if (slot.url !== url)
+        fetchInto(Object.assign(slot, {url, outdated: true, error: null}));
+    return slot;
 }
+
+/**
+ * Runs `describe`, and forgets whatever it no longer reads.
+ * @type {<T>(describe: () => T) => T}
+ */
+export function whileReading(describe) {
+    slots.forEach(slot => slot.used = false);
+    const described = describe();
+    slots.forEach((slot, name) => slot.used || slots.delete(name));
+    return described;
+}
+
+/** Afterwards everything is read again, also after a failure, which may only have lost the reply. */
+export const post = (/** @type {string} */ path, /** @type {object} */ body) =>
+    call(path, {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(body)})
+        .finally(() => slots.forEach(fetchInto));
+
+setInterval(() => slots.forEach(slot => slot.waiting || performance.now() < slot.due || fetchInto(slot)), LOOK_MS);

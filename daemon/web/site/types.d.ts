@@ -1,18 +1,29 @@
-// The shapes of what the server sends. Numbers that are unknown are null.
+// The shapes of what the server sends, and of what the pages are built from. Numbers that are unknown are null.
 type Maybe = number | null;
+/** ISO 8601, or milliseconds. */
+type Instant = string | number;
 
-interface MonitorStatus {
-    estimate: Maybe; low: Maybe; high: Maybe; measured: Maybe; model: Maybe;
-    state: string; reason: string | null; product: string | null; units: string | null;
-    target: 'lab' | 'measured'; limits: {low: Maybe; high: Maybe}; pinned: boolean;
-    influences?: {input: string; effect: number}[];
+interface Limits { low: Maybe; high: Maybe; }
+interface Session { user: string | null; login_to_read: boolean; has_users: boolean; timezone: string | null; }
+interface MonitorFacts { name: string; target: 'lab' | 'measured'; units: string | null; line: string | null; products: string[]; }
+
+interface Explanation {
+    estimate: Maybe; influences?: {input: string; effect: number}[]; note?: string;
+    inputs?: Record<string, {value: Maybe; units: string | null}>;
+}
+
+interface MonitorStatus extends Explanation {
+    low: Maybe; high: Maybe; measured: Maybe; state: string; reason: string | null; product: string | null;
+    units: string | null; line: string | null; target: 'lab' | 'measured'; limits: Limits; spec: 'in' | 'at_risk' | 'out' | null;
 }
 
 interface Alert {
-    kind: string; subject: string; subject_type: string; since: string; priority: string; message: string;
-    acknowledged: boolean; acknowledged_by: string | null; shelved: boolean;
+    kind: string; subject: string; subject_type: string; since: string; priority: string; finding: string; action: string | null;
+    acknowledged: boolean; acknowledged_by: string | null; shelved: boolean; shelved_until: string | null;
+    recovering: boolean; suspended?: boolean;
 }
 
+interface AlertEvent { time: string; kind: string; event: string; message: string; author: string | null; }
 interface Shelf { subject: string; kind: string | null; until: string; reason: string; author: string; }
 interface TagStatus { value: Maybe | string; quality: string; time: string | null; units: string | null; }
 
@@ -22,16 +33,16 @@ interface LinkStatus {
 }
 
 interface Status {
-    time: string; monitors: Record<string, MonitorStatus>; alerts: Alert[]; shelves: Shelf[];
-    tags?: Record<string, TagStatus>; links: Record<string, LinkStatus>;
+    time: string; monitors: Record<string, MonitorStatus>; alerts: Alert[]; suspended: Alert[]; shelves: Shelf[];
+    links: Record<string, LinkStatus>;
 }
 
-interface Session { user: string | null; login_to_read: boolean; has_users: boolean; timezone: string | null; }
-interface TrendChange { time: number; model: number; product: string; low: Maybe; high: Maybe; }
+interface Note { time: string; kind: string; subject: string | null; text: string; author: string | null; }
+interface TrendChange extends Limits { time: number; model: number; product: string; }
 
 interface Trend {
-    step: number; changes: TrendChange[]; lab: [number, number][];
-    points: [time: number, low: Maybe, estimate: Maybe, high: Maybe, measured: Maybe][];
+    from: number; to: number; step: number; changes: TrendChange[]; lab: [number, number][];
+    points: [time: number, low: Maybe, estimate: Maybe, high: Maybe, measured: Maybe, min: Maybe, max: Maybe][];
 }
 
 interface LabEntry {
@@ -39,23 +50,65 @@ interface LabEntry {
     estimate: Maybe; low: Maybe; high: Maybe;
 }
 
-interface Stretch { from: number; to: number; product: string; estimate: number; risk: number; low: Maybe; high: Maybe; }
-interface AlertLogEntry { time: string; kind: string; event: string; message: string; }
-interface Field { name: string; label: string; hint?: string; type?: string; value?: string; optional?: boolean; choices?: string[]; }
+interface Stretch extends Limits { from: number; to: Maybe; product: string; estimate: number; risk: number; }
 
-interface Page {
-    parts: HTMLElement[];
-    /** Called with each new status, and with `stale` when it is only the last one known. */
-    update(status: Status, stale: boolean): void;
-    close?(): void;
+type Part = import('./dom.js').Part;
+type Child = Part | string | null | false | undefined | Child[];
+/** `key` tells an element from its siblings, and `drawn` is called with the element after each redraw. */
+type Props = Record<string, any>;
+type Column<T> = [heading: string, cell: (item: T) => Child] | false | undefined;
+
+type Query = Record<string, string | number | undefined>;
+interface Route { page: string; subject: string; query: Record<string, string>; }
+interface Reading<T> { data: T | null; error: Error | null; outdated: boolean; }
+
+type Typed = Record<string, string>;
+
+interface Field {
+    name: string; label: string; hint?: string; type?: string; value?: string; optional?: boolean; choices?: string[];
+    /** What an empty one means. */
+    blank?: string;
+    /** A tablet may correct its spelling. */
+    prose?: boolean;
+    wide?: boolean;
+}
+
+interface Question { title: string; text?: string; fields: Field[]; action: string; submit(values: Typed): Promise<unknown>; }
+
+interface Standing {
+    name: string; monitor: MonitorStatus; alerts: Alert[]; value: Maybe; verdict: string; tone: string;
+    /** How far a measurement is from the expected, in percent and in halves of the interval. */
+    percent: Maybe; widths: Maybe;
+}
+
+/** A value, or the low end, the value and the high end. */
+type Cell = number | number[] | null;
+type ChartRow = [x: number, ...cells: Cell[]];
+type Underlay = (context: CanvasRenderingContext2D, area: Area, graph: Dygraph) => void;
+interface Area { x: number; y: number; w: number; h: number; }
+
+/** One without a name is left out of the key. `dots` is their size, and `band` the opacity of the range. */
+interface Series { name: string; color: string; width?: number; dots?: number; band?: number; steps?: boolean; dashed?: boolean; rangeOnly?: boolean; }
+
+/** Without `xUnits`, x is time. */
+interface Drawing { series: Series[]; rows: ChartRow[]; units: string | null; xUnits?: string | null; span?: number[]; underlays?: Underlay[]; }
+
+interface ChartPlan {
+    /** It is drawn again when one of these is another object. */
+    of: unknown[];
+    draw(): Drawing;
+    marked?: Maybe;
+    onpoint?(x: Maybe): void;
+    onpick?(x: number): void;
+    onzoom?(from: number, to: number): void;
 }
 
 declare class Dygraph {
-    static HOURLY: number;
-    static DAILY: number;
-    static MINUTELY: number;
     constructor(element: HTMLElement, data: unknown[], options: object);
     updateOptions(options: object): void;
     toDomXCoord(x: number): number;
+    toDomYCoord(y: number): number;
+    toDataXCoord(pixel: number): number;
+    getArea(): Area;
     destroy(): void;
 }

@@ -1,0 +1,135 @@
+"""Chromium as a tablet that is 768 px wide, worked by touch."""
+import contextlib
+import os
+import shutil
+import time
+
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service as Driver
+from selenium.webdriver.common.by import By
+
+from dashboards import NAME, PASSWORD
+from programs import eventually
+
+# Where an element is, once it is in sight and nothing covers it.
+FIND = """const found = document.evaluate(arguments[0], document, null, 9).singleNodeValue;
+found?.scrollIntoView({block: 'nearest'});
+const box = found?.getBoundingClientRect();
+return box && found.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)) ? box : null;"""
+
+
+class Tablet:
+    def __init__(self, driver):
+        self.driver, self.script, self.tool = driver, driver.execute_script, driver.execute_cdp_cmd
+        self.resize(768, 1024)
+        self.tool("Emulation.setTouchEmulationEnabled", {"enabled": True})
+
+    def resize(self, width, height):
+        self.tool("Emulation.setDeviceMetricsOverride",
+                  {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def open(self, web, page=""):
+        self.driver.get(f"{'https' if web.tls else 'http'}://127.0.0.1:{web.port}/#{page}")
+
+    def go(self, page):
+        self.script("location.hash = arguments[0]", page)
+
+    def texts(self, selector):
+        return self.script("return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)", selector)
+
+    def text(self, selector="body"):
+        return "\n".join(self.texts(selector))
+
+    def until(self, condition):
+        try:
+            return eventually(condition)
+        except AssertionError:
+            raise AssertionError("the page never came to that. It says:\n" + self.text()) from None
+
+    def shows(self, words, within="body"):
+        self.until(lambda: words in self.text(within))
+
+    def drops(self, words, within="body"):
+        self.until(lambda: words not in self.text(within))
+
+    def place(self, path, across=0.5):
+        box = self.until(lambda: self.script(FIND, path))
+        return box["x"] + across * box["width"], box["y"] + box["height"] / 2
+
+    def touch(self, *points):
+        """Puts a finger down at the first point, and lifts it at the last."""
+        for k, (x, y) in enumerate(points):
+            self.tool("Input.dispatchTouchEvent",
+                      {"type": "touchMove" if k else "touchStart", "touchPoints": [{"x": x, "y": y}]})
+        self.tool("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    def drag(self, start, end):
+        self.touch(*([a + (b - a) * k / 5 for a, b in zip(start, end)] for k in range(6)))
+
+    def tap(self, label, row=""):
+        """Taps a button or link, in the table row with that text. A tap that a redraw moved it from under is redone."""
+        path = f"//*[self::button or self::a][starts-with(., '{label}')]"
+        path = f"//tr[contains(., '{row}')]{path}" if row else path
+        path = f"(//dialog[last()]{path} | //body[not(dialog)]{path})[1]"
+        self.script("""const path = arguments[0];
+            window.tapped = false;
+            addEventListener('click', function guard(event) {
+                tapped = event.detail === 1 && event.target.closest('a, button') ===
+                    document.evaluate(path, document, null, 9).singleNodeValue;
+                if (tapped) return removeEventListener('click', guard, true);
+                event.preventDefault();
+                event.stopPropagation();
+            }, true);""", path)
+
+        def tapped():
+            self.touch(self.place(path))
+            for _ in range(20):
+                if self.script("return tapped"):
+                    return True
+                time.sleep(0.03)
+        self.until(lambda: self.script("return tapped") or tapped())
+
+    def field(self, name):
+        path = f"(//dialog[last()]//*[@name='{name}'] | //body[not(dialog)]//*[@name='{name}'])[1]"
+        return self.until(lambda: self.driver.find_elements(By.XPATH, path))[0]
+
+    def typed(self, name):
+        with contextlib.suppress(StaleElementReferenceException):
+            return self.field(name).get_property("value")
+
+    def fill(self, **values):
+        for name, value in values.items():
+            field = self.field(name)
+            field.send_keys(*([value] if field.tag_name == "select" else ["\ue009a\ue000\ue003", value]))
+
+    def submit(self, label, **values):
+        self.fill(**values)
+        self.tap(label)
+
+    def log_in(self, name=NAME):
+        if not self.texts("[name=password]"):
+            self.tap("Log in")
+        self.fill(name=name, password=PASSWORD + "\n")
+        self.shows("Log out")
+        self.drops("Password")
+
+    def fits(self):
+        """Whether nothing sticks out sideways."""
+        return self.script("return document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+
+    def script_errors(self):
+        return [entry for entry in self.driver.get_log("browser") if entry["source"] != "network"]
+
+
+@contextlib.contextmanager
+def tablet(folder):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    options.accept_insecure_certs = True
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+                 "disable-component-update", "disable-sync", "no-proxy-server", f"user-data-dir={folder}/browser",
+                 *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument("--" + flag)
+    with webdriver.Chrome(service=Driver(shutil.which("chromedriver")), options=options) as chromium:
+        yield Tablet(chromium)
