@@ -73,6 +73,7 @@ def test_the_simulators_own_files(mill, tmp_path):
     assert guess.properties == ["internal_bond", "bending_strength", "swelling", "density", "formaldehyde"]
     assert all(guess.results(name) == means(boards, name) for name in guess.properties)
     assert 'running: "run > 0.5"' in guess.text and guess.has_the_codes() and "GUESS" not in guess.said
+    assert "order: {tag: order}" in guess.text and "stack: {tag: stack}" in guess.text
     assert "moisture" in guess.inputs and not {"run", "recipe", "order", "stack"} & set(guess.inputs)
     bonds = [float(row["estimate"]) for row in guess.estimates if row["monitor"] == "line1.internal_bond"]
     assert len(bonds) > 1500 and 0.2 < min(bonds) < 0.4 and 0.5 < max(bonds) < 0.8

@@ -238,6 +238,10 @@ char *draft_config_text(Draft *draft, const char *timezone) {
                 quoted(draft, draft->running));
     else
         fputs("    # running: \"speed > 10\"       # no tag was found that shows the stops\n", out);
+    if (draft->order != NONE)
+        fprintf(out, "    order: {tag: %s}\n", scalar(draft, draft->tags.items[draft->order].name));
+    if (draft->stack != NONE)
+        fprintf(out, "    stack: {tag: %s}\n", scalar(draft, draft->tags.items[draft->stack].name));
     write_products(draft, out);
     write_inputs(draft, out);
     write_properties(draft, out);

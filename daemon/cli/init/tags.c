@@ -37,7 +37,6 @@ static size_t find_number_tag(Draft *draft, const Survey *survey, const char *wo
             heading_has(tag->column, "height|weight|count|size|temperature|temp|quantity|qty"))
             continue;
         tag->unused = draft_text(draft, "the %s's number", role);
-        tag->steady = true;
         draft_guess(draft, role, "%s, by its name", tag->name);
         return i;
     }
