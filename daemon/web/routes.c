@@ -7,6 +7,7 @@
 #include "daemon/service/control.h"
 #include "daemon/web/accounts.h"
 #include "daemon/web/assets.h"
+#include "daemon/web/demo_switches.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/views.h"
 
@@ -106,8 +107,9 @@ static WebReply serve_session(const Site *site, const char *user) {
     AUTO_FREE char *path = accounts_path(site->config), *any_hash = accounts_hash(path, NULL);
     /* Typed times are read in this zone, so the pages must show it, whatever the browser's own is. */
     AUTO_FREE char *zone = zone_name();
-    return reply_json(MHD_HTTP_OK, json_pack("{so sb sb ss?}", "user", json_from_text(user), "login_to_read",
-                                             site->login_to_read, "has_users", any_hash != NULL, "timezone", zone));
+    return reply_json(MHD_HTTP_OK, json_pack("{so sb sb ss? so*}", "user", json_from_text(user), "login_to_read",
+                                             site->login_to_read, "has_users", any_hash != NULL, "timezone", zone,
+                                             "demo_faults", demo_switches_read(site->config->state_dir)));
 }
 
 static WebReply log_in(const Site *site, const json_t *body) {
@@ -131,7 +133,17 @@ static WebReply log_out(const Site *site, const WebRequest *request) {
     return reply;
 }
 
+static WebReply switch_demo_fault(const Site *site, const json_t *change) {
+    AUTO(json_t) nothing = json_object();
+    Error error;
+    const Status status =
+        demo_switches_set(site->config->state_dir, json_get_text(change, "name"), json_get_flag(change, "on"), &error);
+    return reply_outcome(status, nothing, &error);
+}
+
 static WebReply pass_change(const Site *site, const WebRequest *request) {
+    if (text_equal(json_get_text(request->arguments, "command"), "demo_fault"))
+        return switch_demo_fault(site, request->arguments);
     static const char *const allowed[] = {"lab_add", "lab_correct", "lab_withdraw", "lab_confirm",
                                           "ack",     "shelve",      "unshelve"};
     if (text_find(json_get_text(request->arguments, "command"), allowed, COUNT_OF(allowed)) == NONE)

@@ -519,11 +519,12 @@ sections say.
 *millwatch* *demo* [*--keep*]
 
 Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on
-loopback only: live estimates, an alert raised and cleared, and a retraining. It
-needs no config and no root, and leaves nothing behind.
+loopback only: a press with five properties and four belts, their past, live
+estimates, an alert raised and cleared, and a retraining. It needs no config and no
+root, and leaves nothing behind.
 
 *--keep*
-	Go on running until Ctrl-C.
+	Go on until Ctrl-C, with switches for faults on the dashboard.
 
 ## simulate
 

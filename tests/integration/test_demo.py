@@ -1,4 +1,5 @@
 """`millwatch demo`, from a copy of the programs and with nothing else of the checkout."""
+import csv
 import json
 import os
 import re
@@ -10,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from programs import BIN, eventually, millwatch_json, run
+from programs import BIN, eventually, millwatch, millwatch_json, run
+from tablet import tablet
+
+BOND = "simulated_press.internal_bond"
 
 
 def processes_in(folder):
@@ -45,6 +49,22 @@ def events_until(demo, last):
     return events
 
 
+def start_a_fault(folder, events, config):
+    def belt_alerts():
+        return [alert for alert in millwatch_json("-c", config, "status")["alerts"] if alert["subject"] == "cv01.speed"]
+
+    with tablet(folder) as screen:
+        screen.driver.get(events["dashboard"])
+        screen.shows("formaldehyde")
+        assert not belt_alerts()
+        screen.tap("Start stall")
+        screen.fill(name="demo", password=events["login"].split()[-1] + "\n")
+        eventually(belt_alerts)
+        screen.tap("Mend stall")
+        screen.shows("Start stall")
+        assert screen.fits() and screen.script_errors() == []
+
+
 def test_it_shows_the_whole_job_and_leaves_nothing(demo, tmp_path):
     events = events_until(demo, "kept")
     assert [event for event in events if event in ("estimate", "raised", "cleared", "retrained")] == [
@@ -54,14 +74,20 @@ def test_it_shows_the_whole_job_and_leaves_nothing(demo, tmp_path):
         assert b"millwatch" in page.read()
 
     config = re.search(r"-c (\S+)", events["kept"])[1]
-    eventually(lambda: run("-c", config, "advise", "internal_bond").returncode == 0)
-    assert 6 <= millwatch_json("-c", config, "advise", "internal_bond")["inputs"]["core_resin"]["setting"] <= 10
-    outside = run("-c", config, "advise", "internal_bond", "--set", "core_resin=20")
+    eventually(lambda: run("-c", config, "advise", BOND).returncode == 0)
+    assert 6 <= millwatch_json("-c", config, "advise", BOND)["inputs"]["core_resin"]["setting"] <= 10
+    outside = run("-c", config, "advise", BOND, "--set", "core_resin=20")
     assert outside.returncode == 2 and "outside what the models have seen" in outside.stderr
+
+    past = list(csv.DictReader(millwatch("-c", config, "export", "estimates", BOND, "--from=-2h", "--to=-10min")
+                               .splitlines()))
+    assert len({row["product"] for row in past if row["estimate"]}) == 4
+    start_a_fault(tmp_path, events, config)
 
     demo.send_signal(signal.SIGINT)
     assert demo.wait(60) == 0
-    assert not processes_in(tmp_path) and not list((tmp_path / "tmp").iterdir())
+    assert not processes_in(tmp_path / "bin") + processes_in(tmp_path / "tmp")
+    assert not list((tmp_path / "tmp").iterdir())
 
 
 def test_its_programs_end_even_if_it_is_killed(demo, tmp_path):

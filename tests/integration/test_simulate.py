@@ -91,6 +91,17 @@ def test_the_sheet_of_boards_has_the_results_of_the_plain_one(tmp_path):
     assert [bool(board["swelling_8"]) for board in boards[:90]] == [True, False, False] * 30
 
 
+def test_the_example_of_five_properties_reads_the_sheet_of_boards(tmp_path):
+    millwatch("simulate", "--out", tmp_path, "--for", "3d", "--belts", 0)
+    config = tmp_path / "board.yaml"
+    config.write_text((EXAMPLES / "board.yaml").read_text())
+    monitors = list(millwatch_json("-c", config, "check")["monitors"])
+    sheets = [f"--lab={monitor}={tmp_path}/boards.csv" for monitor in monitors]
+    millwatch("-c", config, "import", tmp_path / "history.csv", *sheets)
+    stored = list(csv.DictReader(millwatch("-c", config, "export", "lab").splitlines()))
+    assert len(monitors) == 5 and {row["monitor"] for row in stored if row["sample_id"] == "B00001"} == set(monitors)
+
+
 def test_energy_is_one_number():
     assert float(millwatch("simulate", "energy", "speed=1.6", "feed=500")) < float(millwatch("simulate", "energy"))
     assert "from 1.4 to 3.6" in refusal("simulate", "energy", "speed=9")

@@ -4,18 +4,20 @@
 
 #include "base/wall_clock.h"
 #include "daemon/cli/command.h"
-#include "daemon/cli/demo/site.h"
+#include "daemon/cli/demo/faults.h"
+#include "daemon/cli/demo/plant_past.h"
 #include "daemon/service/control.h"
 
 #define LOOK_EVERY (200 * MILLISECOND)
 #define SHOW_EVERY (2 * SECOND)
 #define SCENE_PATIENCE (3 * MINUTE) /* far more than any scene takes, even on a busy machine */
-#define GLUE_LOSS 0.55
+#define GLUE_LOSS (&plant_faults[0])
 #define MOST_ROUNDS 10 /* as the gate may refuse a model */
 
 typedef struct {
     DemoSite *site;
-    bool as_json, interrupted;
+    bool as_json, interrupted, has_switches;
+    bool faults_on[PLANT_FAULT_COUNT];
     sigset_t stop_signals;
     Time started, scene_started, next_show;
     json_t *status; /* the service's latest */
@@ -50,7 +52,8 @@ static const json_t *limit_alert(const Demo *demo) {
     size_t index;
     const json_t *alert;
     json_array_foreach (json_object_get(demo->status, "alerts"), index, alert)
-        if (text_equal(json_get_text(alert, "kind"), "limit"))
+        if (text_equal(json_get_text(alert, "kind"), "limit") &&
+            text_equal(json_get_text(alert, "subject"), DEMO_PRESS))
             return alert;
     return NULL;
 }
@@ -87,9 +90,10 @@ static void show_estimates(Demo *demo) {
     demo->next_show = boot_clock_now() + SHOW_EVERY;
     const json_t *press = monitor_of(demo, DEMO_PRESS), *belt = monitor_of(demo, DEMO_BELT);
     const char *product = json_get_text(press, "product");
-    say(demo, "estimate", "press %s: bond %.2f N/mm2 (%.2f to %.2f) | belt: %.1f kW, expected %.1f",
+    say(demo, "estimate", "%s: bond %.2f N/mm2 (%.2f to %.2f), swelling %.1f%% | belt: %.1f kW, expected %.1f",
         product ? product : "", json_get_number(press, "estimate"), json_get_number(press, "low"),
-        json_get_number(press, "high"), json_get_number(belt, "measured"), json_get_number(belt, "estimate"));
+        json_get_number(press, "high"), json_get_number(monitor_of(demo, DEMO_LINE ".swelling"), "estimate"),
+        json_get_number(belt, "measured"), json_get_number(belt, "estimate"));
 }
 
 static Status ask(const Demo *demo, json_t *taken, json_t **result, Error *error) {
@@ -99,13 +103,26 @@ static Status ask(const Demo *demo, json_t *taken, json_t **result, Error *error
 
 static Status enter_lab_results(const Demo *demo, Error *error) {
     for (LabResult result; plant_server_lab_result(demo->site->server, &result);) {
+        AUTO_FREE char *monitor = text_format(DEMO_LINE ".%s", property_tests[result.monitor].name);
         AUTO(json_t) entry = NULL;
         TRY(ask(demo,
-                json_pack("{ss ss s[f] so}", "command", "lab_add", "monitor", DEMO_PRESS, "values", result.value, "at",
-                          json_from_time(result.sampled)),
+                json_pack("{ss ss so so ss}", "command", "lab_add", "monitor", monitor, "values",
+                          json_from_numbers(result.specimens, result.specimen_count), "at",
+                          json_from_time(result.sampled), "sample_id", result.sample_id),
                 &entry, error));
-        say(demo, "lab", "a board of %s broke at %.2f N/mm2", result.product, result.value);
+        if (result.monitor == BOND)
+            say(demo, "lab", "Board %s of %s broke at %.2f N/mm2.", result.sample_id, result.product, result.value);
     }
+    return OK;
+}
+
+static Status follow_switches(Demo *demo, Error *error) {
+    const PlantFault *changed = NULL;
+    if (demo->has_switches)
+        TRY(demo_faults_follow(demo->site, demo->faults_on, &changed, error));
+    if (changed)
+        say(demo, "plant", "%s: %s.", demo->faults_on[changed - plant_faults] ? "A fault starts" : "A fault is mended",
+            changed->effect);
     return OK;
 }
 
@@ -118,6 +135,7 @@ static Status look(Demo *demo, Error *error) {
     json_decref(demo->status);
     demo->status = status;
     show_estimates(demo);
+    TRY(follow_switches(demo, error));
     return enter_lab_results(demo, error);
 }
 
@@ -138,11 +156,11 @@ static Status play_until(Demo *demo, bool (*reached)(const Demo *), const char *
 
 static Status play_glue_fault(Demo *demo, Error *error) {
     say(demo, "plant", "A glue nozzle blocks. The weak mat has minutes to travel before it leaves the press.");
-    plant_server_set_fault(demo->site->server, &plant_faults[0], GLUE_LOSS);
+    plant_server_set_fault(demo->site->server, GLUE_LOSS, GLUE_LOSS->plain);
     TRY(play_until(demo, alert_stands, "the limit alert", error));
     say(demo, "raised", "%s", json_get_text(limit_alert(demo), "message"));
     say(demo, "plant", "The operator clears the nozzle.");
-    plant_server_set_fault(demo->site->server, &plant_faults[0], 0);
+    plant_server_set_fault(demo->site->server, GLUE_LOSS, 0);
     TRY(play_until(demo, alert_is_gone, "the alert to clear", error));
     say(demo, "cleared", "The board is back above its limit.");
     return OK;
@@ -166,12 +184,13 @@ static Status play_retraining(Demo *demo, Error *error) {
 }
 
 static Status play(Demo *demo, bool keep, Error *error) {
-    say(demo, "simulated", "A simulated particleboard press and belt conveyor, running %d times as fast as life.",
+    say(demo, "simulated", "A simulated particleboard press and four belt conveyors, running %d times as fast as life.",
         DEMO_SPEEDUP);
+    say(demo, "past", "First come %d days of its past, with a few faults in them.", DEMO_HISTORY_DAYS);
     TRY(demo_site_create(&demo->site, error));
-    say(demo, "service", "The real millwatchd polls them over Modbus, and trains on %d simulated days of history.",
-        DEMO_HISTORY_DAYS);
+    say(demo, "service", "The real millwatchd takes over, and polls the plant over Modbus.");
     say(demo, "dashboard", "http://127.0.0.1:%d/", demo->site->web_port);
+    say(demo, "login", "To enter or change anything there: " DEMO_USER ", with the password %s", demo->site->password);
     TRY(play_until(demo, both_estimate, "the first estimates", error));
     TRY(play_until(demo, has_run_a_while, "steady running", error));
     TRY(play_glue_fault(demo, error));
@@ -180,6 +199,9 @@ static Status play(Demo *demo, bool keep, Error *error) {
         say(demo, "done", "All of this was simulated. `millwatch demo --keep` stays up, with its dashboard.");
         return OK;
     }
+    TRY(demo_faults_offer(demo->site, error));
+    demo->has_switches = true;
+    say(demo, "faults", "The dashboard now has a switch for each simulated fault.");
     say(demo, "kept", "The simulated plant runs on until Ctrl-C. Try: millwatch -c %s status", demo->site->config_path);
     const Status status = play_until(demo, NULL, NULL, error);
     return demo->interrupted ? OK : status;
@@ -206,6 +228,6 @@ const Command command_demo = {
         "Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on loopback only:\n"
         "live estimates, an alert raised and cleared, and a retraining. It needs no config and no root,\n"
         "and leaves nothing behind.",
-    .options = (const Option[]){{"keep", NULL, "go on running until Ctrl-C"}, {0}},
+    .options = (const Option[]){{"keep", NULL, "go on until Ctrl-C, with switches for faults on the dashboard"}, {0}},
     .run = run,
 };

@@ -4,15 +4,9 @@
 #include "daemon/cli/replay/feeder.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/samples.h"
-#include "daemon/store/writer.h"
 
 /* The writer's queue is bounded, and the engine outruns it. */
 enum { ESTIMATES_A_FLUSH = 20000 };
-
-typedef struct {
-    StoreWriter *writer;
-    size_t estimates;
-} Recorder;
 
 static void keep_estimate(void *context, size_t monitor, const Estimate *estimate) {
     Recorder *recorder = context;
@@ -34,17 +28,24 @@ static void leave_to_flush(void *context, const char *trouble) {
     (void)context, (void)trouble;
 }
 
+Status recorder_open(const Config *config, const char *config_text, Time start, StoreWriter **writer, Error *error) {
+    TRY(store_writer_create(config->state_dir, leave_to_flush, NULL, writer, error));
+    store_writer_start(*writer, start, config, config_text);
+    return OK;
+}
+
+PlaybackOptions recorder_options(Recorder *recorder, Time start) {
+    return (PlaybackOptions){
+        .context = recorder, .estimated = keep_estimate, .alerted = keep_alert, .reviewed = keep_round, .start = start};
+}
+
 static Status play(Store *store, const Config *config, Time start, Recorder *recorder, LabResults *results,
                    Error *error) {
     AUTO(StoreArchive) stored = store_archive_create(store, config);
     AUTO(Playback) playback = NULL;
     const Archive archive = store_archive(stored);
-    const PlaybackOptions options = {.context = recorder,
-                                     .estimated = keep_estimate,
-                                     .alerted = keep_alert,
-                                     .reviewed = keep_round,
-                                     .start = start,
-                                     .one_config = true};
+    PlaybackOptions options = recorder_options(recorder, start);
+    options.one_config = true;
     TRY(store_lab_list(store, config, (LabQuery){.current = true}, results, error));
     TRY(playback_create(config, &options, &playback, error));
     Feeder feeder = {.playback = playback, .results = results};
@@ -62,8 +63,7 @@ Status estimate_the_past(const char *config_path, Time start, Error *error) {
     TRY(file_read(config_path, 1 << 24, &text, &size, error));
     if (config_parse(config_path, text, size, &config, &mistakes) != OK)
         return refuse(error, "%s", mistakes);
-    TRY(store_writer_create(config->state_dir, leave_to_flush, NULL, &writer, error));
-    store_writer_start(writer, start, config, text);
+    TRY(recorder_open(config, text, start, &writer, error));
     TRY(store_open(config->state_dir, STORE_READ, &store, error));
     LabResults results = {0};
     const Status status = play(store, config, start, &(Recorder){writer, 0}, &results, error);

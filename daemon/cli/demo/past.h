@@ -1,7 +1,19 @@
 /* Gives a made-up site the record that a service would have left. */
 #pragma once
 
-#include "config/config.h"
+#include "daemon/engine/playback/playback.h"
+#include "daemon/store/writer.h"
+
+typedef struct {
+    StoreWriter *writer;
+    size_t estimates;
+} Recorder;
+
+/* A writer whose troubles are told by its next flush. */
+Status recorder_open(const Config *config, const char *config_text, Time start, StoreWriter **writer, Error *error);
+
+/* For a playback whose estimates, alerts and models go to the recorder's writer. */
+PlaybackOptions recorder_options(Recorder *recorder, Time start);
 
 /* Plays the store's samples and lab results through an engine, and stores the estimates, alerts and models from `start`
  * on. No service may be running. Never for a real plant, whose record holds only what was said at the time. */

@@ -9,106 +9,25 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/wall_clock.h"
+#include "base/random.h"
+#include "daemon/cli/demo/plant_past.h"
 #include "daemon/cli/sibling.h"
-#include "drivers/sim/plant_files.h"
 
 #define THIS_PROGRAM "/proc/self/exe"
 
-/* The example configs, with times divided and speeds multiplied by DEMO_SPEEDUP. */
-#define CONFIG_HEAD                                                                                                    \
-    "# A simulated plant, whose clock runs 120 times as fast.\n"                                                       \
-    "state_dir: state\n"                                                                                               \
-    "web: {listen: \"127.0.0.1:%d\"}\n"                                                                                \
-    "alerts: {on_delay: 1s, off_delay: 1s}\n"                                                                          \
-    "links:\n"                                                                                                         \
-    "  simulated_plc: {tcp: \"127.0.0.1:%d\", unit_id: 1, period: 100ms, timeout: 2s}\n"                               \
-    "tags:\n"
-
-static const char config_lines[] =
-    "  core_resin: {expr: 5.07 * core_glue / core_feed, when: core_feed > 2, units: \"%\"}\n"
-    "monitors:\n"
-    "  " DEMO_PRESS ":\n"
-    "    line: simulated_press\n"
-    "    target: lab\n"
-    "    units: N/mm2\n"
-    "    sampled_at: saw\n"
-    "    period: 500ms\n"
-    "    inputs:\n"
-    "      - {tag: core_resin, at: blender, adjust: {range: [6, 10], effect: up}}\n"
-    "      - {tag: core_current, at: blender}\n"
-    "      - {tag: core_feed, at: blender}\n"
-    "      - {tag: moisture, at: blender}\n"
-    "      - {tag: press_temperature, at: press}\n"
-    "      - {time_in: press}\n"
-    "    limits: {products: {P2-12: {low: 0.40}, P2-18: {low: 0.35}, P2-22: {low: 0.30}, P2-28: {low: 0.25}}}\n"
-    "    alerts: {action: Check the core blender's glue flow.}\n"
-    "lines:\n"
-    "  simulated_press:\n"
-    "    speed: {tag: line_speed, to_m_per_s: 0.12}\n"
-    "    running: run\n"
-    "    settle: {start: 2500ms, change: 1s}\n"
-    "    stations:\n"
-    "      {blender: {at_m: 0, plus: 3s}, former: {at_m: 0}, press: {from_m: 50, to_m: 92}, saw: {at_m: 120}}\n"
-    "    product: {tag: recipe, at: former}\n"
-    "    products: {P2-12: {codes: 102}, P2-18: {codes: 104}, P2-22: {codes: 106}, P2-28: {codes: 108}}\n"
-    "  cv01:\n"
-    "    unit_id: 2\n"
-    "    running: speed > 0.2\n"
-    "    settle: {start: 5s}\n"
-    "    monitors:\n"
-    "      power: {target: {tag: power}, inputs: [speed, load, ambient], period: 500ms, baseline: {learn: 150min}}\n"
-    "    tags:\n";
-
-/* Those without noise are codes, which stand still. */
-static void write_tags(FILE *out, const char *indent, const Signal *signals, size_t count) {
-    for (const Signal *signal = signals; signal < signals + count; signal++) {
-        const char *type = signal->type == TYPE_FLOAT32 ? "float32" : signal->type == TYPE_INT16 ? "int16" : "uint16";
-        fprintf(out, "%s%s: {holding: %d, type: %s, scale: %g, ", indent, signal->name, signal->address, type,
-                signal->scale);
-        if (signal->noise > 0)
-            fprintf(out, "units: \"%s\"}\n", signal->units);
-        else
-            fputs("steady: true}\n", out);
-    }
-}
-
-static Status write_config(const DemoSite *site, Error *error) {
-    AUTO(OutputFile) file = NULL;
-    TRY(output_file_open(site->config_path, &file, error));
-    fprintf(file->stream, CONFIG_HEAD, site->web_port, plant_server_port(site->server));
-    write_tags(file->stream, "  ", press_signals, PRESS_SIGNAL_COUNT);
-    fputs(config_lines, file->stream);
-    write_tags(file->stream, "      ", conveyor_signals, CONVEYOR_SIGNAL_COUNT);
-    return output_file_commit(file, error);
-}
-
-/* The past has a slow loss of glue in it, so that the models know what one does. */
-static Status live_the_past(DemoSite *site, Error *error) {
-    const Time now = wall_clock_now(), start = time_floor(now - DEMO_HISTORY_DAYS * DAY / DEMO_SPEEDUP, SECOND);
-    const Fault blockage = {.size = 0.6, .from = start + 8 * DAY, .ramp = 2 * DAY, .until = start + 10 * DAY};
-    site->plant = plant_create((PlantSettings){
-        .press = {.seed = 1, .start = start, .lab_every = HOUR, .lab_delay = 8 * MINUTE, .glue_loss = blockage},
-        .speedup = DEMO_SPEEDUP});
-    TRY(plant_write_files(site->plant, site->folder, now, SIM_STEP / DEMO_SPEEDUP, 1, error));
-    PressSettings *press = press_settings(site->plant->press);
-    press->never_stops = conveyor_settings(site->plant->belts[0])->never_stops = true;
-    press->lab_every = 10 * MINUTE;
-    return OK;
-}
-
-static Status find_free_port(int *port, Error *error) {
-    AUTO_CLOSE int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+/* The port is ours until the socket is closed. */
+static Status reserve_port(int *probe, int *port, Error *error) {
+    *probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    if (bind(probe, (struct sockaddr *)&address, size) != 0 || getsockname(probe, (struct sockaddr *)&address, &size))
-        return fail(error, "cannot find a port for the dashboard: %m");
+    if (bind(*probe, (struct sockaddr *)&address, size) != 0 || getsockname(*probe, (struct sockaddr *)&address, &size))
+        return fail(error, "cannot find a free port: %m");
     *port = ntohs(address.sin_port);
     return OK;
 }
 
 /* The child works in the folder and writes to the log. It is out of Ctrl-C's reach, and ends if the demo is killed. */
-static Status start_program(const DemoSite *site, const char *path, const char *const *words, pid_t *child,
+static Status start_program(const DemoSite *site, const char *path, const char *const *words, int input, pid_t *child,
                             Error *error) {
     AUTO_CLOSE int log = open(site->log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     const pid_t parent = getpid(), started = log < 0 ? -1 : fork();
@@ -119,7 +38,8 @@ static Status start_program(const DemoSite *site, const char *path, const char *
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
         if (setsid() >= 0 && prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent && chdir(site->folder) == 0 &&
-            dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0)
+            (input < 0 || dup2(input, STDIN_FILENO) >= 0) && dup2(log, STDOUT_FILENO) >= 0 &&
+            dup2(log, STDERR_FILENO) >= 0)
             execv(path, (char *const *)words);
         _exit(127);
     }
@@ -135,18 +55,43 @@ static Status fail_with_log(const DemoSite *site, const char *program, Error *er
     return fail(error, "%s failed. The log ends:\n%s", program, log + (size > SHOWN ? size - SHOWN : 0));
 }
 
-static Status import_history(const DemoSite *site, Error *error) {
-    const char *words[] = {"millwatch", "-c", site->config_path, "import", "history.csv", "--lab", "lab.csv", NULL};
+/* Others on this PC can reach the dashboard too, so the password is new each time. */
+static Status add_user(DemoSite *site, Error *error) {
+    uint32_t secret;
+    random_secret(&secret, sizeof secret);
+    snprintf(site->password, sizeof site->password, "%08x", secret);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %m");
+    AUTO_CLOSE int input = ends[0];
+    dprintf(ends[1], "%s\n", site->password);
+    close(ends[1]);
+    const char *words[] = {"millwatch", "-c", site->config_path, "web", "user", DEMO_USER, NULL};
     pid_t child = 0;
     int ending = 0;
-    TRY(start_program(site, THIS_PROGRAM, words, &child, error));
-    return waitpid(child, &ending, 0) == child && ending == 0 ? OK : fail_with_log(site, "millwatch import", error);
+    TRY(start_program(site, THIS_PROGRAM, words, input, &child, error));
+    return waitpid(child, &ending, 0) == child && ending == 0 ? OK : fail_with_log(site, "millwatch web", error);
+}
+
+static Status prepare(DemoSite *site, int *plant_port, Error *error) {
+    AUTO_CLOSE int plant_socket = -1;
+    AUTO_CLOSE int web_socket = -1;
+    TRY(reserve_port(&plant_socket, plant_port, error));
+    TRY(reserve_port(&web_socket, &site->web_port, error));
+    AUTO_FREE char *text = demo_config_text(*plant_port, site->web_port), *mistakes = NULL;
+    AUTO(Config) config = NULL;
+    TRY(file_write(site->config_path, text, strlen(text), error));
+    if (config_load(site->config_path, &config, &mistakes) != OK)
+        return fail(error, "%s", mistakes);
+    site->plant = demo_plant_create();
+    TRY(demo_live_the_past(site->plant, config, text, error));
+    return add_user(site, error);
 }
 
 static Status start_service(DemoSite *site, Error *error) {
     AUTO_FREE char *path = NULL;
     TRY(sibling_find("millwatchd", &path, error));
-    return start_program(site, path, (const char *[]){"millwatchd", "-c", site->config_path, NULL}, &site->service,
+    return start_program(site, path, (const char *[]){"millwatchd", "-c", site->config_path, NULL}, -1, &site->service,
                          error);
 }
 
@@ -160,13 +105,11 @@ Status demo_site_create(DemoSite **site, Error *error) {
     made->state_dir = text_format("%s/state", made->folder);
     made->log_path = text_format("%s/log", made->folder);
     char loopback[] = "127.0.0.1";
-    TRY(live_the_past(made, error));
-    TRY(plant_server_start(made->plant, &(Endpoint){loopback, 0}, &made->server, error));
-    TRY(find_free_port(&made->web_port, error));
-    TRY(write_config(made, error));
-    TRY(import_history(made, error));
+    Endpoint plant_address = {.host = loopback};
+    TRY(prepare(made, &plant_address.port, error));
+    TRY(plant_server_start(made->plant, &plant_address, &made->server, error));
     TRY(start_service(made, error));
-    TRY(start_program(made, THIS_PROGRAM, (const char *[]){"millwatch", "-c", made->config_path, "web", NULL},
+    TRY(start_program(made, THIS_PROGRAM, (const char *[]){"millwatch", "-c", made->config_path, "web", NULL}, -1,
                       &made->web, error));
     *site = TAKE(made);
     return OK;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/json.h"
+#include "daemon/cli/demo/config_text.h"
 #include "drivers/sim/plant_server.h"
 
-#define DEMO_PRESS "internal_bond"
+#define DEMO_PRESS DEMO_LINE ".internal_bond"
 #define DEMO_BELT "cv01.power"
-
-enum { DEMO_SPEEDUP = 120, DEMO_HISTORY_DAYS = 21 };
+#define DEMO_USER "demo"
 
 typedef struct {
     char *folder, *config_path, *state_dir, *log_path;
@@ -15,9 +15,10 @@ typedef struct {
     PlantServer *server;
     pid_t service, web;
     int web_port;
+    char password[16];
 } DemoSite;
 
-/* Writes and imports the plant's history, then starts the plant's server, millwatchd and the dashboard. */
+/* Stores the plant's past, then starts the plant's server, millwatchd and the dashboard. */
 Status demo_site_create(DemoSite **site, Error *error);
 
 /* Ends the programs, and removes the folder. */

@@ -1,6 +1,7 @@
 // The frame around every page, and the choice of page.
 import {loginForm, logIn, logOut, readSession} from './account.js';
 import {alertsPage} from './alerts.js';
+import {demoFaults} from './demo.js';
 import {el, mount, redraw} from './dom.js';
 import {recentText, timeText, useZone} from './format.js';
 import {actionButton, openDialogs} from './forms.js';
@@ -54,6 +55,7 @@ function body() {
         return [header(), el('main', section('This dashboard takes a login', null, loginForm()))];
     return [
         header(menu(), status && !error && el('time.clock', timeText(status.time))),
+        demoFaults(session.data),
         el('main', {key: address(here.page, here.subject)}, (PAGES.get(here.page)?.view ?? overviewPage)(here)),
         error && el('p.outage', {role: 'alert'}, `No live data${status ? ` since ${recentText(status.time, Date.now())}` : ''}: ${error.message}`),
     ];

@@ -4,7 +4,10 @@ type Maybe = number | null;
 type Instant = string | number;
 
 interface Limits { low: Maybe; high: Maybe; }
-interface Session { user: string | null; login_to_read: boolean; has_users: boolean; timezone: string | null; }
+interface Session {
+    user: string | null; login_to_read: boolean; has_users: boolean; timezone: string | null;
+    demo_faults?: Record<string, {effect: string; on: boolean}>;
+}
 interface MonitorFacts { name: string; target: 'lab' | 'measured'; units: string | null; line: string | null; products: string[]; }
 
 interface Explanation {

@@ -1,0 +1,94 @@
+# A particleboard line with all its lab's tests, orders and stacks. See millwatch.yaml(5); press.yaml is the small start.
+# It runs as it is against `millwatch simulate --all-properties`, and reads the boards.csv of `millwatch simulate --out`.
+
+state_dir: state                  # beside this file; leave it out to use /var/lib/millwatch
+
+links:
+  plc: {tcp: "127.0.0.1:1502", unit_id: 1, period: 1s, timeout: 500ms}
+
+anchors:
+  - &float {type: float32, order: ABCD}
+
+tags:                             # addresses as on the wire, from 0
+  core_glue:         {<<: *float, holding: 0, units: L/min, valid: [0, 200]}
+  core_feed:         {<<: *float, holding: 2, units: t/h}
+  core_pressure:     {<<: *float, holding: 4, units: bar}
+  core_current:      {<<: *float, holding: 6, units: A}
+  surface_glue:      {<<: *float, holding: 8, units: L/min, valid: [0, 200]}
+  surface_feed:      {<<: *float, holding: 10, units: t/h}
+  surface_pressure:  {<<: *float, holding: 12, units: bar}
+  surface_current:   {<<: *float, holding: 14, units: A}
+  moisture:          {holding: 16, type: int16, scale: 0.01, units: "%", invalid: [0x8000]}
+  press_temperature: {holding: 17, type: int16, scale: 0.1, units: C}
+  thickness:         {holding: 18, scale: 0.01, units: mm}
+  line_speed:        {holding: 19, scale: 0.1, units: mm/s}
+  recipe:            {holding: 20}
+  run:               {holding: 21, bit: 0}
+  hardener:          {holding: 22, scale: 0.001, units: "%"}
+  order:             {holding: 23}
+  stack:             {holding: 24}
+
+  # Resin solids as a share of the dry wood, for glue of 1.28 kg/L with 66% solids.
+  core_resin:    {expr: "5.07 * core_glue / core_feed", when: "core_feed > 2", units: "%"}
+  surface_resin: {expr: "5.07 * surface_glue / surface_feed", when: "surface_feed > 1", units: "%"}
+  resin_flow:    {expr: "50.7 * (core_glue + surface_glue)", units: kg/h}
+  output:        {expr: "2.1 * thickness * line_speed * 0.0036", units: m3/h}   # of a board 2.1 m wide
+  mat_density:   {expr: "1000 * (core_feed + surface_feed) / output", when: "output > 5", units: kg/m3}
+
+lines:
+  press1:
+    speed: {tag: line_speed, to_m_per_s: 0.001}
+    running: "run && line_speed > 50"
+    settle: {start: 5min, change: 2min}
+    stations:                     # metres from the former
+      blender: {at_m: 0, plus: 6min}    # the chips wait in a bin before they are formed
+      former:  {at_m: 0}
+      press:   {from_m: 50, to_m: 92}   # inputs here are averaged over the passage
+      outfeed: {at_m: 92}
+      saw:     {at_m: 120}
+    product: {tag: recipe, at: former}
+    products:
+      P2-12: {codes: [102]}
+      P2-18: {codes: [104]}
+      P2-22: {codes: [106]}
+      P2-28: {codes: [108]}
+    order: {tag: order, at: former}
+    stack: {tag: stack, at: saw}
+    volume: {tag: output}
+    resin: {tag: resin_flow, dose: core_resin, price: 0.5}
+
+    sampled_at: saw               # a lab result's time is when its board was here
+    period: 5s
+    inputs:                       # for all the properties
+      - {tag: core_resin, at: blender, adjust: {range: [6, 10]}}   # for `millwatch advise`
+      - {tag: core_pressure, at: blender}
+      - {tag: core_current, at: blender}
+      - {tag: surface_resin, at: blender}
+      - {tag: hardener, at: blender}
+      - {tag: moisture, at: blender}
+      - {tag: mat_density, at: former}
+      - {tag: press_temperature, at: press}
+      - {time_in: press}
+    properties:                   # the monitors press1.internal_bond and so on
+      internal_bond:
+        units: N/mm2
+        lab: {columns: {reported: internal_bond_reported, value: [internal_bond_1, internal_bond_2, internal_bond_3, internal_bond_4, internal_bond_5, internal_bond_6, internal_bond_7, internal_bond_8]}}
+      bending_strength:
+        units: N/mm2
+        lab: {columns: {reported: bending_strength_reported, value: [bending_strength_1, bending_strength_2, bending_strength_3, bending_strength_4, bending_strength_5, bending_strength_6]}}
+      swelling:
+        units: "%"
+        lab: {columns: {reported: swelling_reported, value: [swelling_1, swelling_2, swelling_3, swelling_4, swelling_5, swelling_6, swelling_7, swelling_8]}}
+      density:
+        units: kg/m3
+        limits: {low: 610, high: 690}
+        lab: {columns: {reported: density_reported, value: [density_1, density_2, density_3, density_4, density_5, density_6]}}
+      formaldehyde:
+        units: mg/100g
+        limits: {high: 8}
+        lab: {columns: {reported: formaldehyde_reported, value: [formaldehyde_1, formaldehyde_2]}}
+    specification:
+      P2-12: {internal_bond: {low: 0.40}, bending_strength: {low: 11},   swelling: {high: 17}}
+      P2-18: {internal_bond: {low: 0.35}, bending_strength: {low: 11},   swelling: {high: 16}}
+      P2-22: {internal_bond: {low: 0.30}, bending_strength: {low: 10.5}, swelling: {high: 15}}
+      P2-28: {internal_bond: {low: 0.25}, bending_strength: {low: 9.5},  swelling: {high: 15}}
