@@ -145,6 +145,19 @@ def test_long_forms_of_both(mill, tmp_path):
     assert 'running: "line1_mode == 3"' in guess.text and guess.has_the_codes()
 
 
+@pytest.mark.parametrize("spelling", ["{thickness}mm", "{code},0", "0{code}", "R-{code}", "{name}"])
+def test_a_products_codes_are_those_that_the_service_will_see(mill, tmp_path, spelling):
+    history, boards = mill
+    spelt = {code: spelling.format(name=name, code=code, thickness=name[3:]) for name, code in CODES.items()}
+    save(tmp_path / "h.csv", [{"time": row["time"], "glue": row["core_glue"].replace(".", ","),
+                               "Recipe": spelt[row["recipe"]]} for row in history], ";")
+    save(tmp_path / "l.csv", [{key: board[key] for key in ("time", "product", "density_1")} for board in boards])
+    millwatch("init", "h.csv", "--lab", "l.csv", cwd=tmp_path)
+    scores = millwatch("-c", "millwatch.yaml", "replay", "h.csv", "--lab", "l.csv", "--start", "2026-01-10T00:00Z",
+                       cwd=tmp_path)
+    assert all(f"\n{name} " in scores for name in CODES)
+
+
 def test_what_would_mislead_a_model_is_no_input(mill, tmp_path):
     history, boards = mill
     rows = []

@@ -4,6 +4,11 @@
 #include "config/arena.h"
 #include "config/name_index.h"
 
+#define WORDS_FOR_PRODUCT                                                                                              \
+    "product|grade|recipe|article|item|material|sku|produkt|sorte|rezept|rezeptur|artikel|receptura|produit|producto"
+#define WORDS_FOR_ORDER "order|auftrag|auftragsnummer|zlecenie|ordre|orden"
+#define WORDS_FOR_STACK "stack|stapel|stapelnummer|pack|bundle|pakiet"
+
 typedef struct {
     char *label; /* "Glue flow" of "Glue flow [L/min]" */
     char *units; /* or NULL */

@@ -1,7 +1,7 @@
 #include "daemon/cli/init/products.h"
 
 #include "config/size_limits.h"
-#include "daemon/cli/init/sheet_columns.h"
+#include "daemon/cli/init/headings.h"
 
 #define LEAST_AGREEMENT 0.85
 
@@ -65,7 +65,8 @@ static Match match_codes(const Survey *survey, const SeriesSurvey *series, const
 }
 
 static const char *code_text(Draft *draft, Code code) {
-    return code.text ? code.text : arena_text(draft->arena, number_text(code.value).text);
+    return code.text && text_code(code.text) == code.value ? code.text
+                                                           : arena_text(draft->arena, number_text(code.value).text);
 }
 
 /* Few values, each held for a while. */

@@ -5,10 +5,6 @@
 #include "daemon/cli/init/headings.h"
 #include "rows/options.h"
 
-#define WORDS_FOR_PRODUCT                                                                                              \
-    "product|grade|recipe|article|item|material|sku|produkt|sorte|rezept|rezeptur|artikel|receptura|produit|producto"
-#define WORDS_FOR_ORDER "order|auftrag|auftragsnummer|zlecenie|ordre|orden"
-#define WORDS_FOR_STACK "stack|stapel|stapelnummer|pack|bundle|pakiet"
 #define WORDS_FOR_REPORT                                                                                                \
     "reported|report|result|results|tested|test|entered|approved|finished|known|analysed|analyzed|geprüft|prüfdatum|" \
     "prüfung|ergebnis|freigabe"

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "daemon/cli/init/headings.h"
+
 #define PASSAGE (20 * MINUTE)
 enum { MOST_ROWS = 4096, MOST_CUTS = 4096, MOST_VALUES = 8000000 };
 
@@ -111,14 +113,17 @@ static void choose_cuts(const Draft *draft, Time first, Time last, size_t most, 
     free(all.items);
 }
 
-/* A config with nothing but the draft's tags, for the history to feed. */
+/* A config with nothing but the draft's tags, for the history to feed. What may be the product is read as a product
+ * is, so that "18mm" is a code and not the number 18. */
 static Config *tags_alone(const Draft *draft) {
     Config *config = arena_allocate(draft->arena, 1, sizeof *config);
     ARENA_RESERVE(draft->arena, config->tags, draft->tags.count);
     for (const DraftTag *tag = draft->tags.items; tag < draft->tags.items + draft->tags.count; tag++)
-        PUSH(config->tags, (TagConfig){.name = arena_text(draft->arena, tag->column),
-                                       .source = tag->ignored ? SOURCE_EXPRESSION : SOURCE_FILE,
-                                       .type = tag->is_text ? TYPE_TEXT : TYPE_FLOAT64});
+        PUSH(config->tags,
+             (TagConfig){.name = arena_text(draft->arena, tag->column),
+                         .source = tag->ignored ? SOURCE_EXPRESSION : SOURCE_FILE,
+                         .type =
+                             tag->is_text || heading_has(tag->column, WORDS_FOR_PRODUCT) ? TYPE_TEXT : TYPE_FLOAT64});
     return config;
 }
 

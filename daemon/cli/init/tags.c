@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "config/size_limits.h"
+#include "daemon/cli/init/headings.h"
 #include "daemon/cli/init/products.h"
 #include "daemon/cli/init/running.h"
-#include "daemon/cli/init/sheet_columns.h"
 #include "rows/names.h"
 
 enum { MOST_TAGS = 5000, FEWEST_RESULTS = 15 };
