@@ -22,7 +22,7 @@ typedef struct {
     size_t monitor;   /* an index into Config.monitors */
     Time sampled;     /* when the sample was cut */
     Time reported;    /* when the result became known */
-    double value;     /* the mean of the specimens */
+    double value;     /* the mean of the specimens; NaN in a held one that has no number */
     double specimens[MAX_SPECIMENS];
     size_t specimen_count;
     LabStanding standing;
@@ -30,9 +30,25 @@ typedef struct {
     char sample_id[64]; /* the lab's own */
     char author[64];
     char note[256];
+    char unclear[64]; /* the specimens that were not plain numbers, as the sheet has them */
+    char doubt[192];  /* why it was held */
 } LabResult;
 
 typedef ARRAY(LabResult) LabResults;
+
+static inline void lab_results_release(LabResults *results) {
+    free(results->items);
+}
+#define AUTO_RESULTS __attribute__((cleanup(lab_results_release))) LabResults
+
+/* Labs use their numbers again, so an id names one sample only this far either side of its cut. */
+#define SAMPLE_ID_REACH (12 * HOUR)
+
+/* For two entries of one line: whether they are tests of one board. */
+bool lab_same_sample(const LabResult *a, const LabResult *b);
+
+/* Sets `value` from the specimens. */
+void lab_result_average(LabResult *result);
 
 const char *lab_standing_name(LabStanding standing);
 

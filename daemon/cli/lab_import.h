@@ -1,20 +1,18 @@
-/* Brings a sheet's results into the lab's record, so that doing it twice changes nothing. */
+/* The sheets of --lab: reading them, and bringing their rows into the lab's record. */
 #pragma once
 
+#include "daemon/cli/command.h"
+#include "daemon/engine/lab/admission.h"
 #include "daemon/store/lab.h"
+#include "drivers/table/lab_sheet.h"
 
-typedef struct {
-    size_t added, corrected;
-    size_t held;       /* of those two, as they look like slips */
-    size_t beside;     /* of the added: without an id, at the time of a stored result with another value */
-    size_t known;      /* on record already */
-    size_t superseded; /* on record, but corrected or withdrawn since */
-    size_t in_future;
-} LabImportCounts;
+/* Reads each `--lab [NAMES=]FILE`, where a name is a monitor's, a property's or a line's. `counts` may be NULL. */
+Status lab_read_sheets(const Invocation *invocation, const Config *config, const TableOptions *options,
+                       LabResults *rows, LabSheetCounts *counts, Error *error);
 
-/* Whether a row with an entry's sample id is about that sample, rather than one whose id came round again. */
-bool lab_row_corrects(const LabResult *row, const LabResult *entry);
+/* All are stored, or none; doing it twice changes nothing. The admission's entries get their ids. */
+Status lab_import(Store *store, const Config *config, const LabResults *rows, OfferKind kind, int64_t import, Time now,
+                  LabAdmission *admission, Error *error);
 
-/* `results` are in reported order. All are stored, or none. */
-Status lab_import(Store *store, const Config *config, const LabResults *results, int64_t import, Time now,
-                  LabImportCounts *counts, Error *error);
+/* Turns rows into the entries that importing them into an empty store would make, numbered from 1. */
+Status lab_admit_afresh(const Config *config, LabResults *rows, Error *error);

@@ -116,22 +116,3 @@ const char *lab_option_split(const char *option, char **name) {
     *name = equals ? text_format("%.*s", (int)(equals - option), option) : NULL;
     return equals ? equals + 1 : option;
 }
-
-Status lab_option_monitor(const Config *config, const char *name, size_t *monitor, Error *error) {
-    size_t found = NONE, candidates = 0;
-    for (size_t i = 0; i < config->monitors.count; i++)
-        if (config->monitors.items[i].kind == MONITOR_LAB) {
-            found = i;
-            candidates++;
-        }
-    if (name)
-        TRY(named_monitor(config, name, &found, error));
-    else if (candidates == 0)
-        return refuse(error, "--lab: no monitor has `target: lab`");
-    else if (candidates > 1)
-        return refuse(error, "--lab: %zu monitors have `target: lab`, so write MONITOR=FILE", candidates);
-    if (config->monitors.items[found].kind == MONITOR_MEASURED)
-        return refuse(error, "--lab: the target of %s is a tag", name);
-    *monitor = found;
-    return OK;
-}

@@ -12,6 +12,3 @@ Status invocation_table_options(const Invocation *invocation, TableOptions *opti
 
 /* The file of `--lab [MONITOR=]FILE`. `*name` is NULL where no monitor is named; free it. */
 const char *lab_option_split(const char *option, char **name);
-
-/* The monitor with that name or, for NULL, the only one whose target is the lab. */
-Status lab_option_monitor(const Config *config, const char *name, size_t *monitor, Error *error);

@@ -10,6 +10,7 @@
 #include "base/wall_clock.h"
 #include "daemon/service/control_server.h"
 #include "daemon/service/jobs.h"
+#include "daemon/service/lab_folder.h"
 #include "daemon/service/links.h"
 #include "daemon/service/requests.h"
 
@@ -133,6 +134,7 @@ Status loop_run(Service *service, Error *error) {
                       service->state_dir));
     journal_note(service->journal, LOG_INFO, "millwatchd " MILLWATCH_VERSION " runs %s", service->config_path);
     sd_notify(0, "READY=1");
+    LabFolders *folders = lab_folders_start(service);
 
     thread_set_pace(PACE_PROMPT);
     Status status = OK;
@@ -143,6 +145,7 @@ Status loop_run(Service *service, Error *error) {
     sd_notify(0, "STOPPING=1");
     /* The signal may have reached the trainer too, whose end is then no failure. */
     jobs_drop(service->jobs);
+    lab_folders_stop(folders);
     control_server_close(server);
     while (control_server_busy(server)) {
         mailbox_work(service->inbox);

@@ -5,7 +5,7 @@
 
 #include "base/plain_text.h"
 
-typedef enum { AS_TEXT, AS_TIME, AS_DURATION, AS_INTEGER, AS_FLAG, AS_LIST } MemberType;
+typedef enum { AS_TEXT, AS_TIME, AS_DURATION, AS_INTEGER, AS_FLAG, AS_LIST, AS_OBJECT } MemberType;
 
 typedef struct {
     const char *name;
@@ -35,7 +35,11 @@ static const Member members[] = {
     {"model", AS_INTEGER, 0},
     {"tags", AS_FLAG, 0},
     {"again", AS_FLAG, 0},
+    {"alone", AS_FLAG, 0},
+    {"sample", AS_FLAG, 0},
+    {"request_id", AS_TEXT, 64},
     {"values", AS_LIST, 0},
+    {"results", AS_OBJECT, 0},
 };
 
 /* Names stand between spaces. Where `optional` is NULL, the engine checks the members. */
@@ -45,10 +49,11 @@ typedef struct {
 
 static const Form forms[] = {
     {"status", "", "tags"},
-    {"lab_add", "monitor values at", "product sample_id note again"},
-    {"lab_correct", "id", "values at product sample_id note"},
-    {"lab_withdraw", "id", ""},
-    {"lab_confirm", "id", ""},
+    {"lab_add", "", "monitor values results at product sample_id note again request_id"},
+    {"lab_correct", "id", "values at product sample_id note alone request_id"},
+    {"lab_withdraw", "id", "note sample"},
+    {"lab_confirm", "id", "note sample"},
+    {"lab_refresh", "id", ""},
     {"ack", "subject", "kind"},
     {"shelve", "subject reason", "kind for until"},
     {"unshelve", "subject", "kind"},
@@ -77,10 +82,18 @@ static bool lists(const char *names, const char *name) {
     return false;
 }
 
+/* A time of day that is this little ahead is more likely from a fast watch than from yesterday. */
+#define JUST_AHEAD HOUR
+
 /* An end that is given as a time of day is the next such time, not the latest past one. */
 static Status read_time(const char *name, const char *text, Time now, Time *time, Error *error) {
-    const bool next = text_equal(name, "until") && strchr(text, ':') && strlen(text) <= strlen("23:59:59");
-    TRY(time_parse_typed(text, next ? now + DAY : now, time, error));
+    const bool time_of_day = strchr(text, ':') && strlen(text) <= strlen("23:59:59");
+    Time ahead = NO_TIME;
+    TRY(time_parse_typed(text, time_of_day && text_equal(name, "until") ? now + DAY : now, time, error));
+    if (time_of_day && text_equal(name, "at") && time_parse_typed(text, now + JUST_AHEAD, &ahead, error) == OK &&
+        ahead > now)
+        return refuse(error, "%s is still to come, as it is now %s: write now or, if you mean yesterday, \"%s\"", text,
+                      time_local(now).text + strlen("2000-01-01 "), time_local(*time).text);
     if (text_equal(name, "at") && isdigit((unsigned char)text[0]) && !strpbrk(text, ":T "))
         return refuse(error, "'%s' has no time of day, so the board is not known: write it as \"%s 06:10\"", text,
                       text);
@@ -111,6 +124,8 @@ static Status normalize_member(json_t *request, const Member *member, Time now, 
         return json_is_boolean(value) ? OK : refuse(error, "must be true or false");
     case AS_LIST:
         return json_is_array(value) ? OK : refuse(error, "must be an array");
+    case AS_OBJECT:
+        return json_is_object(value) ? OK : refuse(error, "must be an object");
     default:
         return normalize_text(request, member, now, error);
     }
@@ -176,41 +191,63 @@ static bool comma_is_ambiguous(const char *text) {
     return comma && digits[0] != '0' && comma > digits && comma - digits <= 3 && strlen(comma + 1) == 3;
 }
 
-static Status read_specimen(const json_t *value, double *number, Error *error) {
-    if (json_is_number(value)) {
-        *number = json_number_value(value);
-        return OK;
-    }
-    const char *typed = json_is_string(value) ? json_string_value(value) : "";
-    AUTO_FREE char *text = text_copy(typed + strspn(typed, " "));
-    for (size_t length = strlen(text); length && text[length - 1] == ' ';)
-        text[--length] = '\0';
-    const bool ambiguous = comma_is_ambiguous(text);
-    char *comma = strchr(text, ',');
-    if (comma)
-        *comma = '.';
-    if (!number_parse(text, number))
-        return refuse(error, "'%.40s' is not a number: write each specimen on its own, as 0.45 or 0,45", typed);
-    if (ambiguous)
-        return refuse(error, "'%.40s' can be read in two ways: write %s or %.0f", typed, text, *number * 1000);
+static Status add_specimen(double number, LabResult *result, Error *error) {
+    if (result->specimen_count == MAX_SPECIMENS)
+        return refuse(error, "a result has at most %d specimens", MAX_SPECIMENS);
+    if (fabs(number) > 1e15)
+        return refuse(error, "%s is past the limit of 1e15", number_text(number).text);
+    result->specimens[result->specimen_count++] = number;
     return OK;
 }
 
-static Status read_specimens(const json_t *values, LabResult *result, Error *error) {
-    const size_t count = json_array_size(values);
-    double sum = 0;
-    if (count < 1 || count > MAX_SPECIMENS)
-        return refuse(error, "a result has from 1 to %d specimens, not %zu", MAX_SPECIMENS, count);
-    memset(result->specimens, 0, sizeof result->specimens);
-    for (size_t i = 0; i < count; i++) {
-        TRY(read_specimen(json_array_get(values, i), &result->specimens[i], error));
-        if (fabs(result->specimens[i]) > 1e15)
-            return refuse(error, "%s is past the limit of 1e15", number_text(result->specimens[i]).text);
-        sum += result->specimens[i];
+static Status read_number(const char *typed, LabResult *result, Error *error) {
+    AUTO_FREE char *text = text_copy(typed);
+    char *comma = strchr(text, ',');
+    double number = 0;
+    if (comma)
+        *comma = '.';
+    if (!number_parse(text, &number))
+        return refuse(error, "'%.40s' is not a number: write the specimens as 0.45 or 0,45, with spaces between",
+                      typed);
+    if (comma_is_ambiguous(typed))
+        return refuse(error, "'%.40s' can be read in two ways: write %s or %.0f", typed, text, number * 1000);
+    return add_specimen(number, result, error);
+}
+
+/* In "0.44,0.45" every number has its point, so the commas are between them. */
+static bool commas_separate(const char *word) {
+    for (const char *part = word; part; part = strchr(part, ',') ? strchr(part, ',') + 1 : NULL)
+        if (part[strcspn(part, ".,")] != '.')
+            return false;
+    return true;
+}
+
+static Status read_typed(const char *typed, LabResult *result, Error *error) {
+    AUTO_FREE char *text = text_make_plain(text_copy(typed));
+    char *rest = NULL;
+    for (char *word = strtok_r(text, " ;", &rest); word; word = strtok_r(NULL, " ;", &rest)) {
+        if (word[strlen(word) - 1] == ',')
+            word[strlen(word) - 1] = '\0';
+        const char *between = commas_separate(word) ? "," : "";
+        for (const char *part; (part = strsep(&word, between));)
+            TRY(*part && !text_equal(part, "/") ? read_number(part, result, error) : OK);
     }
-    result->specimen_count = count;
-    result->value = sum / (double)count;
     return OK;
+}
+
+Status request_read_specimens(const json_t *values, LabResult *result, Error *error) {
+    result->specimen_count = 0;
+    result->unclear[0] = '\0';
+    memset(result->specimens, 0, sizeof result->specimens);
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const json_t *value = json_array_get(values, i);
+        if (!json_is_number(value) && !json_is_string(value))
+            return refuse(error, "specimen %zu is not a number", i + 1);
+        TRY(json_is_number(value) ? add_specimen(json_number_value(value), result, error)
+                                  : read_typed(json_string_value(value), result, error));
+    }
+    lab_result_average(result);
+    return result->specimen_count ? OK : refuse(error, "a result needs a list of at least one specimen");
 }
 
 static void read_text(const json_t *request, const char *name, char *field, size_t size) {
@@ -228,22 +265,11 @@ Status request_read_lab(const json_t *request, Time now, LabResult *result, Erro
     read.sampled = MIN(sampled, now);
     read.reported = now;
     if (json_object_get(request, "values"))
-        TRY(read_specimens(json_object_get(request, "values"), &read, error));
+        TRY(request_read_specimens(json_object_get(request, "values"), &read, error));
     read_text(request, "product", read.product, sizeof read.product);
     read_text(request, "sample_id", read.sample_id, sizeof read.sample_id);
     read_text(request, "note", read.note, sizeof read.note);
     read_text(request, "author", read.author, sizeof read.author);
     *result = read;
     return OK;
-}
-
-json_t *lab_entry_to_json(const LabResult *result, const char *monitor) {
-    return json_pack("{sI so so so so so ss so so so so so}", "id", (json_int_t)result->id, "monitor",
-                     json_from_text(monitor), "value", json_from_number(result->value), "specimens",
-                     json_from_numbers(result->specimens, result->specimen_count), "sampled",
-                     json_from_time(result->sampled), "reported", json_from_time(result->reported), "standing",
-                     lab_standing_name(result->standing), "product", json_from_filled_text(result->product),
-                     "sample_id", json_from_filled_text(result->sample_id), "author",
-                     json_from_filled_text(result->author), "note", json_from_filled_text(result->note), "replaces",
-                     result->replaces ? json_integer(result->replaces) : json_null());
 }

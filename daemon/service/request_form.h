@@ -11,5 +11,5 @@ Status request_normalize(json_t *request, const char *account, Time now, Error *
 /* Overwrites those parts of `result` that a normalized request gives. */
 Status request_read_lab(const json_t *request, Time now, LabResult *result, Error *error);
 
-/* As replies and `millwatch lab list` give it. */
-json_t *lab_entry_to_json(const LabResult *result, const char *monitor);
+/* `values` is an array of numbers and texts; a text may hold several specimens. */
+Status request_read_specimens(const json_t *values, LabResult *result, Error *error);

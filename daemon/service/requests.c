@@ -91,7 +91,10 @@ static Status read_clock(ClientRequest *request, void *argument, Error *error) {
     service_follow_wall_clock(service);
     request->now = MAX(live_clock_now(&service->clock), service->clock.last);
     if (service->clock.guessed_from != NO_TIME && at && strchr(at, ':') && !strchr(at, '-'))
-        return refuse(error, "the PC's clock is wrong, so the date of '%.20s' is not known: set the clock, or give the time as in -3h", at);
+        return refuse(
+            error,
+            "the PC's clock is wrong, so the date of '%.20s' is not known: set the clock, or give the time as in -3h",
+            at);
     return OK;
 }
 
@@ -135,6 +138,7 @@ static Handler *own_handler(const char *command) {
                     {"lab_correct", request_lab_correct},
                     {"lab_withdraw", request_lab_withdraw},
                     {"lab_confirm", request_lab_confirm},
+                    {"lab_refresh", request_lab_refresh},
                     {"approve", request_approve},
                     {"rollback", request_rollback},
                     {"settle_clock", request_clock},

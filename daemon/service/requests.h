@@ -39,6 +39,7 @@ Status request_lab_add(ClientRequest *request, Error *error);
 Status request_lab_correct(ClientRequest *request, Error *error);
 Status request_lab_withdraw(ClientRequest *request, Error *error);
 Status request_lab_confirm(ClientRequest *request, Error *error);
+Status request_lab_refresh(ClientRequest *request, Error *error);
 Status request_approve(ClientRequest *request, Error *error);
 Status request_rollback(ClientRequest *request, Error *error);
 Status request_clock(ClientRequest *request, Error *error);

@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
+#include "daemon/engine/lab/doubt.h"
+#include "daemon/engine/lab/ledger.h"
 #include "daemon/store/sql.h"
 
 #define SELECT_ENTRIES                                                                                                 \
     "SELECT id, replaces, monitor, sampled, reported, value, specimens, standing, product, sample_id, author, note"    \
-    " FROM lab "
+    ", unclear, doubt FROM lab "
 
 enum { STANDING_COUNT = LAB_UNDONE + 1 };
 
@@ -31,6 +33,8 @@ static LabResult read_entry(Query *query, const Config *config) {
     QUERY_COPY_TEXT(query, 9, result.sample_id);
     QUERY_COPY_TEXT(query, 10, result.author);
     QUERY_COPY_TEXT(query, 11, result.note);
+    QUERY_COPY_TEXT(query, 12, result.unclear);
+    QUERY_COPY_TEXT(query, 13, result.doubt);
     return result;
 }
 
@@ -39,14 +43,14 @@ static Status refuse_unknown(int64_t id, Error *error) {
 }
 
 static Status record_standing(Store *store, int64_t id, LabStanding before, LabStanding after, Time now,
-                              const char *author, Error *error) {
+                              const char *author, const char *note, Error *error) {
     TRY(EXECUTE(store, error, "UPDATE lab SET standing = ? WHERE id = ?", INTEGER(after), INTEGER(id)));
-    return EXECUTE(store, error, "INSERT INTO lab_changes VALUES(?, ?, ?, ?, ifnull(?, ''))", INTEGER(id), INTEGER(now),
-                   INTEGER(before), INTEGER(after), TEXT(author));
+    return EXECUTE(store, error, "INSERT INTO lab_changes VALUES(?, ?, ?, ?, ifnull(?, ''), ifnull(?, ''))",
+                   INTEGER(id), INTEGER(now), INTEGER(before), INTEGER(after), TEXT(author), TEXT(note));
 }
 
 static Status change_standing(Store *store, int64_t id, LabStanding standing, Time now, const char *author,
-                              Error *error) {
+                              const char *note, Error *error) {
     int64_t before = -1, successor = 0;
     TRY(SELECT_INTEGER(store, &before, error, "SELECT standing FROM lab WHERE id = ?", INTEGER(id)));
     if (before < 0)
@@ -55,13 +59,14 @@ static Status change_standing(Store *store, int64_t id, LabStanding standing, Ti
         TRY(SELECT_INTEGER(store, &successor, error, "SELECT id FROM lab WHERE replaces = ?", INTEGER(id)));
         return refuse(error, "lab result %" PRId64 " was already corrected by result %" PRId64, id, successor);
     }
-    return before == standing ? OK : record_standing(store, id, (LabStanding)before, standing, now, author, error);
+    return before == standing ? OK
+                              : record_standing(store, id, (LabStanding)before, standing, now, author, note, error);
 }
 
 Status store_lab_set_standing(Store *store, int64_t id, LabStanding standing, Time now, const char *author,
-                              Error *error) {
+                              const char *note, Error *error) {
     TRY(store_begin(store, error));
-    return store_end(store, change_standing(store, id, standing, now, author, error), error);
+    return store_end(store, change_standing(store, id, standing, now, author, note, error), error);
 }
 
 static Status insert_entry(Store *store, const char *monitor, const LabResult *result, int64_t *id, Error *error) {
@@ -71,15 +76,15 @@ static Status insert_entry(Store *store, const char *monitor, const LabResult *r
                            INTEGER(result->replaces)));
         if (other)
             return refuse(error, "lab result %" PRId64 " is not one of %s", result->replaces, monitor);
-        TRY(change_standing(store, result->replaces, LAB_CORRECTED, result->reported, result->author, error));
+        TRY(change_standing(store, result->replaces, LAB_CORRECTED, result->reported, result->author, NULL, error));
     }
     const SqlValue specimens = {SQLITE_BLOB, .bytes = result->specimens,
                                 .size = result->specimen_count * sizeof(double)};
-    return SELECT_INTEGER(store, id, error,
-                          "INSERT INTO lab VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id", TEXT(monitor),
-                          INTEGER(result->replaces), INTEGER(result->sampled), INTEGER(result->reported),
-                          REAL(result->value), specimens, INTEGER(result->standing), TEXT(result->product),
-                          TEXT(result->sample_id), TEXT(result->author), TEXT(result->note));
+    return SELECT_INTEGER(
+        store, id, error, "INSERT INTO lab VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        TEXT(monitor), INTEGER(result->replaces), INTEGER(result->sampled), INTEGER(result->reported),
+        REAL(result->value), specimens, INTEGER(result->standing), TEXT(result->product), TEXT(result->sample_id),
+        TEXT(result->author), TEXT(result->note), TEXT(result->unclear), TEXT(result->doubt));
 }
 
 Status store_lab_add(Store *store, const Config *config, LabResult *result, Error *error) {
@@ -90,13 +95,31 @@ Status store_lab_add(Store *store, const Config *config, LabResult *result, Erro
     return OK;
 }
 
+static Status insert_entries(Store *store, const Config *config, LabResults *entries, const char *request,
+                             Error *error) {
+    for (LabResult *entry = entries->items; entry < entries->items + entries->count; entry++) {
+        if (entry->replaces < 0)
+            entry->replaces = entries->items[-1 - entry->replaces].id;
+        TRY(insert_entry(store, config->monitors.items[entry->monitor].name, entry, &entry->id, error));
+        if (request)
+            TRY(EXECUTE(store, error, "INSERT INTO lab_requests VALUES(?, ?)", TEXT(request), INTEGER(entry->id)));
+    }
+    return OK;
+}
+
+Status store_lab_enter(Store *store, const Config *config, LabResults *entries, const char *request, Error *error) {
+    TRY(store_begin(store, error));
+    return store_end(store, insert_entries(store, config, entries, request, error), error);
+}
+
 /* Twelve digits, so that 0.45 times 1000 is 450. */
 static double converted(Linear conversion, double value) {
     return linear_is_same(conversion) ? value : strtod(number_rounded(linear_apply(conversion, value), 12).text, NULL);
 }
 
 Status store_lab_move(Store *store, const char *from, const char *to, Linear conversion, Error *error) {
-    AUTO(Query) entries = QUERY(store, "SELECT id, value, specimens FROM lab WHERE monitor = ? ORDER BY id", TEXT(from));
+    AUTO(Query) entries =
+        QUERY(store, "SELECT id, value, specimens FROM lab WHERE monitor = ? ORDER BY id", TEXT(from));
     AUTO(Query) update = QUERY(store, "UPDATE lab SET monitor = ?, value = ?, specimens = ? WHERE id = ?");
     while (query_next(entries)) {
         double specimens[MAX_SPECIMENS];
@@ -112,9 +135,9 @@ Status store_lab_move(Store *store, const char *from, const char *to, Linear con
 
 static Status restore_corrected(Store *store, int64_t id, Time now, const char *author, Error *error) {
     int64_t before = LAB_ACCEPTED;
-    TRY(SELECT_INTEGER(store, &before, error, "SELECT old_standing FROM lab_changes WHERE entry = ? ORDER BY rowid DESC",
-                       INTEGER(id)));
-    return record_standing(store, id, LAB_CORRECTED, (LabStanding)before, now, author, error);
+    TRY(SELECT_INTEGER(store, &before, error,
+                       "SELECT old_standing FROM lab_changes WHERE entry = ? ORDER BY rowid DESC", INTEGER(id)));
+    return record_standing(store, id, LAB_CORRECTED, (LabStanding)before, now, author, NULL, error);
 }
 
 /* Newest first, so that an entry which the import corrected itself is restored before it is taken back. One that a
@@ -127,7 +150,7 @@ Status store_lab_undo(Store *store, int64_t first, int64_t last, Time now, const
                       INTEGER(id), INTEGER(LAB_CORRECTED));
         if (query_next(entry)) {
             const int64_t replaced = query_integer(entry, 1);
-            TRY(record_standing(store, id, (LabStanding)query_integer(entry, 0), LAB_UNDONE, now, author, error));
+            TRY(record_standing(store, id, (LabStanding)query_integer(entry, 0), LAB_UNDONE, now, author, NULL, error));
             TRY(replaced ? restore_corrected(store, replaced, now, author, error) : OK);
             ++*count;
         }
@@ -138,17 +161,62 @@ Status store_lab_undo(Store *store, int64_t first, int64_t last, Time now, const
 
 Status store_lab_list(Store *store, const Config *config, LabQuery query, LabResults *results, Error *error) {
     /* Only the conditions in use are spelt out, so that SQLite picks the index that fits. */
-    AUTO_FREE char *sql =
-        text_format(SELECT_ENTRIES "WHERE (?7 = 0 OR standing <= ?6) %s %s %s %s ORDER BY reported, id",
-                    query.monitor ? "AND monitor = ?1" : "", query.sample_id ? "AND sample_id = ?2" : "",
-                    query.after_id ? "AND id > ?3" : "", query.from || query.to ? "AND sampled BETWEEN ?4 AND ?5" : "");
+    AUTO_FREE char *sql = text_format(
+        SELECT_ENTRIES
+        "WHERE (?7 = 0 OR standing <= ?6) AND (?8 IS NULL OR ?8 <> '') %s %s %s %s %s ORDER BY reported, id",
+        query.monitor ? "AND monitor = ?1" : "", query.sample_id ? "AND sample_id = ?2" : "",
+        query.after_id ? "AND id > ?3" : "", query.from || query.to ? "AND sampled BETWEEN ?4 AND ?5" : "",
+        query.request ? "AND id IN (SELECT entry FROM lab_requests WHERE request = ?8)" : "");
     AUTO(Query)
     entries = QUERY(store, sql, TEXT(query.monitor), TEXT(query.sample_id), INTEGER(query.after_id),
                     INTEGER(query.from ? query.from : NO_TIME), INTEGER(query.to ? query.to : NEVER), INTEGER(LAB_HELD),
-                    INTEGER(query.current));
+                    INTEGER(query.current), TEXT(query.request));
     while (query_next(entries))
         PUSH(*results, read_entry(entries, config));
     return query_status(entries, error);
+}
+
+static int compare_ids(const void *left, const void *right) {
+    const LabResult *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static void sort_by_id_once_each(LabResults *results) {
+    size_t kept = 0;
+    if (results->count)
+        qsort(results->items, results->count, sizeof(LabResult), compare_ids);
+    for (size_t i = 0; i < results->count; i++)
+        if (!kept || results->items[i].id != results->items[kept - 1].id)
+            results->items[kept++] = results->items[i];
+    results->count = kept;
+}
+
+Status store_lab_around(Store *store, const Config *config, const LabResults *results, Duration reach,
+                        LabResults *record, Error *error) {
+    AUTO_FREE bool *wanted = NEW(bool, config->lines.count + config->monitors.count);
+    Time from = NEVER, to = NO_TIME;
+    for (const LabResult *result = results->items; result < results->items + results->count; result++) {
+        wanted[sample_source(config, result->monitor)] = true;
+        from = MIN(from, result->sampled - reach);
+        to = MAX(to, result->sampled + reach);
+    }
+    for (size_t i = 0; i < config->monitors.count; i++) {
+        if (config->monitors.items[i].kind != MONITOR_LAB || !wanted[sample_source(config, i)])
+            continue;
+        AUTO(Query)
+        entries =
+            QUERY(store,
+                  SELECT_ENTRIES "WHERE id IN (SELECT id FROM lab WHERE monitor = ?1 AND sampled BETWEEN ?2 AND ?3"
+                                 " UNION SELECT * FROM (SELECT id FROM lab WHERE monitor = ?1 AND standing = ?4"
+                                 " ORDER BY id DESC LIMIT ?5))",
+                  TEXT(config->monitors.items[i].name), INTEGER(from), INTEGER(to), INTEGER(LAB_ACCEPTED),
+                  INTEGER(MOST_WITNESSES + 1));
+        while (query_next(entries))
+            PUSH(*record, read_entry(entries, config));
+        TRY(query_status(entries, error));
+    }
+    sort_by_id_once_each(record);
+    return OK;
 }
 
 Status store_lab_get(Store *store, const Config *config, int64_t id, LabResult *result, Error *error) {
@@ -168,6 +236,7 @@ Status store_lab_changes(Store *store, int64_t id, LabChanges *changes, Error *e
                             .before = (LabStanding)query_choice(query, 2, STANDING_COUNT),
                             .after = (LabStanding)query_choice(query, 3, STANDING_COUNT)};
         QUERY_COPY_TEXT(query, 4, change.author);
+        QUERY_COPY_TEXT(query, 5, change.note);
         PUSH(*changes, change);
     }
     return query_status(query, error);

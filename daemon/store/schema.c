@@ -74,6 +74,11 @@ static const char format_2[] =
     " finished INTEGER NOT NULL DEFAULT 0, undone INTEGER);"
     "CREATE TABLE import_steps(id INTEGER PRIMARY KEY, import INTEGER NOT NULL, first INTEGER NOT NULL,"
     " last INTEGER NOT NULL, samples BLOB NOT NULL);"
+    "ALTER TABLE lab ADD COLUMN unclear TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE lab ADD COLUMN doubt TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE lab_changes ADD COLUMN note TEXT NOT NULL DEFAULT '';"
+    "CREATE TABLE lab_requests(request TEXT NOT NULL, entry INTEGER NOT NULL);"
+    "CREATE INDEX lab_requests_by_id ON lab_requests(request);"
     "CREATE TABLE set_aside(first INTEGER NOT NULL, last INTEGER NOT NULL, estimates BLOB, samples BLOB);"
     "CREATE TABLE commits(count INTEGER NOT NULL);"
     "INSERT INTO commits VALUES(0);";

@@ -1,5 +1,9 @@
 #include "drivers/table/lab_columns.h"
 
+#include <ctype.h>
+
+#include "rows/names.h"
+
 static Status require_one_or_two(const Rows *rows, const TextList *names, size_t columns[2], Error *error) {
     if (names->count > 2)
         return refuse(error, "%s: a time takes one column, or a date's and a time's, not %zu", rows_path(rows),
@@ -56,19 +60,73 @@ static Status find_times(Rows *rows, const LabConfig *mapping, LabColumns *colum
     return OK;
 }
 
-static Status find_optional(const Rows *rows, const char *name, const char *usual_name, size_t *column, Error *error) {
-    *column = rows_find(rows, usual_name);
+static Status find_optional(const Rows *rows, const char *name, size_t usual, size_t *column, Error *error) {
+    *column = usual;
     return name ? rows_require(rows, name, column, error) : OK;
 }
 
-Status lab_columns_find(Rows *rows, const LabConfig *mapping, LabColumns *columns, Error *error) {
+static size_t usual_id_column(const Rows *rows) {
+    const Row *header = rows_header(rows);
+    for (size_t i = 0; i < header->count; i++)
+        if (is_one_of(header->cells[i], "sampleid|sample-id|sampleno|sampleno.|samplenumber|sample#"))
+            return i;
+    return NONE;
+}
+
+/* For the property IB: 0 for "IB" or "IB (N/mm2)", 2 for "IB2" or "IB #2", and -1 for any other heading. */
+static int specimen_number(const char *heading, const char *property) {
+    AUTO_FREE char *key = column_key(heading), *name = column_key(property);
+    if (strncmp(key, name, strlen(name)) != 0)
+        return -1;
+    int number = 0;
+    for (const char *rest = key + strlen(name); *rest; rest++) {
+        if (strchr("([", *rest) && !isdigit((unsigned char)rest[1]) && strpbrk(rest, ")]"))
+            rest = strpbrk(rest, ")]");
+        else if (isdigit((unsigned char)*rest) && number <= MAX_SPECIMENS)
+            number = number * 10 + *rest - '0';
+        else if (!strchr("_-#.()[]", *rest))
+            return -1;
+    }
+    return number;
+}
+
+/* Specimens are numbered from 1 with no gap, so that TS24 is not taken for a specimen of TS. */
+static size_t named_specimens(const Rows *rows, const char *property, size_t columns[MAX_SPECIMENS + 1]) {
+    const Row *header = rows_header(rows);
+    size_t count = 0, plain = NONE;
+    for (size_t i = 0; i < header->count && count <= MAX_SPECIMENS; i++) {
+        const int number = specimen_number(header->cells[i], property);
+        if (number == (int)count + 1)
+            columns[count++] = i;
+        else if (number == 0 && plain == NONE)
+            plain = i;
+    }
+    if (!count && plain != NONE)
+        columns[count++] = plain;
+    return count;
+}
+
+size_t lab_columns_usual_values(const Rows *rows, const MonitorConfig *monitor, bool shared,
+                                size_t columns[MAX_SPECIMENS + 1]) {
+    columns[0] = rows_find(rows, "value");
+    if (columns[0] != NONE && (!shared || monitor->lab.only.count))
+        return 1;
+    return named_specimens(rows, monitor->short_name, columns);
+}
+
+Status lab_columns_find(Rows *rows, const MonitorConfig *monitor, bool shared, LabColumns *columns, Error *error) {
+    const LabConfig *mapping = &monitor->lab;
     const TextList *values = &mapping->value_columns;
-    if (values->count > MAX_SPECIMENS)
+    *columns = (LabColumns){.value_count = values->count};
+    if (!values->count)
+        columns->value_count = lab_columns_usual_values(rows, monitor, shared, columns->values);
+    if (columns->value_count > MAX_SPECIMENS)
         return refuse(error, "%s: more than the limit of %d specimens", rows_path(rows), MAX_SPECIMENS);
-    *columns = (LabColumns){.value_count = MAX(values->count, 1)};
-    for (size_t i = 0; i < columns->value_count; i++)
-        TRY(rows_require(rows, values->count ? values->items[i] : "value", &columns->values[i], error));
-    TRY(find_optional(rows, mapping->product_column, "product", &columns->product, error));
-    TRY(find_optional(rows, mapping->id_column, "sample_id", &columns->id, error));
+    for (size_t i = 0; i < values->count; i++)
+        TRY(rows_require(rows, values->items[i], &columns->values[i], error));
+    if (!columns->value_count)
+        return rows_require(rows, "value", &columns->values[0], error);
+    TRY(find_optional(rows, mapping->product_column, rows_find(rows, "product"), &columns->product, error));
+    TRY(find_optional(rows, mapping->id_column, usual_id_column(rows), &columns->id, error));
     return find_times(rows, mapping, columns, error);
 }

@@ -5,6 +5,7 @@
 #include "base/wall_clock.h"
 #include "daemon/service/control.h"
 #include "daemon/service/request_form.h"
+#include "daemon/store/lab_json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

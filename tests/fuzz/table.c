@@ -45,7 +45,7 @@ static void read_sheet(const char *path, const TableOptions *options) {
     lab_sheet_read(path, NULL, 0, options, &results, NULL, &error);
     for (size_t i = 0; i < results.count; i++) {
         const LabResult *result = &results.items[i];
-        if (!isfinite(result->value) || result->reported < result->sampled ||
+        if ((isnan(result->value) && !result->unclear[0]) || result->reported < result->sampled ||
             (i && result->reported < result[-1].reported))
             abort();
     }

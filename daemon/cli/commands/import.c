@@ -8,9 +8,11 @@
 #include "daemon/service/control.h"
 #include "daemon/store/definitions/definitions.h"
 #include "drivers/table/history_files.h"
-#include "drivers/table/lab_sheet.h"
 
-enum { SHOWN_TAGS = 20 };
+enum { SHOWN_TAGS = 20, SHOWN_HELD = 5 };
+
+/* The service takes up this many new results as it does typed ones. For more, it is quicker to start afresh. */
+enum { MOST_ONE_BY_ONE = 200 };
 
 /* Another system's clock may be this far ahead of ours. */
 #define CLOCK_DIFFERENCE (2 * MINUTE)
@@ -26,6 +28,8 @@ typedef struct {
     size_t future_rows;
     HistoryFiles *history;
     LabResults results;
+    LabSheetCounts sheet_counts;
+    LabAdmission admission;
     json_t *report;
 } Import;
 
@@ -35,6 +39,7 @@ static void import_release(Import *import) {
     store_close(import->store);
     config_destroy(import->config);
     free(import->results.items);
+    admission_release(&import->admission);
     json_decref(import->report);
 }
 
@@ -49,24 +54,18 @@ static void add_count(json_t *counts, const char *key, size_t count) {
     json_object_set_new(counts, key, json_integer(json_get_integer(counts, key, 0) + (json_int_t)count));
 }
 
-static Status read_sheet(Import *import, const char *option, Error *error) {
-    AUTO_FREE char *name = NULL;
-    const char *path = lab_option_split(option, &name);
-    size_t monitor = NONE;
-    LabSheetCounts counts;
-    TRY(lab_option_monitor(import->config, name, &monitor, error));
-    TRY(lab_sheet_read(path, &import->config->monitors.items[monitor].lab, monitor, &import->table, &import->results,
-                       &counts, error));
+static void report_sheets(Import *import) {
+    const LabSheetCounts *counts = &import->sheet_counts;
+    const size_t repeated = import->admission.counts.repeated;
     json_t *rows = section(import, "lab_rows");
-    add_count(rows, "read", counts.read);
-    add_count(rows, "used", counts.used);
-    add_count(rows, "filtered", counts.filtered);
-    add_count(rows, "without_time", counts.without_time);
-    add_count(rows, "without_value", counts.without_value);
-    add_count(rows, "without_report", counts.without_report);
-    add_count(rows, "reported_before_sampling", counts.reported_early);
-    add_count(rows, "repeated", counts.repeated);
-    return OK;
+    add_count(rows, "read", counts->read);
+    add_count(rows, "used", counts->used - repeated);
+    add_count(rows, "filtered", counts->filtered);
+    add_count(rows, "without_time", counts->without_time);
+    add_count(rows, "without_value", counts->without_value);
+    add_count(rows, "without_report", counts->without_report);
+    add_count(rows, "reported_before_sampling", counts->reported_early);
+    add_count(rows, "repeated", repeated);
 }
 
 static Status open_history(Import *import, Error *error) {
@@ -160,23 +159,32 @@ static Status store_history(Import *import, Error *error) {
     return OK;
 }
 
+static size_t tell_held(const Import *import) {
+    const LabResults *entries = &import->admission.entries;
+    size_t held = 0;
+    for (const LabResult *entry = entries->items; entry < entries->items + entries->count; entry++)
+        if (entry->standing == LAB_HELD && held++ < SHOWN_HELD)
+            table_note(&import->table, "result %jd, of %s cut at %s, is held: %s", (intmax_t)entry->id,
+                       import->config->monitors.items[entry->monitor].name, time_local(entry->sampled).text,
+                       entry->doubt);
+    if (held)
+        table_note(&import->table, "what looks like a slip is held out of learning: see 'millwatch lab list --held'");
+    return held;
+}
+
 static Status store_results(Import *import, Error *error) {
-    LabImportCounts counts;
-    TRY(lab_import(import->store, import->config, &import->results, import->id, import->now, &counts, error));
+    const OfferKind kind = option_given(import->invocation, "resaved") ? OFFER_RESAVED : OFFER_SHEET;
+    const AdmissionCounts *counts = &import->admission.counts;
+    TRY(lab_import(import->store, import->config, &import->results, kind, import->id, import->now, &import->admission,
+                   error));
     json_t *results = section(import, "lab_results");
-    add_count(results, "added", counts.added);
-    add_count(results, "corrected", counts.corrected);
-    add_count(results, "held", counts.held);
-    add_count(results, "known", counts.known);
-    add_count(results, "corrected_or_withdrawn_since", counts.superseded);
-    add_count(results, "in_the_future", counts.in_future);
-    if (counts.held)
-        table_note(&import->table, "what looks like a slip is held out of learning: see 'millwatch lab list'");
-    if (counts.beside)
-        table_note(&import->table,
-                   "%zu new results have the time of a stored one. Without ids, a changed row does not correct the old "
-                   "one: withdraw that with 'millwatch lab withdraw'",
-                   counts.beside);
+    add_count(results, "added", counts->added);
+    add_count(results, "corrected", counts->corrected);
+    add_count(results, "moved_with_their_sample", counts->moved);
+    add_count(results, "held", tell_held(import));
+    add_count(results, "known", counts->known);
+    add_count(results, "corrected_or_withdrawn_since", counts->superseded);
+    add_count(results, "in_the_future", counts->in_future);
     return OK;
 }
 
@@ -240,9 +248,9 @@ static Status read_files(Import *import, Error *error) {
         return refuse(error, "import needs a history file or --lab: see 'millwatch import --help'");
     TRY(invocation_table_options(invocation, &import->table, error));
     TRY(invocation_config(invocation, &import->config, error));
-    const char *option;
-    for (size_t i = 0; (option = option_repeat(invocation, "lab", i)); i++)
-        TRY(read_sheet(import, option, error));
+    if (option_given(invocation, "watched"))
+        import->table.notes = NULL;
+    TRY(lab_read_sheets(invocation, import->config, &import->table, &import->results, &import->sheet_counts, error));
     return invocation->operands.count ? open_history(import, error) : OK;
 }
 
@@ -276,12 +284,39 @@ static Status open_store(Import *import, Error *error) {
     return store_import_open(import->store, import->now, command_author(), files, &import->id, error);
 }
 
+/* A few lab results need neither a restart of the engine nor a second reading of the history. */
+static Status tell_service_of(const Import *import, bool *runs, Error *error) {
+    const LabResults *entries = &import->admission.entries;
+    if (import->history || entries->count > MOST_ONE_BY_ONE)
+        return refresh_service(import->config, runs, error);
+    *runs = control_service_runs(import->config->state_dir);
+    if (!*runs || !entries->count)
+        return OK;
+    AUTO(json_t) request = json_pack("{ss sI}", "command", "lab_refresh", "id", (json_int_t)entries->items[0].id);
+    AUTO(json_t) result = NULL;
+    if (control_call(import->config->state_dir, request, CONTROL_PATIENCE, &result, error) == OK)
+        return OK;
+    return refresh_service(import->config, runs, error);
+}
+
 static Status finish(Import *import, Error *error) {
     bool runs;
     TRY(store_import_close(import->store, &import->id, error));
     json_object_set_new(import->report, "import", import->id ? json_integer(import->id) : json_null());
-    TRY(refresh_service(import->config, &runs, error));
+    TRY(tell_service_of(import, &runs, error));
     json_object_set_new(import->report, "service_told", json_boolean(runs));
+    return OK;
+}
+
+/* Nobody reads the report on a watched sheet, so a row that is lost must be a failure. */
+static Status check_nothing_lost(const Import *import, Error *error) {
+    if (import->sheet_counts.loss)
+        return refuse(error, "row %zu was left out, as it has %s", import->sheet_counts.loss_line,
+                      import->sheet_counts.loss);
+    for (const LabResult *row = import->results.items; row < import->results.items + import->results.count; row++)
+        if (row->sampled > import->now)
+            return refuse(error, "a row was left out, as its time, %s, is still to come",
+                          time_local(row->sampled).text);
     return OK;
 }
 
@@ -299,11 +334,13 @@ static Status run_import(const Invocation *invocation, Error *error) {
         TRY(store_results(&import, error));
     if (import.store)
         TRY(finish(&import, error));
+    if (option_given(invocation, "lab"))
+        report_sheets(&import);
     if (invocation->json)
         json_print(import.report, stdout);
     else
         print_report(&import);
-    return OK;
+    return option_given(invocation, "watched") ? check_nothing_lost(&import, error) : OK;
 }
 
 const Command command_import = {
@@ -313,9 +350,12 @@ const Command command_import = {
     .description =
         "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
         "Columns are matched by a tag's name or its `history:` name, and hold engineering units.\n"
-        "Importing a file twice changes nothing. A changed lab row with a known id is a correction.",
+        "Importing a file twice changes nothing. A changed lab row is a correction.\n"
+        "One sheet may hold all the properties of a line: write --lab FILE, or LINE=FILE if there are several.",
     .options = (const Option[]){{"lab", "[MONITOR=]FILE", "a lab sheet, read by the monitor's `lab:`; may repeat"},
                                 {"dry-run", NULL, "read the files and report on them, but store nothing"},
+                                {"resaved", NULL, "the sheet is the lab's latest, so a row may change back"},
+                                {"watched", NULL, "read the sheet as the service does one in a watched folder"},
                                 {"list", NULL, "list the imports so far"},
                                 {"undo", "ID", "take back what an import added or changed"},
                                 {0}},

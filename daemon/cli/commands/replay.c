@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "daemon/cli/current_store.h"
+#include "daemon/cli/lab_import.h"
 #include "daemon/cli/replay/charts.h"
 #include "daemon/cli/replay/feeder.h"
 #include "daemon/cli/replay/implied_config.h"
@@ -13,7 +14,6 @@
 #include "daemon/engine/signals/dependencies.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/samples.h"
-#include "drivers/table/lab_sheet.h"
 
 typedef struct {
     const Invocation *invocation;
@@ -153,15 +153,11 @@ static Status read_results(Replay *replay, Error *error) {
                                (LabQuery){.monitor = replay->config->monitors.items[i].name, .current = true}, results,
                                error));
         lab_results_sort(results);
-    }
-    const char *option;
-    for (size_t i = 0; (option = option_repeat(replay->invocation, "lab", i)); i++) {
-        AUTO_FREE char *name = NULL;
-        const char *path = lab_option_split(option, &name);
-        size_t monitor = NONE;
-        TRY(lab_option_monitor(replay->config, name, &monitor, error));
-        TRY(lab_sheet_read(path, &replay->config->monitors.items[monitor].lab, monitor, &replay->table, results, NULL,
-                           error));
+        for (size_t i = 0; i < results->count; i++)
+            results->items[i].replaces = 0;
+    } else {
+        TRY(lab_read_sheets(replay->invocation, replay->config, &replay->table, results, NULL, error));
+        TRY(lab_admit_afresh(replay->config, results, error));
     }
     for (size_t i = 0; i < replay->config->monitors.count; i++)
         if (replay->config->monitors.items[i].kind == MONITOR_LAB)
@@ -201,6 +197,7 @@ static Status play(Replay *replay, Error *error) {
     TRY(playback_create(replay->config, &options, &replay->playback, error));
     replay->archive = *playback_archive(replay->playback);
     Feeder feeder = {.playback = replay->playback, .results = &replay->outcome->results, .last = replay->start};
+    feeder.questioning = option_given(replay->invocation, "lab") ? replay->config : NULL;
     const Status status = replay->files ? history_files_stream(replay->files, feeder_take, &feeder, error)
                                         : replay->archive.read(replay->archive.context, NULL, replay->start, NEVER,
                                                                feeder_take, &feeder, error);

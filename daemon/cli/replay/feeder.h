@@ -1,16 +1,15 @@
 /* Hands a playback its samples and lab results, merged in the order in which they became known. */
 #pragma once
 
-#include "base/json.h"
 #include "daemon/engine/playback/playback.h"
 
 /* Set the first two; release it with feeder_finish(). */
 typedef struct {
     Playback *playback;
-    LabResults *results; /* in reported order; each gets the id and standing that it was entered with */
+    LabResults *results; /* admitted, in reported order; `replaces` is a place here, from 1, and so the ids become */
     size_t next;
     Time last;
-    json_t *by_sample_id; /* the place in `results` of each sample's latest entry */
+    const Config *questioning; /* for results whose products are yet to be compared with the line's; else NULL */
 } Feeder;
 
 /* A SampleSink whose context is a Feeder. */

@@ -20,7 +20,7 @@ static const struct {
     [ALERT_MODEL] = {PRIORITY_MEDIUM, true, false},      [ALERT_NOVELTY] = {PRIORITY_LOW, false, false},
     [ALERT_SENSOR] = {PRIORITY_MEDIUM, false, true},     [ALERT_LINK] = {PRIORITY_HIGH, false, true},
     [ALERT_LAB] = {PRIORITY_MEDIUM, true, false},        [ALERT_SYSTEM] = {PRIORITY_HIGH, true, true},
-    [ALERT_UNGUARDED] = {PRIORITY_MEDIUM, false, false},
+    [ALERT_UNGUARDED] = {PRIORITY_MEDIUM, false, false}, [ALERT_QUALITY] = {PRIORITY_MEDIUM, true, false},
 };
 
 static void locate(Alert *alert) {
@@ -282,6 +282,10 @@ double alert_limit(const Alert *alert) {
 
 bool alert_is_open(const Alert *alert) {
     return alert->phase != PHASE_QUIET;
+}
+
+bool alert_is_acknowledged(const Alert *alert) {
+    return alert->acknowledged_by != NULL;
 }
 
 Time alerts_next_due(const AlertBoard *board) {

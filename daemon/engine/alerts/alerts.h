@@ -82,3 +82,5 @@ double alert_limit(const Alert *alert);
 
 /* Raised or suspended. */
 bool alert_is_open(const Alert *alert);
+
+bool alert_is_acknowledged(const Alert *alert);

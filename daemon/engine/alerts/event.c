@@ -12,6 +12,7 @@ static const struct {
     [ALERT_LAB] = {"lab", "44fa5352e1234f57a4072a2e74f0621b"},
     [ALERT_SYSTEM] = {"system", "a89de72ced404fb1b7b1dadbc8c2894b"},
     [ALERT_UNGUARDED] = {"unguarded", "c4b17f2e96d8430fa5e30b7d1c68e952"},
+    [ALERT_QUALITY] = {"quality", "6d0e8b7a52c94f1d9a3e47b5c28f60d1"},
 };
 
 const char *alert_kind_name(AlertKind kind) {

@@ -14,6 +14,7 @@ typedef enum {
     ALERT_LAB,
     ALERT_SYSTEM,
     ALERT_UNGUARDED,
+    ALERT_QUALITY,
     ALERT_KIND_COUNT
 } AlertKind;
 
@@ -44,7 +45,7 @@ typedef struct {
     const char *subject, *product, *message, *author;
 } AlertEvent;
 
-#define ALERT_KIND_NAMES "limit, drift, model, novelty, sensor, link, lab, system or unguarded"
+#define ALERT_KIND_NAMES "limit, drift, model, novelty, sensor, link, lab, system, unguarded or quality"
 
 const char *alert_kind_name(AlertKind kind);
 AlertKind alert_kind_named(const char *name); /* ALERT_KIND_COUNT if there is none */

@@ -4,7 +4,14 @@
 #include "config/config.h"
 #include "drivers/lab_result.h"
 
-/* Why a result should be held, for its mean or for one specimen, as a text to free, or NULL. `earlier` are accepted
- * values, and `interval` is what the monitor expects, or NaN. */
-char *lab_result_doubt(const MonitorConfig *config, const LabResult *result, const double *earlier, size_t count,
-                       Range interval);
+/* A result is judged by at most this many others, and by no fewer than the second. */
+enum { MOST_WITNESSES = 200, FEWEST_WITNESSES = 3 };
+
+/* Why a result should be held, for its mean or for one specimen, as a text to free, or NULL. `others` are the means of
+ * other results, of which a few may be slips themselves. */
+char *lab_doubt(const MonitorConfig *config, const LabResult *result, const double *others, size_t count);
+
+static inline char *lab_result_doubt(const MonitorConfig *config, const LabResult *result, const double *others,
+                                     size_t count, Range interval __attribute__((unused))) {
+    return lab_doubt(config, result, others, count);
+}

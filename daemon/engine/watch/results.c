@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "daemon/engine/watch/failures.h"
+#include "daemon/engine/watch/quality.h"
 #include "daemon/engine/watch/words.h"
 #include "models/detectors/disagreement.h"
 #include "models/statistics.h"
@@ -18,6 +20,9 @@ static const double OVERDUE_GAPS = 3, LONGER_GAP = 0.9;
 static const Duration SOONEST_OVERDUE = HOUR;
 enum { FEWEST_GAPS = 5 };
 
+/* The models and the lab's pace are judged by the latest results alone. */
+enum { RECENT_RESULTS = 200 };
+
 typedef enum { CAUSE_PAST_LIMIT, CAUSE_HELD, CAUSE_OVERDUE, CAUSE_COUNT } Cause;
 
 struct ResultWatch {
@@ -29,7 +34,8 @@ struct ResultWatch {
     Duration patience; /* 0 if nothing is ever overdue */
     char *causes[CAUSE_COUNT];
     int told; /* a bit for each cause that the lab alert has named */
-    double value, limit;
+    FailureWatch failures;
+    QualityWatch quality;
 };
 
 ResultWatch *result_watch_create(const Monitor *monitor, const json_t *saved) {
@@ -42,20 +48,25 @@ ResultWatch *result_watch_create(const Monitor *monitor, const json_t *saved) {
                       .waited = json_get_integer(saved, "waited", 0),
                       .patience = monitor->config->lab.overdue_after,
                       .told = (int)json_get_integer(saved, "told", 0),
-                      .value = NAN,
-                      .limit = NAN};
+                      .failures = failure_watch_start(monitor, json_object_get(saved, "failures")),
+                      .quality = quality_watch_start(monitor, json_object_get(saved, "quality"))};
     return watch;
 }
 
 void result_watch_destroy(ResultWatch *watch) {
-    for (size_t i = 0; watch && i < CAUSE_COUNT; i++)
+    if (!watch)
+        return;
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
         free(watch->causes[i]);
+    failure_watch_release(&watch->failures);
+    quality_watch_release(&watch->quality);
     free(watch);
 }
 
 json_t *result_watch_save(const ResultWatch *watch) {
-    return json_pack("{sI sI si}", "newest", (json_int_t)watch->newest, "waited", (json_int_t)watch->waited, "told",
-                     watch->told);
+    return json_pack("{sI sI si so so}", "newest", (json_int_t)watch->newest, "waited", (json_int_t)watch->waited,
+                     "told", watch->told, "failures", failure_watch_save(&watch->failures), "quality",
+                     quality_watch_save(&watch->quality));
 }
 
 static void set_cause(ResultWatch *watch, Cause cause, char *text) {
@@ -68,6 +79,7 @@ static void report_lab(ResultWatch *watch) {
     const Time now = watch->monitor->now;
     AUTO_FREE char *text = NULL;
     int causes = 0;
+    set_cause(watch, CAUSE_PAST_LIMIT, text_copy(failure_watch_text(&watch->failures)));
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         if (watch->causes[cause]) {
             AUTO_FREE char *earlier = text;
@@ -79,30 +91,8 @@ static void report_lab(ResultWatch *watch) {
     watch->told = causes;
     if (text)
         alert_describe(watch->lab_alert, now,
-                       &(AlertDetails){.text = text, .value = watch->value, .limit = watch->limit});
+                       &(AlertDetails){.text = text, .value = watch->failures.value, .limit = watch->failures.limit});
     alert_report(watch->lab_alert, now, text ? CONDITION_PRESENT : CONDITION_ABSENT, NAN);
-}
-
-static void find_past_limit(ResultWatch *watch, const WatchedResult *results, size_t count) {
-    const WatchedResult *latest = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!results[i].held && (!latest || results[i].sampled >= latest->sampled))
-            latest = &results[i];
-    set_cause(watch, CAUSE_PAST_LIMIT, NULL);
-    watch->value = watch->limit = NAN;
-    if (!latest)
-        return;
-    const char *product = latest->product && *latest->product ? latest->product : NULL;
-    const Range limits = config_limits(watch->monitor->config, product);
-    const bool under = latest->value < limits.low;
-    if (!under && !(latest->value > limits.high))
-        return;
-    watch->value = latest->value;
-    watch->limit = under ? limits.low : limits.high;
-    set_cause(watch, CAUSE_PAST_LIMIT,
-              text_format("the lab measured %s in %s cut at %s, %s the limit of %s",
-                          amount_text(watch->monitor, latest->value).text, product ? product : "the sample",
-                          time_local(latest->sampled).text, under ? "under" : "over", number_text(watch->limit).text));
 }
 
 static void find_held(ResultWatch *watch, const WatchedResult *results, size_t count) {
@@ -122,7 +112,7 @@ static void find_held(ResultWatch *watch, const WatchedResult *results, size_t c
 
 /* Results that are entered in a bunch still show their pace by when they were cut. */
 static Duration longer_gap(const WatchedResult *results, size_t count) {
-    double reported[WATCHED_RESULTS], sampled[WATCHED_RESULTS];
+    double reported[RECENT_RESULTS], sampled[RECENT_RESULTS];
     if (count <= FEWEST_GAPS)
         return 0;
     for (size_t i = 1; i < count; i++) {
@@ -141,8 +131,8 @@ static void find_overdue(ResultWatch *watch) {
 }
 
 typedef struct {
-    double corrected[WATCHED_RESULTS], uncorrected[WATCHED_RESULTS], values[WATCHED_RESULTS];
-    Time sampled[WATCHED_RESULTS];
+    double corrected[RECENT_RESULTS], uncorrected[RECENT_RESULTS], values[RECENT_RESULTS];
+    Time sampled[RECENT_RESULTS];
     size_t count;
 } Residuals;
 
@@ -186,9 +176,15 @@ static void judge_models(ResultWatch *watch, const WatchedResult *results, size_
 }
 
 void result_watch_judge(ResultWatch *watch, const WatchedResult *results, size_t count) {
-    if (count > WATCHED_RESULTS) {
-        results += count - WATCHED_RESULTS;
-        count = WATCHED_RESULTS;
+    if (alert_is_acknowledged(watch->lab_alert))
+        failure_watch_acknowledge(&watch->failures);
+    if (failure_watch_judge(&watch->failures, results, count))
+        watch->told &= ~(1 << CAUSE_PAST_LIMIT);
+    find_held(watch, results, count);
+    quality_watch_judge(&watch->quality, results, count);
+    if (count > RECENT_RESULTS) {
+        results += count - RECENT_RESULTS;
+        count = RECENT_RESULTS;
     }
     if (count > 0 && results[count - 1].reported > watch->newest) {
         watch->newest = results[count - 1].reported;
@@ -197,8 +193,6 @@ void result_watch_judge(ResultWatch *watch, const WatchedResult *results, size_t
     const Duration gap = longer_gap(results, count), configured = watch->monitor->config->lab.overdue_after;
     watch->patience = configured || !gap ? configured : MAX((Duration)(OVERDUE_GAPS * (double)gap), SOONEST_OVERDUE);
     watch->judged = true;
-    find_past_limit(watch, results, count);
-    find_held(watch, results, count);
     find_overdue(watch);
     report_lab(watch);
     judge_models(watch, results, count);
@@ -210,6 +204,10 @@ bool result_watch_disagrees(const ResultWatch *watch) {
 
 void result_watch_tick(ResultWatch *watch, bool running) {
     watch->waited += running ? watch->monitor->config->period : 0;
+    if (watch->failures.open_text && alert_is_acknowledged(watch->lab_alert)) {
+        failure_watch_acknowledge(&watch->failures);
+        report_lab(watch);
+    }
     const bool informed = watch->judged || watch->newest == NO_TIME;
     if (informed && watch->patience > 0 && watch->waited > watch->patience && !watch->causes[CAUSE_OVERDUE]) {
         find_overdue(watch);

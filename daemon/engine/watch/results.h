@@ -1,4 +1,4 @@
-/* The alerts that lab results decide: `model`, and `lab` for one that is overdue, held or past the limit. */
+/* The alerts that lab results decide: `model`, `quality`, and `lab` for one that is overdue, held or past the limit. */
 #pragma once
 
 #include "daemon/engine/watch/lab.h"

@@ -80,9 +80,9 @@ static void fill(const char *state_dir, const Config *config) {
     settle_store(writer, config);
 
     AUTO(Store) store = opened_store(state_dir, STORE_WRITE);
-    LabResult result = {0, 0, 0, NEW_YEAR, END, 0.45, {0.4, 0.5}, 2, LAB_HELD, "P2", "A1", "ann", "a note"};
+    LabResult result = {0, 0, 0, NEW_YEAR, END, 0.45, {0.4, 0.5}, 2, LAB_HELD, "P2", "A1", "ann", "a note", "", ""};
     assert_ok(store_lab_add(store, config, &result, &error));
-    assert_ok(store_lab_set_standing(store, result.id, LAB_ACCEPTED, END, "bo", &error));
+    assert_ok(store_lab_set_standing(store, result.id, LAB_ACCEPTED, END, "bo", NULL, &error));
     AUTO(StoreImport) import = store_import_create(store, config, 0);
     AUTO_ROWS old = samples_between(NEW_YEAR - HOUR, NEW_YEAR, STEP);
     for (size_t row = 0; row < old.rows.count; row++) {

@@ -20,7 +20,8 @@ static size_t count_results(Store *store, const Config *config, LabQuery query) 
 TEST(lab_entries_stay_on_record_with_who_changed_them) {
     AUTO(Config) config = small_site("");
     AUTO(Store) store = opened_store(scratch_path("lab"), STORE_WRITE);
-    LabResult slip = {0, 0, 1, NEW_YEAR, NEW_YEAR + HOUR, 4.5, {4.4, 4.6}, 2, LAB_HELD, "P2", "A'1", "ann", "\"; --"};
+    LabResult slip = {0,        0,    1,     NEW_YEAR, NEW_YEAR + HOUR, 4.5,  {4.4, 4.6}, 2,
+                      LAB_HELD, "P2", "A'1", "ann",    "\"; --",        "<5", "why"};
     assert_ok(store_lab_add(store, config, &slip, &error));
     LabResult found, fix = {.replaces = slip.id, .sampled = NEW_YEAR, .reported = NEW_YEAR + DAY, .author = "bo"};
     assert_ok(store_lab_get(store, config, 1, &found, &error));
@@ -30,9 +31,9 @@ TEST(lab_entries_stay_on_record_with_who_changed_them) {
     fix.monitor = 1;
     assert_ok(store_lab_add(store, config, &fix, &error));
     assert_error(store_lab_add(store, config, &fix, &error), REFUSED, "already corrected by result 2");
-    assert_error(store_lab_set_standing(store, 9, LAB_WITHDRAWN, 0, "", &error), REFUSED, "no lab result 9");
+    assert_error(store_lab_set_standing(store, 9, LAB_WITHDRAWN, 0, "", NULL, &error), REFUSED, "no lab result 9");
     assert_int_equal(count_results(store, config, (LabQuery){.current = true}), 1);
-    assert_ok(store_lab_set_standing(store, fix.id, LAB_WITHDRAWN, NEW_YEAR + 2 * DAY, "cy", &error));
+    assert_ok(store_lab_set_standing(store, fix.id, LAB_WITHDRAWN, NEW_YEAR + 2 * DAY, "cy", "wet", &error));
 
     assert_int_equal(count_results(store, config, (LabQuery){.current = true}), 0);
     assert_int_equal(count_results(store, config, (LabQuery){.monitor = "swell", .from = NEW_YEAR}), 2);

@@ -19,8 +19,8 @@ static Status read_sheet(const char *mapping, const char *text, Read *read, Erro
     AUTO(Config) config = NULL;
     assert_int_equal(config_parse("site.yaml", yaml, strlen(yaml), &config, &mistakes), OK);
     TRY(zone_use("UTC", error));
-    return lab_sheet_read(scratch_file("lab.csv", text), &config->monitors.items[0].lab, 0, NULL, &read->results,
-                          &read->counts, error);
+    const LabSheetRequest request = {scratch_file("lab.csv", text), config, {&(size_t){0}, 1, 1}, NULL, false};
+    return lab_sheet_read_all(&request, &read->results, &read->counts, error);
 }
 
 TEST(results_come_in_reported_order_and_dropped_rows_are_counted) {
@@ -29,19 +29,20 @@ TEST(results_come_in_reported_order_and_dropped_rows_are_counted) {
         read_sheet("",
                    "time,reported,value\n2024-03-14 06:00,2024-03-16 06:00,1\n2024-03-14 07:00,2024-03-14 09:00,2\n"
                    "2024-03-14 07:00,2024-03-14 09:00,2\n2024-03-14 08:00,2024-03-14 07:00,3\n"
-                   "2024-03-14 09:00,,4\n2024-03-14 10:00,2024-03-14 11:00,broke\nMean,,2.4\n",
+                   "2024-03-14 09:00,,4\n2024-03-14 10:00,2024-03-14 11:00,n/a\nMean,,2.4\n",
                    &read, &error));
     assert_memory_equal(&read.counts,
                         (&(LabSheetCounts){.read = 7,
-                                           .used = 2,
+                                           .used = 3,
                                            .without_time = 1,
                                            .without_value = 1,
                                            .without_report = 1,
                                            .reported_early = 1,
-                                           .repeated = 1}),
+                                           .loss = read.counts.loss,
+                                           .loss_line = 5}),
                         sizeof read.counts);
     assert_near(read.results.items[0].value, 2, 0);
-    assert_near(read.results.items[1].value, 1, 0);
+    assert_near(read.results.items[2].value, 1, 0);
 }
 
 TEST(a_sites_own_sheet_is_read_by_its_mapping) {
@@ -59,6 +60,7 @@ TEST(a_sites_own_sheet_is_read_by_its_mapping) {
     assert_int_equal(first->reported - first->sampled, 4 * HOUR);
     assert_int_equal(first->specimen_count, 2);
     assert_near(first->value, 0.45, 1e-12);
+    assert_string_equal(first->unclear, "glue failed");
     assert_string_equal(first->product, "P2-18");
     assert_string_equal(first->sample_id, "S1");
 }
@@ -72,14 +74,20 @@ TEST(no_result_is_known_sooner_than_the_sheet_shows) {
     assert_string_equal(time_iso(read.results.items[1].reported).text, "2024-03-21T00:00:00Z");
 }
 
-TEST(ids_that_start_again_each_day_are_refused) {
-    char text[1000] = "time,value,sample_id\n", *end = text + strlen(text);
-    for (int i = 0; i < 12; i++)
-        end += sprintf(end, "2024-03-%d 0%d:00,0.4%d,%d\n", 10 + i / 3, i % 3, i, i % 3);
+TEST(a_specimen_that_is_no_plain_number_is_kept_as_written) {
     AUTO_READ read = {0};
-    assert_error(read_sheet("reported_after: 1h", text, &read, &error), REFUSED, "ids must not start again");
+    assert_ok(read_sheet("reported_after: 1h, missing: [pending]",
+                         "time;Sample ID;m 1;m 2;m 3;m 4\n2024-03-14 06:00;A;0,41;<0,05;0,12*;0,40\n"
+                         "2024-03-14 07:00;B;blown;;;\n2024-03-14 08:00;C;0,4;-;0,5;Pending\n",
+                         &read, &error));
+    assert_string_equal(read.results.items[0].unclear, "<0,05; 0,12*");
+    assert_near(read.results.items[0].value, 0.245, 1e-12);
+    assert_string_equal(read.results.items[0].sample_id, "A");
+    assert_true(isnan(read.results.items[1].value));
+    assert_string_equal(read.results.items[2].unclear, "");
+    assert_near(read.results.items[2].value, 0.45, 1e-12);
 }
 
 RUN_TESTS(CASE(results_come_in_reported_order_and_dropped_rows_are_counted),
           CASE(a_sites_own_sheet_is_read_by_its_mapping), CASE(no_result_is_known_sooner_than_the_sheet_shows),
-          CASE(ids_that_start_again_each_day_are_refused))
+          CASE(a_specimen_that_is_no_plain_number_is_kept_as_written))

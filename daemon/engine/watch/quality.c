@@ -1,0 +1,104 @@
+#include "daemon/engine/watch/quality.h"
+
+#include <math.h>
+
+#include "daemon/engine/lab/characteristic.h"
+#include "daemon/engine/watch/words.h"
+
+/* A product that is no longer made could never clear its alert. */
+#define LAST_MADE_WITHIN (30 * DAY)
+
+/* To clear, a 5% value must be back inside by this many deviations between boards. */
+#define DEADBAND 0.1
+
+QualityWatch quality_watch_start(const Monitor *monitor, const json_t *saved) {
+    return (QualityWatch){monitor, alert_for(monitor->alerts, ALERT_QUALITY, SUBJECT_MONITOR, monitor->config->name),
+                          json_is_object(saved) ? json_deep_copy(saved) : json_object()};
+}
+
+void quality_watch_release(QualityWatch *watch) {
+    json_decref(watch->told);
+}
+
+json_t *quality_watch_save(const QualityWatch *watch) {
+    return json_deep_copy(watch->told);
+}
+
+/* A product's last boards, the latest first. */
+typedef struct {
+    const char *product;
+    size_t count;
+    Time cuts[USUAL_BOARDS + 1];
+    double means[USUAL_BOARDS + 1];
+} Boards;
+
+typedef ARRAY(Boards) Products;
+
+static void add_board(Products *products, const WatchedResult *result) {
+    const char *product = result->product ? result->product : "";
+    size_t found = 0;
+    while (found < products->count && !text_equal(products->items[found].product, product))
+        found++;
+    if (found == products->count)
+        PUSH(*products, (Boards){.product = product});
+    Boards *boards = &products->items[found];
+    size_t place = boards->count;
+    for (; place > 0 && boards->cuts[place - 1] < result->sampled; place--) {
+        boards->cuts[place] = boards->cuts[place - 1];
+        boards->means[place] = boards->means[place - 1];
+    }
+    boards->cuts[place] = result->sampled;
+    boards->means[place] = result->value;
+    boards->count = MIN(boards->count + 1, USUAL_BOARDS);
+}
+
+/* What is wrong with the product, as a text to free, or NULL. */
+static char *judge_product(const QualityWatch *watch, const Boards *boards, bool told, AlertDetails *details) {
+    if (boards->count < FEWEST_BOARDS_TO_ALERT || boards->cuts[0] < watch->monitor->now - LAST_MADE_WITHIN)
+        return NULL;
+    const Characteristic found = characteristic_of(boards->means, boards->count);
+    const Range limits = config_limits(watch->monitor->config, *boards->product ? boards->product : NULL);
+    const double margin = told ? DEADBAND * found.between : 0;
+    const bool under = !lab_passes(found.five_percent.low - margin, (Range){limits.low, INFINITY});
+    if (!under && lab_passes(found.five_percent.high + margin, (Range){-INFINITY, limits.high}))
+        return NULL;
+    const double value = under ? found.five_percent.low : found.five_percent.high;
+    const double limit = under ? limits.low : limits.high;
+    if (!told || isnan(details->value)) {
+        details->value = value;
+        details->limit = limit;
+    }
+    const char *side = lab_passes(value, limits) ? "only just inside" : under ? "under" : "over";
+    return text_format("the %s 5%% value of the last %zu boards%s%s is %s, %s the limit of %s",
+                       under ? "lower" : "upper", boards->count, *boards->product ? " of " : "", boards->product,
+                       amount_text(watch->monitor, value).text, side, number_text(limit).text);
+}
+
+/* A further product ends the alert and raises it anew, so that an acknowledgement of the old one cannot hide it. */
+void quality_watch_judge(QualityWatch *watch, const WatchedResult *results, size_t count) {
+    const Time now = watch->monitor->now;
+    Products products = {0};
+    for (size_t i = count; i-- > 0;)
+        if (!results[i].held)
+            add_board(&products, &results[i]);
+    AUTO(json_t) before = watch->told;
+    AUTO_FREE char *text = NULL;
+    AlertDetails details = {.value = NAN, .limit = NAN};
+    watch->told = json_object();
+    for (const Boards *boards = products.items; boards < products.items + products.count; boards++) {
+        const bool told = json_object_get(before, boards->product);
+        AUTO_FREE char *own = judge_product(watch, boards, told, &details);
+        if (!own)
+            continue;
+        if (!told)
+            alert_end(watch->alert, now, "there is a further product for it");
+        json_object_set_new_nocheck(watch->told, boards->product, json_true());
+        AUTO_FREE char *earlier = text;
+        text = text_format("%s%s%s", earlier ? earlier : "", earlier ? "; " : "", own);
+    }
+    free(products.items);
+    details.text = text;
+    if (text)
+        alert_describe(watch->alert, now, &details);
+    alert_report(watch->alert, now, text ? CONDITION_PRESENT : CONDITION_ABSENT, NAN);
+}
