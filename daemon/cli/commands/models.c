@@ -104,6 +104,26 @@ static Status export(const Invocation *invocation, Error *error) {
     return OK;
 }
 
+/* Each result was predicted before it was known. */
+static void print_errors_alone(const ModelSet *set) {
+    AUTO(Columns) columns = columns_create("MEMBER|>RESULTS|>RMSE ALONE");
+    for (size_t i = 0; i <= set->ensemble->members.count; i++) {
+        const Member *member = i < set->ensemble->members.count ? &set->ensemble->members.items[i] : NULL;
+        double squares = 0, count = 0;
+        for (const Observation *row = set->rows->observations; row < set->rows->observations + set->rows->count;
+             row++) {
+            const double error = (member ? row->hindcast.members[member->kind] : row->hindcast.value) - row->value;
+            squares += isnan(error) ? 0 : error * error;
+            count += isnan(error) ? 0 : 1;
+        }
+        columns_text(columns, member ? member_name(member) : "their blend");
+        columns_format(columns, "%.0f", count);
+        columns_number(columns, sqrt(squares / count), 4);
+    }
+    columns_print(columns, stdout);
+    putchar('\n');
+}
+
 static Status show(const Invocation *invocation, Error *error) {
     const char *name = operand_at(invocation, 0);
     const bool is_file =
@@ -120,6 +140,8 @@ static Status show(const Invocation *invocation, Error *error) {
     }
     if (set->rows)
         printf("A set of models with the %zu rows that they were trained on.\n\n", set->rows->count);
+    if (set->rows && set->kind == MONITOR_LAB)
+        print_errors_alone(set);
     for (size_t i = 0; i < model_set_model_count(set); i++) {
         if (model_set_model_count(set) > 1)
             printf("%sMember %zu of %zu\n", i ? "\n" : "", i + 1, model_set_model_count(set));
