@@ -26,6 +26,17 @@ Duration frame_reach(const Config *config, const MonitorConfig *monitor, const L
     return monitor_reach(config, monitor) + lag + rate_window + MARGIN_PERIODS * period;
 }
 
+bool frames_are_shared(const MonitorConfig *a, const MonitorConfig *b) {
+    bool same = a->line == b->line && a->target == b->target && a->sampled_at == b->sampled_at &&
+                a->period == b->period && a->inputs.count == b->inputs.count;
+    for (size_t i = 0; same && i < a->inputs.count; i++) {
+        const InputConfig *one = &a->inputs.items[i], *other = &b->inputs.items[i];
+        same = one->tag == other->tag && one->station == other->station && one->delay == other->delay &&
+               one->average == other->average;
+    }
+    return same;
+}
+
 FrameJob *frame_job_create(size_t monitor, const Lags *lags, size_t count) {
     FrameJob *job = NEW(FrameJob, 1);
     *job = (FrameJob){
@@ -219,6 +230,39 @@ void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive)
         job->frames[i].features = job->features + i * reader.width;
     if (job->status != OK)
         job->count = 0;
+}
+
+static void copy_frames(FrameJob *to, const FrameJob *from, const Config *config) {
+    const size_t width = feature_count(&config->monitors.items[from->monitor], &from->lags);
+    to->frames = COPY(from->frames, from->count);
+    to->features = COPY(from->features, from->count * width);
+    for (size_t i = 0; i < from->count; i++)
+        to->frames[i].features = to->features + i * width;
+}
+
+FrameJob *frame_job_copy(const FrameJob *job, const Config *config) {
+    if (job->every || !job->count || job->status != OK)
+        return NULL;
+    FrameJob *copy = frame_job_create(job->monitor, &job->lags, job->count);
+    copy->at_sampling = job->at_sampling;
+    memcpy(copy->times, job->times, job->count * sizeof *job->times);
+    for (size_t i = 0; i < job->frozen.count; i++)
+        PUSH(copy->frozen, job->frozen.items[i]);
+    copy_frames(copy, job, config);
+    return copy;
+}
+
+bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *config) {
+    const bool same =
+        !job->every && job->count == filled->count && job->at_sampling == filled->at_sampling &&
+        job->frozen.count == filled->frozen.count && lags_equal(&job->lags, &filled->lags) &&
+        memcmp(job->times, filled->times, job->count * sizeof *job->times) == 0 &&
+        (!job->frozen.count ||
+         memcmp(job->frozen.items, filled->frozen.items, job->frozen.count * sizeof(FrozenSpell)) == 0) &&
+        frames_are_shared(&config->monitors.items[job->monitor], &config->monitors.items[filled->monitor]);
+    if (same)
+        copy_frames(job, filled, config);
+    return same;
 }
 
 Status trace_samples(const Config *config, size_t monitor, const Archive *archive, Time *times, size_t count,

@@ -23,6 +23,9 @@ typedef struct {
 /* How long before a frame's time anything in it may have been sampled. */
 Duration frame_reach(const Config *config, const MonitorConfig *monitor, const Lags *lags);
 
+/* Whether two monitors' frames are the same, given the same lags. A line's properties usually have the same inputs. */
+bool frames_are_shared(const MonitorConfig *a, const MonitorConfig *b);
+
 /* The history holds what a frozen sensor said as if it were good. `to` is NEVER while it lasts. */
 typedef struct {
     size_t tag;
@@ -69,6 +72,12 @@ DEFINE_AUTO(FrameJob, frame_job_destroy)
 
 /* Safe on any thread. */
 void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive);
+
+/* For a filled job of listed times: a copy of what it asked for and of its frames. Else NULL. */
+FrameJob *frame_job_copy(const FrameJob *job, const Config *config);
+
+/* Fills a job from such a copy, if that asked the same of the same history. Returns whether it did. */
+bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *config);
 
 /* Turns the times at which samples were cut into those of their frames, or NO_TIME, reading only what tracking needs.
  */

@@ -227,6 +227,24 @@ static void judge_line(const Monitor *monitor, Estimate *estimate) {
              by_line[line].reason);
 }
 
+/* Twins tick together, in their order, so one that has a frame for this time has just made it. */
+static void read_frame(MonitorCore *core, const Signals *signals) {
+    Monitor *monitor = &core->monitor;
+    const MonitorCore *twin = core->twin;
+    while (twin && !(twin->monitor.frame.time == monitor->now && lags_equal(&twin->frame_lags, &monitor->lags)))
+        twin = twin->twin;
+    core->frame_lags = monitor->lags;
+    if (!twin) {
+        track_frame(signals, monitor->site, monitor->config, &monitor->lags, monitor->now, &monitor->frame, core->held);
+        return;
+    }
+    double *features = monitor->frame.features;
+    monitor->frame = twin->monitor.frame;
+    monitor->frame.features = memcpy(features, twin->monitor.frame.features,
+                                     feature_count(monitor->config, &monitor->lags) * sizeof *features);
+    memcpy(core->held, twin->held, monitor->config->inputs.count * sizeof *core->held);
+}
+
 void monitor_tick(MonitorCore *core, const Signals *signals) {
     Monitor *monitor = &core->monitor;
     const size_t width = feature_count(monitor->config, &monitor->lags);
@@ -234,7 +252,7 @@ void monitor_tick(MonitorCore *core, const Signals *signals) {
         core->feature_room = width + 1;
         RESIZE(monitor->frame.features, core->feature_room);
     }
-    track_frame(signals, monitor->site, monitor->config, &monitor->lags, monitor->now, &monitor->frame, core->held);
+    read_frame(core, signals);
     Estimate estimate = blank_estimate(monitor);
     estimate.measured = monitor->frame.measured;
     memcpy(estimate.product, monitor->frame.product, sizeof estimate.product);

@@ -5,8 +5,10 @@
 #include "daemon/engine/signals/signals.h"
 #include "daemon/engine/watch/coverage.h"
 
-typedef struct {
+typedef struct MonitorCore {
     Monitor monitor;
+    const struct MonitorCore *twin; /* the nearest earlier one whose frames it shares, or NULL */
+    Lags frame_lags;                /* of the latest frame */
     CoverageWatch coverage;
     Time next_tick;
     uint64_t files;      /* of the model files last taken up */

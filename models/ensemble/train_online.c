@@ -14,7 +14,7 @@
 enum { LONGEST_BACKTEST = 150, MOST_HELD_OUT = 40 };
 
 /* For the members that do not observe. The weight decay is strong, as the rows are noisy and few. */
-enum { MOST_FEATURES = 32, NETWORKS = 4, HIDDEN = 6, EPOCHS = 100 };
+enum { MOST_FEATURES = 20, NETWORKS = 4, HIDDEN = 6, EPOCHS = 100 };
 #define DECAY 3.0
 
 typedef struct {

@@ -13,19 +13,18 @@
 /* The least relevant features, which together have this share of the relevance, are not read. */
 #define UNREAD_SHARE 0.002
 
+/* Up to this share, nor are those whose effect the rows cannot tell from noise: its prior variance, times the number of
+ * rows, is under the noise's. */
+#define UNLEARNABLE_SHARE 0.03
+
 /* A variance is reused while the prior variances of what has changed since, each over its share of the noise, add up to
  * less than one. That keeps a deviation within about 3%. The rows have settled most of what the features do, but the
  * drift is extrapolated. */
-#define REUSE_FEATURE_SHARE 0.3
+#define REUSE_FEATURE_SHARE 1.0
 #define REUSE_DRIFT_SHARE 0.001
 #define REUSE_LOCAL_SHARE 0.05
 
-enum { COMPONENTS = 32, FEWEST_ROWS_TO_REUSE = 150, GROWTH_ROWS = 32, STRIP_ROWS = 48 };
-
-typedef struct {
-    size_t index;
-    double gain; /* the root of its relevance */
-} Feature;
+enum { COMPONENTS = 16, MOST_WITHOUT_COMPONENTS = 48, FEWEST_ROWS_TO_REUSE = 150, GROWTH_ROWS = 32, STRIP_ROWS = 48 };
 
 typedef struct {
     ProductId id;
@@ -53,8 +52,9 @@ typedef struct {
 struct Gp {
     GpScaler *scaler;
     double scales[GP_SCALE_COUNT];
-    ARRAY(Feature) read;
-    float *directions; /* of the principal components; NULL if the features are few enough to serve as they are */
+    ARRAY(size_t) read; /* features */
+    double *gains;      /* for each of those, the root of its relevance */
+    float *directions;  /* of the principal components; NULL if the features are few enough to serve as they are */
     ARRAY(Product) products;
 
     size_t count, capacity;
@@ -134,9 +134,9 @@ static double offset_variance(const Gp *gp, size_t product) {
 }
 
 static void take_point(Gp *gp, const ModelQuery *query) {
-    gp_scale_features(gp->scaler, query, gp->standard);
+    gp_scale_features(gp->scaler, query, gp->read.items, gp->read.count, gp->standard);
     for (size_t i = 0; i < gp->read.count; i++)
-        gp->point[i] = (float)(gp->standard[gp->read.items[i].index] * gp->read.items[i].gain);
+        gp->point[i] = (float)(gp->standard[i] * gp->gains[i]);
     gp->pairs.norm = kernels()->float_dot(gp->point, gp->point, padded(gp->read.count));
 }
 
@@ -206,11 +206,7 @@ static double posterior_variance(Gp *gp, ProductId product, size_t rows) {
 static void solve(const Gp *gp, size_t rows, Weights *weights) {
     double *dual = GROW(weights->dual, 0, rows);
     memcpy(dual, gp->whitened, rows * sizeof *dual);
-    for (size_t row = rows; row-- > 0;) {
-        const float *entries = factor_row(gp, row);
-        dual[row] /= entries[row];
-        kernels()->add_widened(dual, -dual[row], entries, row);
-    }
+    kernels()->packed_backward(gp->factor, rows, dual);
     weights->rows = rows;
     weights->products = gp->products.count;
     weights->sum = 0;
@@ -232,15 +228,26 @@ static const Weights *weights_for(Gp *gp, size_t rows) {
     return &gp->weights;
 }
 
-static void choose_features(Gp *gp, const double *relevances, size_t width) {
+/* The prior variance of the change in the target over a short step, for each unit of its squared length. */
+static double sensitivity(const double *scales) {
+    return scales[GP_LINEAR] + 2 * scales[GP_CURVE] * scales[GP_CURVE_RATE] +
+           2 * scales[GP_LOCAL] * scales[GP_LOCAL_RATE];
+}
+
+static void choose_features(Gp *gp, const double *relevances, size_t width, size_t rows) {
     AUTO_FREE double *sorted = COPY(relevances, width);
     sort_numbers(sorted, width);
+    const double total = mean_of(sorted, width) * (double)width;
+    const double learnable = gp->scales[GP_NOISE] / (sensitivity(gp->scales) * (double)rows);
     size_t least = 0;
-    for (double spare = UNREAD_SHARE * mean_of(sorted, width) * (double)width; spare > sorted[least];)
-        spare -= sorted[least++];
+    for (double unread = sorted[0]; unread < total * (sorted[least] < learnable ? UNLEARNABLE_SHARE : UNREAD_SHARE);)
+        unread += sorted[++least];
+    gp->gains = NEW(double, width);
     for (size_t i = 0; i < width; i++)
-        if (gp->scaler->gains[i] > 0 && relevances[i] >= sorted[least])
-            PUSH(gp->read, (Feature){i, sqrt(relevances[i])});
+        if (gp->scaler->gains[i] > 0 && relevances[i] >= sorted[least]) {
+            gp->gains[gp->read.count] = sqrt(relevances[i]);
+            PUSH(gp->read, i);
+        }
 }
 
 static void find_components(Gp *gp) {
@@ -298,9 +305,9 @@ Gp *gp_create(GpView view, const GpCovariance *covariance, const TrainingRows *r
                .point_components = floats_zeroed(COMPONENTS),
                .recent.point = floats_zeroed(width)};
     memcpy(gp->scales, covariance->scales, sizeof gp->scales);
-    choose_features(gp, covariance->relevances, width);
+    choose_features(gp, covariance->relevances, width, rows->count);
     gp->points.count = gp->read.count;
-    gp->components.count = gp->read.count > 2 * COMPONENTS ? COMPONENTS : 0;
+    gp->components.count = gp->read.count > MOST_WITHOUT_COMPONENTS ? COMPONENTS : 0;
     reserve(gp, rows->count);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
@@ -323,6 +330,7 @@ void gp_destroy(Gp *gp) {
         return;
     gp_scaler_destroy(gp->scaler);
     void *const owned[] = {gp->read.items,
+                           gp->gains,
                            gp->directions,
                            gp->products.items,
                            gp->points.values,
@@ -398,9 +406,8 @@ static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t row
     const double *scales = gp->scales;
     if (rows < FEWEST_ROWS_TO_REUSE || recent->rows != rows || recent->product != query->product)
         return false;
-    const double shift = kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) *
-                         (scales[GP_LINEAR] + 2 * scales[GP_CURVE] * scales[GP_CURVE_RATE] +
-                          2 * scales[GP_LOCAL] * scales[GP_LOCAL_RATE]);
+    const double shift =
+        kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) * sensitivity(scales);
     const double waited = fabs(duration_seconds(query->time - recent->time)), age = waited / scales[GP_DRIFT_TIME];
     const double drift = scales[GP_DRIFT] * age * age, local = 2 * scales[GP_LOCAL] * waited / scales[GP_LOCAL_TIME];
     return shift / REUSE_FEATURE_SHARE + drift / REUSE_DRIFT_SHARE + local / REUSE_LOCAL_SHARE < scales[GP_NOISE];
@@ -456,11 +463,11 @@ void gp_slopes(Gp *gp, const ModelQuery *query, double *slopes) {
         along_components[i] = loops->float_dot(column_at(&gp->components, i), by_distance, padded(gp->count));
     memset(slopes, 0, layout_width(&scaler->layout) * sizeof *slopes);
     for (size_t i = 0; i < gp->read.count; i++) {
-        const Feature feature = gp->read.items[i];
+        const size_t feature = gp->read.items[i];
         const double towards_rows =
             gp->directions ? loops->float_dot(gp->directions + i * COMPONENTS, along_components, COMPONENTS)
                            : loops->float_dot(column_at(&gp->points, i), by_distance, padded(gp->count));
         const double slope = weights->primal[i] + 2 * (by_norm * gp->point[i] - towards_rows);
-        slopes[feature.index] = unit * slope * feature.gain * scaler->gains[feature.index];
+        slopes[feature] = unit * slope * gp->gains[i] * scaler->gains[feature];
     }
 }

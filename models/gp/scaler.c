@@ -2,18 +2,16 @@
 
 #include "models/columns.h"
 
-static void transform_features(const GpScaler *scaler, const ModelQuery *query, double *transformed) {
+static inline double transform_feature(const GpScaler *scaler, const ModelQuery *query, size_t feature) {
     const FeatureLayout *layout = &scaler->layout;
-    memcpy(transformed, query->features, layout_width(layout) * sizeof *transformed);
-    double length = layout->widths[0];
-    for (size_t window = 1; scaler->view == GP_SMOOTH && window < layout->windows; window++) {
+    if (scaler->view == GP_SHARP || feature < layout->inputs)
+        return query->features[feature];
+    double sum = 0, length = 0;
+    for (size_t window = 0, i = feature % layout->inputs; i <= feature; window++, i += layout->inputs) {
+        sum += layout->widths[window] * query->features[i];
         length += layout->widths[window];
-        const double share = layout->widths[window] / length;
-        double *restrict means = transformed + window * layout->inputs;
-        const double *restrict shorter = means - layout->inputs;
-        for (size_t i = 0; i < layout->inputs; i++)
-            means[i] = shorter[i] + (means[i] - shorter[i]) * share;
     }
+    return sum / length;
 }
 
 static double transform_target(const GpScaler *scaler, double value) {
@@ -37,7 +35,8 @@ GpScaler *gp_scaler_create(GpView view, const TrainingRows *rows) {
     AUTO_FREE double *transformed = NEW(double, (rows->count * width));
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
-        transform_features(scaler, &query, transformed + row * width);
+        for (size_t i = 0; i < width; i++)
+            transformed[row * width + i] = transform_feature(scaler, &query, i);
     }
     standardise_columns(transformed, rows->count, width, scaler->means, scaler->gains);
     fit_target(scaler, rows);
@@ -52,12 +51,12 @@ void gp_scaler_destroy(GpScaler *scaler) {
     free(scaler);
 }
 
-void gp_scale_features(const GpScaler *scaler, const ModelQuery *query, double *standard) {
-    const size_t width = layout_width(&scaler->layout);
-    const double *means = scaler->means, *gains = scaler->gains;
-    transform_features(scaler, query, standard);
-    for (size_t i = 0; i < width; i++)
-        standard[i] = (standard[i] - means[i]) * gains[i];
+void gp_scale_features(const GpScaler *scaler, const ModelQuery *query, const size_t *features, size_t count,
+                       double *standard) {
+    for (size_t i = 0; i < count; i++) {
+        const size_t feature = features ? features[i] : i;
+        standard[i] = (transform_feature(scaler, query, feature) - scaler->means[feature]) * scaler->gains[feature];
+    }
 }
 
 double gp_scale_target(const GpScaler *scaler, double value) {

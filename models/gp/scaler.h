@@ -23,7 +23,9 @@ GpScaler *gp_scaler_create(GpView view, const TrainingRows *rows);
 void gp_scaler_destroy(GpScaler *scaler);
 DEFINE_AUTO(GpScaler, gp_scaler_destroy)
 
-void gp_scale_features(const GpScaler *scaler, const ModelQuery *query, double *standard);
+/* The `count` features that are listed, or the first so many if `features` is NULL. */
+void gp_scale_features(const GpScaler *scaler, const ModelQuery *query, const size_t *features, size_t count,
+                       double *standard);
 double gp_scale_target(const GpScaler *scaler, double value);
 
 static inline double gp_seconds(Time time) {

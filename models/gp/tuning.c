@@ -40,7 +40,7 @@ static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
     AUTO_FREE double *standard = NEW(double, width);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
-        gp_scale_features(scaler, &query, standard);
+        gp_scale_features(scaler, &query, NULL, width, standard);
         for (size_t i = 0; i < width; i++)
             column_at(&block.standard, i)[row] = (float)standard[i];
         block.targets[row] = gp_scale_target(scaler, rows->observations[row].value);

@@ -19,6 +19,7 @@
                                    .widened_dot = widened_dot,                                                         \
                                    .add_widened = add_widened,                                                         \
                                    .packed_forward = packed_forward,                                                   \
+                                   .packed_backward = packed_backward,                                                 \
                                    .squared_distance = squared_distance,                                               \
                                    .gp_ages = gp_ages,                                                                 \
                                    .gp_terms = gp_terms,                                                               \

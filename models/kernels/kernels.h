@@ -117,6 +117,8 @@ typedef struct {
     void (*add_widened)(double *sum, double factor, const float *stored, size_t count);
     /* vector becomes inverse(L) vector, where the rows of the lower triangle L are packed end to end. */
     void (*packed_forward)(const float *factor, size_t size, double *vector);
+    /* The same with inverse(L'). */
+    void (*packed_backward)(const float *factor, size_t size, double *vector);
     /* Between padded vectors. A place where either is NaN adds nothing. */
     float (*squared_distance)(const float *a, const float *b, size_t size);
 

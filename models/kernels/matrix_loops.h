@@ -103,6 +103,33 @@ static void packed_forward(const float *factor, size_t size, double *vector) {
     }
 }
 
+/* Several rows at a time, as reading and writing the vector would otherwise be most of the work. */
+static void packed_backward(const float *factor, size_t size, double *vector) {
+    enum { ROWS = 8 };
+    for (size_t end = size; end > 0;) {
+        const size_t first = (end - 1) / ROWS * ROWS;
+        const float *entries[ROWS];
+        double solved[ROWS] = {0};
+        UNROLLED(i, ROWS) {
+            const size_t row = MIN(first + i, end - 1);
+            entries[i] = factor + row * (row + 1) / 2;
+        }
+        for (size_t i = end - first; i-- > 0;) {
+            solved[i] = vector[first + i] /= entries[i][first + i];
+            for (size_t near = first; near < first + i; near++)
+                vector[near] -= solved[i] * entries[i][near];
+        }
+        for (size_t k = 0; k < first; k += DOUBLE_LANES) {
+            Doubles sums[2] = {DOUBLES(vector + k), {0}};
+            UNROLLED(i, ROWS) {
+                sums[i % 2] -= solved[i] * widened(entries[i] + k);
+            }
+            DOUBLES(vector + k) = sums[0] + sums[1];
+        }
+        end = first;
+    }
+}
+
 static float squared_distance(const float *a, const float *b, size_t size) {
     Floats sums = {0};
     for (size_t i = 0; i < size; i += LANES) {

@@ -9,6 +9,8 @@
 
 enum { SCREENED_AGAINST = 1000 };
 
+enum { REMEMBERED_JOBS = 4 };
+
 typedef struct {
     FrameJob *frames; /* one of the two */
     TrainingJob *training;
@@ -33,6 +35,8 @@ struct Playback {
     PastModels *models; /* for each monitor; owns only the preloaded sets */
     ARRAY(Activated) activated;
     ARRAY(Job) jobs;
+    FrameJob *filled[REMEMBERED_JOBS]; /* copies of the latest, since the last samples came */
+    size_t next_filled;
 };
 
 static void on_estimate(void *context, size_t monitor, const Estimate *estimate) {
@@ -69,7 +73,9 @@ static void on_round(void *context, size_t monitor, const Round *round, ModelSet
 }
 
 static void on_record(void *context, const Record *record) {
-    record_shelf_keep(&((Playback *)context)->records, record);
+    Playback *playback = context;
+    if (!playback->options.one_config)
+        record_shelf_keep(&playback->records, record);
 }
 
 static void on_fetch(void *context, FrameJob *job) {
@@ -84,12 +90,28 @@ static void recall(void *context, const char *owner, RecordVisitor *visit, void 
     record_shelf_recall(&((Playback *)context)->records, owner, visit, visit_context);
 }
 
+static void forget_filled(Playback *playback) {
+    for (size_t i = 0; i < REMEMBERED_JOBS; i++)
+        frame_job_destroy(TAKE(playback->filled[i]));
+}
+
+/* A board's properties ask for the same frames one after another. */
+static void fill(Playback *playback, FrameJob *job) {
+    for (size_t i = 0; i < REMEMBERED_JOBS; i++)
+        if (playback->filled[i] && frame_job_fill_from(job, playback->filled[i], playback->config))
+            return;
+    frame_job_fill(job, playback->config, &playback->archive);
+    FrameJob **slot = &playback->filled[playback->next_filled++ % REMEMBERED_JOBS];
+    frame_job_destroy(*slot);
+    *slot = frame_job_copy(job, playback->config);
+}
+
 static void run_jobs(Playback *playback) {
     /* Answering one job may add another. */
     for (size_t i = 0; i < playback->jobs.count; i++) {
         const Job job = playback->jobs.items[i];
         if (job.frames) {
-            frame_job_fill(job.frames, playback->config, &playback->archive);
+            fill(playback, job.frames);
             engine_frames(playback->engine, playback->now, job.frames);
         } else {
             const TrainingOutcome outcome = training_run(job.training);
@@ -124,6 +146,7 @@ static void start_engine(Playback *playback, Time now) {
 
 static void stop_engine(Playback *playback) {
     engine_destroy(TAKE(playback->engine));
+    forget_filled(playback);
     for (size_t i = 0; i < playback->jobs.count; i++) {
         frame_job_destroy(playback->jobs.items[i].frames);
         training_job_destroy(playback->jobs.items[i].training);
@@ -208,6 +231,7 @@ void playback_meet_row(Playback *playback, const SampleBatch *row) {
 
 void playback_samples(Playback *playback, const SampleBatch *batch) {
     const bool running = reach(playback, batch->time);
+    forget_filled(playback);
     if (playback->log)
         sample_log_add(playback->log, batch);
     if (running)

@@ -8,10 +8,10 @@ typedef struct {
     void (*estimated)(void *context, size_t monitor, const Estimate *estimate); /* each may be NULL */
     void (*alerted)(void *context, const AlertEvent *event);
     void (*reviewed)(void *context, size_t monitor, const Round *round, ModelSet *set);
-    Time start;             /* what comes before is history: no ticks, and no training until then. 0 for none */
-    Duration remember;      /* how far back lab results and baselines can reach; 0 for all the way */
-    bool follow_rows;       /* the period is the record's own, so the first tick falls on a row */
-    bool one_config;        /* no restart brings another, so only the tags that its monitors read are remembered */
+    Time start;        /* what comes before is history: no ticks, and no training until then. 0 for none */
+    Duration remember; /* how far back lab results and baselines can reach; 0 for all the way */
+    bool follow_rows;  /* the period is the record's own, so the first tick falls on a row */
+    bool one_config;   /* it is never restarted, so it keeps no records, and only the tags that its monitors read */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
 } PlaybackOptions;
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { HELD_PERIODS = 2, THINNING = 64, NEAR_POINTS = 4 };
+enum { HELD_PERIODS = 2, THINNING = 64, NEAR_POINTS = 4, FIRST_CAPACITY = 256 };
 
 /* Multiplying is faster than duration_seconds(). */
 #define SECONDS_A_MICROSECOND (1.0 / (double)SECOND)
@@ -56,6 +56,9 @@ static inline void append(Trace *trace, Time time, double value) {
         point.before = integral_after(last, time);
         if (trace->points.count == trace->points.capacity)
             thin(trace, time);
+    } else if (!trace->points.capacity) {
+        trace->points.capacity = FIRST_CAPACITY;
+        RESIZE(trace->points.items, FIRST_CAPACITY);
     }
     PUSH(trace->points, point);
 }

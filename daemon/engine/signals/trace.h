@@ -43,6 +43,15 @@ double integral_mean(Integral from, Integral to, Duration window);
 void trace_means(const Trace *trace, Time time, const Duration *edges, size_t count, uint32_t *cursors, double *means,
                  size_t stride);
 
+/* Asks the processor to load what such a call will read. */
+static inline void trace_prefetch(const Trace *trace, const uint32_t *cursors, size_t count) {
+    for (size_t k = 0; k <= count; k++)
+        if ((size_t)cursors[k] + 2 < trace->points.count) {
+            __builtin_prefetch(trace->points.items + cursors[k]);
+            __builtin_prefetch(trace->points.items + cursors[k] + 2);
+        }
+}
+
 /* For a signal that is never negative: when its integral, in units times seconds, differed by `change` from that at
  * `time`. NO_TIME if that is not on record. */
 Time trace_time_of_change(const Trace *trace, Time time, double change);

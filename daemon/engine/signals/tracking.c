@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { PREFETCHED_INPUTS = 3 };
+
 typedef struct {
     const Signals *signals;
     size_t line_index;
@@ -163,6 +165,9 @@ Time track_frame(const Signals *signals, const Config *config, const MonitorConf
     for (size_t i = 0; i < monitor->inputs.count; i++) {
         const InputConfig *input = &monitor->inputs.items[i];
         bool is_held = false;
+        if (lags->count && i + PREFETCHED_INPUTS < monitor->inputs.count && input[PREFETCHED_INPUTS].tag != NONE)
+            trace_prefetch(signals_input(signals, monitor->line, input[PREFETCHED_INPUTS].tag),
+                           windows.cursors + PREFETCHED_INPUTS * (1 + lags->count), lags->count);
         windows.features = frame->features + i;
         const Time first = read_input(&track, input, time, &windows, &is_held);
         windows.cursors += 1 + lags->count;

@@ -50,8 +50,8 @@ TEST(the_likelihoods_gradient_matches_its_differences) {
 /* The equations of gp.h, in double. */
 static double textbook_covariance(const GpCovariance *covariance, const GpScaler *scaler, ModelQuery a, ModelQuery b) {
     double x[WIDTH], z[WIDTH], dot = 0, distance = 0;
-    gp_scale_features(scaler, &a, x);
-    gp_scale_features(scaler, &b, z);
+    gp_scale_features(scaler, &a, NULL, WIDTH, x);
+    gp_scale_features(scaler, &b, NULL, WIDTH, z);
     for (size_t i = 0; i < WIDTH; i++) {
         dot += covariance->relevances[i] * x[i] * z[i];
         distance += covariance->relevances[i] * pow(x[i] - z[i], 2);
