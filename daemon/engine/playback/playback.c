@@ -76,6 +76,8 @@ static void on_record(void *context, const Record *record) {
     Playback *playback = context;
     if (!playback->options.one_config)
         record_shelf_keep(&playback->records, record);
+    if (playback->options.kept)
+        playback->options.kept(playback->options.context, record);
 }
 
 static void on_fetch(void *context, FrameJob *job) {

@@ -8,6 +8,7 @@ typedef struct {
     void (*estimated)(void *context, size_t monitor, const Estimate *estimate); /* each may be NULL */
     void (*alerted)(void *context, const AlertEvent *event);
     void (*reviewed)(void *context, size_t monitor, const Round *round, ModelSet *set);
+    void (*kept)(void *context, const Record *record);
     Time start;        /* what comes before is history: no ticks, and no training until then. 0 for none */
     Duration remember; /* how far back lab results and baselines can reach; 0 for all the way */
     bool follow_rows;  /* the period is the record's own, so the first tick falls on a row */
