@@ -69,24 +69,24 @@ lines:
       - {tag: mat_density, at: former}
       - {tag: press_temperature, at: press}
       - {time_in: press}
-    properties:                   # the monitors press1.internal_bond and so on
+    properties:                   # each is a monitor, whose specimens are in the columns NAME_1, NAME_2...
       internal_bond:
         units: N/mm2
-        lab: {columns: {reported: internal_bond_reported, value: [internal_bond_1, internal_bond_2, internal_bond_3, internal_bond_4, internal_bond_5, internal_bond_6, internal_bond_7, internal_bond_8]}}
+        lab: {columns: {reported: internal_bond_reported}}
       bending_strength:
         units: N/mm2
-        lab: {columns: {reported: bending_strength_reported, value: [bending_strength_1, bending_strength_2, bending_strength_3, bending_strength_4, bending_strength_5, bending_strength_6]}}
+        lab: {columns: {reported: bending_strength_reported}}
       swelling:
         units: "%"
-        lab: {columns: {reported: swelling_reported, value: [swelling_1, swelling_2, swelling_3, swelling_4, swelling_5, swelling_6, swelling_7, swelling_8]}}
+        lab: {columns: {reported: swelling_reported}}
       density:
         units: kg/m3
         limits: {low: 610, high: 690}
-        lab: {columns: {reported: density_reported, value: [density_1, density_2, density_3, density_4, density_5, density_6]}}
+        lab: {columns: {reported: density_reported}}
       formaldehyde:
         units: mg/100g
         limits: {high: 8}
-        lab: {columns: {reported: formaldehyde_reported, value: [formaldehyde_1, formaldehyde_2]}}
+        lab: {columns: {reported: formaldehyde_reported}}
     specification:
       P2-12: {internal_bond: {low: 0.40}, bending_strength: {low: 11},   swelling: {high: 17}}
       P2-18: {internal_bond: {low: 0.35}, bending_strength: {low: 11},   swelling: {high: 16}}

@@ -82,6 +82,8 @@ def test_it_shows_the_whole_job_and_leaves_nothing(demo, tmp_path):
     past = list(csv.DictReader(millwatch("-c", config, "export", "estimates", BOND, "--from=-2h", "--to=-10min")
                                .splitlines()))
     assert len({row["product"] for row in past if row["estimate"]}) == 4
+    assert ("drift", "cv03.power") in [(alert["kind"], alert["subject"])
+                                       for alert in millwatch_json("-c", config, "status")["alerts"]]
     start_a_fault(tmp_path, events, config)
 
     demo.send_signal(signal.SIGINT)

@@ -158,6 +158,17 @@ def test_a_products_codes_are_those_that_the_service_will_see(mill, tmp_path, sp
     assert all(f"\n{name} " in scores for name in CODES)
 
 
+def test_a_sheet_for_each_property(mill, tmp_path):
+    history, boards = mill
+    save(tmp_path / "h.csv", history)
+    save(tmp_path / "a.csv", [{"time": board["time"], "value": board["internal_bond_1"]} for board in boards])
+    save(tmp_path / "b.csv", [{"Cut": board["time"], "Specimen a": board["density_1"], "Specimen b": board["density_2"]}
+                              for board in boards])
+    guess = Guess(tmp_path, "h.csv", "--lab", "IB=a.csv", "--lab", "density=b.csv")
+    assert guess.results("IB") == [float(board["internal_bond_1"]) for board in boards]
+    assert guess.results("density") == [sum(specimens(board, "density")[:2]) / 2 for board in boards]
+
+
 def test_what_would_mislead_a_model_is_no_input(mill, tmp_path):
     history, boards = mill
     rows = []

@@ -96,8 +96,7 @@ def test_the_example_of_five_properties_reads_the_sheet_of_boards(tmp_path):
     config = tmp_path / "board.yaml"
     config.write_text((EXAMPLES / "board.yaml").read_text())
     monitors = list(millwatch_json("-c", config, "check")["monitors"])
-    sheets = [f"--lab={monitor}={tmp_path}/boards.csv" for monitor in monitors]
-    millwatch("-c", config, "import", tmp_path / "history.csv", *sheets)
+    millwatch("-c", config, "import", tmp_path / "history.csv", "--lab", tmp_path / "boards.csv")
     stored = list(csv.DictReader(millwatch("-c", config, "export", "lab").splitlines()))
     assert len(monitors) == 5 and {row["monitor"] for row in stored if row["sample_id"] == "B00001"} == set(monitors)
 

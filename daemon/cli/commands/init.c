@@ -24,10 +24,13 @@ static const char *file_words(const Invocation *invocation, Draft *draft) {
     const char *words = "";
     for (size_t i = 0; i < invocation->operands.count; i++)
         words = draft_text(draft, "%s %s", words, shell_word(draft, invocation->operands.items[i]));
-    for (const DraftProperty *property = draft->properties.items;
-         property < draft->properties.items + draft->properties.count; property++)
-        words = draft_text(draft, "%s --lab %s", words,
-                           shell_word(draft, draft_text(draft, DRAFT_LINE ".%s=%s", property->name, property->sheet)));
+    if (!option_repeat(invocation, "lab", 1))
+        words = draft_text(draft, "%s --lab %s", words, shell_word(draft, draft->properties.items[0].sheet));
+    for (size_t i = 0; option_repeat(invocation, "lab", 1) && i < draft->properties.count; i++) {
+        const DraftProperty *property = &draft->properties.items[i];
+        const char *option = draft_text(draft, DRAFT_LINE ".%s=%s", property->name, property->sheet);
+        words = draft_text(draft, "%s --lab %s", words, shell_word(draft, option));
+    }
     for (const GivenOption *given = invocation->options.items;
          given < invocation->options.items + invocation->options.count; given++)
         for (const Option *option = table_option_list; option->name; option++)
