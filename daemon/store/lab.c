@@ -160,17 +160,21 @@ Status store_lab_undo(Store *store, int64_t first, int64_t last, Time now, const
 }
 
 Status store_lab_list(Store *store, const Config *config, LabQuery query, LabResults *results, Error *error) {
+    const char *period =
+        query.or_reported_from
+            ? "AND sampled IN (SELECT sampled FROM lab WHERE sampled BETWEEN ?4 AND ?5 OR reported >= ?9)"
+            : "AND sampled BETWEEN ?4 AND ?5";
     /* Only the conditions in use are spelt out, so that SQLite picks the index that fits. */
-    AUTO_FREE char *sql = text_format(
-        SELECT_ENTRIES
-        "WHERE (?7 = 0 OR standing <= ?6) AND (?8 IS NULL OR ?8 <> '') %s %s %s %s %s ORDER BY reported, id",
-        query.monitor ? "AND monitor = ?1" : "", query.sample_id ? "AND sample_id = ?2" : "",
-        query.after_id ? "AND id > ?3" : "", query.from || query.to ? "AND sampled BETWEEN ?4 AND ?5" : "",
-        query.request ? "AND id IN (SELECT entry FROM lab_requests WHERE request = ?8)" : "");
+    AUTO_FREE char *sql =
+        text_format(SELECT_ENTRIES "WHERE (?7 = 0 OR standing <= ?6) AND (?8 IS NULL OR ?8 <> '') AND ?9 >= 0 %s %s %s "
+                                   "%s %s ORDER BY reported, id",
+                    query.monitor ? "AND monitor = ?1" : "", query.sample_id ? "AND sample_id = ?2" : "",
+                    query.after_id ? "AND id > ?3" : "", query.from || query.to ? period : "",
+                    query.request ? "AND id IN (SELECT entry FROM lab_requests WHERE request = ?8)" : "");
     AUTO(Query)
     entries = QUERY(store, sql, TEXT(query.monitor), TEXT(query.sample_id), INTEGER(query.after_id),
                     INTEGER(query.from ? query.from : NO_TIME), INTEGER(query.to ? query.to : NEVER), INTEGER(LAB_HELD),
-                    INTEGER(query.current), TEXT(query.request));
+                    INTEGER(query.current), TEXT(query.request), INTEGER(query.or_reported_from));
     while (query_next(entries))
         PUSH(*results, read_entry(entries, config));
     return query_status(entries, error);

@@ -32,6 +32,7 @@ typedef struct {
     Time from, to; /* of sampling */
     bool current;  /* only the accepted and held ones */
     const char *request;
+    Time or_reported_from; /* with a period: also the boards outside it that have a result as recent as this */
 } LabQuery;
 
 /* Appends to `results` in reported order. `monitor` is NONE in those of a monitor that `config` lacks. */

@@ -55,7 +55,7 @@ static Status view_explain(const ViewQuery *query, json_t *answer, Error *error)
     return store_explain(query->store, query->config, query->monitor, last_of_millisecond, &said, answer, error);
 }
 
-enum { OF_MONITOR = 1, OF_PERIOD = 2, OF_MOMENT = 4 };
+enum { OF_MONITOR = 1, OF_PERIOD = 2, OF_PERIOD_IF_GIVEN = 4, OF_MOMENT = 8 };
 
 struct View {
     const char *name;
@@ -70,6 +70,8 @@ static const View views[] = {
     {"trend", OF_MONITOR | OF_PERIOD, view_trend},
     {"explain", OF_MONITOR | OF_MOMENT, view_explain},
     {"results", OF_MONITOR | OF_PERIOD, view_results},
+    {"samples", OF_MONITOR | OF_PERIOD, view_samples},
+    {"quality", OF_PERIOD_IF_GIVEN, view_quality},
     {"risk", OF_MONITOR | OF_PERIOD, view_risk},
 };
 
@@ -135,7 +137,8 @@ Status view_fill(const View *view, const char *state_dir, const json_t *argument
         return refuse(error, "no monitor is called '%s'", name ? name : "");
     if (view->takes & OF_MOMENT)
         TRY(read_milliseconds(&query, "at", &query.at, error));
-    if (view->takes & OF_PERIOD) {
+    const bool has_period = json_object_get(arguments, "last") || json_object_get(arguments, "from");
+    if ((view->takes & OF_PERIOD) || ((view->takes & OF_PERIOD_IF_GIVEN) && has_period)) {
         TRY(read_period(&query, error));
         json_object_set_new(answer, "from", milliseconds(query.from));
         json_object_set_new(answer, "to", milliseconds(query.to));

@@ -18,7 +18,7 @@ typedef struct {
     const Config *config; /* the one that the service last took up */
     const json_t *arguments;
     Time now;
-    size_t monitor; /* these are set for a view that takes them */
+    size_t monitor; /* these are NONE and 0 unless the view takes them */
     Time from, to, at;
 } ViewQuery;
 
@@ -32,4 +32,6 @@ static inline json_t *milliseconds(Time time) {
 
 Status view_trend(const ViewQuery *query, json_t *answer, Error *error);
 Status view_results(const ViewQuery *query, json_t *answer, Error *error);
+Status view_samples(const ViewQuery *query, json_t *answer, Error *error); /* of the monitor's whole line */
+Status view_quality(const ViewQuery *query, json_t *answer, Error *error);
 Status view_risk(const ViewQuery *query, json_t *answer, Error *error);

@@ -96,12 +96,11 @@ lines:
         rows = {when: self.row_at(when) for when in range(self.now - self.days * DAY, self.now, 5 * MINUTE)}
         write_table(self.folder / "history.csv", [{"time": iso(when), **row} for when, row in rows.items()])
         self.service.configure(self.config("5min"))
-        self.service.command("import", self.folder / "history.csv")
-        for name in self.properties:
-            write_table(self.folder / "lab.csv", [
-                {"time": iso(when), "value": self.tested(name, row["glue"], row["moisture"])}
-                for when, row in list(rows.items())[30:-30:96]])
-            self.service.command("import", "--lab", f"press1.{name}={self.folder}/lab.csv")
+        write_table(self.folder / "lab.csv", [
+            {"time": iso(when), "id": f"B{k}", **{f"{name}{specimen}": self.tested(name, row["glue"], row["moisture"])
+                                                  for name in self.properties for specimen in (1, 2, 3)}}
+            for k, (when, row) in enumerate(list(rows.items())[30:-30:96])])
+        self.service.command("import", self.folder / "history.csv", "--lab", self.folder / "lab.csv")
         subprocess.run([BIN.parent / "tests/estimate-past", self.service.config], check=True)
 
     def set(self, **values):

@@ -70,7 +70,7 @@ class Tablet:
     def tap(self, label, row=""):
         """Taps a button or link, in the table row with that text. A tap that a redraw moved it from under is redone."""
         path = f"//*[self::button or self::a][starts-with(., '{label}')]"
-        path = f"//tr[contains(., '{row}')]{path}" if row else path
+        path = f"//tr[not(.//tr)][contains(., '{row}')]{path}" if row else path
         path = f"(//dialog[last()]{path} | //body[not(dialog)]{path})[1]"
         self.script("""const path = arguments[0];
             window.tapped = false;

@@ -52,7 +52,7 @@ export const eventTable = (events, empty) => table(events, [
     ['Time', ({time}) => when(time)],
     ['Event', ({kind, event}) => `${kind} ${event}`],
     ['By', ({author}) => person(author)],
-    ['Message', ({message, author}) => author ? message.split(author).join(person(author)) : message],
+    ['Message', ({message}) => person(message)],
 ], empty);
 
 /** @returns {Child} */

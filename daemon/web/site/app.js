@@ -11,6 +11,7 @@ import {machinesPage} from './machines.js';
 import {monitorPage} from './monitor.js';
 import {overviewPage} from './overview.js';
 import {monitorsOf, readStatus} from './plant.js';
+import {qualityPage} from './quality.js';
 import {riskPage} from './risk.js';
 import {address, route} from './route.js';
 import {LoginNeeded, whileReading} from './server.js';
@@ -29,6 +30,7 @@ const PAGES = new Map([
     ['overview', {view: overviewPage, title: 'Overview'}],
     ['alerts', {view: alertsPage, title: 'Alerts', badge: waitingAlerts}],
     ['lab', {view: labPage, title: 'Lab', needs: 'lab'}],
+    ['quality', {view: qualityPage, title: 'Quality', needs: 'lab'}],
     ['risk', {view: riskPage, title: 'At risk', needs: 'lab'}],
     ['machines', {view: machinesPage, title: 'Machines', needs: 'measured'}],
     ['health', {view: healthPage, title: 'Health'}],

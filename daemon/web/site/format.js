@@ -40,9 +40,9 @@ export const isOutside = (value, {low, high}) => value < (low ?? -Infinity) || v
 
 /**
  * The record also has the system account that a login came through, which tells a reader nothing.
- * @type {(author: string | null) => string}
+ * @type {(text: string | null) => string} an author, or a message that names one
  */
-export const person = author => (author ?? '').replace(/ \(via [^()]*\)$/, '');
+export const person = text => (text ?? '').replace(/ \(via [^() ]*\)/g, '');
 
 /** @type {(timeZone?: string) => Intl.DateTimeFormat} */
 const calendarOf = timeZone => new Intl.DateTimeFormat('sv-SE', {dateStyle: 'short', timeStyle: 'medium', timeZone});

@@ -1,63 +1,111 @@
-// Entering lab results, and putting them right.
-import {change} from './account.js';
-import {el} from './dom.js';
-import {exact, number, person} from './format.js';
-import {ask, form, typedIn} from './forms.js';
-import {monitorsOf, readPlant} from './plant.js';
+// The lab's record: a row for each board, with all its properties.
+import {el, redraw} from './dom.js';
+import {exact, minuteText, number, person} from './format.js';
+import {correct, decide, entryForm, lab, move} from './lab_changes.js';
+import {grouped, monitorsOf, readPlant, shortName} from './plant.js';
 import {read} from './server.js';
-import {button, chip, period, section, shown, table, when} from './widgets.js';
+import {button, chip, chooser, period, section, shown, table, when} from './widgets.js';
 
-/** @type {Field} */
-const VALUES = {name: 'values', label: 'Result', hint: '0.45 or 0,45. Put spaces between several specimens.'};
+/** @type {(result: LabResult) => boolean} */
+const stands = ({standing}) => standing !== 'withdrawn';
 
-/** @type {(text: string) => string[]} */
-const specimens = text => text.split(/,?[\s;]+/).filter(Boolean);
-
-/** @type {{id: number, standing: string, message: string} | null} */
-let reply = null;
-
-/** @type {(request: object) => Promise<unknown>} */
-const send = async request => reply = await change(request);
-
-/** @type {(entry: LabEntry) => Child} */
-function actions({id, value, standing}) {
-    /** @type {(verb: string, fields: Field[]) => Part} */
-    const action = (verb, fields) => button(verb, () => ask({
-        title: `${verb} result ${id} (${exact(value)})`, fields, action: verb,
-        submit: ({values}) => send({command: `lab_${verb.toLowerCase()}`, id, values: values && specimens(values)}),
-    }));
-    const current = standing === 'accepted' || standing === 'held';
-    return el('div.actions', standing === 'held' && action('Confirm', []), current && [action('Correct', [VALUES]), action('Withdraw', [])]);
+/**
+ * A mean has one digit more than is usually read.
+ * @type {(result: LabResult) => Child}
+ */
+function resultChip({value, standing, passes}) {
+    const text = value === null ? '?' : exact(Number(value.toPrecision(4)));
+    if (standing === 'withdrawn')
+        return el('s.soft', text);
+    return standing === 'held' ? chip(`${text} held`, 'warn') : passes === false ? chip(`${text} failed`, 'urgent') : el('span', text);
 }
 
-/** @type {(results: LabEntry[]) => Part} */
-const resultTable = results => table(results, [
-    ['Cut', ({sampled}) => when(sampled)],
-    ['Product', ({product}) => product],
-    ['>Result', ({value}) => exact(value)],
-    ['>Estimated', ({estimate, low, high}) => number(estimate) + (low === null ? '' : ` (${number(low)} to ${number(high)})`)],
-    ['Standing', ({standing}) => standing === 'held' ? chip(standing, 'warn') : standing],
-    ['By', ({author}) => person(author)],
-    ['Note', ({note}) => note],
-    ['', actions],
-], 'None in this span.', ({id}) => id);
+/** @type {(result: LabResult) => string} */
+function estimateOf({id, monitor, sampled}) {
+    /** @type {Reading<{results: LabEntry[]}>} */
+    const {data} = read('results', {monitor, from: Date.parse(sampled) - 1, to: Date.parse(sampled) + 1}, 30000, id);
+    const {estimate = null, low = null, high = null} = data?.results.find(each => each.id === id) ?? {};
+    return number(estimate) + (low === null ? '' : ` (${number(low, estimate)} to ${number(high, estimate)})`);
+}
 
-/** @type {(monitors: string[]) => Child} */
-function labSections(monitors) {
-    const fields = [
-        {name: 'monitor', label: 'Monitor', choices: monitors},
-        {name: 'at', label: 'When was the sample cut?', hint: 'Not when it was tested. 06:10, or 2027-01-04 06:10.'},
-        VALUES, {name: 'note', label: 'Note', optional: true, prose: true},
-    ];
-    const {query, buttons} = period(['1 day', '1 week', '1 month', '1 year'], '1 week');
+/** @type {(result: LabResult) => Child} */
+const record = ({author, reported, replaces, note, standing, doubt, changes}) => [
+    el('div', `${replaces ? 'corrected' : 'entered'} by ${person(author)}, ${minuteText(reported)}`, note && `: ${note}`),
+    changes.map(each => el('div', `${each.standing === 'accepted' ? 'confirmed' : each.standing} by ${person(each.author)}, ${minuteText(each.time)}`,
+                           each.note && `: ${each.note}`)),
+    standing === 'held' && el('b', doubt),
+];
+
+/** @type {(sample: Sample, properties: MonitorFacts[]) => Child} */
+function details(sample, properties) {
+    const standing = sample.results.find(stands), unitsOf = (/** @type {LabResult} */ {monitor}) => properties.find(({name}) => name === monitor)?.units ?? null;
+    const actions = (/** @type {LabResult} */ result) => el('div.actions', stands(result) ? [
+        result.standing === 'held' && result.value !== null && button('Confirm', () => decide('Confirm', result)),
+        button('Correct', () => correct(result, unitsOf(result))), button('Withdraw', () => decide('Withdraw', result)),
+    ] : button('Restore', () => decide('Restore', result)));
     return [
-        section('Enter a result', null, form('result', fields, 'Add result', ({monitor, at, values, note}) => send(
-            {command: 'lab_add', monitor, at: at.trim(), values: specimens(values), note: note || undefined})),
-                reply && el(reply.standing === 'held' ? 'div.notice.warn' : 'div.notice', {role: 'status'}, reply.message)),
-        section('Recent results', buttons, shown(read('results', {monitor: typedIn('result', fields[0]), ...query}, 3000), ({results}) => resultTable(results))),
+        table(sample.results, [
+            ['Property', ({property}) => property],
+            ['>Result', result => [resultChip(result), ' ', unitsOf(result)]],
+            ['Specimens', ({specimens}) => el('span.specimens', specimens.map(exact).join('  '))],
+            ['>Estimated', estimateOf],
+            ['Record', record],
+            ['', actions],
+        ], '', ({id}) => id),
+        standing && el('p.actions', button('Change time, id or product', () => move(sample, standing, properties[0].products)),
+                       button('Withdraw the board', () => decide('Withdraw', standing, sample))),
     ];
 }
 
-/** @returns {Child} */
-export const labPage = () => shown(readPlant(), () => el('div.stack', monitorsOf('lab').length ?
-    labSections(monitorsOf('lab').map(({name}) => name)) : el('section.soft', 'No monitor takes lab results.')));
+/** @type {(sample: Sample) => boolean} */
+const isOpen = ({results}) => results.some(({id, replaces}) => id === lab.opened || replaces === lab.opened);
+
+/** @param {Sample} sample */
+function toggle(sample) {
+    lab.opened = isOpen(sample) ? 0 : sample.results[0].id;
+    redraw();
+}
+
+/** @type {(result: LabResult) => number} */
+const entered = ({reported}) => Date.parse(reported);
+
+/** @type {(answer: {from: number, samples: Sample[]}, properties: MonitorFacts[]) => Part} */
+function sampleTable({from, samples}, properties) {
+    // One that was cut before the period is listed for what was entered in it, so a mistyped date stays in sight.
+    const place = (/** @type {Sample} */ {sampled, results}) => Date.parse(sampled) < from ? Math.max(...results.map(entered)) : Date.parse(sampled);
+    /** @type {(property: MonitorFacts) => Column<Sample>} */
+    const column = ({name, line}) => [`>${shortName(name, line)}`, ({results}) => results.filter(({monitor}) => monitor === name).map(each => el('div', resultChip(each)))];
+    return table([...samples].reverse().sort((a, b) => place(b) - place(a)), [
+        ['Cut', ({sampled}) => when(sampled)],
+        ['Sample', ({sample_id}) => sample_id],
+        ['Product', ({product}) => product],
+        ...properties.map(column),
+        ['', sample => el('div.actions', button(isOpen(sample) ? 'Close' : 'Open', () => toggle(sample)))],
+    ], 'None in this span.', ({sampled, sample_id}) => `${sampled} ${sample_id}`, sample => isOpen(sample) && details(sample, properties));
+}
+
+/** That a result is held is said only while it is. */
+const replyNotices = () => lab.replies
+    .filter(reply => reply.standing !== 'held' || !lab.listed.some(({id, replaces, standing}) => replaces === reply.id || (id === reply.id && standing !== 'held')))
+    .map(({standing, message}) => el(standing === 'held' ? 'div.notice.warn' : 'div.notice', message));
+
+/** @type {(source: string, properties: MonitorFacts[], tools: Child) => Child} */
+function labSections(source, properties, tools) {
+    const {query, buttons} = period(['1 day', '1 week', '1 month', '3 months'], '1 week');
+    /** @type {Reading<{from: number, samples: Sample[]}>} */
+    const reading = read('samples', {monitor: properties[0].name, ...query}, 3000);
+    lab.listed = reading.data?.samples.flatMap(({results}) => results) ?? [];
+    return [
+        section('Enter a board\'s results', tools, entryForm(source, properties), el('div', {role: 'status'}, replyNotices())),
+        section('Boards', buttons, shown(reading, answer => sampleTable(answer, properties))),
+    ];
+}
+
+/** @type {(route: Route) => Child} */
+export const labPage = ({query}) => shown(readPlant(), () => {
+    const sources = grouped(monitorsOf('lab'), ({name, line}) => line ?? name);
+    if (!sources.length)
+        return el('section.soft', 'No monitor takes lab results.');
+    const [source, properties] = sources.find(([name]) => name === query.line) ?? sources[0];
+    return el('div.stack', labSections(source, properties, chooser('line', sources.map(([name]) => name), source)));
+});

@@ -48,11 +48,6 @@ interface Trend {
     points: [time: number, low: Maybe, estimate: Maybe, high: Maybe, measured: Maybe, min: Maybe, max: Maybe][];
 }
 
-interface LabEntry {
-    id: number; sampled: number; value: number; standing: string; product: string; author: string; note: string;
-    estimate: Maybe; low: Maybe; high: Maybe;
-}
-
 interface Stretch extends Limits { from: number; to: Maybe; product: string; estimate: number; risk: number; }
 
 type Part = import('./dom.js').Part;

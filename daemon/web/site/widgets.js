@@ -1,6 +1,6 @@
 // What the pages are made of.
 import {el} from './dom.js';
-import {DAY, HOUR, minuteText, sentence} from './format.js';
+import {DAY, HOUR, minuteText, person, sentence} from './format.js';
 import {choose, route} from './route.js';
 
 /**
@@ -9,6 +9,8 @@ import {choose, route} from './route.js';
  */
 export const button = (label, action, props = {}) =>
     el('button', {type: 'button', onclick: (/** @type {MouseEvent} */ event) => event.detail > 1 || action(), ...props}, label);
+
+export const printButton = () => button('Print', () => print());
 
 /** @type {(title: Child, tools: Child, ...content: Child[]) => Part} */
 export const section = (title, tools, ...content) => el('section', el('div.bar', el('h2', title), tools), content);
@@ -20,7 +22,7 @@ export const chip = (text, tone = '') => el(`span.chip.${tone}`, text);
 export const when = time => el('time', time === null ? '–' : minuteText(time));
 
 /** @type {(error: Error) => Part} */
-export const problem = error => el('p.problem', {role: 'alert'}, sentence(error.message));
+export const problem = error => el('p.problem', {role: 'alert'}, sentence(person(error.message)));
 
 /**
  * On a narrow screen each row becomes a card, with the headings beside its cells.
@@ -29,17 +31,21 @@ export const problem = error => el('p.problem', {role: 'alert'}, sentence(error.
  * @param {Column<T>[]} columns a heading that starts with ">" is that of numbers
  * @param {string} empty what to say instead of a table without rows
  * @param {(item: T) => unknown} [key] needed where a row has buttons
+ * @param {(item: T) => Child} [detail] shown under its row
  * @returns {Part}
  */
-export function table(items, columns, empty, key) {
+export function table(items, columns, empty, key, detail) {
     const shown = columns.flatMap(column => column ? [{
         heading: column[0].replace(/^>/, ''), kind: column[0].startsWith('>') ? '.number' : '', cell: column[1]}] : []);
-    const row = (/** @type {T} */ item) => el(
-        'tr', {key: key?.(item)}, shown.map(({heading, kind, cell}) => el('td' + kind, {'data-heading': heading}, cell(item))));
+    const rows = items.flatMap((item, place) => {
+        const name = key?.(item) ?? place, under = detail?.(item);
+        const row = el('tr', {key: name}, shown.map(({heading, kind, cell}) => el('td' + kind, {'data-heading': heading}, cell(item))));
+        return under ? [row, el('tr.detail', {key: `under ${name}`}, el('td', {colspan: shown.length}, under))] : [row];
+    });
     if (!items.length)
         return el('p.soft', empty);
     return el(shown.length > 4 ? 'table.wide' : 'table',
-              el('thead', el('tr', shown.map(({heading, kind}) => el('th' + kind, heading)))), el('tbody', items.map(row)));
+              el('thead', el('tr', shown.map(({heading, kind}) => el('th' + kind, heading)))), el('tbody', rows));
 }
 
 /**
@@ -60,11 +66,11 @@ const SPANS = {
 /**
  * The period that the address has: the last so long, which moves with the clock, or one that was dragged.
  * @param {SpanName[]} offered
- * @param {SpanName} usual
+ * @param {SpanName | null} usual
  * @returns {{query: Query, dragged: boolean, every: number, buttons: Part}}
  */
 export function period(offered, usual) {
-    const {last, from, to} = route().query, dragged = Boolean(from && to), span = Number(last) || SPANS[usual];
+    const {last, from, to} = route().query, dragged = Boolean(from && to), span = Number(last) || (usual ? SPANS[usual] : 0);
     const buttons = offered.map(name => button(
         name, () => choose({last: SPANS[name], from: undefined, to: undefined, at: undefined}),
         {'aria-pressed': String(!dragged && SPANS[name] === span)}));

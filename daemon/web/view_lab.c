@@ -1,9 +1,10 @@
-/* Lab results beside what had been estimated of their boards. */
+/* The lab's record: its boards, their statistics, and results beside what had been estimated. */
 #include <math.h>
 
 #include "daemon/engine/frame.h"
 #include "daemon/store/estimates.h"
-#include "daemon/store/lab.h"
+#include "daemon/store/lab_json.h"
+#include "daemon/store/quality.h"
 #include "daemon/store/samples.h"
 #include "daemon/web/views.h"
 
@@ -16,13 +17,11 @@ static Status add_result(const ViewQuery *query, const LabResult *result, Time b
                               monitor_of(query)->period + MINUTE, &said, error));
     if (said.time == NO_TIME)
         said = (Estimate){.value = NAN, .low = NAN, .high = NAN};
-    json_array_append_new(list, json_pack("{sI so sf ss so so so so so so}", "id", (json_int_t)result->id, "sampled",
-                                          milliseconds(result->sampled), "value", result->value, "standing",
-                                          lab_standing_name(result->standing), "product",
-                                          json_from_text(result->product[0] ? result->product : said.product), "author",
-                                          json_from_text(result->author), "note", json_from_text(result->note),
-                                          "estimate", json_from_number(said.value), "low", json_from_number(said.low),
-                                          "high", json_from_number(said.high)));
+    json_array_append_new(list,
+                          json_pack("{sI so so ss so so so}", "id", (json_int_t)result->id, "sampled",
+                                    milliseconds(result->sampled), "value", json_from_number(result->value), "standing",
+                                    lab_standing_name(result->standing), "estimate", json_from_number(said.value),
+                                    "low", json_from_number(said.low), "high", json_from_number(said.high)));
     return OK;
 }
 
@@ -49,4 +48,27 @@ Status view_results(const ViewQuery *query, json_t *answer, Error *error) {
         status = add_results(query, results.items + results.count - count, count, list, error);
     free(results.items);
     return status;
+}
+
+Status view_samples(const ViewQuery *query, json_t *answer, Error *error) {
+    const MonitorConfig *monitor = monitor_of(query);
+    const LabQuery wanted = {.from = query->from, .to = query->to, .or_reported_from = MAX(query->from, 0)};
+    AUTO(json_t) samples = NULL;
+    TRY(store_samples_json(query->store, query->config, monitor->line, wanted, &samples, error));
+    json_t *own = json_array(), *sample;
+    size_t index;
+    json_array_foreach (samples, index, sample) {
+        const json_t *first = json_array_get(json_object_get(sample, "results"), 0);
+        if (monitor->line != NONE || text_equal(json_get_text(first, "monitor"), monitor->name))
+            json_array_append(own, sample);
+    }
+    json_object_set_new(answer, "samples", own);
+    return OK;
+}
+
+Status view_quality(const ViewQuery *query, json_t *answer, Error *error) {
+    json_t *rows = NULL;
+    TRY(store_quality(query->store, query->config, (QualityQuery){.from = query->from, .to = query->to}, &rows, error));
+    json_object_set_new(answer, "rows", rows);
+    return OK;
 }
