@@ -256,6 +256,14 @@ typedef struct {
     Time from, to; /* a period declared healthy, or NO_TIME */
 } BaselineConfig;
 
+typedef enum { DIRECTION_EITHER, DIRECTION_UP, DIRECTION_DOWN } DriftDirection;
+
+/* Which departures from the baseline matter. */
+typedef struct {
+    DriftDirection direction;
+    double least_amount, least_share; /* in the target's units, and of the expected value; at most one is above 0 */
+} DriftConfig;
+
 /* Who measures a monitor's target: the lab, now and then, or a sensor, all the time. */
 typedef enum { MONITOR_LAB, MONITOR_MEASURED } MonitorKind;
 
@@ -280,6 +288,7 @@ typedef struct {
     LabConfig lab;
     RetrainConfig retrain;
     BaselineConfig baseline;
+    DriftConfig drift;
     int hmi_slot; /* its place among the HMI's registers, or -1 */
 } MonitorConfig;
 

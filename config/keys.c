@@ -206,6 +206,13 @@ static const Key baseline_keys[] = {
     END};
 #undef STRUCT
 
+#define STRUCT DriftConfig
+static const Key drift_keys[] = {
+    KEY("direction", CHOICE, direction, .fallback = "either", .choices = WORDS("either", "up", "down")),
+    OTHER("least_shift", NULL),
+    END};
+#undef STRUCT
+
 const Key target_keys[] = {OTHER("tag", NULL), END};
 
 #define STRUCT MonitorConfig
@@ -222,6 +229,7 @@ const Key monitor_keys[] = {
     SECTION("lab", lab, lab_keys),
     SECTION("retrain", retrain, retrain_keys),
     SECTION("baseline", baseline, baseline_keys),
+    SECTION("drift", drift, drift_keys),
     RANGED("hmi_slot", INTEGER, hmi_slot, NULL, 0, 999),
     END};
 #undef STRUCT

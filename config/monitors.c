@@ -15,7 +15,7 @@ static void read_target(Loader *loader, const Node *node, MonitorConfig *monitor
     if (!target)
         return;
     if (target->kind == NODE_TEXT && text_equal(target->text, "lab")) {
-        forbid_keys(loader, node, NAMES("baseline"), "to a target that the lab measures");
+        forbid_keys(loader, node, NAMES("baseline", "drift"), "to a target that the lab measures");
         require_key(loader, node, "inputs", "list the tags that the estimate is made from");
     } else if (target->kind != NODE_MAP) {
         COMPLAIN(loader, target, "target must be lab, or {tag: NAME} for a measured value");
@@ -144,6 +144,22 @@ static void read_day_start(Loader *loader, const Node *node, LabConfig *lab) {
     lab->day_start = time.clock;
 }
 
+static void read_least_shift(Loader *loader, const Node *node, DriftConfig *drift) {
+    const char *text = node ? read_text(loader, node, "least_shift") : NULL;
+    if (!text)
+        return;
+    const size_t digits = strcspn(text, " %");
+    const char *rest = text + digits + strspn(text + digits, " ");
+    AUTO_FREE char *number = text_format("%.*s", (int)digits, text);
+    double shift;
+    if (!number_parse(number, &shift) || shift < 0 || (*rest && !text_equal(rest, "%")))
+        COMPLAIN(loader, node, "least_shift is an amount in the target's units or a share, such as 2.5 or 3%%");
+    else if (*rest)
+        drift->least_share = shift / 100;
+    else
+        drift->least_amount = shift;
+}
+
 static void check_monitor(Loader *loader, const Node *node, const MonitorConfig *monitor) {
     const BaselineConfig *baseline = &monitor->baseline;
     if ((baseline->from == NO_TIME) != (baseline->to == NO_TIME) ||
@@ -198,6 +214,7 @@ static void read_monitor(Loader *loader, const Node *name, const Node *node, siz
     read_limits(loader, node_get(node, "limits"), &monitor);
     read_lab_filters(loader, node_get(node_get(node, "lab"), "only"), &monitor.lab);
     read_day_start(loader, node_get(node_get(node, "lab"), "day_start"), &monitor.lab);
+    read_least_shift(loader, node_get(node_get(node, "drift"), "least_shift"), &monitor.drift);
     if (right)
         check_monitor(loader, node, &monitor);
     Duration period = USUAL_PERIOD;

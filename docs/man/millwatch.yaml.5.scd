@@ -495,7 +495,7 @@ of its own.
 *hmi_slot*
 	Its place among the HMI's registers, from 0 to 999.
 
-*limits*, *alerts*, *lab*, *retrain*, *baseline*
+*limits*, *alerts*, *lab*, *retrain*, *baseline*, *drift*
 	See their sections. What *alerts* leaves out comes from the top level.
 
 ## target
@@ -702,6 +702,18 @@ How the site's lab sheet reads, and what is expected of the lab.
 
 *from*, *to*
 	A period that is known to have been healthy, to use instead.
+
+## drift
+
+Which departures of a measured target from its baseline raise an alert.
+
+*direction*
+	*up*, *down* or *either*. Default: either.
+
+*least_shift*
+	A smaller departure raises nothing, however sure it is: an amount in the
+	target's units, such as 3, or a share of the expected value, such as 2%.
+	Default: whatever stands out from the noise.
 
 ## store
 

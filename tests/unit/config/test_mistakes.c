@@ -86,6 +86,8 @@ static const struct {
     {MONITOR("target: {tag: a}, baseline: {from: 2026-01-01}"), "a later to"},
     {LAB_MONITOR("limits: {low: 2, high: 1}"), "under the high one"},
     {LAB_MONITOR("limits: {products: {x: {low: 1}}}"), "need a line with product"},
+    {MONITOR("target: {tag: a}, drift: {least_shift: 3 kW}"), "such as 2.5 or 3%"},
+    {MONITOR("target: {tag: a}, drift: {least_shift: -3%}"), "such as 2.5 or 3%"},
     {LAB_MONITOR("baseline: {learn: 1d}"), "the lab measures"},
     {LAB_MONITOR("line: l"), "there are no lines"},
     {LINE("stations: {saw: {at_m: 1}}"), "need the line's speed"},
