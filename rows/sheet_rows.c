@@ -28,12 +28,14 @@ static const char *cell_at(const Cells *cells, size_t column) {
     return column < cells->count ? cells->items[column] : NULL;
 }
 
-/* Whether the cells below a merged title are no names by themselves: they count 1, 2, 3, or one comes twice. */
+/* Whether the cells below a merged title are no names by themselves: they count 1, 2, 3, perhaps before a word such as
+ * "mean", or one comes twice. */
 static bool needs_title(const Cells *cells, Merge merge) {
     bool counts = true, words = true, repeated = false;
     for (size_t i = merge.first.column; i <= merge.last.column && (counts || words); i++) {
         const Cell cell = cell_read(cell_at(cells, i) ? cells->items[i] : "");
-        counts &= cell.value == (double)(i - merge.first.column + 1);
+        counts &= cell.value == (double)(i - merge.first.column + 1) ||
+                  (i > merge.first.column + 1 && cell.form == CELL_TEXT);
         words &= cell.form == CELL_TEXT;
         for (size_t k = 0; words && k < cells->count; k++)
             repeated |=

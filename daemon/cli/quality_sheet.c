@@ -64,7 +64,7 @@ void quality_print(const json_t *rows, FILE *stream) {
 }
 
 static void print_boards(const json_t *row, FILE *stream) {
-    AUTO(Columns) table = columns_create(">BOARD|CUT AT|SAMPLE|>RESULT|>MEAN|>SPECIMENS|>DEVIATION|REMARKS");
+    AUTO(Columns) table = columns_create(">BOARD|CUT AT|SAMPLE|>ID|>MEAN|>SPECIMENS|>DEVIATION|REMARKS");
     for (size_t i = 0; i < json_array_size(points_of(row)); i++) {
         const json_t *point = json_array_get(points_of(row), i), *signals = json_object_get(point, "signals");
         char remarks[64] = "", *end = stpcpy(remarks, json_get_flag(point, "failed") ? "FAILED" : "");
@@ -113,10 +113,10 @@ static void chart_means(Report *report, const json_t *row) {
     const Series series[] = {{"control limits", SERIES_BAND, 2, ends, (double[]){low, low}, (double[]){high, high}},
                              {"board", SERIES_LINE, count, NULL, means, NULL},
                              {"failed or signal", SERIES_DOTS, count, NULL, flagged, NULL},
-                             {"mean", SERIES_DASHED, 2, ends, (double[]){centre, centre}, NULL},
                              {isnan(least) && isnan(most) ? NULL : "limit", SERIES_DASHED, 5,
                               (double[]){1, ends[1], ends[1], 1, ends[1]}, (double[]){least, least, NAN, most, most},
-                              NULL}};
+                              NULL},
+                             {"mean", SERIES_LINE, 2, ends, (double[]){centre, centre}, NULL}};
     report_chart(report, &(Chart){"Means of the boards", "board", json_get_text(row, "units"), .narrow = true,
                                   .series = series, .series_count = COUNT_OF(series)});
 }

@@ -90,20 +90,28 @@ static int specimen_number(const char *heading, const char *property) {
     return number;
 }
 
-/* Specimens are numbered from 1 with no gap, so that TS24 is not taken for a specimen of TS. */
+/* NONE if the numbers have a gap or a repeat: TS24 beside TS1 and TS2 may be a specimen or another test. */
 static size_t named_specimens(const Rows *rows, const char *property, size_t columns[MAX_SPECIMENS + 1]) {
     const Row *header = rows_header(rows);
-    size_t count = 0, plain = NONE;
-    for (size_t i = 0; i < header->count && count <= MAX_SPECIMENS; i++) {
-        const int number = specimen_number(header->cells[i], property);
-        if (number == (int)count + 1)
-            columns[count++] = i;
-        else if (number == 0 && plain == NONE)
-            plain = i;
+    size_t seen[MAX_SPECIMENS + 3] = {0}, numbered = 0, plain = NONE;
+    for (size_t i = 0; i < header->count; i++) {
+        const int number = MIN(specimen_number(header->cells[i], property), MAX_SPECIMENS + 2);
+        if (number < 0)
+            continue;
+        seen[number]++;
+        numbered += number > 0;
+        plain = number == 0 ? i : plain;
+        if (number > 0 && number <= MAX_SPECIMENS + 1)
+            columns[number - 1] = i;
     }
-    if (!count && plain != NONE)
-        columns[count++] = plain;
-    return count;
+    if (!seen[1]) {
+        columns[0] = plain;
+        return seen[0] > 1 ? NONE : seen[0];
+    }
+    for (size_t number = 1; number <= MIN(numbered, MAX_SPECIMENS + 1); number++)
+        if (seen[number] != 1)
+            return NONE;
+    return numbered;
 }
 
 size_t lab_columns_usual_values(const Rows *rows, const MonitorConfig *monitor, bool shared,
@@ -120,12 +128,17 @@ Status lab_columns_find(Rows *rows, const MonitorConfig *monitor, bool shared, L
     *columns = (LabColumns){.value_count = values->count};
     if (!values->count)
         columns->value_count = lab_columns_usual_values(rows, monitor, shared, columns->values);
+    if (columns->value_count == NONE)
+        return refuse(error,
+                      "%s: it is not clear which columns hold the specimens of %s: list them under lab: columns: value",
+                      rows_path(rows), monitor->short_name);
     if (columns->value_count > MAX_SPECIMENS)
         return refuse(error, "%s: more than the limit of %d specimens", rows_path(rows), MAX_SPECIMENS);
     for (size_t i = 0; i < values->count; i++)
         TRY(rows_require(rows, values->items[i], &columns->values[i], error));
     if (!columns->value_count)
-        return rows_require(rows, "value", &columns->values[0], error);
+        return error_context(rows_require(rows, "value", &columns->values[0], error), error,
+                             "the results need a column value, %s or %s1", monitor->short_name, monitor->short_name);
     TRY(find_optional(rows, mapping->product_column, rows_find(rows, "product"), &columns->product, error));
     TRY(find_optional(rows, mapping->id_column, usual_id_column(rows), &columns->id, error));
     return find_times(rows, mapping, columns, error);

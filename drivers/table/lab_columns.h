@@ -15,6 +15,6 @@ typedef struct {
 /* `shared` says that other properties are read from the sheet too, so that a column `value` may be any one's. */
 Status lab_columns_find(Rows *rows, const MonitorConfig *monitor, bool shared, LabColumns *columns, Error *error);
 
-/* The specimens' columns of a monitor that names none, and their number. */
+/* The specimens' columns of a monitor that names none, and their number: NONE if that is in doubt. */
 size_t lab_columns_usual_values(const Rows *rows, const MonitorConfig *monitor, bool shared,
                                 size_t columns[MAX_SPECIMENS + 1]);

@@ -408,7 +408,7 @@ Status lab_sheet_read_all(const LabSheetRequest *request, LabResults *results, L
 
 Status lab_sheet_read(const char *path, const LabConfig *mapping, size_t monitor, const TableOptions *options,
                       LabResults *results, LabSheetCounts *counts, Error *error) {
-    MonitorConfig only = {.short_name = "value", .lab = mapping ? *mapping : (LabConfig){.reported_after = -1}};
+    MonitorConfig only = {.short_name = "result", .lab = mapping ? *mapping : (LabConfig){.reported_after = -1}};
     const Config config = {.monitors = {&only, 1, 1}};
     AUTO_RESULTS read = {0};
     TRY(lab_sheet_read_all(&(LabSheetRequest){path, &config, {&(size_t){0}, 1, 1}, options, false}, &read, counts,

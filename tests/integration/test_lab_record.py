@@ -79,7 +79,7 @@ def test_a_sample_is_entered_moved_and_withdrawn_once(site):
         assert samples(site) == [("B1", ago(6), {"IB": 0.45, "TS": 12}), ("B2", ago(3), {"IB": 0.5, "TS": 11})]
         site.command("lab", "withdraw", moved["id"], "--sample", "--note", "edge piece")
         assert [name for name, *_ in samples(site)] == ["B2"]
-        gone = site.json("lab", "list", "press.TS", "--all")[-1]
+        gone = site.json("lab", "list", "TS", "--all")[-1]
         assert (gone["withdrawn_by"], gone["changes"][-1]["note"]) == (getpass.getuser(), "edge piece")
         assert "was withdrawn by" in refusal("-c", site.config, "lab", "correct", moved["id"], 0.47)
         site.command("lab", "confirm", moved["id"], "--sample")
@@ -105,6 +105,10 @@ def test_typing_habits(site):
     with site:
         assert add("0.5", request_id="a", again=True)["result"]["id"] == sent["id"]
         assert site.result(command="lab_correct", id=sent["id"], values=[0.51], request_id="b")["id"] == fixed["id"]
+
+
+def test_the_first_result_is_judged_by_the_rows_of_the_model_files(press):
+    assert press.json("lab", "add", "bond", 5, "--at", "now")["standing"] == "held"
 
 
 def test_which_row_corrects_which(site):
@@ -212,8 +216,7 @@ def test_quality_of_a_product_with_no_failed_board(site):
         alert = eventually(lambda: site.standing("quality"))[0]
         assert "lower 5% value of the last 30 boards of thin" in alert["message"]
         imported(site, *(f"n{k},{ago(4 - k / 10)},thin,0.45,0.46," for k in range(30)))
-        eventually(lambda: not site.standing("quality"))
-        assert site.events("quality") == ["raised", "cleared"]
+        eventually(lambda: site.events("quality") == ["raised", "cleared"])
 
 
 def workbook(*boards):

@@ -77,6 +77,12 @@ def test_a_lab_sheet_with_merged_titles_and_dates(tmp_path):
     assert site.results(path) == [("03-16T06:10", 0.45), ("03-16T14:00", 0.43)]
 
 
+def test_a_merged_title_may_also_cover_the_specimens_mean(tmp_path):
+    site = Site(tmp_path, lab="{reported_after: 4h, columns: {value: [IB 1, IB 2]}}")
+    rows = [["time", "IB"], [None, 1, 2, "mean"], ["2026-03-16 06:10", 0.4, 0.5, 0.45]]
+    assert site.results(book(site, ["A1:A2", "B1:D1"], lab=rows)) == [("03-16T06:10", 0.45)]
+
+
 def test_a_formula_without_its_result_is_refused(site):
     assert "row 2, column 2 has a formula" in site.refusal(book(site, data=[HISTORY[0], [HISTORY[1][0], "=1+1"]]))
     with xlsxwriter.Workbook(site.folder / "book.xlsx") as workbook:

@@ -124,11 +124,29 @@ static void keep_held(json_t *entries) {
             json_array_remove(entries, i);
 }
 
+/* The stored monitor that a property's short name means, or else the name itself. Free it. */
+static char *whole_name(const Invocation *invocation, const char *name) {
+    AUTO(Stored) stored = NULL;
+    Error told_later;
+    const char *found = NULL;
+    if (!name || stored_open(invocation, NULL, &stored, &told_later) != OK)
+        return text_copy(name);
+    for (size_t i = 0; i < stored->monitors.count; i++) {
+        const char *monitor = stored->monitors.items[i], *dot = strrchr(monitor, '.');
+        const bool fits = dot && text_equal(dot + 1, name);
+        if (text_equal(monitor, name) || (fits && found))
+            return text_copy(name);
+        found = fits ? monitor : found;
+    }
+    return text_copy(found ? found : name);
+}
+
 static Status list(const Invocation *invocation, Error *error) {
     AUTO(Stored) stored = NULL;
     AUTO(json_t) entries = json_array();
     LabQuery query = {.current = !option_given(invocation, "all")};
-    TRY(stored_open(invocation, operand_at(invocation, 0), &stored, error));
+    AUTO_FREE char *monitor = whole_name(invocation, operand_at(invocation, 0));
+    TRY(stored_open(invocation, monitor, &stored, error));
     TRY(option_period(invocation, &query.from, &query.to, error));
     for (size_t i = 0; i < stored->monitors.count; i++) {
         query.monitor = stored->monitors.items[i];

@@ -5,6 +5,7 @@
 #include "daemon/engine/lab/doubt.h"
 #include "daemon/engine/lab/ledger.h"
 #include "daemon/engine/lab/sample_product.h"
+#include "daemon/engine/model_set.h"
 
 /* Within this time, the same values with the same "-3h" or "now" are one result entered twice. */
 #define REPEAT_WINDOW (2 * MINUTE)
@@ -71,6 +72,18 @@ static bool says_the_same(const LabResult *row, const LabResult *entry) {
             (!entry->product[0] && !is_imported(entry)));
 }
 
+/* A site that starts from model files has the results that they were trained on. */
+static size_t add_trained_results(const Config *config, size_t monitor, double *values, size_t count) {
+    AUTO(ModelSet) files = NULL;
+    Error told_at_the_start;
+    if (model_set_preload(config, monitor, &files, &told_at_the_start) != OK)
+        return count;
+    AUTO(ModelSet) set = model_set_for_monitor(files, &config->monitors.items[monitor]);
+    for (size_t row = set ? set->rows->count : 0; row-- > 0 && count < MOST_WITNESSES;)
+        values[count++] = set->rows->observations[row].value;
+    return count;
+}
+
 /* The latest accepted results, of the same product if there are enough. */
 static size_t find_witnesses(const Desk *desk, const LabResult *result, const LabResult *next, double *values) {
     const IndexList *own = desk->ledger.of_monitor ? &desk->ledger.of_monitor[result->monitor] : &(IndexList){0};
@@ -88,6 +101,8 @@ static size_t find_witnesses(const Desk *desk, const LabResult *result, const La
     for (; next && next < end && count < FEW_WITNESSES; next++)
         if (next->monitor == result->monitor && !next->unclear[0])
             values[count++] = next->value;
+    if (count < FEWEST_WITNESSES)
+        return add_trained_results(desk->config, result->monitor, values, count);
     if (alike_count < FEWEST_WITNESSES)
         return count;
     memcpy(values, alike, alike_count * sizeof *values);

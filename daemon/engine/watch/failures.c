@@ -6,7 +6,7 @@
 #include "daemon/engine/watch/words.h"
 
 /* A failure that was reported longer ago than this when it first comes in is imported history. */
-#define NEWS_AGE (3 * DAY)
+#define NEWS_AGE (7 * DAY)
 
 /* Saved by number. */
 typedef enum { FAILURE_UNSEEN, FAILURE_HELD, FAILURE_OPEN, FAILURE_ACKNOWLEDGED } FailureState;

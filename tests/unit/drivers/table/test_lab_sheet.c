@@ -88,6 +88,16 @@ TEST(a_specimen_that_is_no_plain_number_is_kept_as_written) {
     assert_near(read.results.items[2].value, 0.45, 1e-12);
 }
 
-RUN_TESTS(CASE(results_come_in_reported_order_and_dropped_rows_are_counted),
+TEST(specimens_are_found_by_name_unless_that_is_in_doubt) {
+    AUTO_READ read = {0};
+    assert_ok(
+        read_sheet("reported_after: 1h", "time,M #2,m [mm] 1,m,m mean\n2024-03-14 06:00,1,2,9,9\n", &read, &error));
+    assert_near(read.results.items[0].value, 1.5, 0);
+    assert_error(read_sheet("", "time,m1,m2,m24\n2024-03-14 06:00,1,2,9\n", &read, &error), REFUSED, "not clear");
+    assert_error(read_sheet("", "time,m (dry),m (wet)\n2024-03-14 06:00,1,2\n", &read, &error), REFUSED, "not clear");
+}
+
+RUN_TESTS(CASE(specimens_are_found_by_name_unless_that_is_in_doubt),
+          CASE(results_come_in_reported_order_and_dropped_rows_are_counted),
           CASE(a_sites_own_sheet_is_read_by_its_mapping), CASE(no_result_is_known_sooner_than_the_sheet_shows),
           CASE(a_specimen_that_is_no_plain_number_is_kept_as_written))
