@@ -7,6 +7,7 @@
 #include "daemon/cli/replay/charts.h"
 #include "daemon/cli/replay/feeder.h"
 #include "daemon/cli/replay/implied_config.h"
+#include "daemon/cli/replay/progress.h"
 #include "daemon/cli/replay/recorded.h"
 #include "daemon/cli/replay/summary.h"
 #include "daemon/cli/table_options.h"
@@ -198,10 +199,12 @@ static Status play(Replay *replay, Error *error) {
     replay->archive = *playback_archive(replay->playback);
     Feeder feeder = {.playback = replay->playback, .results = &replay->outcome->results, .last = replay->start};
     feeder.questioning = option_given(replay->invocation, "lab") ? replay->config : NULL;
-    const Status status = replay->files ? history_files_stream(replay->files, feeder_take, &feeder, error)
+    Progress progress = {feeder_take, &feeder, replay->start, replay->last, 0};
+    const Status status = replay->files ? history_files_stream(replay->files, progress_take, &progress, error)
                                         : replay->archive.read(replay->archive.context, NULL, replay->start, NEVER,
-                                                               feeder_take, &feeder, error);
+                                                               progress_take, &progress, error);
     feeder_finish(&feeder);
+    progress_finish(&progress);
     return status;
 }
 
