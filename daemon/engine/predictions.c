@@ -29,6 +29,16 @@ Prediction predict_frame(Predictor *predictor, const Frame *frame, DeviationEffo
     return prediction;
 }
 
+json_t *frame_members(Predictor *predictor, const Frame *frame) {
+    const ModelQuery query = frame_query(frame);
+    return predictor ? predictor_members(predictor, &query) : json_array();
+}
+
+double frame_value(const void *predictor, const Frame *frame) {
+    const ModelQuery query = frame_query(frame);
+    return predictor_predict((Predictor *)predictor, &query, DEVIATION_NONE).value;
+}
+
 static int compare_effects(const void *left, const void *right, void *effects) {
     const size_t i = *(const size_t *)left, j = *(const size_t *)right;
     const double a = fabs(((const double *)effects)[i]), b = fabs(((const double *)effects)[j]);
@@ -39,7 +49,7 @@ void add_prediction_details(Predictor *predictor, const MonitorConfig *config, c
     json_t *influences = json_array();
     const ModelQuery query = frame_query(frame);
     json_object_set_new(details, "influences", influences);
-    json_object_set_new(details, "members", predictor ? predictor_members(predictor, &query) : json_array());
+    json_object_set_new(details, "members", frame_members(predictor, frame));
     if (!predictor)
         return;
     AUTO_FREE double *effects = NEW(double, config->inputs.count);
@@ -54,14 +64,6 @@ void add_prediction_details(Predictor *predictor, const MonitorConfig *config, c
         json_array_append_new(influences,
                               json_pack("{so so}", "input", json_from_text(config->inputs.items[order[i]].name),
                                         "effect", json_from_number(effects[order[i]])));
-}
-
-json_t *explain_frame(const MonitorConfig *config, const ModelSet *set, const Frame *frame) {
-    AUTO(ModelSet) bound = model_set_for_monitor(set, config);
-    AUTO(Predictor) predictor = bound && frame->time != NO_TIME ? model_set_predictor(bound) : NULL;
-    json_t *details = json_object();
-    add_prediction_details(predictor, config, frame, details);
-    return details;
 }
 
 double *predict_frames(const MonitorConfig *config, const ModelSet *set, const FrameJob *job) {

@@ -15,12 +15,15 @@ Prediction predict_frame(Predictor *predictor, const Frame *frame, DeviationEffo
 /* Puts the text, which it takes, before the estimate's reason. */
 void estimate_add_reason(Estimate *estimate, char *text);
 
-/* Adds "members", [{"name", "weight", "estimate"}], and "influences", [{"input", "effect"}] with the largest first. An
- * input that is missing has no influence. Both are empty if `predictor` is NULL. */
+/* [{"name", "weight", "estimate"}]; empty if `predictor` is NULL. */
+json_t *frame_members(Predictor *predictor, const Frame *frame);
+
+/* The value alone. It fits FrameValue, with a Predictor. */
+double frame_value(const void *predictor, const Frame *frame);
+
+/* For a measured target, adds those "members" and "influences": [{"input", "effect"}] against the means of the
+ * baseline, the largest first. An input that is missing has no influence. */
 void add_prediction_details(Predictor *predictor, const MonitorConfig *config, const Frame *frame, json_t *details);
 
-/* Those two members as an object, from a set that has observed nothing. The frame must have the set's lags. */
-json_t *explain_frame(const MonitorConfig *config, const ModelSet *set, const Frame *frame);
-
-/* What such a set says of each frame of a job, or NaN. Free them. */
+/* What a set that has observed nothing says of each frame of a job, or NaN. Free them. */
 double *predict_frames(const MonitorConfig *config, const ModelSet *set, const FrameJob *job);

@@ -6,34 +6,36 @@
 #include "daemon/engine/predictions.h"
 #include "daemon/store/definitions/definitions.h"
 #include "daemon/store/estimates.h"
+#include "daemon/store/past_model.h"
 #include "daemon/store/rounds.h"
-#include "daemon/store/samples.h"
 
 /* Old estimates are thinned to one a minute. */
 #define STORED_WITHIN MINUTE
-
-static Status frame_at(Store *store, const Config *config, size_t monitor, const Lags *lags, Time time,
-                       FrameJob **filled, Error *error) {
-    AUTO(StoreArchive) stored = store_archive_create(store, config);
-    const Archive archive = store_archive(stored);
-    AUTO(FrameJob) job = frame_job_create(monitor, lags, 1);
-    job->times[0] = time;
-    frame_job_fill(job, config, &archive);
-    if (job->status != OK)
-        return fail(error, "%s", job->error.message);
-    *filled = TAKE(job);
-    return OK;
-}
 
 static json_t *inputs_to_json(const Config *config, const MonitorConfig *monitor, const Frame *frame) {
     json_t *inputs = json_object();
     for (size_t i = 0; i < monitor->inputs.count; i++) {
         const InputConfig *input = &monitor->inputs.items[i];
-        json_object_set_new(inputs, input->name,
-                            json_pack("{so ss?}", "value", json_from_number(frame->features[i]), "units",
-                                      input->tag == NONE ? "s" : config->tags.items[input->tag].units));
+        json_object_set_new(
+            inputs, input->name,
+            json_pack("{so ss?}", "value", json_from_number(frame->features[i]), "units", input_units(config, input)));
     }
     return inputs;
+}
+
+static Status add_details(Store *store, const Config *config, size_t index, const ModelSet *set, Time known_at,
+                          const Frame *frame, json_t *explanation, Error *error) {
+    const MonitorConfig *monitor = &config->monitors.items[index];
+    AUTO(PastModel) model = NULL;
+    if (frame->time != NO_TIME)
+        TRY(past_model_create(store, config, index, set, known_at, &model, error));
+    if (model && monitor->kind == MONITOR_LAB) {
+        json_object_set_new(explanation, "influences", attribution_causes(model->attribution, frame, NULL));
+        json_object_set_new(explanation, "members", frame_members(model->predictor, frame));
+    } else {
+        add_prediction_details(model ? model->predictor : NULL, monitor, frame, explanation);
+    }
+    return OK;
 }
 
 static Status add_sources(Store *store, const Config *config, size_t index, const Estimate *said, json_t *explanation,
@@ -56,12 +58,13 @@ static Status add_sources(Store *store, const Config *config, size_t index, cons
         return OK;
     }
     const Lags lags = set ? set->lags : (Lags){0};
-    AUTO(FrameJob) job = NULL;
-    TRY(frame_at(store, config, index, &lags, said->time, &job, error));
+    AUTO(FrameJob) job = frame_job_create(index, &lags, 1);
+    job->times[0] = said->time;
+    TRY(store_fill_frames(store, config, job, error));
     json_object_set_new(explanation, "inputs", inputs_to_json(config, monitor, job->frames));
-    if (set && !isnan(said->value))
-        json_object_update_new(explanation, explain_frame(monitor, set, job->frames));
-    return OK;
+    return set && !isnan(said->value)
+               ? add_details(store, config, index, set, said->time, job->frames, explanation, error)
+               : OK;
 }
 
 Status store_explain(Store *store, const Config *config, size_t monitor, Time time, Estimate *said, json_t *explanation,

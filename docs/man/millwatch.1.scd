@@ -322,6 +322,21 @@ Tells what a monitor said, from which inputs, models and bias.
 *--cut*
 	TIME is when a sample was cut: explain that board.
 
+## why
+
+*millwatch* *why* _MONITOR_ *--from* _TIME_ [*--to* _TIME_] [*--against* _DURATION_]
+
+Compares a period with the weeks before it, product by product: how far a lab
+property moved, which inputs account for how much, what is unexplained, and the
+notes and gauge changes of the time. It needs no running service.
+
+*--from* _TIME_
+	The period's start: ISO 8601, 06:10 or -7d.
+*--to* _TIME_
+	Its end; now by default.
+*--against* _DURATION_
+	How much of the time before to compare with; 4w by default.
+
 ## advise
 
 *millwatch* *advise* _MONITOR_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++

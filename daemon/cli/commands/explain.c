@@ -2,27 +2,22 @@
 
 #include "base/wall_clock.h"
 #include "daemon/cli/ask.h"
-#include "daemon/cli/columns.h"
+#include "daemon/cli/causes.h"
 #include "daemon/cli/current_store.h"
 #include "daemon/engine/frame.h"
 #include "daemon/store/explanation.h"
 #include "daemon/store/samples.h"
 
 static void print_inputs(const json_t *explanation) {
-    AUTO(Columns) columns = columns_create("INPUT|>VALUE|UNITS|>MOVED THE ESTIMATE BY");
-    const json_t *influences = json_object_get(explanation, "influences");
+    AUTO(Columns) columns = columns_create("INPUT|>VALUE|UNITS");
     const char *name;
     json_t *input, *inputs = json_object_get(explanation, "inputs");
     json_object_foreach (inputs, name, input) {
-        double effect = NAN;
-        for (size_t i = 0; i < json_array_size(influences); i++)
-            if (text_equal(json_get_text(json_array_get(influences, i), "input"), name))
-                effect = json_get_number(json_array_get(influences, i), "effect");
         columns_text(columns, name);
         columns_text(columns, number_rounded(json_get_number(input, "value"), 5).text);
         columns_text(columns, json_get_text(input, "units"));
-        columns_format(columns, "%s%s", effect > 0 ? "+" : "", isnan(effect) ? "" : number_rounded(effect, 2).text);
     }
+    print_causes(json_object_get(explanation, "influences"));
     putchar('\n');
     columns_print(columns, stdout);
 }

@@ -259,8 +259,9 @@ static void status(const void *self, json_t *object) {
     const LabMonitor *lab = self;
     const Monitor *monitor = lab->monitor;
     const bool answering = monitor->estimate.state != STATE_NO_DATA && !isnan(monitor->estimate.value);
-    add_prediction_details(answering && lab->frame_fits ? lab->model.predictor : NULL, monitor->config, &monitor->frame,
-                           object);
+    Predictor *predictor = answering && lab->frame_fits ? lab->model.predictor : NULL;
+    json_object_set_new(object, "influences", predictor ? lab_watch_causes(lab->watch, &monitor->frame) : json_array());
+    json_object_set_new(object, "members", frame_members(predictor, &monitor->frame));
     json_object_set_new(object, "results",
                         json_pack("{sI sI sI}", "usable", (json_int_t)result_log_usable(lab->results), "needed",
                                   (json_int_t)lab->needed, "since_training", (json_int_t)lab->model.observed.count));

@@ -14,14 +14,18 @@ struct LabWatch {
     ProductWatch *products;
     ResultWatch *results;
     Experience *experience;
+    Attribution *attribution;
+    double *weighty; /* a frame's inputs, with NaN for those that have no weight */
 };
 
 LabWatch *lab_watch_create(Monitor *monitor, const json_t *saved) {
     LabWatch *watch = NEW(LabWatch, 1);
     watch->monitor = monitor;
+    watch->weighty = NEW(double, monitor->config->inputs.count);
     watch->limit = limit_watch_start(monitor, json_object_get(saved, "limit"));
     watch->novelty = novelty_watch_start(monitor, json_object_get(saved, "novelty"));
     watch->products = product_watch_create(monitor, json_object_get(saved, "products"));
+    watch->limit.departures = product_watch_departures(watch->products);
     watch->results = result_watch_create(monitor, json_object_get(saved, "results"));
     return watch;
 }
@@ -32,6 +36,8 @@ void lab_watch_destroy(LabWatch *watch) {
     product_watch_destroy(watch->products);
     result_watch_destroy(watch->results);
     experience_destroy(watch->experience);
+    attribution_destroy(watch->attribution);
+    free(watch->weighty);
     free(watch);
 }
 
@@ -47,15 +53,30 @@ static bool is_a_range_out(const Experience *experience, const double *inputs) {
     return value < stranger.low - range || value > stranger.high + range;
 }
 
+/* An input that the models have found to have no weight makes no condition new. But they know that only of the range
+ * that they saw, so a wild reading still counts. */
+static NoveltySight look_at(const LabWatch *watch, const Frame *frame) {
+    NoveltySight sight = {.experience = watch->experience,
+                          .row = frame->features,
+                          .familiarity = experience_judge(watch->experience, frame->features)};
+    if (sight.familiarity < NOVEL)
+        return sight;
+    for (size_t i = 0; i < watch->monitor->config->inputs.count; i++)
+        watch->weighty[i] = attribution_ignores(watch->attribution, frame, i) ? (double)NAN : frame->features[i];
+    const Familiarity weighty = experience_judge(watch->experience, watch->weighty);
+    sight.suspects = watch->weighty;
+    sight.nameless = weighty < NOVEL && sight.familiarity == WILDLY_NOVEL;
+    sight.familiarity = sight.nameless ? NOVEL : weighty;
+    sight.urgent = weighty >= NOVEL && is_a_range_out(watch->experience, watch->weighty);
+    return sight;
+}
+
 void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimate) {
     const bool judged = frame->line == LINE_RUNNING && !isnan(estimate->value);
     limit_watch_tick(&watch->limit, watch->monitor, frame, estimate);
-    product_watch_tick(watch->products, frame, estimate);
+    product_watch_tick(watch->products, watch->attribution, frame, estimate);
     result_watch_tick(watch->results, frame->line == LINE_RUNNING && estimate->state != STATE_NO_DATA);
-    NoveltySight sight = {.experience = watch->experience, .row = frame->features};
-    if (judged && watch->experience)
-        sight.familiarity = experience_judge(watch->experience, frame->features);
-    sight.urgent = sight.familiarity >= NOVEL && is_a_range_out(watch->experience, frame->features);
+    const NoveltySight sight = judged && watch->experience ? look_at(watch, frame) : (NoveltySight){0};
     novelty_watch_tick(&watch->novelty, watch->monitor, estimate, judged && watch->experience ? &sight : NULL);
 }
 
@@ -67,13 +88,26 @@ bool lab_watch_disagrees(const LabWatch *watch) {
     return result_watch_disagrees(watch->results);
 }
 
+static double value_of(const void *context, const Frame *frame) {
+    const Monitor *monitor = context;
+    return monitor->policy->value_if(monitor->self, frame);
+}
+
 void lab_watch_experience(LabWatch *watch, Experience *experience) {
     experience_destroy(watch->experience);
     watch->experience = experience;
+    const Monitor *monitor = watch->monitor;
+    attribution_destroy(watch->attribution);
+    watch->limit.attribution = watch->attribution =
+        attribution_create(monitor->site, monitor->config, monitor->models, value_of, monitor);
+}
+
+json_t *lab_watch_causes(const LabWatch *watch, const Frame *frame) {
+    return attribution_causes(watch->attribution, frame, NULL);
 }
 
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame) {
-    if (!watch->experience || experience_judge(watch->experience, frame->features) < NOVEL)
-        return NONE;
-    return experience_stranger(watch->experience, frame->features).column;
+    const NoveltySight sight = watch->experience ? look_at(watch, frame) : (NoveltySight){0};
+    return sight.familiarity < NOVEL || sight.nameless ? NONE
+                                                       : experience_stranger(watch->experience, sight.suspects).column;
 }

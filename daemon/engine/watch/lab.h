@@ -25,7 +25,7 @@ LabWatch *lab_watch_create(Monitor *monitor, const json_t *saved);
 void lab_watch_destroy(LabWatch *watch);
 json_t *lab_watch_save(const LabWatch *watch);
 
-/* Call last in every tick, whatever the state. It calls the policy's value_if(), and its status() for "influences". */
+/* Call last in every tick, whatever the state. It calls the policy's value_if(). */
 void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimate);
 
 /* Call after any change to the results, with the accepted and held ones in reported order. They are judged afresh, so
@@ -37,6 +37,9 @@ bool lab_watch_disagrees(const LabWatch *watch);
 
 /* Takes the conditions that the models were trained on, or NULL. Call whenever the models change. */
 void lab_watch_experience(LabWatch *watch, Experience *experience);
+
+/* As attribution_causes(), against the product's usual levels. */
+json_t *lab_watch_causes(const LabWatch *watch, const Frame *frame);
 
 /* NONE if the frame is inside that experience; otherwise the input that is furthest out. */
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame);

@@ -46,8 +46,9 @@ static double deadband(const LimitWatch *watch, const Monitor *monitor, Range li
     return fmin(size > 0 ? CLAMP(noise, NARROWEST * size, WIDEST * size) : noise, (limits.high - limits.low) / 4);
 }
 
-static char *estimate_text(const Monitor *monitor, Judged judged, double limit, bool under, double risk) {
-    AUTO_FREE char *blame = blame_text(monitor, under ? -1 : 1);
+static char *estimate_text(const Monitor *monitor, const json_t *causes, Judged judged, double limit, bool under,
+                           double risk) {
+    AUTO_FREE char *blame = causes_text(monitor, causes, under ? -1 : 1);
     if (isnan(judged.low))
         return text_format("estimate %s (no interval yet) is %s the limit of %s%s",
                            amount_text(monitor, judged.value).text, under ? "under" : "over", number_text(limit).text,
@@ -75,8 +76,11 @@ static void judge(const LimitWatch *watch, const Monitor *monitor, const Frame *
     if (present && alert_wants_details(watch->alert, monitor->now)) {
         const double limit = nearer_limit(limits, judged.value);
         const bool under = limit == limits.low;
-        AUTO_FREE char *text = monitor->config->kind == MONITOR_LAB ? estimate_text(monitor, judged, limit, under, risk)
-                                                                    : measurement_text(monitor, estimate, limit, under);
+        AUTO(json_t) causes = attribution_causes(watch->attribution, frame, NULL);
+        attribution_add_lasting(watch->attribution, frame, watch->departures, causes);
+        AUTO_FREE char *text = monitor->config->kind == MONITOR_LAB
+                                   ? estimate_text(monitor, causes, judged, limit, under, risk)
+                                   : measurement_text(monitor, estimate, limit, under);
         alert_describe(watch->alert, monitor->now,
                        &(AlertDetails){text, watch->product, judged.value, limit, estimate->model, 0});
     } else if (!present && alert_is_open(watch->alert)) {

@@ -1,6 +1,7 @@
 /* The `limit` alert: on the risk of an estimate, or on a measured target itself. */
 #pragma once
 
+#include "daemon/engine/attribution.h"
 #include "daemon/engine/monitor.h"
 
 typedef struct {
@@ -10,6 +11,9 @@ typedef struct {
     Time past_since; /* a measurement has been past a limit from then on, or NEVER */
     double level;    /* what is judged, smoothed */
     double wander;   /* its usual distance from that level */
+
+    Attribution *attribution; /* names an estimate's causes; borrowed, and may be NULL */
+    const double *departures; /* of the inputs from their usual levels, over about a day; borrowed with it */
 } LimitWatch;
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved);

@@ -29,7 +29,9 @@ void novelty_watch_relent(NoveltyWatch *watch) {
 }
 
 static char *stranger_text(const Monitor *monitor, const NoveltySight *sight, double *value) {
-    const Stranger stranger = experience_stranger(sight->experience, sight->row);
+    if (sight->nameless)
+        return text_copy("an input of no known effect reads far outside its range (`millwatch status` has it)");
+    const Stranger stranger = experience_stranger(sight->experience, sight->suspects ? sight->suspects : sight->row);
     if (stranger.column >= monitor->config->inputs.count)
         return text_copy("this product is new to the models");
     const char *name = plain_name(monitor, monitor->config->inputs.items[stranger.column].name);

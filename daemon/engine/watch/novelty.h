@@ -17,6 +17,8 @@ typedef struct {
     Familiarity familiarity;
     Time unexplained_since; /* from when a measured target has been off while not familiar, or 0 */
     bool urgent;            /* shortens the hold, though not to less than a product change upsets the inputs */
+    const double *suspects; /* `row` with NaN for the inputs that are not to be named, or NULL */
+    bool nameless;          /* only such inputs are outside */
 } NoveltySight;
 
 NoveltyWatch novelty_watch_start(const Monitor *monitor, const json_t *saved);

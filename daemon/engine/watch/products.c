@@ -5,6 +5,7 @@
 #include "daemon/engine/watch/guesses.h"
 #include "daemon/engine/watch/words.h"
 #include "models/detectors/risk.h"
+#include "models/detectors/shift.h"
 #include "models/detectors/slow_noise.h"
 
 /* Estimates are averaged over a step. All durations here are of running. */
@@ -21,8 +22,11 @@ static const Duration ACCEPTED_AFTER = 14 * DAY;
 
 enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_FADINGS = 48, MOST_PRODUCTS = 500 };
 
-/* Of the tolerated false alerts; the rest is for `model`. */
-static const double BUDGET_SHARE = 0.5;
+/* Of the tolerated false alerts, for the estimate and for its inputs; the rest is for `model`. */
+static const double BUDGET_SHARE = 0.5, INPUTS_BUDGET_SHARE = 0.2;
+
+/* An input is back once its recent departure is under this share of its slow one. */
+static const double RETURNED = 0.25;
 
 /* A shift is worth no alert under this share of the interval's deviation, or of the normal itself. */
 static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
@@ -50,6 +54,13 @@ struct ProductWatch {
     CusumLimits limits;
     Cusum cusum;
     Cusum keen; /* raises nothing, but has followed a drift from nearer its start, so it knows the onset and the rate */
+    Shift *shift;
+    size_t shifted;  /* the input that has raised the alert, or NONE */
+    Departure moved; /* of the estimate, by the inputs' slow means, while there is such an input */
+
+    /* Of the step in progress. */
+    Attribution *attribution;
+    const Frame *frame;
 };
 
 static size_t find_product(ProductWatch *watch, const char *name) {
@@ -98,6 +109,9 @@ static void restore(ProductWatch *watch, const json_t *saved) {
     watch->aged = slow_noise_from_json(json_object_get(saved, "aged"));
     watch->checkpoint = json_get_integer(saved, "checkpoint", 0);
     watch->least = json_get_number(saved, "least");
+    const int64_t shifted = json_get_integer(saved, "shifted", -1);
+    watch->shifted = shifted >= 0 && (size_t)shifted < watch->shift->inputs ? (size_t)shifted : NONE;
+    watch->moved = (Departure){json_get_integer(saved, "since", 0), json_get_number(saved, "moved"), 0};
     set_limits(watch);
 }
 
@@ -107,8 +121,12 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) 
     *watch = (ProductWatch){.monitor = monitor,
                             .alert = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
                             .step = time_floor(SHORTEST_STEP + period - 1, period),
-                            .current = NONE};
-    if (json_get_number(saved, "definition") == text_code(monitor->definition))
+                            .current = NONE,
+                            .shifted = NONE};
+    const bool same = json_get_number(saved, "definition") == text_code(monitor->definition);
+    watch->shift =
+        shift_create(monitor->config->inputs.count, watch->step, same ? json_object_get(saved, "shift") : NULL);
+    if (same)
         restore(watch, saved);
     else
         alert_end(watch->alert, monitor->now, "the monitor's inputs changed");
@@ -121,6 +139,7 @@ void product_watch_destroy(ProductWatch *watch) {
     for (size_t i = 0; i < watch->products.count; i++)
         free(watch->products.items[i].inputs);
     free(watch->products.items);
+    shift_destroy(watch->shift);
     free(watch);
 }
 
@@ -134,14 +153,20 @@ json_t *product_watch_save(const ProductWatch *watch) {
                                       "offset", json_from_number(product->offset), "steps", product->steps));
     }
 
-    return json_pack("{so so so so sI sI sI so so so so so sI so}", "definition",
+    return json_pack("{so so so so sI sI sI so so so so so sI so so sI sI so}", "definition",
                      json_from_number(text_code(watch->monitor->definition)), "products", products, "current",
                      json_from_text(watch->current == NONE ? NULL : watch->products.items[watch->current].name), "sum",
                      json_from_number(watch->sum), "ticks", (json_int_t)watch->ticks, "steps", (json_int_t)watch->steps,
                      "standing", (json_int_t)watch->standing, "cusum", cusum_to_json(&watch->cusum), "keen",
                      cusum_to_json(&watch->keen), "noise", slow_noise_to_json(&watch->noise), "ageing",
                      slow_noise_to_json(&watch->ageing), "aged", slow_noise_to_json(&watch->aged), "checkpoint",
-                     (json_int_t)watch->checkpoint, "least", json_from_number(watch->least));
+                     (json_int_t)watch->checkpoint, "least", json_from_number(watch->least), "shift",
+                     shift_to_json(watch->shift), "shifted", watch->shifted == NONE ? -1 : (json_int_t)watch->shifted,
+                     "since", (json_int_t)watch->moved.since, "moved", json_from_number(watch->moved.size));
+}
+
+const double *product_watch_departures(const ProductWatch *watch) {
+    return watch->shift->slow;
 }
 
 static CusumLimits keen_limits(const ProductWatch *watch) {
@@ -152,6 +177,8 @@ static CusumLimits keen_limits(const ProductWatch *watch) {
 
 static Departure departure_of(const ProductWatch *watch) {
     const int sign = watch->cusum.tripped;
+    if (!sign)
+        return watch->moved;
     const CusumLimits keen = keen_limits(watch);
     const Departure near = cusum_departure(&watch->cusum, &watch->limits, sign);
     if (watch->keen.sides[sign > 0].sum == 0)
@@ -175,17 +202,45 @@ static char *outlook_text(const Monitor *monitor, Departure departure, double le
                        number_text(limit).text, duration_text(duration_from_seconds(left)).text);
 }
 
+/* The product's usual inputs plus these departures, if any, with every lag at the same level. Free its features. */
+static Frame frame_near(const ProductWatch *watch, const Product *product, const double *departures) {
+    const size_t inputs = watch->monitor->config->inputs.count;
+    AUTO_FREE double *levels = COPY(product->inputs, inputs);
+    for (size_t i = 0; departures && i < inputs; i++)
+        levels[i] = isnan(watch->frame->features[i]) ? levels[i] : levels[i] + departures[i];
+    const FeatureLayout layout = lags_layout(&watch->monitor->lags, inputs);
+    Frame frame = *watch->frame;
+    frame.features = steady_features(&layout, levels);
+    return frame;
+}
+
+static double estimate_near(const ProductWatch *watch, const Product *product, const double *departures) {
+    const Frame frame = frame_near(watch, product, departures);
+    const double value = watch->monitor->policy->value_if(watch->monitor->self, &frame);
+    free(frame.features);
+    return value;
+}
+
+/* By the inputs' means over the drift, as one moment's readings carry all the ordinary wander too. */
+static char *blame_text(const ProductWatch *watch, const Product *product, double direction) {
+    const Frame frame = frame_near(watch, product, watch->cusum.tripped ? watch->shift->recent : watch->shift->slow);
+    AUTO(json_t) causes = attribution_causes(watch->attribution, &frame, product->inputs);
+    free(frame.features);
+    return causes_text(watch->monitor, causes, direction);
+}
+
 static void describe(const ProductWatch *watch, const Product *product, const Estimate *estimate) {
     const Monitor *monitor = watch->monitor;
     const Departure departure = departure_of(watch);
     const Range limits = config_limits(monitor->config, product->name);
-    const double limit = watch->cusum.tripped > 0 ? limits.high : limits.low;
+    const double direction = watch->cusum.tripped ? watch->cusum.tripped : departure.size;
+    const double limit = direction > 0 ? limits.high : limits.low;
     AUTO_FREE char *interval = isnan(estimate->low)
                                    ? text_copy("no interval yet")
                                    : text_format("90%% interval %s to %s", number_rounded(estimate->low, 3).text,
                                                  number_rounded(estimate->high, 3).text);
     AUTO_FREE char *outlook = outlook_text(monitor, departure, watch->normal + departure.size, limit);
-    AUTO_FREE char *blame = blame_text(monitor, watch->cusum.tripped);
+    AUTO_FREE char *blame = blame_text(watch, product, direction);
     AUTO_FREE char *text =
         text_format("estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text,
                     interval, number_rounded(fabs(departure.size), 2).text, departure.size > 0 ? "above" : "below",
@@ -219,33 +274,81 @@ static void accept_level(ProductWatch *watch) {
         watch->products.items[i].steps = 0;
     watch->cusum = watch->keen = (Cusum){0};
     watch->standing = 0;
+    watch->shifted = NONE;
+    shift_forget(watch->shift);
+}
+
+static bool is_drifting(const ProductWatch *watch) {
+    return watch->cusum.tripped || watch->shifted != NONE;
+}
+
+/* The input furthest past its threshold, if those that are past move the estimate by enough, and all the inputs
+ * together do too. */
+static size_t find_shifted(const ProductWatch *watch, const Product *product, double usual) {
+    const Shift *shift = watch->shift;
+    const double threshold =
+        shift_threshold(shift, INPUTS_BUDGET_SHARE * watch->monitor->config->alerts.false_per_month);
+    AUTO_FREE double *departures = NEW(double, shift->inputs);
+    size_t furthest = NONE;
+    for (size_t i = 0; i < shift->inputs; i++) {
+        if (!shift_is_past(shift, i, threshold) || isnan(watch->frame->features[i]) ||
+            attribution_ignores(watch->attribution, watch->frame, i))
+            continue;
+        departures[i] = shift->slow[i];
+        if (furthest == NONE || shift_is_past(shift, i, shift->slow[furthest] / sqrt(shift->variance[furthest])))
+            furthest = i;
+    }
+    const double effect = furthest == NONE ? 0 : estimate_near(watch, product, departures) - usual;
+    if (!(fabs(effect) > watch->least))
+        return NONE;
+    return copysign(1, effect) * (estimate_near(watch, product, shift->slow) - usual) > watch->least ? furthest : NONE;
+}
+
+/* When the estimate has just come back from a drift of its own, the present reading is enough to tell a repair. */
+static void follow_inputs(ProductWatch *watch, const Product *product, bool estimate_returned) {
+    Shift *shift = watch->shift;
+    AUTO_FREE double *departures = NEW(double, shift->inputs);
+    for (size_t i = 0; i < shift->inputs; i++)
+        departures[i] = watch->frame->features[i] - product->inputs[i];
+    if (watch->shifted == NONE && cusum_evidence(&watch->cusum, &watch->limits) == 0)
+        shift->recent_steps = 0;
+    shift_add(shift, departures, !is_drifting(watch));
+    const double usual = watch->normal - product->offset;
+    const size_t input = watch->shifted;
+    if (input == NONE) {
+        watch->shifted = find_shifted(watch, product, usual);
+        watch->moved.since = watch->monitor->now;
+        if (watch->shifted != NONE) {
+            memcpy(shift->recent, shift->slow, shift->inputs * sizeof *shift->recent);
+            shift->recent_steps = INFINITY;
+        }
+    } else if ((estimate_returned ? departures : shift->recent)[input] / shift->slow[input] < RETURNED ||
+               !shift_is_past(shift, input, 1)) {
+        watch->shifted = NONE;
+        shift_forget(shift);
+    }
+    if (watch->shifted == NONE)
+        return;
+    watch->moved.size = estimate_near(watch, product, shift->slow) - usual;
+    const CusumSide *side = &watch->keen.sides[watch->moved.size > 0];
+    watch->moved.since = side->sum > 0 ? MIN(side->since, watch->moved.since) : watch->moved.since;
 }
 
 static void judge(ProductWatch *watch, const Product *product, const Frame *frame, double deviation,
                   const Estimate *estimate) {
     const Time now = watch->monitor->now;
+    const bool was_tripped = watch->cusum.tripped;
     cusum_add(&watch->cusum, &watch->limits, deviation, duration_seconds(watch->step), now);
     const CusumLimits keen = keen_limits(watch);
     cusum_add(&watch->keen, &keen, deviation, duration_seconds(watch->step), now);
-    watch->standing = watch->cusum.tripped ? watch->standing + watch->step : 0;
-    if (watch->cusum.tripped)
+    follow_inputs(watch, product, was_tripped && !watch->cusum.tripped);
+    watch->standing = is_drifting(watch) ? watch->standing + watch->step : 0;
+    if (is_drifting(watch) && alert_wants_details(watch->alert, now))
         describe(watch, product, estimate);
-    alert_report(watch->alert, now, condition_on_inputs(watch->monitor, frame->features, watch->cusum.tripped),
+    alert_report(watch->alert, now, condition_on_inputs(watch->monitor, frame->features, is_drifting(watch)),
                  estimate->value);
     if (watch->standing >= MAX(ACCEPTED_AFTER, FEWEST_NOISE_STEPS * watch->step))
         accept_level(watch);
-}
-
-/* What the present models and bias say of the product's usual inputs. Measured from this, a retraining or a lab result
- * moves nothing: what the sensors do not show is for the `model` alert. */
-static double usual_estimate(const Monitor *monitor, const Product *product, const Frame *frame) {
-    const size_t count = feature_count(monitor->config, &monitor->lags);
-    AUTO_FREE double *features = NEW(double, count);
-    for (size_t first = 0; first < count; first += monitor->config->inputs.count)
-        memcpy(features + first, product->inputs, monitor->config->inputs.count * sizeof *features);
-    Frame usual = *frame;
-    usual.features = features;
-    return monitor->policy->value_if(monitor->self, &usual);
 }
 
 static void learn_product(const ProductWatch *watch, Product *product, const Frame *frame, double deviation) {
@@ -260,17 +363,19 @@ static void learn_product(const ProductWatch *watch, Product *product, const Fra
     product->offset = first ? 0 : product->offset + deviation / product->steps;
 }
 
-/* Neither the normal nor the noise learns from a drift that has been found. */
+/* The normal is what the present models and bias say of the product's usual inputs. Measured from it, a retraining or a
+ * lab result moves nothing: what the sensors do not show is for the `model` alert. Neither the normal nor the noise
+ * learns from a drift that has been found. */
 static void finish_step(ProductWatch *watch, const Frame *frame, double mean, const Estimate *estimate) {
     Product *product = &watch->products.items[watch->current];
-    watch->normal = product->steps > 0 ? usual_estimate(watch->monitor, product, frame) + product->offset : mean;
+    watch->normal = product->steps > 0 ? estimate_near(watch, product, NULL) + product->offset : mean;
     const bool known = !isnan(watch->normal);
     const bool trusted = known && product->steps >= (double)MAX(NORMAL_TRUSTED / watch->step, FEWEST_NORMAL_STEPS);
     if (trusted && watch->limits.threshold > 0)
         judge(watch, product, frame, mean - watch->normal, estimate);
     else
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
-    if (watch->cusum.tripped) {
+    if (is_drifting(watch)) {
         watch->noise = watch->ageing = watch->aged;
         return;
     }
@@ -279,7 +384,7 @@ static void finish_step(ProductWatch *watch, const Frame *frame, double mean, co
     learn_product(watch, product, frame, known ? mean - watch->normal : 0);
 }
 
-void product_watch_tick(ProductWatch *watch, const Frame *frame, const Estimate *estimate) {
+void product_watch_tick(ProductWatch *watch, Attribution *attribution, const Frame *frame, const Estimate *estimate) {
     if (frame->line != LINE_RUNNING || isnan(estimate->value)) {
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
         return;
@@ -293,5 +398,7 @@ void product_watch_tick(ProductWatch *watch, const Frame *frame, const Estimate 
         return;
     const double mean = watch->sum / (double)watch->ticks;
     watch->ticks = 0;
+    watch->attribution = attribution;
+    watch->frame = frame;
     finish_step(watch, frame, mean, estimate);
 }

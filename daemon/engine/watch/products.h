@@ -1,6 +1,8 @@
-/* The `drift` alert of a lab target: the estimate has left what is normal for its product, and stays away. */
+/* The `drift` alert of a lab target: the estimate has left what is normal for its product, and stays away. It is
+ * seen in the estimate itself, or sooner in an input that moves it. */
 #pragma once
 
+#include "daemon/engine/attribution.h"
 #include "daemon/engine/monitor.h"
 
 typedef struct ProductWatch ProductWatch;
@@ -9,4 +11,8 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved);
 void product_watch_destroy(ProductWatch *watch);
 json_t *product_watch_save(const ProductWatch *watch);
 
-void product_watch_tick(ProductWatch *watch, const Frame *frame, const Estimate *estimate);
+/* Each input's mean departure from its usual level, over about a day. They live as long as the watch. */
+const double *product_watch_departures(const ProductWatch *watch);
+
+/* `attribution` may be NULL. */
+void product_watch_tick(ProductWatch *watch, Attribution *attribution, const Frame *frame, const Estimate *estimate);

@@ -2,7 +2,11 @@
 
 #include <math.h>
 
-enum { MOST_BLAMED = 3 };
+enum { MOST_NAMED = 3 };
+
+/* Ordinary wander decides the moment at which a weakened line crosses its limit, but is not what to put right. So what
+ * a cause has done over the last day counts too, by this factor. */
+static const double LASTING_WEIGHT = 2;
 
 ShortText amount_text(const Monitor *monitor, double amount) {
     const MonitorConfig *config = monitor->config;
@@ -21,23 +25,62 @@ const char *plain_name(const Monitor *monitor, const char *name) {
     return strncmp(name, line, strlen(line)) == 0 && name[strlen(line)] == '.' ? name + strlen(line) + 1 : name;
 }
 
-char *blame_text(const Monitor *monitor, double direction) {
-    AUTO(json_t) status = json_object();
-    monitor->policy->status(monitor->self, status);
-    const json_t *influences = json_object_get(status, "influences");
-    char *text = text_copy("");
-    double largest = 0;
-    for (size_t i = 0, blamed = 0; i < json_array_size(influences) && blamed < MOST_BLAMED; i++) {
-        const json_t *influence = json_array_get(influences, i);
-        const double effect = json_get_number(influence, "effect");
-        if (!(effect * direction > 0) || fabs(effect) < largest / 5)
-            continue;
-        largest = fmax(largest, fabs(effect));
-        AUTO_FREE char *earlier = text;
-        const char *opening = direction > 0 ? "; raised most by " : "; lowered most by ";
-        text = text_format("%s%s%s (%s%s)", earlier, blamed++ ? ", " : opening,
-                           plain_name(monitor, json_get_text(influence, "input")), effect > 0 ? "+" : "",
-                           number_rounded(effect, 2).text);
+/* Enough to tell the two apart. */
+static int digits_for(double level, double usual) {
+    return (int)CLAMP(ceil(log10(fmax(fabs(level), fabs(usual)) / fabs(level - usual))) + 1, 3, 6);
+}
+
+static void write_cause(FILE *out, const Monitor *monitor, const json_t *cause) {
+    const double effect = json_get_number(cause, "effect");
+    const double level = json_get_number(cause, "level"), usual = json_get_number(cause, "usual");
+    const char *units = json_get_text(cause, "units");
+    const json_t *with = json_object_get(cause, "with");
+    const int digits = level == usual ? 3 : digits_for(level, usual);
+    fprintf(out, "%s (%s%s) at %s%s%s, usually %s", plain_name(monitor, json_get_text(cause, "input")),
+            effect > 0 ? "+" : "", number_rounded(effect, 2).text, number_rounded(level, digits).text, units ? " " : "",
+            units ? units : "", number_rounded(usual, digits).text);
+    if (json_array_size(with) == 1)
+        fprintf(out, ", together with %s", plain_name(monitor, json_string_value(json_array_get(with, 0))));
+    else if (json_array_size(with))
+        fprintf(out, ", together with %zu inputs that move with it", json_array_size(with));
+}
+
+/* How far it pushes that way now; and the same with what has lasted. */
+static double push_of(const json_t *cause, double direction) {
+    return fmax(copysign(1, direction) * json_get_number(cause, "effect"), 0);
+}
+
+static double rank_of(const json_t *cause, double direction) {
+    const double push = push_of(cause, direction);
+    return push > 0 ? push + LASTING_WEIGHT * fmax(copysign(1, direction) * json_get_number(cause, "lasting"), 0) : 0;
+}
+
+char *causes_text(const Monitor *monitor, const json_t *causes, double direction) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = memory_check(open_memstream(&text, &size));
+    AUTO(json_t) left = json_copy((json_t *)causes);
+    double least = 0;
+    for (size_t named = 0; named < MOST_NAMED; named++) {
+        size_t best = 0;
+        double largest = 0;
+        for (size_t i = 0; i < json_array_size(left); i++) {
+            largest = fmax(largest, push_of(json_array_get(left, i), direction));
+            best =
+                rank_of(json_array_get(left, i), direction) > rank_of(json_array_get(left, best), direction) ? i : best;
+        }
+        const json_t *cause = json_array_get(left, best);
+        if (!(rank_of(cause, direction) > least))
+            break;
+        if (named)
+            fputs("; and by ", out);
+        else
+            fprintf(out, "; %s %s by ", direction > 0 ? "raised" : "lowered",
+                    push_of(cause, direction) < largest ? "longest" : "most");
+        write_cause(out, monitor, cause);
+        least = fmax(least, push_of(cause, direction) / 4);
+        json_array_remove(left, best);
     }
+    fclose(out);
     return text;
 }

@@ -12,13 +12,6 @@ static const char CONFIG[] =
     "         limits: {risk: 0.3, products: {A: {low: 0.35}, B: {low: 0.25}}},\n"
     "         alerts: {action: Call the lab.}}\n";
 
-static void influences(const void *self, json_t *status) {
-    (void)self;
-    json_object_set_new(
-        status, "influences",
-        json_pack("[{ss sf} {ss sf}]", "input", "glue", "effect", -0.08, "input", "moisture", "effect", 0.03));
-}
-
 typedef struct {
     Config *config;
     AlertLog log;
@@ -28,7 +21,7 @@ typedef struct {
     ARRAY(WatchedResult) results;
     LineState line;
     const char *product;
-    double glue;
+    double glue, moisture;
     double unseen; /* the part of the estimate that the glue does not explain */
 } Bench;
 
@@ -36,12 +29,24 @@ static double value_if(const void *self, const Frame *frame) {
     return ((const Bench *)self)->unseen + frame->features[0];
 }
 
-static const MonitorPolicy POLICY = {.status = influences, .value_if = value_if};
+static const MonitorPolicy POLICY = {.value_if = value_if};
 
 static void start(Bench *bench, const json_t *alerts, const json_t *watch) {
     bench->monitor.alerts = alerts_create(bench->config, alerts, bench->monitor.now, alert_log_add, &bench->log);
     bench->watch = lab_watch_create(&bench->monitor, watch);
+    lab_watch_experience(bench->watch, NULL);
     lab_watch_results(bench->watch, bench->results.items, bench->results.count);
+}
+
+/* Both inputs have been from 0 to 1, and the estimate follows the glue alone. */
+static ModelSet *models_of(const MonitorConfig *config) {
+    ModelSet *models = model_set_create();
+    models->ensemble = ensemble_create();
+    models->rows = monitor_rows_create(config, &(Lags){0}, 0);
+    for (int i = 0; i <= 100; i++)
+        training_rows_add(models->rows, (double[]){i * 37 % 101 / 100.0, i * 11 % 101 / 100.0}, 2,
+                          &(Observation){.value = i * 37 % 101 / 100.0});
+    return models;
 }
 
 static void stop(Bench *bench) {
@@ -58,10 +63,11 @@ static void restart(Bench *bench) {
 
 static int set_up(void **state) {
     Bench *bench = *state = NEW(Bench, 1);
-    *bench = (Bench){.config = config_from_text(CONFIG), .product = "A", .glue = 0.5};
+    *bench = (Bench){.config = config_from_text(CONFIG), .product = "A", .glue = 0.5, .moisture = 0.5};
     bench->monitor = (Monitor){.site = bench->config,
                                .config = bench->config->monitors.items,
                                .now = 20000 * DAY,
+                               .models = models_of(bench->config->monitors.items),
                                .policy = &POLICY,
                                .self = bench,
                                .definition = (char *)"glue, moisture"};
@@ -73,6 +79,7 @@ static int tear_down(void **state) {
     Bench *bench = *state;
     stop(bench);
     alert_log_clear(&bench->log);
+    model_set_release(bench->monitor.models);
     config_destroy(bench->config);
     free(bench->results.items);
     free(bench);
@@ -86,7 +93,8 @@ static void estimate(Bench *bench, Duration duration, double value, double noise
         Estimate made = {.value = said, .low = said - 0.06, .high = said + 0.06, .measured = NAN, .model = 3};
         strcpy(made.product, bench->product);
         bench->unseen = value - bench->glue;
-        lab_watch_tick(bench->watch, &(Frame){.line = bench->line, .features = (double[]){bench->glue, 0.5}}, &made);
+        lab_watch_tick(bench->watch,
+                       &(Frame){.line = bench->line, .features = (double[]){bench->glue, bench->moisture}}, &made);
         alerts_advance(bench->monitor.alerts, bench->monitor.now + MINUTE - 1);
         bench->monitor.now += MINUTE;
     }
@@ -108,10 +116,12 @@ TEST(the_limit_goes_by_risk_with_a_deadband) {
     Bench *bench = *state;
     estimate(bench, HOUR, 0.372, 0);
     assert_int_equal(bench->log.events.count, 0);
+    bench->glue = 0.42;
+    bench->moisture = 0.9;
     estimate(bench, HOUR, 0.366, 0);
     assert_contains(last(bench)->message,
                     "press1, bond, product A: estimate 0.366 N/mm2 (90% interval 0.306 to 0.426), a 33% chance of "
-                    "being under the limit of 0.35; lowered most by glue (-0.08). Since ");
+                    "being under the limit of 0.35; lowered most by glue (-0.08) at 0.42, usually 0.5. Since ");
     assert_contains(last(bench)->message, "Action: Call the lab.");
     assert_int_equal(last(bench)->model, 3);
     estimate(bench, HOUR, 0.372, 0);
@@ -225,7 +235,7 @@ TEST(novelty_waits_unless_the_inputs_are_wild) {
         rows[i] = random_uniform(&bench->random);
     lab_watch_experience(bench->watch, experience_create(rows, 100, 2, 2, 100));
     assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 0.5}}), NONE);
-    assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 2}}), 1);
+    assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){2, 0.5}}), 0);
     bench->glue = 1.8;
     estimate(bench, 25 * MINUTE, 0.6, 0);
     assert_int_equal(bench->log.events.count, 0);
@@ -244,10 +254,29 @@ TEST(novelty_waits_unless_the_inputs_are_wild) {
     assert_int_equal(last(bench)->change, CHANGE_RAISED);
 }
 
+TEST(novelty_names_no_input_without_weight) {
+    Bench *bench = *state;
+    const TrainingRows *rows = bench->monitor.models->rows;
+    lab_watch_experience(bench->watch, experience_create(rows->features, rows->count, 2, 2, rows->count));
+    bench->moisture = 3;
+    estimate(bench, 2 * HOUR, 0.6, 0);
+    assert_int_equal(bench->log.events.count, 0);
+    assert_int_equal(lab_watch_unfamiliar(bench->watch, &(Frame){.features = (double[]){0.5, 3}}), NONE);
+    bench->glue = 1.8;
+    estimate(bench, HOUR, 0.6, 0);
+    assert_contains(last(bench)->message, "glue is 1.8");
+    bench->glue = 0.5;
+    estimate(bench, 2 * HOUR, 0.6, 0);
+    assert_int_equal(last(bench)->change, CHANGE_CLEARED);
+    bench->moisture = 50;
+    estimate(bench, HOUR, 0.6, 0);
+    assert_contains(last(bench)->message, "an input of no known effect");
+}
+
 #define BENCH_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 RUN_TESTS(BENCH_CASE(the_limit_goes_by_risk_with_a_deadband),
           BENCH_CASE(a_stop_suspends_the_limit_and_a_product_change_ends_it),
           BENCH_CASE(drift_is_by_product_and_tells_the_time_left),
           BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement), BENCH_CASE(the_lab_alert_names_each_cause),
-          BENCH_CASE(novelty_waits_unless_the_inputs_are_wild))
+          BENCH_CASE(novelty_waits_unless_the_inputs_are_wild), BENCH_CASE(novelty_names_no_input_without_weight))

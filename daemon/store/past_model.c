@@ -1,0 +1,129 @@
+#include "daemon/store/past_model.h"
+
+#include <math.h>
+
+#include "daemon/engine/predictions.h"
+#include "daemon/store/lab.h"
+#include "daemon/store/log.h"
+#include "daemon/store/samples.h"
+
+/* The service too observes no more than this many results between two trainings. */
+enum { MOST_OBSERVED = 400 };
+
+Status store_fill_frames(Store *store, const Config *config, FrameJob *job, Error *error) {
+    AUTO(StoreArchive) stored = store_archive_create(store, config);
+    const Archive archive = store_archive(stored);
+    frame_job_fill(job, config, &archive);
+    return job->status == OK ? OK : fail(error, "%s", job->error.message);
+}
+
+bool past_model_can_use(const PastModel *model, const Frame *frame) {
+    const size_t inputs = model->set->rows->layout.inputs;
+    size_t known = 0;
+    for (size_t i = 0; i < inputs; i++)
+        known += isnan(frame->features[i]) ? 0 : 1;
+    return frame->time != NO_TIME && frame->line == LINE_RUNNING && 2 * known >= inputs &&
+           !exclusions_cover(model->exclusions, model->monitor, frame->time, lags_reach(&model->set->lags));
+}
+
+/* The lab's name for the product counts where the line knows it, or where the frame has none. */
+static ProductId product_of(const PastModel *model, const LabResult *result, const Frame *frame) {
+    const size_t index = model->config->monitors.items[model->monitor].line;
+    const LineConfig *line = index == NONE ? NULL : &model->config->lines.items[index];
+    if (!line || line->product == NONE)
+        return NO_PRODUCT;
+    bool named = !*frame->product;
+    for (size_t i = 0; i < line->products.count; i++)
+        named |= text_equal(line->products.items[i].name, result->product);
+    return product_named(named ? result->product : frame->product);
+}
+
+static Status join_frames(const PastModel *model, const LabResult *results, size_t count, TrainingRows **rows,
+                          Error *error) {
+    const TrainingRows *trained = model->set->rows;
+    AUTO(FrameJob) job = frame_job_create(model->monitor, &model->set->lags, count);
+    job->at_sampling = true;
+    for (size_t i = 0; i < count; i++)
+        job->times[i] = results[i].sampled;
+    if (count)
+        TRY(store_fill_frames(model->store, model->config, job, error));
+    *rows = training_rows_create(&trained->layout, (const char *const *)trained->names, count);
+    for (size_t i = 0; i < count; i++) {
+        const Frame *frame = &job->frames[i];
+        const Observation observation = observation_of(results[i].id, results[i].value, frame->time,
+                                                       results[i].reported, product_of(model, &results[i], frame));
+        if (past_model_can_use(model, frame))
+            training_rows_add(*rows, frame->features, layout_width(&trained->layout), &observation);
+    }
+    return OK;
+}
+
+/* The last `most` of those that the query selects and that were reported after `after`, up to `until`. */
+static Status load_results(const PastModel *model, LabQuery query, Time after, Time until, size_t most,
+                           TrainingRows **rows, Error *error) {
+    query.monitor = model->config->monitors.items[model->monitor].name;
+    query.current = true;
+    LabResults results = {0};
+    Status status = store_lab_list(model->store, model->config, query, &results, error);
+    size_t kept = 0;
+    for (size_t i = 0; i < results.count; i++)
+        if (results.items[i].standing == LAB_ACCEPTED && results.items[i].reported > after &&
+            results.items[i].reported <= until)
+            results.items[kept++] = results.items[i];
+    const size_t count = MIN(kept, most);
+    if (status == OK)
+        status = join_frames(model, count ? results.items + kept - count : NULL, count, rows, error);
+    free(results.items);
+    return status;
+}
+
+Status past_model_results(const PastModel *model, Time from, Time to, TrainingRows **rows, Error *error) {
+    return load_results(model, (LabQuery){.from = from, .to = to}, NO_TIME, NEVER, SIZE_MAX, rows, error);
+}
+
+static Status observe_new_results(const PastModel *model, Time known_at, Error *error) {
+    Time trained_to = NO_TIME;
+    for (size_t row = 0; row < model->set->rows->count; row++)
+        trained_to = MAX(trained_to, model->set->rows->observations[row].reported);
+    AUTO(TrainingRows) rows = NULL;
+    TRY(load_results(model, (LabQuery){0}, trained_to, known_at, MOST_OBSERVED, &rows, error));
+    for (size_t row = 0; row < rows->count; row++)
+        predictor_observe(model->predictor, row_features(rows, row), &rows->observations[row]);
+    return OK;
+}
+
+static void take_state(void *context, const Record *record) {
+    json_t **state = context;
+    if (!*state && text_equal(record->key, "state"))
+        *state = json_loadb(record->bytes, record->size, 0, NULL);
+}
+
+Status past_model_create(Store *store, const Config *config, size_t monitor, const ModelSet *set, Time known_at,
+                         PastModel **model, Error *error) {
+    const MonitorConfig *own = &config->monitors.items[monitor];
+    AUTO(PastModel) made = NEW(PastModel, 1);
+    *made = (PastModel){.store = store, .config = config, .monitor = monitor, .set = model_set_for_monitor(set, own)};
+    if (!made->set) {
+        *model = NULL;
+        return OK;
+    }
+    AUTO(json_t) state = NULL;
+    TRY(store_recall(store, "", take_state, &state, error));
+    made->exclusions = exclusions_create(config, json_object_get(state, "exclusions"));
+    made->predictor = model_set_predictor(made->set);
+    made->attribution = attribution_create(config, own, set, frame_value, made->predictor);
+    if (own->kind == MONITOR_LAB)
+        TRY(observe_new_results(made, known_at, error));
+    *model = TAKE(made);
+    return OK;
+}
+
+void past_model_destroy(PastModel *model) {
+    if (!model)
+        return;
+    exclusions_destroy(model->exclusions);
+    attribution_destroy(model->attribution);
+    predictor_destroy(model->predictor);
+    model_set_release(model->set);
+    free(model);
+}
