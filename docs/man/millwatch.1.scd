@@ -88,11 +88,17 @@ its when is false or it is a rate that needs a larger *--count*.
 
 Loads process history and lab sheets into the store, so that models can be trained
 from the start. Columns are matched by a tag's name or its *history:* name, and hold
-engineering units. Importing a file twice changes nothing. A changed lab row with a
-known id is a correction. It takes the FILE OPTIONS too.
+engineering units. Importing a file twice changes nothing. A changed lab row is a
+correction. It takes the FILE OPTIONS too.
 
 *--lab* [_MONITOR_=]_FILE_
-	A lab sheet, read by the monitor's *lab:*; may repeat.
+	A lab sheet, read by the monitor's *lab:*; may repeat. With a line's name, or with
+	none, it is read for all of the line's properties. Commas separate several names.
+*--resaved*
+	The sheet is the lab's latest, so a row may change back.
+*--watched*
+	Read the sheet as the service does one in a watched folder: it may be without
+	results or reporting times, and a row that is left out is an error.
 *--dry-run*
 	Read the files and report on them, but store nothing.
 *--list*
@@ -115,7 +121,7 @@ record's own. It takes the FILE OPTIONS too.
 *--start* _TIME_
 	Where estimating begins (default: the first row).
 *--lab* [_MONITOR_=]_FILE_
-	Lab results, by default as time,reported,value; may repeat.
+	Lab results, by default as time,reported,value; may repeat. As for *import*.
 *--target* _COLUMN_
 	A measured target to watch; may repeat.
 *--ignore* _COLUMN_
@@ -225,20 +231,23 @@ a long list of tags it shows only those that are not good.
 
 ## lab
 
-*millwatch* *lab* *add* _MONITOR_ _VALUE_... *--at* _TIME_++
-*millwatch* *lab* *list* [_MONITOR_] [*--from* _TIME_] [*--to* _TIME_] [*--all*]++
-*millwatch* *lab* *correct* _ID_ [_VALUE_...] [*--at* _TIME_]++
-*millwatch* *lab* *withdraw* _ID_++
-*millwatch* *lab* *confirm* _ID_
+*millwatch* *lab* *add* _MONITOR_ _VALUE_... [_MONITOR_ _VALUE_...]... *--at* _TIME_++
+*millwatch* *lab* *list* [_MONITOR_] [*--from* _TIME_] [*--to* _TIME_] [*--all*] [*--held*]++
+*millwatch* *lab* *samples* [_LINE_] [*--from* _TIME_] [*--to* _TIME_] [*--all*]++
+*millwatch* *lab* *correct* _ID_ [_VALUE_...] [*--at* _TIME_] [*--alone*]++
+*millwatch* *lab* *withdraw* _ID_ [*--sample*] [*--note* _TEXT_]++
+*millwatch* *lab* *confirm* _ID_ [*--sample*] [*--note* _TEXT_]
 
 Enter, list, correct, withdraw and confirm lab results.
 
-'add' stores a result, and answers with its id and with what had been estimated for
-that board. Give one VALUE for each specimen, as 0.45 or 0,45; their mean is the
-result. A result that looks like a slip is held out of learning until you 'confirm'
-or 'correct' it. 'correct' and 'withdraw' undo a result's effect, and the old entry
-stays on record; 'confirm' also brings back a withdrawn one. 'list' needs no running
-service.
+'add' stores a board's results, and answers with their ids and with what had been
+estimated. A line's property may go by its short name. Give one VALUE for each
+specimen, as 0.45 or 0,45; their mean is the result. A later test of a board needs
+only its --sample-id. A result that looks like a slip is held out of learning until
+you 'confirm' or 'correct' it. A new time, product or id applies to the whole
+sample. 'correct' and 'withdraw' undo a result's effect, and the old entry stays on
+record; 'confirm' also brings back a withdrawn one. 'list' has a row for each
+result, and 'samples' one for each board; they need no running service.
 
 *--at* _TIME_
 	When the sample was cut: ISO 8601, 06:10 (the latest past), -3h or now.
@@ -250,12 +259,41 @@ service.
 	A remark to keep with it.
 *--again*
 	Add it even if the same result is on record.
+*--alone*
+	Correct this result, and leave the rest of its sample.
+*--sample*
+	Withdraw or confirm all the results of its sample.
+*--held*
+	List only those that wait for review.
 *--from* _TIME_
 	List samples cut from this time.
 *--to* _TIME_
 	List samples cut up to this time.
 *--all*
 	Also list corrected and withdrawn entries.
+
+## quality
+
+*millwatch* *quality* [_MONITOR_|_LINE_] [*--product* _NAME_] [*--from* _TIME_] [*--to* _TIME_] [*--boards* _N_] [*--report* _FILE_]
+
+Give each product's means, deviations and 5% values, with control charts.
+
+For each product and property, over its last 30 boards: the mean, the deviations
+between and within boards, and the 5% values, which are the mean less and plus
+Student's one-sided 95% t times the deviation between boards. This is in the manner
+of EN 326, and claims no conformity with it. Held and withdrawn results are not
+counted. It needs no running service.
+
+*--product* _NAME_
+	Only this product.
+*--from* _TIME_
+	All boards cut from this time.
+*--to* _TIME_
+	Boards cut up to this time.
+*--boards* _N_
+	The last N boards of each product.
+*--report* _FILE_
+	Write a page to print, with control charts and every board.
 
 ## alerts
 
@@ -267,7 +305,7 @@ with --from or --json. SUBJECT is a monitor, a tag, a link or a line. This reads
 store, and needs no service.
 
 *--kind* _KIND_
-	Limit, drift, model, novelty, sensor, link, lab, system or unguarded.
+	Limit, drift, model, novelty, sensor, link, lab, system, unguarded or quality.
 *--from* _TIME_
 	From this time, such as -8h or 2027-01-04.
 *--to* _TIME_

@@ -16,7 +16,7 @@ typedef struct {
 } WatchedResult;
 
 /* The watch looks no further back than this many results. */
-enum { WATCHED_RESULTS = 200 };
+enum { WATCHED_RESULTS = 1000 };
 
 typedef struct LabWatch LabWatch;
 
