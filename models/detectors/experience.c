@@ -163,7 +163,7 @@ static size_t nearest_row(const Experience *experience, const float *point) {
     return best;
 }
 
-Stranger experience_stranger(const Experience *experience, const double *row) {
+NovelColumn experience_novel_column(const Experience *experience, const double *row) {
     AUTO_FREE float *point = floats_zeroed(experience->width);
     place(experience, row, point);
     const float *nearest = experience->points + nearest_row(experience, point) * experience->stride;
@@ -180,7 +180,7 @@ Stranger experience_stranger(const Experience *experience, const double *row) {
             furthest = ranges_outside(&experience->columns[c], row[c]);
             worst = c;
         }
-    return (Stranger){worst, experience->columns[worst].low, experience->columns[worst].high};
+    return (NovelColumn){worst, experience->columns[worst].low, experience->columns[worst].high};
 }
 
 double experience_mean(const Experience *experience, size_t column) {

@@ -24,9 +24,9 @@ Familiarity experience_judge(Experience *experience, const double *row);
 typedef struct {
     size_t column;    /* most to blame */
     double low, high; /* its range; if the value is inside, the combination is what is new */
-} Stranger;
+} NovelColumn;
 
-Stranger experience_stranger(const Experience *experience, const double *row);
+NovelColumn experience_novel_column(const Experience *experience, const double *row);
 
 double experience_mean(const Experience *experience, size_t column);
 

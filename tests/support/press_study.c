@@ -5,7 +5,7 @@
 typedef struct {
     double position, value; /* how far the line had run; what was said then */
     MonitorState state;
-} Said;
+} KeptEstimate;
 
 /* Over all products and slow spells, as one would measure it on the line. */
 static double usual_speed(const PressStudy *study) {
@@ -50,7 +50,7 @@ double press_study_error(PressStudy study) {
     Error error;
     if (playback_create(config, &(PlaybackOptions){.start = start}, &playback, &error) != OK)
         abort();
-    ARRAY(Said) said = {0};
+    ARRAY(KeptEstimate) said = {0};
     double position = 0, squares = 0, count = 0;
     size_t board = 0;
     for (Time now = SIMULATED_START; now < start + study.length; now += study.period) {
@@ -60,7 +60,7 @@ double press_study_error(PressStudy study) {
         playback_advance(playback, now);
         const Estimate *estimate = engine_estimate(playback_engine(playback), 0);
         position += reading->values[PRESS_SPEED] / 1000 * duration_seconds(study.period);
-        PUSH(said, (Said){position, estimate->value, estimate->state});
+        PUSH(said, (KeptEstimate){position, estimate->value, estimate->state});
         const double wanted = position - metres_to_the_saw;
         while (board + 1 < said.count &&
                fabs(said.items[board + 1].position - wanted) <= fabs(said.items[board].position - wanted))

@@ -28,7 +28,7 @@ typedef struct {
     Playback *playback;
     Archive archive;
     OutputFile *estimates, *alerts;
-    VerifiedResults *verified; /* for each monitor */
+    ScoredResults *verified; /* for each monitor */
     Outcome *outcome;
     Agreement agreement;
 } Replay;
@@ -224,7 +224,7 @@ static Status save_models(const Replay *replay, const char *folder, Error *error
 }
 
 static Status score(Replay *replay, json_t *summary, Error *error) {
-    replay->verified = NEW(VerifiedResults, replay->config->monitors.count);
+    replay->verified = NEW(ScoredResults, replay->config->monitors.count);
     for (size_t i = 0; i < replay->config->monitors.count; i++) {
         TRY(verify_results(replay->outcome, i, &replay->archive, &replay->verified[i], error));
         json_object_set_new(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name,

@@ -23,7 +23,7 @@ static Curves curves_from(const MonitorConfig *config, const MonitorOutcome *mon
                      numbers + 4 * room,
                      numbers + 5 * room,
                      numbers + 6 * room};
-    for (const Said *said = monitor->said.items; said < monitor->said.items + room; said++) {
+    for (const KeptEstimate *said = monitor->said.items; said < monitor->said.items + room; said++) {
         if (said->time < from)
             continue;
         const Range limits = config_limits(config, monitor->products.items[said->product]);
@@ -45,7 +45,7 @@ static Series limit_series(const char *name, const Curves *curves, const double 
 }
 
 static void chart_trend(Report *report, const char *title, const MonitorConfig *config, const MonitorOutcome *monitor,
-                        const VerifiedResults *verified, Time from) {
+                        const ScoredResults *verified, Time from) {
     AUTO_FREE double *numbers = NEW(double, 7 * monitor->said.count);
     AUTO_FREE double *times = NEW(double, verified->count), *values = NEW(double, verified->count);
     const Curves curves = curves_from(config, monitor, from, numbers);
@@ -83,12 +83,12 @@ static void run_errors(double *errors, size_t count) {
     }
 }
 
-static void chart_errors(Report *report, const MonitorConfig *config, const VerifiedResults *verified) {
+static void chart_errors(Report *report, const MonitorConfig *config, const ScoredResults *verified) {
     const size_t count = verified->count;
     AUTO_FREE double *numbers = NEW(double, 6 * count);
     double *times = numbers, *values = times + count, *estimates = values + count, *errors = estimates + count;
     for (size_t i = 0; i < count; i++) {
-        const Verified *result = &verified->items[i];
+        const ScoredResult *result = &verified->items[i];
         times[i] = (double)result->time;
         values[i] = result->value;
         estimates[i] = result->said ? result->said->value : NAN;
@@ -114,7 +114,7 @@ static void chart_errors(Report *report, const MonitorConfig *config, const Veri
                                   .series_count = 1});
 }
 
-void chart_monitor(Report *report, const Outcome *outcome, size_t index, const VerifiedResults *verified) {
+void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified) {
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const Time close_up = verified->count > CLOSE_UP_RESULTS
                               ? verified->items[verified->count - CLOSE_UP_RESULTS].time

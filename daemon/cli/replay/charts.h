@@ -4,4 +4,4 @@
 #include "daemon/cli/replay/score.h"
 #include "daemon/cli/report.h"
 
-void chart_monitor(Report *report, const Outcome *outcome, size_t index, const VerifiedResults *verified);
+void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified);

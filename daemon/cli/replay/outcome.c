@@ -56,8 +56,9 @@ static void take_estimate(void *context, size_t index, const Estimate *estimate)
     outcome->end = estimate->time;
     strcpy(monitor->last_reason, isnan(estimate->value) ? estimate->reason : "");
     const uint16_t product = product_index(monitor, estimate->product);
-    PUSH(monitor->said, (Said){estimate->time, (float)estimate->value, (float)estimate->low, (float)estimate->high,
-                               (float)estimate->measured, product, (uint8_t)estimate->state});
+    PUSH(monitor->said,
+         (KeptEstimate){estimate->time, (float)estimate->value, (float)estimate->low, (float)estimate->high,
+                        (float)estimate->measured, product, (uint8_t)estimate->state});
     if (!outcome->estimates)
         return;
     CsvWriter writer = {.stream = outcome->estimates};

@@ -9,10 +9,10 @@ typedef struct {
     float value, low, high, measured;
     uint16_t product; /* an index into the outcome's products */
     uint8_t state;
-} Said;
+} KeptEstimate;
 
 typedef struct {
-    ARRAY(Said) said;
+    ARRAY(KeptEstimate) said;
     TextList products;
     ModelSet *first_set, *last_set;
     size_t installed, refused;

@@ -278,7 +278,7 @@ static void compare_estimate(void *context, const Estimate *stored) {
     const MonitorOutcome *monitor = comparison->monitor;
     while (comparison->next < monitor->said.count && monitor->said.items[comparison->next].time < stored->time)
         comparison->next++;
-    const Said *said = comparison->next < monitor->said.count ? &monitor->said.items[comparison->next] : NULL;
+    const KeptEstimate *said = comparison->next < monitor->said.count ? &monitor->said.items[comparison->next] : NULL;
     comparison->agreement->compared++;
     comparison->agreement->different += !(said && said->time == stored->time && said->state == stored->state &&
                                           same_number(said->value, stored->value) &&

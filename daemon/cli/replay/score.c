@@ -6,7 +6,7 @@
 #include "daemon/engine/predictions.h"
 #include "models/detectors/risk.h"
 
-static const Said *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
+static const KeptEstimate *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
     size_t low = 0, high = monitor->said.count;
     while (low < high) {
         const size_t middle = (low + high) / 2;
@@ -30,11 +30,11 @@ static double last_lab_value(const LabResults *results, size_t place, Time time)
 }
 
 static int compare_verified(const void *left, const void *right) {
-    const Time a = ((const Verified *)left)->time, b = ((const Verified *)right)->time;
+    const Time a = ((const ScoredResult *)left)->time, b = ((const ScoredResult *)right)->time;
     return (a > b) - (a < b);
 }
 
-Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, VerifiedResults *verified,
+Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, ScoredResults *verified,
                       Error *error) {
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const MonitorOutcome *monitor = &outcome->monitors[index];
@@ -61,13 +61,13 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
         const size_t place = (size_t)job->keys[i];
         const Time time = frame->time == NO_TIME ? job->times[i] : frame->time;
         /* A result reported at once must not be scored against a tick that already knew it. */
-        const Said *said =
+        const KeptEstimate *said =
             said_at(monitor, config->period, MIN(frame->time, outcome->results.items[place].reported - 1));
-        PUSH(*verified, (Verified){time, outcome->results.items[place].value, said,
-                                   last_lab_value(&outcome->results, place, time), frozen ? frozen[i] : NAN});
+        PUSH(*verified, (ScoredResult){time, outcome->results.items[place].value, said,
+                                       last_lab_value(&outcome->results, place, time), frozen ? frozen[i] : NAN});
     }
     if (verified->count)
-        qsort(verified->items, verified->count, sizeof(Verified), compare_verified);
+        qsort(verified->items, verified->count, sizeof(ScoredResult), compare_verified);
     return OK;
 }
 
@@ -91,8 +91,8 @@ typedef struct {
     ErrorSum estimate, last_lab, never_retrained;
 } Tally;
 
-static void tally_add(Tally *tally, const Verified *verified) {
-    const Said *said = verified->said;
+static void tally_add(Tally *tally, const ScoredResult *verified) {
+    const KeptEstimate *said = verified->said;
     tally->results++;
     if (!said || isnan(said->value))
         return;
@@ -110,7 +110,7 @@ static json_t *tally_to_json(const Tally *tally) {
                      json_from_number((double)tally->inside / (double)tally->with_interval));
 }
 
-static json_t *errors_by_product(const MonitorOutcome *monitor, const VerifiedResults *verified) {
+static json_t *errors_by_product(const MonitorOutcome *monitor, const ScoredResults *verified) {
     AUTO_FREE Tally *by_product = NEW(Tally, monitor->products.count);
     Tally all = {0};
     for (size_t i = 0; i < verified->count; i++) {
@@ -119,8 +119,8 @@ static json_t *errors_by_product(const MonitorOutcome *monitor, const VerifiedRe
             tally_add(&by_product[verified->items[i].said->product], &verified->items[i]);
     }
     for (size_t i = 0; i < monitor->said.count; i++) {
-        const Said *said = &monitor->said.items[i];
-        const Verified measurement = {said->time, said->measured, said, NAN, NAN};
+        const KeptEstimate *said = &monitor->said.items[i];
+        const ScoredResult measurement = {said->time, said->measured, said, NAN, NAN};
         if (!isnan(said->measured) && said->state <= STATE_DEGRADED) {
             tally_add(&all, &measurement);
             tally_add(&by_product[said->product], &measurement);
@@ -151,7 +151,7 @@ static void count_raised(void *count, const AlertEvent *event) {
     *(size_t *)count += event->change == CHANGE_RAISED;
 }
 
-static Condition limit_condition(const Said *said, Range limits, double risk) {
+static Condition limit_condition(const KeptEstimate *said, Range limits, double risk) {
     if (said->state == STATE_STOPPED)
         return CONDITION_SUSPENDED;
     const double chance = limit_risk(said->value, said->low, said->high, limits.low, limits.high);
@@ -161,14 +161,14 @@ static Condition limit_condition(const Said *said, Range limits, double risk) {
 }
 
 /* Runs the estimates past an alert of its own, with the monitor's delays but another risk. */
-static json_t *score_risk(const Outcome *outcome, size_t index, const VerifiedResults *verified, const Range *limits,
+static json_t *score_risk(const Outcome *outcome, size_t index, const ScoredResults *verified, const Range *limits,
                           double risk) {
     const MonitorOutcome *monitor = &outcome->monitors[index];
     const Duration period = outcome->config->monitors.items[index].period;
     size_t raised = 0, failures = 0, caught = 0, next = 0;
     AlertBoard *board = alerts_create(outcome->config, NULL, outcome->start, count_raised, &raised);
     Alert *alert = alert_for(board, ALERT_LIMIT, SUBJECT_MONITOR, outcome->config->monitors.items[index].name);
-    for (const Said *said = monitor->said.items; said < monitor->said.items + monitor->said.count; said++) {
+    for (const KeptEstimate *said = monitor->said.items; said < monitor->said.items + monitor->said.count; said++) {
         const Range range = limits[said->product];
         const Condition condition = limit_condition(said, range, risk);
         if (said > monitor->said.items && said->product != said[-1].product)
@@ -181,7 +181,7 @@ static json_t *score_risk(const Outcome *outcome, size_t index, const VerifiedRe
         const Time stands_until = MIN(said->time + period, last ? NEVER : said[1].time) - 1;
         alerts_advance(board, MAX(said->time, stands_until));
         for (; next < verified->count && (!verified->items[next].said || verified->items[next].said <= said); next++) {
-            const Verified *result = &verified->items[next];
+            const ScoredResult *result = &verified->items[next];
             const bool failed = result->said && (result->value < range.low || result->value > range.high);
             failures += failed;
             caught += failed && alert_is_open(alert);
@@ -193,7 +193,7 @@ static json_t *score_risk(const Outcome *outcome, size_t index, const VerifiedRe
                      (json_int_t)caught);
 }
 
-static json_t *score_risks(const Outcome *outcome, size_t index, const VerifiedResults *verified) {
+static json_t *score_risks(const Outcome *outcome, size_t index, const ScoredResults *verified) {
     static const double risks[] = {0.05, 0.1, 0.2, 0.3, 0.5, 0.7};
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const TextList *products = &outcome->monitors[index].products;
@@ -209,7 +209,7 @@ static json_t *score_risks(const Outcome *outcome, size_t index, const VerifiedR
     return scores;
 }
 
-json_t *score_monitor(const Outcome *outcome, size_t index, const VerifiedResults *verified) {
+json_t *score_monitor(const Outcome *outcome, size_t index, const ScoredResults *verified) {
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const MonitorOutcome *monitor = &outcome->monitors[index];
     json_int_t answered = 0, held = 0;

@@ -7,18 +7,18 @@
 typedef struct {
     Time time; /* of the material's frame */
     double value;
-    const Said *said; /* NULL if nothing was said then */
+    const KeptEstimate *said; /* NULL if nothing was said then */
     double last_lab, never_retrained;
-} Verified;
+} ScoredResult;
 
-typedef ARRAY(Verified) VerifiedResults;
+typedef ARRAY(ScoredResult) ScoredResults;
 
 /* Appends a lab monitor's accepted results from the replay's start on, in order of time. */
-Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, VerifiedResults *verified,
+Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, ScoredResults *verified,
                       Error *error);
 
 /* The object that `replay --json` prints for one monitor. */
-json_t *score_monitor(const Outcome *outcome, size_t index, const VerifiedResults *verified);
+json_t *score_monitor(const Outcome *outcome, size_t index, const ScoredResults *verified);
 
 /* {kind: alerts a week} */
 json_t *alerts_a_week(const Outcome *outcome, const size_t raised[ALERT_KIND_COUNT]);

@@ -48,9 +48,9 @@ json_t *lab_watch_save(const LabWatch *watch) {
 }
 
 static bool is_a_range_out(const Experience *experience, const double *inputs) {
-    const Stranger stranger = experience_stranger(experience, inputs);
-    const double value = inputs[stranger.column], range = stranger.high - stranger.low;
-    return value < stranger.low - range || value > stranger.high + range;
+    const NovelColumn novel = experience_novel_column(experience, inputs);
+    const double value = inputs[novel.column], range = novel.high - novel.low;
+    return value < novel.low - range || value > novel.high + range;
 }
 
 /* An input that the models have found to have no weight makes no condition new. But they know that only of the range
@@ -108,6 +108,7 @@ json_t *lab_watch_causes(const LabWatch *watch, const Frame *frame) {
 
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame) {
     const NoveltySight sight = watch->experience ? look_at(watch, frame) : (NoveltySight){0};
-    return sight.familiarity < NOVEL || sight.nameless ? NONE
-                                                       : experience_stranger(watch->experience, sight.suspects).column;
+    return sight.familiarity < NOVEL || sight.nameless
+               ? NONE
+               : experience_novel_column(watch->experience, sight.suspects).column;
 }

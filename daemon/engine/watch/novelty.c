@@ -28,29 +28,30 @@ void novelty_watch_relent(NoveltyWatch *watch) {
     watch->lasting = false;
 }
 
-static char *stranger_text(const Monitor *monitor, const NoveltySight *sight, double *value) {
+static char *novelty_text(const Monitor *monitor, const NoveltySight *sight, double *value) {
     if (sight->nameless)
         return text_copy("an input of no known effect reads far outside its range (`millwatch status` has it)");
-    const Stranger stranger = experience_stranger(sight->experience, sight->suspects ? sight->suspects : sight->row);
-    if (stranger.column >= monitor->config->inputs.count)
+    const NovelColumn novel =
+        experience_novel_column(sight->experience, sight->suspects ? sight->suspects : sight->row);
+    if (novel.column >= monitor->config->inputs.count)
         return text_copy("this product is new to the models");
-    const char *name = plain_name(monitor, monitor->config->inputs.items[stranger.column].name);
-    *value = sight->row[stranger.column];
-    if (*value >= stranger.low && *value <= stranger.high)
+    const char *name = plain_name(monitor, monitor->config->inputs.items[novel.column].name);
+    *value = sight->row[novel.column];
+    if (*value >= novel.low && *value <= novel.high)
         return text_format("%s at %s is new in this combination of inputs", name, number_rounded(*value, 3).text);
     return text_format("%s is %s, and the models know only %s to %s", name, number_rounded(*value, 3).text,
-                       number_rounded(stranger.low, 3).text, number_rounded(stranger.high, 3).text);
+                       number_rounded(novel.low, 3).text, number_rounded(novel.high, 3).text);
 }
 
 static void describe(const NoveltyWatch *watch, const Monitor *monitor, const Estimate *estimate,
                      const NoveltySight *sight) {
     double value = NAN;
-    AUTO_FREE char *stranger = stranger_text(monitor, sight, &value);
+    AUTO_FREE char *novel = novelty_text(monitor, sight, &value);
     const char *meaning = monitor->config->kind == MONITOR_LAB ? "trust the estimate less until lab results cover this"
                           : sight->unexplained_since
                               ? "the measurement is off too, but that cannot be called drift here"
                               : "drift cannot be judged until the baseline covers this";
-    AUTO_FREE char *text = text_format("outside experience: %s; %s", stranger, meaning);
+    AUTO_FREE char *text = text_format("outside experience: %s; %s", novel, meaning);
     const Time since = sight->unexplained_since ? sight->unexplained_since : watch->since;
     alert_describe(watch->alert, monitor->now,
                    &(AlertDetails){text, estimate->product, value, NAN, estimate->model, since});

@@ -108,7 +108,7 @@ TEST(experience_knows_ranges_and_combinations) {
     assert_int_equal(experience_judge(experience, (double[]){1.06, 106, 230}), FRINGE);
     assert_int_equal(experience_judge(experience, (double[]){0.1, 90, 230}), NOVEL);
     assert_int_equal(experience_judge(experience, (double[]){0.3, 30, 400}), WILDLY_NOVEL);
-    assert_int_equal(experience_stranger(experience, (double[]){0.3, 30, 400}).column, 2);
+    assert_int_equal(experience_novel_column(experience, (double[]){0.3, 30, 400}).column, 2);
     assert_null(experience_create(rows[0], 5, WIDTH, WIDTH, 5));
 }
 
