@@ -5,6 +5,7 @@
 #include "daemon/store/explanation.h"
 #include "daemon/store/log.h"
 #include "daemon/store/notes.h"
+#include "daemon/store/why.h"
 
 enum { LISTED_ALERTS = 200 };
 
@@ -55,6 +56,14 @@ static Status view_explain(const ViewQuery *query, json_t *answer, Error *error)
     return store_explain(query->store, query->config, query->monitor, last_of_millisecond, &said, answer, error);
 }
 
+static Status view_why(const ViewQuery *query, json_t *answer, Error *error) {
+    json_t *why = NULL;
+    TRY(store_why(query->store, query->config, query->monitor, (WhyQuery){.from = query->from, .to = query->to}, &why,
+                  error));
+    json_object_update_new(answer, why);
+    return OK;
+}
+
 enum { OF_MONITOR = 1, OF_PERIOD = 2, OF_PERIOD_IF_GIVEN = 4, OF_MOMENT = 8 };
 
 struct View {
@@ -69,6 +78,7 @@ static const View views[] = {
     {"notes", OF_PERIOD, view_notes},
     {"trend", OF_MONITOR | OF_PERIOD, view_trend},
     {"explain", OF_MONITOR | OF_MOMENT, view_explain},
+    {"why", OF_MONITOR | OF_PERIOD, view_why},
     {"results", OF_MONITOR | OF_PERIOD, view_results},
     {"samples", OF_MONITOR | OF_PERIOD, view_samples},
     {"quality", OF_PERIOD_IF_GIVEN, view_quality},

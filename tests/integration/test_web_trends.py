@@ -81,7 +81,7 @@ def test_a_finger_zooms_reads_and_scrolls(site):
     before = labels(screen, "x")
     screen.drag(screen.place(TREND, 0.45), screen.place(TREND, 0.65))
     screen.until(lambda: labels(screen, "x") != before)
-    screen.until(lambda: not screen.texts("[aria-busy]") and re.search(r"glue\s+3.50 %\s+−0.2", screen.text()))
+    screen.until(lambda: not screen.texts("[aria-busy]") and re.search(r"glue\s+3.50 %.*\s−0.2", screen.text()))
     assert any(local(mill.dip + k * 5 * MINUTE) in screen.text(".influences") for k in range(4))
 
     screen.touch(screen.place(TREND, 0.95))
@@ -97,6 +97,14 @@ def test_a_finger_zooms_reads_and_scrolls(site):
     screen.resize(768, 1024)
     screen.tap("Back to now")
     screen.shows("What moves the estimate now")
+
+
+def test_why_names_the_cause_of_a_dragged_period(site):
+    mill, screen, _ = site
+    show_trend(screen, "press1.bond", mill.dip, mill.dip + 14 * MINUTE)
+    screen.shows("Each product is compared with itself")
+    why = screen.text().partition("Why this period differs")[2]
+    assert re.search(r"Effect, N/mm2\s+glue\s+3\.50 % \([78]\.\d\d\)\s+−0\.2", why) and screen.fits(), why
 
 
 def test_no_page_is_wider_than_a_tablet(site):

@@ -1,10 +1,5 @@
 #include "daemon/cli/demo/past.h"
 
-#include "base/file.h"
-#include "daemon/cli/replay/feeder.h"
-#include "daemon/store/lab.h"
-#include "daemon/store/samples.h"
-
 /* The writer's queue is bounded, and the engine outruns it. */
 enum { ESTIMATES_A_FLUSH = 20000 };
 
@@ -37,36 +32,4 @@ Status recorder_open(const Config *config, const char *config_text, Time start, 
 PlaybackOptions recorder_options(Recorder *recorder, Time start) {
     return (PlaybackOptions){
         .context = recorder, .estimated = keep_estimate, .alerted = keep_alert, .reviewed = keep_round, .start = start};
-}
-
-static Status play(Store *store, const Config *config, Time start, Recorder *recorder, LabResults *results,
-                   Error *error) {
-    AUTO(StoreArchive) stored = store_archive_create(store, config);
-    AUTO(Playback) playback = NULL;
-    const Archive archive = store_archive(stored);
-    PlaybackOptions options = recorder_options(recorder, start);
-    options.one_config = true;
-    TRY(store_lab_list(store, config, (LabQuery){.current = true}, results, error));
-    TRY(playback_create(config, &options, &playback, error));
-    Feeder feeder = {.playback = playback, .results = results};
-    const Status status = archive.read(archive.context, NULL, 0, NEVER, feeder_take, &feeder, error);
-    feeder_finish(&feeder);
-    return status;
-}
-
-Status estimate_the_past(const char *config_path, Time start, Error *error) {
-    AUTO_FREE char *text = NULL, *mistakes = NULL;
-    AUTO(Config) config = NULL;
-    AUTO(StoreWriter) writer = NULL;
-    AUTO(Store) store = NULL;
-    size_t size;
-    TRY(file_read(config_path, 1 << 24, &text, &size, error));
-    if (config_parse(config_path, text, size, &config, &mistakes) != OK)
-        return refuse(error, "%s", mistakes);
-    TRY(recorder_open(config, text, start, &writer, error));
-    TRY(store_open(config->state_dir, STORE_READ, &store, error));
-    LabResults results = {0};
-    const Status status = play(store, config, start, &(Recorder){writer, 0}, &results, error);
-    free(results.items);
-    return status == OK ? store_writer_flush(writer, error) : status;
 }

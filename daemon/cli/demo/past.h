@@ -14,7 +14,3 @@ Status recorder_open(const Config *config, const char *config_text, Time start, 
 
 /* For a playback whose estimates, alerts and models go to the recorder's writer. */
 PlaybackOptions recorder_options(Recorder *recorder, Time start);
-
-/* Plays the store's samples and lab results through an engine, and stores the estimates, alerts and models from `start`
- * on. No service may be running. Never for a real plant, whose record holds only what was said at the time. */
-Status estimate_the_past(const char *config_path, Time start, Error *error);

@@ -5,7 +5,7 @@ import {actionButton} from './forms.js';
 
 /** @type {(session: Session) => Child} */
 export const demoFaults = ({demo_faults: faults}) => faults && el(
-    'aside.bar', {style: 'margin: .8rem 1rem 0'}, el('b', 'Simulated faults'),
+    'aside.bar.faults', el('b', 'Simulated faults'),
     Object.entries(faults).map(([name, {effect, on}]) => el(
         on ? 'span.chip.warn' : 'span', {key: name, title: effect},
         actionButton(`fault ${name}`, `${on ? 'Mend' : 'Start'} ${name.replace('-', ' ')}`, () => change({command: 'demo_fault', name, on: !on})))));

@@ -2,14 +2,15 @@
 import {alertTable} from './alerts.js';
 import {chart, FAINT, INK, SOFT} from './chart.js';
 import {el, redraw} from './dom.js';
-import {DAY, number, signed, timeText, withUnits} from './format.js';
+import {DAY, number, timeText, withUnits} from './format.js';
 import {noteMarks, readNotes} from './notes.js';
-import {readPlant, readStatus, shortName} from './plant.js';
+import {readPlant, readStatus} from './plant.js';
 import {choose} from './route.js';
 import {read} from './server.js';
 import {standingOf, tile} from './tiles.js';
 import {nearestMoment, trendDrawing, worstMoment} from './trend.js';
-import {button, period, section, shown, table} from './widgets.js';
+import {button, period, section, shown} from './widgets.js';
+import {causeTable, whySection} from './why.js';
 
 const ACCURACY_SPAN = 92 * DAY, RECENT_RESULTS = 20, LISTED_INFLUENCES = 5, REST_MS = 150;
 
@@ -29,14 +30,9 @@ function point(time) {
 addEventListener('hashchange', () => point(null));
 
 /** @type {(said: Explanation, monitor: MonitorFacts) => Child} */
-function influenceTable({estimate, influences, inputs, note}, {units, line}) {
-    const listed = (influences ?? []).slice(0, LISTED_INFLUENCES), largest = Math.max(...listed.map(({effect}) => Math.abs(effect)));
-    return table(listed, [
-        ['Input', ({input}) => shortName(input, line)],
-        inputs && ['>Level', ({input}) => input in inputs && withUnits(number(inputs[input].value), inputs[input].units)],
-        [units ? `>Effect, ${units}` : '>Effect', ({effect}) => signed(effect, estimate)],
-        ['', ({effect}) => el('div.meter', {style: `width: ${100 * Math.abs(effect) / largest || 0}%`})],
-    ], note ? `This cannot be told: ${note}.` : 'There is no estimate.');
+function influenceTable({estimate = null, influences = [], inputs, note}, monitor) {
+    const causes = influences.slice(0, LISTED_INFLUENCES).map(cause => ({level: inputs?.[cause.input]?.value, units: inputs?.[cause.input]?.units, ...cause}));
+    return causeTable(causes, monitor, estimate, note ? `This cannot be told: ${note}.` : estimate === null ? 'There is no estimate.' : 'No input is far from its usual level.');
 }
 
 /** @type {(monitor: MonitorFacts, at: number | null) => Part} */
@@ -92,7 +88,7 @@ function againstExpected(trend, {units}) {
 /** @type {(monitor: MonitorFacts, query: Record<string, string>) => Child} */
 function monitorSections(monitor, {at}) {
     const {name, target} = monitor, {data: status, error} = readStatus();
-    const {query, dragged, every, buttons} = period(['10 min', '1 h', '8 h', '1 day', '1 week', '1 month', '1 year'], '1 day');
+    const {query, dragged, every, buttons} = period(['10 min', '1 h', '8 h', '1 day', '1 week', '1 month', '1 year'], '8 h');
     /** @type {Reading<Trend>} */
     const trend = read('trend', {monitor: name, ...query}, every);
     const {notes, list} = readNotes(query), standing = status && name in status.monitors && standingOf(name, status, error !== null);
@@ -105,7 +101,8 @@ function monitorSections(monitor, {at}) {
         el('div.pair', standing && tile(standing, status.time, [name, standing.monitor.product].filter(Boolean).join(' · ')),
            influences(monitor, pointed ?? marked)),
         section('Trend', [Boolean(at || dragged) && button('Back to now', () => choose({from: undefined, to: undefined, at: undefined})), buttons],
-                shown(trend, trendChart), list, el('p.soft', 'The band is the 90% interval. Tap to read a moment, and drag sideways to zoom.')),
+                shown(trend, trendChart), list, el('p.soft', `The band is the 90% interval. Tap to read a moment. Drag sideways to zoom${target === 'lab' ? ', and to see why that period differs' : ''}.`)),
+        dragged && target === 'lab' && whySection(monitor, query),
         standing && standing.alerts.length > 0 && section('Alerts', null, alertTable(standing.alerts, status.time)),
         target === 'lab' ?
             section('Accuracy over time', null, shown(read('results', {monitor: name, last: ACCURACY_SPAN}, 30000), ({results}) => accuracy(results, monitor))) :

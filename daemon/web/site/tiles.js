@@ -28,19 +28,29 @@ export const marksOf = (alert, now) => [
 /** The findings of these kinds quote a value of some minutes ago, which would contradict the live one beside it. */
 const QUOTING_KINDS = ['limit', 'drift'];
 
-/** @type {(alert: Alert, now: Instant, about: string, withAction: boolean) => Part} */
-const notice = (alert, now, about, withAction) => el(
-    `div.notice.${alert.acknowledged || alert.recovering ? 'marked' : toneOf(alert)}`, {key: `${alert.kind} ${alert.subject}`},
-    withAction && alert.action && el('b', alert.action),
-    el('span', about && `${about}: `, [`${alert.kind} alert since ${recentText(alert.since, now)}`, ...marksOf(alert, now)].join(', ')),
-    !QUOTING_KINDS.includes(alert.kind) && el('span.finding', sentence(alert.finding)));
+/** @type {(alert: Alert) => boolean} */
+const calls = ({acknowledged, shelved, suspended, recovering}) => !(acknowledged || shelved || suspended || recovering);
+
+/**
+ * One that somebody has dealt with takes a line.
+ * @type {(alert: Alert, now: Instant, about: string, withAction: boolean) => Part}
+ */
+function notice(alert, now, about, withAction) {
+    const key = `${alert.kind} ${alert.subject}`;
+    const heading = `${about && `${about}: `}${alert.kind} alert`;
+    if (!calls(alert))
+        return el('div.notice', {key}, el('span', [heading, ...marksOf(alert, now)].join(', ')));
+    return el(`div.notice.${toneOf(alert)}`, {key}, withAction && alert.action && el('b', alert.action),
+              el('span', `${heading} since ${recentText(alert.since, now)}`),
+              !QUOTING_KINDS.includes(alert.kind) && el('span.finding', sentence(alert.finding)));
+}
 
 /**
  * An action is given once. `about` names an alert's subject where that is not plain.
  * @type {(alerts: Alert[], now: Instant, about?: (alert: Alert) => string) => Part[]}
  */
 export const notices = (alerts, now, about) =>
-    alerts.map(alert => notice(alert, now, about?.(alert) ?? '', alerts.find(({action}) => action === alert.action) === alert));
+    alerts.map(alert => notice(alert, now, about?.(alert) ?? '', alerts.find(each => calls(each) && each.action === alert.action) === alert));
 
 /** @type {(monitor: MonitorStatus, alerts: Alert[]) => string} */
 function verdictOf({target, spec, state}, alerts) {
@@ -116,8 +126,7 @@ export function machineTile(machine, standings, now) {
               el('div.bar', el('h2', machine), verdict(first)),
               notices(standings.flatMap(({alerts}) => alerts), now, ({subject}) => subject === first.name ? '' : shortName(subject, machine)),
               figure(first),
-              el('div.soft', [first.name !== machine && shortName(first.name, machine), first.percent !== null && percentText(first.percent)].filter(Boolean).join(' '),
-                 standings.length > 1 && `, and ${standings.length - 1} more`));
+              el('div.soft', [first.name !== machine && shortName(first.name, machine), first.percent !== null && percentText(first.percent)].filter(Boolean).join(' ')));
 }
 
 /** @type {(standing: Standing) => string} */

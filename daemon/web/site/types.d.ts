@@ -10,13 +10,23 @@ interface Session {
 }
 interface MonitorFacts { name: string; target: 'lab' | 'measured'; units: string | null; line: string | null; products: string[]; }
 
+interface Cause { input: string; effect: number; level?: Maybe; usual?: Maybe; units?: string | null; with?: string[]; }
+
+interface Why {
+    message: string; change: number; against_from: string; causes: Cause[];
+    products: {
+        product: string | null; share: number; change: Maybe; unexplained: Maybe; uncertainty: Maybe; causes: Cause[];
+        lab: {results: number; mean: Maybe; results_before: number; mean_before: Maybe};
+    }[];
+}
+
 interface Explanation {
-    estimate: Maybe; influences?: {input: string; effect: number}[]; note?: string;
+    estimate?: Maybe; influences?: Cause[]; note?: string;
     inputs?: Record<string, {value: Maybe; units: string | null}>;
 }
 
 interface MonitorStatus extends Explanation {
-    low: Maybe; high: Maybe; measured: Maybe; state: string; reason: string | null; product: string | null;
+    estimate: Maybe; low: Maybe; high: Maybe; measured: Maybe; state: string; reason: string | null; product: string | null;
     units: string | null; line: string | null; target: 'lab' | 'measured'; limits: Limits; spec: 'in' | 'at_risk' | 'out' | null;
 }
 
