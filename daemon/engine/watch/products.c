@@ -25,6 +25,9 @@ enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_FADINGS
 /* Of the tolerated false alerts, for the estimate and for its inputs; the rest is for `model`. */
 static const double BUDGET_SHARE = 0.5, INPUTS_BUDGET_SHARE = 0.2;
 
+/* The causes of a drift are found afresh at least this often. */
+static const Duration LONGEST_WORDED = 4 * HOUR;
+
 /* An input is back once its recent departure is under this share of its slow one. */
 static const double RETURNED = 0.25;
 
@@ -57,6 +60,8 @@ struct ProductWatch {
     Shift *shift;
     size_t shifted;  /* the input that has raised the alert, or NONE */
     Departure moved; /* of the estimate, by the inputs' slow means, while there is such an input */
+    char *causes;    /* as last worded, which takes a prediction for each input; NULL if they must be found again */
+    Time worded;
 
     /* Of the step in progress. */
     Attribution *attribution;
@@ -140,6 +145,7 @@ void product_watch_destroy(ProductWatch *watch) {
         free(watch->products.items[i].inputs);
     free(watch->products.items);
     shift_destroy(watch->shift);
+    free(watch->causes);
     free(watch);
 }
 
@@ -222,14 +228,19 @@ static double estimate_near(const ProductWatch *watch, const Product *product, c
 }
 
 /* By the inputs' means over the drift, as one moment's readings carry all the ordinary wander too. */
-static char *blame_text(const ProductWatch *watch, const Product *product, double direction) {
+static void word_causes(ProductWatch *watch, const Product *product, Time since, double direction) {
+    const Time now = watch->monitor->now;
+    if (watch->causes && now - watch->worded < MIN((now - since) / 8, LONGEST_WORDED))
+        return;
     const Frame frame = frame_near(watch, product, watch->cusum.tripped ? watch->shift->recent : watch->shift->slow);
     AUTO(json_t) causes = attribution_causes(watch->attribution, &frame, product->inputs);
     free(frame.features);
-    return causes_text(watch->monitor, causes, direction);
+    free(watch->causes);
+    watch->causes = causes_text(watch->monitor, causes, direction);
+    watch->worded = now;
 }
 
-static void describe(const ProductWatch *watch, const Product *product, const Estimate *estimate) {
+static void describe(ProductWatch *watch, const Product *product, const Estimate *estimate) {
     const Monitor *monitor = watch->monitor;
     const Departure departure = departure_of(watch);
     const Range limits = config_limits(monitor->config, product->name);
@@ -240,11 +251,11 @@ static void describe(const ProductWatch *watch, const Product *product, const Es
                                    : text_format("90%% interval %s to %s", number_rounded(estimate->low, 3).text,
                                                  number_rounded(estimate->high, 3).text);
     AUTO_FREE char *outlook = outlook_text(monitor, departure, watch->normal + departure.size, limit);
-    AUTO_FREE char *blame = blame_text(watch, product, direction);
-    AUTO_FREE char *text =
-        text_format("estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text,
-                    interval, number_rounded(fabs(departure.size), 2).text, departure.size > 0 ? "above" : "below",
-                    number_rounded(watch->normal, 3).text, *product->name ? " of this product" : "", outlook, blame);
+    word_causes(watch, product, departure.since, direction);
+    AUTO_FREE char *text = text_format(
+        "estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text, interval,
+        number_rounded(fabs(departure.size), 2).text, departure.size > 0 ? "above" : "below",
+        number_rounded(watch->normal, 3).text, *product->name ? " of this product" : "", outlook, watch->causes);
     alert_describe(watch->alert, monitor->now,
                    &(AlertDetails){text, product->name, estimate->value, isfinite(limit) ? limit : (double)NAN,
                                    estimate->model, departure.since});
@@ -337,11 +348,13 @@ static void follow_inputs(ProductWatch *watch, const Product *product, bool esti
 static void judge(ProductWatch *watch, const Product *product, const Frame *frame, double deviation,
                   const Estimate *estimate) {
     const Time now = watch->monitor->now;
-    const bool was_tripped = watch->cusum.tripped;
+    const int was_tripped = watch->cusum.tripped;
     cusum_add(&watch->cusum, &watch->limits, deviation, duration_seconds(watch->step), now);
     const CusumLimits keen = keen_limits(watch);
     cusum_add(&watch->keen, &keen, deviation, duration_seconds(watch->step), now);
     follow_inputs(watch, product, was_tripped && !watch->cusum.tripped);
+    if (!is_drifting(watch) || was_tripped != watch->cusum.tripped)
+        free(TAKE(watch->causes));
     watch->standing = is_drifting(watch) ? watch->standing + watch->step : 0;
     if (is_drifting(watch) && alert_wants_details(watch->alert, now))
         describe(watch, product, estimate);
@@ -392,6 +405,7 @@ void product_watch_tick(ProductWatch *watch, Attribution *attribution, const Fra
     if (watch->current == NONE || !text_equal(watch->products.items[watch->current].name, estimate->product)) {
         watch->current = find_product(watch, estimate->product);
         watch->ticks = 0;
+        free(TAKE(watch->causes));
     }
     watch->sum = estimate->value + (watch->ticks ? watch->sum : 0);
     if (++watch->ticks * watch->monitor->config->period < watch->step)
