@@ -2,10 +2,11 @@
 
 #include <math.h>
 
+#include "daemon/cli/replay/ranking.h"
 #include "models/statistics.h"
 
 /* The close-up covers this many of the last lab results, or this share of a measured target's record. */
-enum { CLOSE_UP_RESULTS = 40, CLOSE_UP_SHARE = 20, RUNNING_RESULTS = 30 };
+enum { CLOSE_UP_RESULTS = 40, CLOSE_UP_SHARE = 20, RUNNING_RESULTS = 30, MOST_BARS = 15, FEW_RESULTS = 10 };
 
 typedef struct {
     size_t count;
@@ -93,35 +94,69 @@ static void chart_errors(Report *report, const MonitorConfig *config, const Scor
         values[i] = result->value;
         estimates[i] = result->said ? result->said->value : NAN;
         errors[i] = estimates[i] - result->value;
-        errors[count + i] = result->last_lab - result->value;
+        errors[count + i] = result->product_mean - result->value;
         errors[2 * count + i] = result->never_retrained - result->value;
     }
     for (size_t k = 0; k < 3; k++)
         run_errors(errors + k * count, count);
     const Series running[] = {{"estimate", SERIES_LINE, count, times, errors, NULL},
-                              {"last lab value", SERIES_LINE, count, times, errors + count, NULL},
+                              {"product's recent mean", SERIES_LINE, count, times, errors + count, NULL},
                               {"never retrained", SERIES_LINE, count, times, errors + 2 * count, NULL}};
     report_chart(report, &(Chart){.title = "RMSE of the last 30 results",
                                   .y_label = config->units,
                                   .x_is_time = true,
                                   .series = running,
                                   .series_count = COUNT_OF(running)});
-    report_chart(report, &(Chart){.title = "Estimate against lab",
-                                  .x_label = "lab",
+    report_chart(report, &(Chart){.title = "Predicted against measured",
+                                  .x_label = "measured by the lab",
                                   .y_label = "estimate",
                                   .square = true,
                                   .series = &(Series){NULL, SERIES_DOTS, count, values, estimates, NULL},
                                   .series_count = 1});
 }
 
+static void chart_inputs(Report *report, const json_t *inputs) {
+    Bar bars[MOST_BARS];
+    const size_t count = MIN(json_array_size(inputs), MOST_BARS);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *input = json_array_get(inputs, i);
+        bars[i] = (Bar){ranked_input_label(input), json_get_number(input, "effect"), false};
+    }
+    report_bars(report, "Inputs, by how far each moves the estimate within a product", bars, count);
+    for (size_t i = 0; i < count; i++)
+        free((char *)bars[i].label);
+}
+
+static void chart_products(Report *report, json_t *products) {
+    AUTO_FREE Bar *bars = NEW(Bar, json_object_size(products));
+    size_t count = 0;
+    const char *name;
+    json_t *errors;
+    json_object_foreach (products, name, errors)
+        if (json_get_number(errors, "estimated") > 0)
+            bars[count++] =
+                (Bar){name, json_get_number(errors, "rmse"), json_get_number(errors, "estimated") < FEW_RESULTS};
+    if (count > 1)
+        report_bars(report, "RMSE by product; grey from under 10 results", bars, count);
+}
+
 void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified) {
+    AUTO(json_t) score = score_monitor(outcome, index, verified);
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const Time close_up = verified->count > CLOSE_UP_RESULTS
                               ? verified->items[verified->count - CLOSE_UP_RESULTS].time
                               : outcome->end - (outcome->end - outcome->start) / CLOSE_UP_SHARE;
     report_heading(report, "%s", config->name);
+    const json_t *sensors = json_object_get(score, "sensors");
+    if (text_equal(json_get_text(sensors, "verdict"), "yes"))
+        report_paragraph(report, "%s", json_get_text(sensors, "message"));
+    else if (sensors)
+        report_warning(report, json_get_text(sensors, "message"));
     chart_trend(report, "The whole replay", config, &outcome->monitors[index], verified, outcome->start);
     chart_trend(report, "Its end, close up", config, &outcome->monitors[index], verified, close_up);
     if (verified->count)
         chart_errors(report, config, verified);
+    if (json_array_size(json_object_get(score, "inputs")))
+        chart_inputs(report, json_object_get(score, "inputs"));
+    chart_products(report, json_object_get(score, "products"));
 }

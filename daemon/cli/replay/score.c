@@ -2,9 +2,13 @@
 
 #include <math.h>
 
+#include "daemon/cli/replay/ranking.h"
 #include "daemon/engine/monitor.h"
 #include "daemon/engine/predictions.h"
 #include "models/detectors/risk.h"
+
+/* Of the results before the replay's start, so many serve to know each product's recent mean. */
+enum { EARLIER_RESULTS = 500 };
 
 static const KeptEstimate *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
     size_t low = 0, high = monitor->said.count;
@@ -34,6 +38,32 @@ static int compare_verified(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+/* The places of the monitor's accepted results, and the times at which they were cut. */
+static void list_results(const Outcome *outcome, size_t index, FrameJob *job) {
+    const LabResults *results = &outcome->results;
+    size_t earlier = 0;
+    for (size_t i = 0; i < results->count; i++)
+        earlier += results->items[i].monitor == index && results->items[i].standing == LAB_ACCEPTED &&
+                   results->items[i].sampled < outcome->start;
+    job->count = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        const LabResult *result = &results->items[i];
+        if (result->monitor != index || result->standing != LAB_ACCEPTED ||
+            (result->sampled < outcome->start && earlier-- > EARLIER_RESULTS))
+            continue;
+        job->keys[job->count] = (int64_t)i;
+        job->times[job->count++] = result->sampled;
+    }
+}
+
+/* The line's name for the product, or else the lab's. */
+static size_t product_number(json_t *numbers, const Frame *frame, const LabResult *result) {
+    const char *name = *frame->product ? frame->product : result->product;
+    if (!json_object_get(numbers, name))
+        json_object_set_new_nocheck(numbers, name, json_integer((json_int_t)json_object_size(numbers)));
+    return (size_t)json_integer_value(json_object_get(numbers, name));
+}
+
 Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, ScoredResults *verified,
                       Error *error) {
     const MonitorConfig *config = &outcome->config->monitors.items[index];
@@ -44,27 +74,33 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
     const Lags lags = first ? first->lags : (Lags){0};
     AUTO(FrameJob) job = frame_job_create(index, &lags, outcome->results.count);
     job->at_sampling = true;
-    job->count = 0;
-    for (size_t i = 0; i < outcome->results.count; i++) {
-        const LabResult *result = &outcome->results.items[i];
-        if (result->monitor == index && result->standing == LAB_ACCEPTED && result->sampled >= outcome->start) {
-            job->keys[job->count] = (int64_t)i;
-            job->times[job->count++] = result->sampled;
-        }
-    }
+    list_results(outcome, index, job);
     frame_job_fill(job, outcome->config, archive);
     if (job->status != OK)
         return fail(error, "%s", job->error.message);
     AUTO_FREE double *frozen = first && job->count ? predict_frames(config, first, job) : NULL;
+    AUTO_FREE JudgedResult *judged = NEW(JudgedResult, job->count);
+    AUTO_FREE const KeptEstimate **said = NEW(const KeptEstimate *, job->count);
+    AUTO(json_t) products = json_object();
     for (size_t i = 0; i < job->count; i++) {
         const Frame *frame = &job->frames[i];
-        const size_t place = (size_t)job->keys[i];
-        const Time time = frame->time == NO_TIME ? job->times[i] : frame->time;
+        const LabResult *result = &outcome->results.items[job->keys[i]];
         /* A result reported at once must not be scored against a tick that already knew it. */
-        const KeptEstimate *said =
-            said_at(monitor, config->period, MIN(frame->time, outcome->results.items[place].reported - 1));
-        PUSH(*verified, (ScoredResult){time, outcome->results.items[place].value, said,
-                                       last_lab_value(&outcome->results, place, time), frozen ? frozen[i] : NAN});
+        if (result->sampled >= outcome->start)
+            said[i] = said_at(monitor, config->period, MIN(frame->time, result->reported - 1));
+        judged[i] = (JudgedResult){.made = frame->time == NO_TIME ? job->times[i] : frame->time,
+                                   .reported = result->reported,
+                                   .product = product_number(products, frame, result),
+                                   .value = result->value,
+                                   .estimate = said[i] ? said[i]->value : NAN};
+    }
+    verified->gain = sensor_gain(judged, job->count);
+    for (size_t i = 0; i < job->count; i++) {
+        const size_t place = (size_t)job->keys[i];
+        if (outcome->results.items[place].sampled >= outcome->start)
+            PUSH(*verified, (ScoredResult){judged[i].made, judged[i].value, said[i],
+                                           last_lab_value(&outcome->results, place, judged[i].made),
+                                           frozen ? frozen[i] : NAN, judged[i].product_mean});
     }
     if (verified->count)
         qsort(verified->items, verified->count, sizeof(ScoredResult), compare_verified);
@@ -88,7 +124,8 @@ static json_t *rmse_of(ErrorSum sum) {
 
 typedef struct {
     size_t results, with_interval, inside;
-    ErrorSum estimate, last_lab, never_retrained;
+    ErrorSum estimate, product_mean, last_lab, never_retrained;
+    double bias; /* summed */
 } Tally;
 
 static void tally_add(Tally *tally, const ScoredResult *verified) {
@@ -97,6 +134,8 @@ static void tally_add(Tally *tally, const ScoredResult *verified) {
     if (!said || isnan(said->value))
         return;
     add_error(&tally->estimate, said->value, verified->value);
+    tally->bias += said->value - verified->value;
+    add_error(&tally->product_mean, verified->product_mean, verified->value);
     add_error(&tally->last_lab, verified->last_lab, verified->value);
     add_error(&tally->never_retrained, verified->never_retrained, verified->value);
     tally->with_interval += isnan(said->low) ? 0 : 1;
@@ -104,9 +143,11 @@ static void tally_add(Tally *tally, const ScoredResult *verified) {
 }
 
 static json_t *tally_to_json(const Tally *tally) {
-    return json_pack("{sI sI so so so so}", "results", (json_int_t)tally->results, "estimated",
-                     (json_int_t)tally->estimate.count, "rmse", rmse_of(tally->estimate), "rmse_last_lab",
-                     rmse_of(tally->last_lab), "rmse_never_retrained", rmse_of(tally->never_retrained), "coverage",
+    return json_pack("{sI sI so so so so so so}", "results", (json_int_t)tally->results, "estimated",
+                     (json_int_t)tally->estimate.count, "rmse", rmse_of(tally->estimate), "bias",
+                     json_from_number(tally->bias / tally->estimate.count), "rmse_product_mean",
+                     rmse_of(tally->product_mean), "rmse_last_lab", rmse_of(tally->last_lab), "rmse_never_retrained",
+                     rmse_of(tally->never_retrained), "coverage",
                      json_from_number((double)tally->inside / (double)tally->with_interval));
 }
 
@@ -120,7 +161,7 @@ static json_t *errors_by_product(const MonitorOutcome *monitor, const ScoredResu
     }
     for (size_t i = 0; i < monitor->said.count; i++) {
         const KeptEstimate *said = &monitor->said.items[i];
-        const ScoredResult measurement = {said->time, said->measured, said, NAN, NAN};
+        const ScoredResult measurement = {said->time, said->measured, said, NAN, NAN, NAN};
         if (!isnan(said->measured) && said->state <= STATE_DEGRADED) {
             tally_add(&all, &measurement);
             tally_add(&by_product[said->product], &measurement);
@@ -224,5 +265,8 @@ json_t *score_monitor(const Outcome *outcome, size_t index, const ScoredResults 
                   "last_reason", monitor->last_reason[0] ? json_from_text(monitor->last_reason) : NULL, "alerts_a_week",
                   alerts_a_week(outcome, monitor->raised), "risks", score_risks(outcome, index, verified));
     json_object_update_new(score, errors_by_product(monitor, verified));
+    json_object_set_new(score, "inputs", rank_inputs(config, monitor->last_set));
+    if (config->kind == MONITOR_LAB)
+        json_object_set_new(score, "sensors", sensor_verdict(&verified->gain));
     return score;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/cli/replay/outcome.h"
+#include "daemon/cli/replay/verdict.h"
 
 /* A lab result, with all that was known about its material before the result was. */
 typedef struct {
@@ -9,9 +10,14 @@ typedef struct {
     double value;
     const KeptEstimate *said; /* NULL if nothing was said then */
     double last_lab, never_retrained;
+    double product_mean; /* of the last 10 results of its product */
 } ScoredResult;
 
-typedef ARRAY(ScoredResult) ScoredResults;
+typedef struct {
+    ScoredResult *items;
+    size_t count, capacity;
+    SensorGain gain;
+} ScoredResults;
 
 /* Appends a lab monitor's accepted results from the replay's start on, in order of time. */
 Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, ScoredResults *verified,

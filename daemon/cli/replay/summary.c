@@ -4,13 +4,15 @@
 
 #include "daemon/cli/ask.h"
 #include "daemon/cli/columns.h"
+#include "daemon/cli/replay/ranking.h"
 
 static void add_error_row(Columns *columns, const char *product, const json_t *errors) {
-    static const char *const keys[] = {"estimated", "rmse", "rmse_last_lab", "rmse_never_retrained"};
+    static const char *const keys[] = {"estimated",         "bias",          "rmse",
+                                       "rmse_product_mean", "rmse_last_lab", "rmse_never_retrained"};
     const double coverage = json_get_number(errors, "coverage");
     columns_text(columns, product);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        columns_number(columns, json_get_number(errors, keys[i]), 4);
+        columns_number(columns, json_get_number(errors, keys[i]), i == 0 ? 9 : i == 1 ? 2 : 4);
     if (isnan(coverage))
         columns_text(columns, NULL);
     else
@@ -19,7 +21,8 @@ static void add_error_row(Columns *columns, const char *product, const json_t *e
 
 static void print_errors(const json_t *score, FILE *stream) {
     AUTO(Columns)
-    columns = columns_create("PRODUCT|>COMPARED|>RMSE|>LAST LAB VALUE|>NEVER RETRAINED|>IN 90% INTERVAL");
+    columns = columns_create(
+        "PRODUCT|>COMPARED|>BIAS|>RMSE|>PRODUCT'S MEAN|>LAST LAB VALUE|>NEVER RETRAINED|>IN 90% INTERVAL");
     const char *product;
     json_t *errors, *products = json_object_get(score, "products");
     add_error_row(columns, "all", score);
@@ -51,6 +54,17 @@ static void print_alert_rates(const char *heading, json_t *rates, FILE *stream) 
     fputs(listed ? "\n" : " none\n", stream);
 }
 
+static void print_inputs(const json_t *inputs, FILE *stream) {
+    enum { MOST_LISTED = 5 };
+    fputs("It moves most with", stream);
+    for (size_t i = 0; i < MIN(json_array_size(inputs), MOST_LISTED); i++) {
+        const json_t *input = json_array_get(inputs, i);
+        AUTO_FREE char *label = ranked_input_label(input);
+        fprintf(stream, "%s %s (%s)", i ? "," : "", label, number_rounded(json_get_number(input, "effect"), 2).text);
+    }
+    fputc('\n', stream);
+}
+
 static void print_monitor(const char *name, const json_t *score, FILE *stream) {
     const char *units = json_get_text(score, "units"), *reason = json_get_text(score, "last_reason");
     fprintf(stream, "\n%s%s%s: an estimate in %.0f of %.0f periods; sets of models: %.0f installed, %.0f refused\n",
@@ -63,6 +77,11 @@ static void print_monitor(const char *name, const json_t *score, FILE *stream) {
         fprintf(stream, "Lab results held as likely slips: %.0f\n", json_get_number(score, "held"));
     if (json_get_number(score, "estimated") > 0)
         print_errors(score, stream);
+    const json_t *sensors = json_object_get(score, "sensors"), *inputs = json_object_get(score, "inputs");
+    if (sensors && json_get_number(score, "answered") > 0)
+        fprintf(stream, "\n%s\n", json_get_text(sensors, "message"));
+    if (json_array_size(inputs) && (!sensors || text_equal(json_get_text(sensors, "verdict"), "yes")))
+        print_inputs(inputs, stream);
     if (json_array_size(json_object_get(score, "risks")))
         print_risks(json_object_get(score, "risks"), stream);
 }
