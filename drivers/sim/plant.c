@@ -5,7 +5,7 @@
 
 const PlantFault plant_faults[PLANT_FAULT_COUNT] = {
     {"glue-loss", "the core's glue flow falls", 0.65, 0.9, OF_PRESS(glue_loss)},
-    {"wet-core", "the chips' moisture rises", 0.5, 0.9, OF_PRESS(wet_core)},
+    {"wet-core", "the chips' moisture rises", 0.45, 0.9, OF_PRESS(wet_core)},
     {"hardener-loss", "the hardener's flow falls", 0.6, 0.9, OF_PRESS(hardener_loss)},
     {"bad-resin", "the resin is weak, which no sensor sees", 0.4, 0.9, OF_PRESS(bad_resin)},
     {"wear", "the first belt's power rises, as by a seizing idler", 0.2, 0.9, OF_BELT(wear)},

@@ -57,11 +57,11 @@ def start_a_fault(folder, events, config):
         screen.driver.get(events["dashboard"])
         screen.shows("formaldehyde")
         assert not belt_alerts()
-        screen.tap("Start stall")
+        screen.tap("stall")
         screen.fill(name="demo", password=events["login"].split()[-1] + "\n")
         eventually(belt_alerts)
-        screen.tap("Mend stall")
-        screen.shows("Start stall")
+        screen.tap("mend stall")
+        screen.drops("mend stall")
         assert screen.fits() and screen.script_errors() == []
 
 

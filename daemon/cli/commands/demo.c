@@ -7,16 +7,16 @@
 #include "daemon/cli/demo/faults.h"
 #include "daemon/cli/demo/plant_past.h"
 #include "daemon/service/control.h"
+#include "daemon/web/demo_switches.h"
 
 #define LOOK_EVERY (200 * MILLISECOND)
 #define SHOW_EVERY (2 * SECOND)
 #define SCENE_PATIENCE (3 * MINUTE) /* far more than any scene takes, even on a busy machine */
-#define GLUE_LOSS (&plant_faults[0])
-#define MOST_ROUNDS 10 /* as the gate may refuse a model */
+#define MOST_ROUNDS 10              /* as the gate may refuse a model */
 
 typedef struct {
     DemoSite *site;
-    bool as_json, interrupted, has_switches;
+    bool as_json, interrupted;
     bool faults_on[PLANT_FAULT_COUNT];
     sigset_t stop_signals;
     Time started, scene_started, next_show;
@@ -118,11 +118,11 @@ static Status enter_lab_results(const Demo *demo, Error *error) {
 
 static Status follow_switches(Demo *demo, Error *error) {
     const PlantFault *changed = NULL;
-    if (demo->has_switches)
-        TRY(demo_faults_follow(demo->site, demo->faults_on, &changed, error));
-    if (changed)
-        say(demo, "plant", "%s: %s.", demo->faults_on[changed - plant_faults] ? "A fault starts" : "A fault is mended",
-            changed->effect);
+    TRY(demo_faults_follow(demo->site, demo->faults_on, &changed, error));
+    if (changed && demo->faults_on[changed - plant_faults])
+        say(demo, "plant", "A fault starts: %s.", changed->effect);
+    else if (changed)
+        say(demo, "plant", "The fault '%s' is mended.", changed->name);
     return OK;
 }
 
@@ -155,12 +155,10 @@ static Status play_until(Demo *demo, bool (*reached)(const Demo *), const char *
 }
 
 static Status play_glue_fault(Demo *demo, Error *error) {
-    say(demo, "plant", "A glue nozzle blocks. The weak mat has minutes to travel before it leaves the press.");
-    plant_server_set_fault(demo->site->server, GLUE_LOSS, GLUE_LOSS->plain);
+    TRY(demo_switches_set(demo->site->state_dir, "glue-loss", true, error));
     TRY(play_until(demo, alert_stands, "the limit alert", error));
     say(demo, "raised", "%s", json_get_text(limit_alert(demo), "message"));
-    say(demo, "plant", "The operator clears the nozzle.");
-    plant_server_set_fault(demo->site->server, GLUE_LOSS, 0);
+    TRY(demo_switches_set(demo->site->state_dir, "glue-loss", false, error));
     TRY(play_until(demo, alert_is_gone, "the alert to clear", error));
     say(demo, "cleared", "The board is back above its limit.");
     return OK;
@@ -188,6 +186,7 @@ static Status play(Demo *demo, bool keep, Error *error) {
         DEMO_SPEEDUP);
     say(demo, "past", "First come %d days of its past, with a few faults in them.", DEMO_HISTORY_DAYS);
     TRY(demo_site_create(&demo->site, error));
+    TRY(demo_faults_offer(demo->site, error));
     say(demo, "service", "The real millwatchd takes over, and polls the plant over Modbus.");
     say(demo, "dashboard", "http://127.0.0.1:%d/", demo->site->web_port);
     say(demo, "login", "To enter or change anything there: " DEMO_USER ", with the password %s", demo->site->password);
@@ -199,9 +198,7 @@ static Status play(Demo *demo, bool keep, Error *error) {
         say(demo, "done", "All of this was simulated. `millwatch demo --keep` stays up, with its dashboard.");
         return OK;
     }
-    TRY(demo_faults_offer(demo->site, error));
-    demo->has_switches = true;
-    say(demo, "faults", "The dashboard now has a switch for each simulated fault.");
+    say(demo, "faults", "The dashboard has a switch for each simulated fault.");
     say(demo, "kept", "The simulated plant runs on until Ctrl-C. Try: millwatch -c %s status", demo->site->config_path);
     const Status status = play_until(demo, NULL, NULL, error);
     return demo->interrupted ? OK : status;
@@ -228,6 +225,6 @@ const Command command_demo = {
         "Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on loopback only:\n"
         "live estimates, an alert raised and cleared, and a retraining. It needs no config and no root,\n"
         "and leaves nothing behind.",
-    .options = (const Option[]){{"keep", NULL, "go on until Ctrl-C, with switches for faults on the dashboard"}, {0}},
+    .options = (const Option[]){{"keep", NULL, "go on until Ctrl-C; the dashboard has switches for faults"}, {0}},
     .run = run,
 };

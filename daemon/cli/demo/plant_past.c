@@ -8,7 +8,7 @@
 
 #define ROW_SPACING (SIM_STEP / DEMO_SPEEDUP)
 #define OPERATOR "simulated operator"
-enum { FIRST_WATCHED_DAY = 9, WORN_BELT = 2, MOST_SAMPLES = PRESS_SIGNAL_COUNT + DEMO_BELTS * CONVEYOR_SIGNAL_COUNT };
+enum { FIRST_WATCHED_DAY = 14, WORN_BELT = 2, MOST_SAMPLES = PRESS_SIGNAL_COUNT + DEMO_BELTS * CONVEYOR_SIGNAL_COUNT };
 
 /* The press's faults, from which the models also learn what each does. Hours are the plant's own, from its start. */
 static const struct {
@@ -17,10 +17,11 @@ static const struct {
     int from_hour, hours;
     const char *mended;
 } episodes[] = {
-    {offsetof(PressSettings, glue_loss), 0.7, 3 * 24, 30, "Cleared a blocked glue nozzle"},
-    {offsetof(PressSettings, hardener_loss), 0.55, 6 * 24, 24, "Replaced the hardener pump"},
-    {offsetof(PressSettings, wet_core), 0.5, 13 * 24, 20, "Mended the dryer's burner"},
-    {offsetof(PressSettings, glue_loss), 0.4, 18 * 24, 10, "Cleared a blocked glue nozzle"},
+    {offsetof(PressSettings, glue_loss), 0.7, 3 * 24, 14, "Cleared a blocked glue nozzle"},
+    {offsetof(PressSettings, hardener_loss), 0.6, 6 * 24, 12, "Replaced the hardener pump"},
+    {offsetof(PressSettings, wet_core), 0.5, 9 * 24, 12, "Mended the dryer's burner"},
+    {offsetof(PressSettings, wet_core), 0.4, 17 * 24, 8, "Mended the dryer's burner"},
+    {offsetof(PressSettings, glue_loss), 0.45, 19 * 24, 5, "Cleared a blocked glue nozzle"},
 };
 
 typedef struct {
@@ -52,7 +53,7 @@ static Time episode_end(const Plant *plant, size_t episode) {
 static void set_faults(Plant *plant, Time now) {
     for (size_t i = 0; i < COUNT_OF(episodes); i++) {
         const Fault fault = {episodes[i].size, plant->start + episodes[i].from_hour * HOUR, episode_end(plant, i),
-                             episodes[i].hours * HOUR};
+                             episodes[i].hours * HOUR * 2 / 3};
         if (now == fault.from)
             *(Fault *)(void *)((char *)press_settings(plant->press) + episodes[i].offset) = fault;
     }

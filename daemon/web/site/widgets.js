@@ -2,6 +2,7 @@
 import {el} from './dom.js';
 import {DAY, HOUR, minuteText, person, sentence} from './format.js';
 import {choose, route} from './route.js';
+import {read} from './server.js';
 
 /**
  * The second click of a double click does nothing: by then another button may be in this one's place.
@@ -70,6 +71,8 @@ const SPANS = {
  * @returns {{query: Query, dragged: boolean, every: number, buttons: Part}}
  */
 export function period(offered, usual) {
+    // An hour of the demo's fast plant holds five of its days.
+    usual = read('session').data?.demo_faults && offered.includes('1 h') ? '1 h' : usual;
     const {last, from, to} = route().query, dragged = Boolean(from && to), span = Number(last) || (usual ? SPANS[usual] : 0);
     const buttons = offered.map(name => button(
         name, () => choose({last: SPANS[name], from: undefined, to: undefined, at: undefined}),
