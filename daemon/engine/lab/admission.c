@@ -355,11 +355,20 @@ static bool changes_back(const Desk *desk, const LabResult *row, const LedgerEnt
     return is_imported(&current->result) && (later || (desk->kind == OFFER_RESAVED && !current->listed));
 }
 
+/* Release 0.1.0 took a row for a correction of any sample with its id from the last week. */
+static bool was_lost_to_its_id(const Desk *desk, const LedgerEntry *entry) {
+    const LabResult *next = entry->successor == NONE ? NULL : &entry_at(desk, entry->successor)->result;
+    return next && is_imported(next) && !text_equal(next->note, MOVED_NOTE) &&
+           llabs(next->sampled - entry->result.sampled) > SAMPLE_ID_REACH &&
+           (desk->kind == OFFER_RESAVED || !same_values(next, &entry->result));
+}
+
 static void admit_row(Desk *desk, const LabResult *offered) {
     AdmissionCounts *counts = &desk->out.counts;
     const LabResult written = with_listed_product(desk, *offered), row = follow_moves(desk, written);
     size_t same = find_same(desk, &row);
     same = same == NONE ? find_same(desk, &written) : same;
+    same = same != NONE && was_lost_to_its_id(desk, entry_at(desk, same)) ? NONE : same;
     size_t corrected = find_corrected(desk, &row);
     corrected = corrected == NONE && same == NONE ? find_renamed(desk, row) : corrected;
     const LabStanding standing = same == NONE ? LAB_ACCEPTED : entry_at(desk, same)->result.standing;
