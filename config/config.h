@@ -166,6 +166,7 @@ typedef struct {
     size_t product;    /* a tag */
     size_t product_at; /* a station */
     ARRAY(ProductConfig) products;
+    char *specification_file;
     LabelConfig order, stack;
     size_t volume; /* a tag, in m3/h */
     ResinConfig resin;

@@ -217,6 +217,10 @@ static Status read_sheet(Table *table, const char *path, Error *error) {
         const Node product = {.place = place_at(file, row->line), .kind = NODE_TEXT, .text = row->cells[products]};
         read_sheet_row(table, columns, row, &product);
     }
+    for (size_t i = 0; i < header->count; i++)
+        if (columns[i].monitor != NONE && !monitor_at(table, columns[i].monitor)->limits.products.count)
+            return refuse(error, "%s: column '%.80s' is empty; write a dash where no limit is meant", path,
+                          header->cells[i]);
     return OK;
 }
 
@@ -228,8 +232,9 @@ void read_specification(Loader *loader, size_t line) {
     for (size_t i = 0; i < loader->config->monitors.count; i++)
         if (loader->config->monitors.items[i].line == line)
             PUSH(table.monitors, i);
-    const char *path = node->kind == NODE_TEXT ? read_path(loader, node, "specification") : NULL;
+    char *path = node->kind == NODE_TEXT ? read_path(loader, node, "specification") : NULL;
     Error error;
+    loader->config->lines.items[line].specification_file = path;
     if (!node_get(loader->line_nodes[line], "product"))
         COMPLAIN(loader, node, "a specification needs a line with product: {tag: ...}");
     else if (node->kind != NODE_TEXT)

@@ -265,12 +265,10 @@ bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *co
     return same;
 }
 
-Status trace_samples(const Config *config, size_t monitor, const Archive *archive, Time *times, size_t count,
-                     Error *error) {
+Status trace_sample_frames(FrameJob *job, const Config *config, const Archive *archive, Error *error) {
+    const size_t monitor = job->monitor;
     /* The same line with a monitor that has stations but reads no tag. */
     MonitorConfig bare = config->monitors.items[monitor];
-    if (bare.sampled_at == NONE)
-        return OK;
     AUTO_FREE InputConfig *places = NEW(InputConfig, bare.inputs.count);
     size_t placed = 0;
     for (size_t i = 0; i < bare.inputs.count; i++)
@@ -281,12 +279,20 @@ Status trace_samples(const Config *config, size_t monitor, const Archive *archiv
     Config site = *config;
     site.monitors.items = &bare;
     site.monitors.count = 1;
-    AUTO(FrameJob) job = frame_job_create(0, &(Lags){0}, count);
+    job->monitor = 0;
     job->at_sampling = true;
-    memcpy(job->times, times, count * sizeof *times);
     frame_job_fill(job, &site, archive);
-    if (job->status != OK)
-        return fail(error, "%s", job->error.message);
+    job->monitor = monitor;
+    return job->status == OK ? OK : fail(error, "%s", job->error.message);
+}
+
+Status trace_samples(const Config *config, size_t monitor, const Archive *archive, Time *times, size_t count,
+                     Error *error) {
+    if (config->monitors.items[monitor].sampled_at == NONE)
+        return OK;
+    AUTO(FrameJob) job = frame_job_create(monitor, &(Lags){0}, count);
+    memcpy(job->times, times, count * sizeof *times);
+    TRY(trace_sample_frames(job, config, archive, error));
     for (size_t i = 0; i < count; i++)
         times[i] = job->frames[i].time;
     return OK;

@@ -79,6 +79,9 @@ FrameJob *frame_job_copy(const FrameJob *job, const Config *config);
 /* Fills a job from such a copy, if that asked the same of the same history. Returns whether it did. */
 bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *config);
 
+/* Fills a job of the times at which samples were cut with frames that have no inputs, but a time and a product. */
+Status trace_sample_frames(FrameJob *job, const Config *config, const Archive *archive, Error *error);
+
 /* Turns the times at which samples were cut into those of their frames, or NO_TIME, reading only what tracking needs.
  */
 Status trace_samples(const Config *config, size_t monitor, const Archive *archive, Time *times, size_t count,

@@ -15,6 +15,9 @@
 /* With fewer results on record than this, the rows that follow in the sheet bear witness too. */
 enum { FEW_WITNESSES = 20 };
 
+/* Each row is compared with all the entries of its sample. */
+enum { MAX_SAMPLE_ENTRIES = 2000 };
+
 typedef struct {
     const Config *config;
     const LabResults *offered;
@@ -393,7 +396,7 @@ static void mark_listed(Desk *desk, const LabResult *offered) {
     }
 }
 
-static void admit_sheet(Desk *desk) {
+static Status admit_sheet(Desk *desk, Error *error) {
     for (size_t i = 0; i < desk->offered->count && desk->on_record; i++)
         mark_listed(desk, &desk->offered->items[i]);
     for (size_t i = 0; i < desk->offered->count; i++) {
@@ -401,6 +404,11 @@ static void admit_sheet(Desk *desk) {
             desk->out.counts.in_future++;
         else
             admit_row(desk, &desk->offered->items[i]);
+        if (desk->ledger.found.count > MAX_SAMPLE_ENTRIES)
+            return refuse(error,
+                          "more than the limit of %d results are of the sample cut at %s: are those the right "
+                          "columns for the time and the id?",
+                          MAX_SAMPLE_ENTRIES, time_local(desk->offered->items[i].sampled).text);
     }
     for (size_t i = 0; i < desk->on_record; i++) {
         const LedgerEntry *entry = entry_at(desk, i);
@@ -408,6 +416,7 @@ static void admit_sheet(Desk *desk) {
         if (next && next->id < 0 && !text_equal(next->note, MOVED_NOTE) && !same_place(&entry->result, next))
             move_sample(desk, entry->result, *next);
     }
+    return OK;
 }
 
 Status lab_admit(const Config *config, const LabResults *record, const LabResults *offered, OfferKind kind, Time now,
@@ -420,7 +429,7 @@ Status lab_admit(const Config *config, const LabResults *record, const LabResult
         }
     desk.on_record = desk.ledger.entries.count;
     if (kind >= OFFER_SHEET)
-        admit_sheet(&desk);
+        TRY(admit_sheet(&desk, error));
     for (size_t i = 0; kind < OFFER_SHEET && i < offered->count; i++) {
         const LabResult typed = with_listed_product(&desk, offered->items[i]);
         TRY(typed.replaces ? admit_correction(&desk, typed, error) : admit_typed(&desk, typed, error));

@@ -34,6 +34,6 @@ typedef struct {
 void admission_release(LabAdmission *admission);
 
 /* `record` has the entries cut around the offered ones, and each monitor's latest, in the order of their ids. `offered`
- * are in reported order. Only typed results are ever refused. */
+ * are in reported order. */
 Status lab_admit(const Config *config, const LabResults *record, const LabResults *offered, OfferKind kind, Time now,
                  LabAdmission *admission, Error *error);

@@ -10,8 +10,3 @@ enum { MOST_WITNESSES = 200, FEWEST_WITNESSES = 3 };
 /* Why a result should be held, for its mean or for one specimen, as a text to free, or NULL. `others` are the means of
  * other results, of which a few may be slips themselves. */
 char *lab_doubt(const MonitorConfig *config, const LabResult *result, const double *others, size_t count);
-
-static inline char *lab_result_doubt(const MonitorConfig *config, const LabResult *result, const double *others,
-                                     size_t count, Range interval __attribute__((unused))) {
-    return lab_doubt(config, result, others, count);
-}

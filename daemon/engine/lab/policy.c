@@ -1,6 +1,5 @@
 /* The policy of a monitor whose target the lab measures. The result log joins results to frames, the live model keeps a
  * predictor up to date with them, and the rounds decide when to retrain. */
-#include "daemon/engine/lab/doubt.h"
 #include "daemon/engine/lab/rounds.h"
 #include "daemon/engine/predictions.h"
 #include "daemon/engine/watch/lab.h"
@@ -217,26 +216,6 @@ static void lab_result(void *self, const LabResult *result) {
     lab->rounds.next_look = NO_TIME;
 }
 
-static char *doubt(const void *self, const LabResult *result) {
-    const LabMonitor *lab = self;
-    const ModelSet *set = lab->model.set;
-    NumberList earlier = {0};
-    for (size_t i = 0; i < lab->results->entries.count; i++) {
-        const LabEntry *entry = &lab->results->entries.items[i];
-        if (entry->standing == LAB_ACCEPTED && entry->id != result->replaces &&
-            !live_model_find(&lab->model, entry->observation.key))
-            PUSH(earlier, entry->value);
-    }
-    for (size_t row = 0; set && row < set->rows->count; row++)
-        if (lab->model.valid[row])
-            PUSH(earlier, set->rows->observations[row].value);
-    const Estimate *now = &lab->monitor->estimate;
-    char *text =
-        lab_result_doubt(lab->monitor->config, result, earlier.items, earlier.count, (Range){now->low, now->high});
-    free(earlier.items);
-    return text;
-}
-
 static Status request(void *self, const json_t *asked, json_t *reply, Error *error) {
     LabMonitor *lab = self;
     const char *name = lab->monitor->config->name;
@@ -308,7 +287,6 @@ const MonitorPolicy lab_policy = {
     .reviewed = reviewed,
     .history_changed = history_changed,
     .lab = lab_result,
-    .doubt = doubt,
     .request = request,
     .status = status,
     .what_if = what_if,

@@ -27,27 +27,6 @@ const char *product_listed(const Config *config, size_t monitor, const char *wri
     return found;
 }
 
-/* Fills a job for the times at which samples were cut, with frames that have no inputs. */
-static Status trace_sample_frames(FrameJob *job, const Config *config, const Archive *archive, Error *error) {
-    const size_t monitor = job->monitor;
-    MonitorConfig bare = config->monitors.items[monitor];
-    AUTO_FREE InputConfig *places = NEW(InputConfig, bare.inputs.count);
-    size_t placed = 0;
-    for (size_t i = 0; i < bare.inputs.count; i++)
-        if (bare.inputs.items[i].station != NONE)
-            places[placed++] = (InputConfig){.tag = NONE, .station = bare.inputs.items[i].station};
-    bare.inputs.items = places;
-    bare.inputs.count = placed;
-    Config site = *config;
-    site.monitors.items = &bare;
-    site.monitors.count = 1;
-    job->monitor = 0;
-    job->at_sampling = true;
-    frame_job_fill(job, &site, archive);
-    job->monitor = monitor;
-    return job->status == OK ? OK : fail(error, "%s", job->error.message);
-}
-
 Status lab_fill_products(const Config *config, const Archive *archive, LabResult *results, size_t count, Error *error) {
     if (!count || !line_with_products(config, results[0].monitor))
         return OK;

@@ -7,8 +7,6 @@
 #include "daemon/engine/playback/sample_log.h"
 #include "daemon/engine/signals/dependencies.h"
 
-enum { SCREENED_AGAINST = 1000 };
-
 enum { REMEMBERED_JOBS = 4 };
 
 typedef struct {
@@ -269,17 +267,13 @@ void playback_lab_standing(Playback *playback, Time now, int64_t id, LabStanding
 }
 
 static bool is_doubtful(const Playback *playback, const LabResult *result) {
-    AUTO_FREE char *doubt = NULL;
-    if (playback->engine)
-        return (doubt = engine_lab_doubt(playback->engine, result)) != NULL;
-    AUTO_FREE double *earlier = NEW(double, MIN(playback->results.count, SCREENED_AGAINST));
+    double earlier[MOST_WITNESSES];
     size_t count = 0;
-    for (size_t i = playback->results.count; i-- > 0 && count < SCREENED_AGAINST;)
+    for (size_t i = playback->results.count; i-- > 0 && count < MOST_WITNESSES;)
         if (playback->results.items[i].monitor == result->monitor &&
             playback->results.items[i].standing == LAB_ACCEPTED)
             earlier[count++] = playback->results.items[i].value;
-    doubt =
-        lab_result_doubt(&playback->config->monitors.items[result->monitor], result, earlier, count, (Range){NAN, NAN});
+    AUTO_FREE char *doubt = lab_doubt(&playback->config->monitors.items[result->monitor], result, earlier, count);
     return doubt != NULL;
 }
 

@@ -32,8 +32,8 @@ void playback_samples(Playback *playback, const SampleBatch *batch);
 void playback_advance(Playback *playback, Time now);
 Status playback_request(Playback *playback, Time now, const json_t *request, json_t **reply, Error *error);
 
-/* Enters a result at its reported time as `lab add` would: numbered, held if doubtful, replacing what it corrects.
- * One that has an id was screened when it was stored, and keeps its standing. */
+/* Enters a result at its reported time: numbered, and replacing what it corrects. One that has an id was admitted
+ * already, and keeps its standing; another is held if it is doubtful. */
 LabResult playback_lab(Playback *playback, LabResult result);
 
 /* Withdraws or confirms an earlier result. */

@@ -74,6 +74,7 @@ TEST(a_limit_that_is_unclear_or_would_be_lost_is_a_mistake) {
         {scratch_file("d.csv", "product,IB min,TS max\nthin,<0.35,14\n"), "no clear limit"},
         {scratch_file("e.csv", "product,IB min,ST max\nthin,0.35,14\n"), "has no column 'TS'"},
         {scratch_file("f.csv", "product,IB min,TS max\nthin,0.35,14\nthin,0.4,14\n"), "has limits for 'IB' already"},
+        {scratch_file("h.csv", "product,IB min,TS max\nthin,,14\n"), "'IB min' is empty"},
         {scratch_file("g.csv", "product,IB min,IB low,TS max\nthin,0.35,0.3,14\n"), "another column gives too"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Config *config = NULL;
