@@ -45,11 +45,12 @@ static bool came_true(const AlertEvent *raised, const Times *scrap) {
 }
 
 typedef struct {
-    size_t false_alerts; /* of all kinds but the two below */
-    size_t limits, true_limits, failed_samples;
+    size_t false_alerts; /* of all kinds but those below */
+    size_t limits, true_limits, failed_samples, low_values;
 } Tally;
 
-/* Even a healthy line makes a little board under its limit, and to say so is no false alert. A limit alert is a bet at
+/* Even a healthy line makes a little board under its limit, and to say so is no false alert; nor is it to say that
+ * the lab's own results have a 5% value under it. A limit alert is a bet at
  * the odds of `limits.risk`, so those are judged by how often they come true. */
 static void tally_alerts(Tally *tally, const AlertLog *log, const Times *scrap) {
     for (const AlertEvent *event = log->events.items; event < log->events.items + log->events.count; event++) {
@@ -59,7 +60,8 @@ static void tally_alerts(Tally *tally, const AlertLog *log, const Times *scrap) 
         tally->failed_samples += failed_sample;
         tally->limits += event->kind == ALERT_LIMIT;
         tally->true_limits += event->kind == ALERT_LIMIT && came_true(event, scrap);
-        tally->false_alerts += event->kind != ALERT_LIMIT && !failed_sample;
+        tally->false_alerts += event->kind != ALERT_LIMIT && event->kind != ALERT_QUALITY && !failed_sample;
+        tally->low_values += event->kind == ALERT_QUALITY;
     }
 }
 
@@ -71,13 +73,15 @@ TEST(a_healthy_line_gives_at_most_one_false_alert_a_month) {
         AUTO_LOG log = run((PressSettings){.seed = seed}, START + (Duration)months * 30 * DAY, NEVER, &scrap);
         tally_alerts(&tally, &log, &scrap);
         free(scrap.items);
-        print_message(
-            "%d healthy months: %zu false alerts; %zu limit alerts, of which %zu came true; %zu failed samples\n",
-            (int)(seed * months), tally.false_alerts, tally.limits, tally.true_limits, tally.failed_samples);
+        print_message("%d healthy months: %zu false alerts; %zu limit alerts, of which %zu came true; %zu failed "
+                      "samples; %zu quality alerts\n",
+                      (int)(seed * months), tally.false_alerts, tally.limits, tally.true_limits, tally.failed_samples,
+                      tally.low_values);
     }
     /* A short run is mostly the first weeks, when the models are rough. */
     const size_t slack = seed_count(2, 0);
     assert_between(tally.false_alerts, 0, seeds * months + slack);
+    assert_between(tally.low_values, 0, seeds * months + slack);
     assert_between(tally.limits - tally.true_limits, 0, tally.true_limits + 2 * slack);
 }
 
