@@ -107,9 +107,10 @@ static WebReply serve_session(const Site *site, const char *user) {
     AUTO_FREE char *path = accounts_path(site->config), *any_hash = accounts_hash(path, NULL);
     /* Typed times are read in this zone, so the pages must show it, whatever the browser's own is. */
     AUTO_FREE char *zone = zone_name();
-    return reply_json(MHD_HTTP_OK, json_pack("{so sb sb ss? so*}", "user", json_from_text(user), "login_to_read",
-                                             site->login_to_read, "has_users", any_hash != NULL, "timezone", zone,
-                                             "demo_faults", demo_switches_read(site->config->state_dir)));
+    return reply_json(MHD_HTTP_OK,
+                      json_pack("{ss so sb sb ss? so*}", "version", MILLWATCH_VERSION, "user", json_from_text(user),
+                                "login_to_read", site->login_to_read, "has_users", any_hash != NULL, "timezone", zone,
+                                "demo_faults", demo_switches_read(site->config->state_dir)));
 }
 
 static WebReply log_in(const Site *site, const json_t *body) {

@@ -81,6 +81,8 @@ def test_a_board_with_every_field_and_dialog_filled(service, screen):
 def test_a_later_test_needs_only_the_boards_id(service, screen):
     screen.submit("Add results", **{BOND: "0.45"})
     screen.shows("Say when the board was cut")
+    screen.submit("Add results", at=time.strftime("%H:%M", time.localtime(time.time() + 600)))
+    screen.shows("is still to come", "form .problem")
     screen.submit("Add results", at="-3h", sample_id="S1")
     screen.shows("is stored")
     screen.submit("Add results", sample_id="S1", **{SWELLING: "16"})

@@ -125,6 +125,18 @@ def test_every_page_comes_back_after_an_outage(mill, screen):
         screen.shows("plc: link alert")
 
 
+def test_a_page_that_cannot_be_drawn_shows_no_old_numbers(mill, screen):
+    with dashboard(mill.service) as web:
+        screen.open(web)
+        screen.shows("in spec")
+        screen.script("window.plain = Number.prototype.toFixed; Number.prototype.toFixed = null")
+        screen.shows("This page cannot be shown")
+        assert "in spec" not in screen.text()
+        screen.script("Number.prototype.toFixed = plain")
+        screen.shows("in spec")
+        assert screen.script_errors()
+
+
 def test_typed_text_outlasts_a_lapsed_login_and_other_pages(mill, screen, tmp_path):
     mill.settings = "web: {host_names: [line.example], certificate_file: certificate.pem, key_file: key.pem}\n"
     mill.service.configure(mill.config("100ms"))

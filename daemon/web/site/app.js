@@ -47,10 +47,15 @@ function header(...middle) {
               el('div.account', user ? actionButton('logout', `Log out ${user}`, logOut) : button('Log in', logIn)));
 }
 
+/** @type {string | undefined} of the server that these scripts came from */
+let version;
+
 function body() {
     const session = readSession(), here = route();
     if (!session.data)
         return [header(), el('main', shown(session, () => null))];
+    if ((version ??= session.data.version) !== session.data.version)
+        location.reload();
     useZone(session.data.timezone);
     const {data: status, error} = readStatus();
     if (error instanceof LoginNeeded || (session.data.login_to_read && !session.data.user))

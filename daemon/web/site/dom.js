@@ -93,6 +93,18 @@ const LONGEST_PRESS_MS = 1500;
 let describe = () => /** @type {Child[]} */ ([]);
 let due = false, pressedUntil = 0;
 
+/** A page that cannot be drawn must not go on showing old numbers. */
+function drawBody() {
+    try {
+        patch(document.body, describe());
+    } catch (error) {
+        document.body.replaceChildren();
+        childrenOf.delete(document.body);
+        patch(document.body, [el('p.outage', `This page cannot be shown: ${error}. `, el('a', {href: '#overview'}, 'Overview'))]);
+        throw error;
+    }
+}
+
 /** Draws the page again, but not under a finger: a row that moved would take the click away, or give it to another. */
 export function redraw() {
     if (due)
@@ -103,7 +115,7 @@ export function redraw() {
             return void setTimeout(draw, 20);
         due = false;
         const focused = document.activeElement;
-        patch(document.body, describe());
+        drawBody();
         if (focused instanceof HTMLElement && document.activeElement === document.body)
             focused.focus({preventScroll: true});
     });

@@ -100,7 +100,7 @@ export const ask = ({title, text, fields, action, submit}) => new Promise(resolv
     };
     const drawn = (/** @type {HTMLDialogElement} */ dialog) => dialog.open || dialog.showModal();
     dialogs.set(title, () => el(
-        'dialog', {key: title, drawn, oncancel: () => close(false)}, el('h2', title), text && el('p', text),
+        'dialog', {key: title, drawn, onclose: () => close(false)}, el('h2', title), text && el('p', text),
         form(title, fields, action, values => submit(values).then(() => close(true)), button('Cancel', () => close(false)))));
     redraw();
 });

@@ -9,13 +9,12 @@ const QUICK_PATIENCE_MS = 5000, PATIENCE_MS = 70000;
 export class LoginNeeded extends Error {}
 export class NoReply extends Error {}
 
-/** @type {(url: string, options: RequestInit) => Promise<any>} */
-async function call(url, options) {
-    const timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), /^(status|session)/.test(url) ? QUICK_PATIENCE_MS : PATIENCE_MS);
+/** @type {(url: string, options: RequestInit, attempt?: AbortController) => Promise<any>} */
+async function call(url, options, attempt = new AbortController()) {
+    const timer = setTimeout(() => attempt.abort(), /^(status|session)/.test(url) ? QUICK_PATIENCE_MS : PATIENCE_MS);
     let reply, body;
     try {
-        reply = await fetch('api/' + url, {...options, signal: timeout.signal});
+        reply = await fetch('api/' + url, {...options, signal: attempt.signal});
         body = await reply.json();
     } catch {
         throw new NoReply('the dashboard\'s server does not answer');
@@ -31,19 +30,22 @@ async function call(url, options) {
 export const queryText = query => String(new URLSearchParams(
     Object.entries(query).flatMap(([name, value]) => value === undefined ? [] : [[name, String(value)]])));
 
-/** @typedef {Reading<any> & {url: string, every: number, due: number, waiting: boolean, turn: number, used: boolean}} Slot */
+/** @typedef {Reading<any> & {url: string, every: number, due: number, attempt: AbortController | null, used: boolean}} Slot */
 
 /** @type {Map<string, Slot>} */
 const slots = new Map();
 
 /** @param {Slot} slot */
 async function fetchInto(slot) {
-    const turn = ++slot.turn;
-    slot.waiting = true;
-    const news = await call(slot.url, {}).then(data => ({data, error: null, outdated: false}), error => ({error}));
-    if (turn !== slot.turn)
+    slot.attempt?.abort();
+    const attempt = slot.attempt = new AbortController();
+    const news = await call(slot.url, {}, attempt).then(data => ({data, error: null, outdated: false}), error => ({error}));
+    if (attempt !== slot.attempt)
         return;
-    Object.assign(slot, news, {waiting: false, due: performance.now() + (news.error ? RETRY_MS : slot.every)});
+    // Requests that were sent into an outage may never be answered.
+    if (slot.url === 'status?' && slot.error instanceof NoReply && !news.error)
+        slots.forEach(other => other === slot || fetchInto(other));
+    Object.assign(slot, news, {attempt: null, due: performance.now() + (news.error ? RETRY_MS : slot.every)});
     redraw();
 }
 
@@ -55,7 +57,7 @@ async function fetchInto(slot) {
 export function read(path, query = {}, every = 5000, use = query.monitor) {
     const name = `${path} ${use}`, url = `${path}?${queryText(query)}`;
     const slot = slots.get(name) ??
-                 {data: null, error: null, outdated: false, url: '', every, due: 0, waiting: false, turn: 0, used: true};
+                 {data: null, error: null, outdated: false, url: '', every, due: 0, attempt: null, used: true};
     slots.set(name, Object.assign(slot, {every, used: true}));
     if (slot.url !== url)
         fetchInto(Object.assign(slot, {url, outdated: true, error: null}));
@@ -78,4 +80,4 @@ export const post = (/** @type {string} */ path, /** @type {object} */ body) =>
     call(path, {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(body)})
         .finally(() => slots.forEach(fetchInto));
 
-setInterval(() => slots.forEach(slot => slot.waiting || performance.now() < slot.due || fetchInto(slot)), LOOK_MS);
+setInterval(() => slots.forEach(slot => slot.attempt || performance.now() < slot.due || fetchInto(slot)), LOOK_MS);

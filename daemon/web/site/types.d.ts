@@ -5,7 +5,7 @@ type Instant = string | number;
 
 interface Limits { low: Maybe; high: Maybe; }
 interface Session {
-    user: string | null; login_to_read: boolean; has_users: boolean; timezone: string | null;
+    user: string | null; login_to_read: boolean; has_users: boolean; timezone: string | null; version: string;
     demo_faults?: Record<string, {effect: string; on: boolean}>;
 }
 interface MonitorFacts { name: string; target: 'lab' | 'measured'; units: string | null; line: string | null; products: string[]; }
