@@ -1,3 +1,4 @@
+#include "daemon/engine/baseline/fleet.h"
 #include "daemon/engine/engine_state.h"
 
 /* A monitor without data skips a gap of more periods than this. */
@@ -66,6 +67,7 @@ static void start_monitors(Engine *engine, const EnginePast *past, bool restarte
                                   .index = i,
                                   .outputs = &engine->outputs,
                                   .alerts = engine->alerts,
+                                  .fleet = engine->fleet,
                                   .sensors = engine->sensors,
                                   .exclusions = engine->exclusions,
                                   .now = engine->now};
@@ -109,6 +111,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
     log_event(engine, json_pack("{ss sI so}", "event", "start", "last_result",
                                 (json_int_t)last_result_id(past->results), "monitors", standings(config, past)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
+    engine->fleet = fleet_create(config);
     engine->sensors = sensor_watch_create(config, engine->alerts, sensors);
     start_monitors(engine, past, saved != NULL);
     recall_history(engine, &past->archive);
@@ -125,6 +128,7 @@ void engine_destroy(Engine *engine) {
     exclusions_destroy(engine->exclusions);
     free(engine->frozen);
     sensor_watch_destroy(engine->sensors);
+    fleet_destroy(engine->fleet);
     alerts_destroy(engine->alerts);
     signals_destroy(engine->signals);
     free(engine);
@@ -174,6 +178,7 @@ static void run_through(Engine *engine, Time until) {
     for (Time due; (due = engine_next_tick(engine)) <= until;) {
         engine->now = MAX(engine->now, due);
         tick_monitors(engine, until);
+        fleet_tick(engine->fleet, engine->now);
         alerts_advance(engine->alerts, engine->now);
     }
 }

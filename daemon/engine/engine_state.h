@@ -11,6 +11,7 @@ struct Engine {
     Time next_tick; /* the earliest of the monitors' */
     Signals *signals;
     AlertBoard *alerts;
+    Fleet *fleet;
     SensorWatch *sensors;
     bool *frozen; /* for each tag */
     Exclusions *exclusions;

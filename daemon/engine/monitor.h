@@ -8,6 +8,7 @@
 #include "daemon/engine/watch/sensors.h"
 
 typedef struct MonitorPolicy MonitorPolicy;
+typedef struct Fleet Fleet;
 
 /* A policy reads all of this, and writes only `lags`. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     size_t index;
     const EngineOutputs *outputs;
     AlertBoard *alerts;
+    Fleet *fleet;
     const SensorWatch *sensors;
     const Exclusions *exclusions;
     char *definition; /* cached rows made under another one are void */

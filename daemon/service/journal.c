@@ -88,9 +88,7 @@ static int alert_priority(const AlertEvent *event) {
                                      [PRIORITY_MEDIUM] = LOG_WARNING,
                                      [PRIORITY_HIGH] = LOG_ERR,
                                      [PRIORITY_CRITICAL] = LOG_CRIT};
-    const bool stands_anew =
-        event->change == CHANGE_RAISED || event->change == CHANGE_RESUMED || event->change == CHANGE_UNSHELVED;
-    return stands_anew && !event->shelved ? priorities[event->priority] : LOG_INFO;
+    return change_calls_for_attention(event->change) && !event->shelved ? priorities[event->priority] : LOG_INFO;
 }
 
 void journal_alert(Journal *journal, const AlertEvent *event) {

@@ -14,7 +14,7 @@ static AlertEvent read_event(Query *query) {
     return (AlertEvent){.time = query_integer(query, 1),
                         .since = query_integer(query, 2),
                         .kind = (AlertKind)query_choice(query, 3, ALERT_KIND_COUNT),
-                        .change = (AlertChange)query_choice(query, 4, CHANGE_UNSHELVED + 1),
+                        .change = (AlertChange)query_choice(query, 4, CHANGE_COUNT),
                         .subject_type = (SubjectType)query_choice(query, 5, SUBJECT_SYSTEM + 1),
                         .priority = (Priority)query_choice(query, 6, PRIORITY_CRITICAL + 1),
                         .shelved = query_integer(query, 7),

@@ -74,7 +74,8 @@ static void take_estimate(void *context, size_t index, const Estimate *estimate)
 static void take_alert(void *context, const AlertEvent *event) {
     Outcome *outcome = context;
     const bool raised = event->change == CHANGE_RAISED;
-    if (event->time < outcome->start || !(raised || event->change == CHANGE_CLEARED || event->change == CHANGE_ENDED))
+    const bool stands = raised || event->change == CHANGE_ESCALATED;
+    if (event->time < outcome->start || !(stands || event->change == CHANGE_CLEARED || event->change == CHANGE_ENDED))
         return;
     const size_t monitor =
         event->subject_type == SUBJECT_MONITOR ? config_find_monitor(outcome->config, event->subject) : NONE;
@@ -87,7 +88,7 @@ static void take_alert(void *context, const AlertEvent *event) {
     const char *const cells[] = {time.text,
                                  alert_kind_name(event->kind),
                                  event->subject,
-                                 raised ? "raised" : "cleared",
+                                 stands ? "raised" : "cleared",
                                  alert_change_name(event->change),
                                  event->message};
     writer_row(&(CsvWriter){.stream = outcome->alerts}, cells, COUNT_OF(cells));

@@ -96,12 +96,13 @@ char *alert_message(const Alert *alert) {
 
 AlertEvent alert_as_event(const Alert *alert, Time now, AlertChange change) {
     const Priority chosen = alert->settings->priority;
+    const int usual = (int)(chosen == PRIORITY_BY_KIND ? HABITS[alert->kind].priority : chosen);
     return (AlertEvent){.time = now,
                         .since = alert->since,
                         .kind = alert->kind,
                         .change = change,
                         .subject_type = alert->subject_type,
-                        .priority = chosen == PRIORITY_BY_KIND ? HABITS[alert->kind].priority : chosen,
+                        .priority = (Priority)MIN(usual + alert->urgency, (int)PRIORITY_CRITICAL),
                         .shelved = shelf_over(alert) != NULL,
                         .value = alert->value,
                         .limit = alert->limit,
@@ -113,7 +114,7 @@ AlertEvent alert_as_event(const Alert *alert, Time now, AlertChange change) {
 }
 
 void alert_announce(const Alert *alert, Time now, AlertChange change, const char *author, const char *remark) {
-    const bool calls = change == CHANGE_RAISED || change == CHANGE_RESUMED || change == CHANGE_UNSHELVED;
+    const bool calls = change_calls_for_attention(change);
     AUTO_FREE char *start = calls ? alert_message(alert) : place_of(alert);
     AUTO_FREE char *message = calls ? text_format("%s%s%s", start, *remark ? " " : "", remark)
                                     : text_format("%s: %s alert %s", start, alert_kind_name(alert->kind), remark);
@@ -259,6 +260,19 @@ void alert_describe(Alert *alert, Time now, const AlertDetails *details) {
     alert->described = now;
 }
 
+void alert_grade(Alert *alert, int urgency, bool recovering) {
+    alert->urgency = urgency;
+    alert->recovering = recovering;
+}
+
+void alert_tell(Alert *alert, Time now, AlertChange change) {
+    AUTO_FREE char *remark =
+        change == CHANGE_ESCALATED ? text_copy("It has grown worse.") : text_format("is recovering: %s", alert->text);
+    if (change == CHANGE_ESCALATED)
+        free(TAKE(alert->acknowledged_by));
+    alert_announce(alert, now, change, "", remark);
+}
+
 void alert_hasten(Alert *alert, Duration longest) {
     alert->longest_delay = alert->settings->delays_given ? NEVER : longest;
 }
@@ -278,6 +292,14 @@ void alert_end(Alert *alert, Time now, const char *why) {
 
 double alert_limit(const Alert *alert) {
     return alert->limit;
+}
+
+bool alert_is_pending(const Alert *alert) {
+    return is_rising(alert);
+}
+
+Time alert_since(const Alert *alert) {
+    return alert->since;
 }
 
 bool alert_is_open(const Alert *alert) {

@@ -71,6 +71,12 @@ void alert_report_trouble(Alert *alert, Time now, const char *trouble);
 /* Wording costs time, so a watcher that runs at every tick describes only when this says so. */
 bool alert_wants_details(const Alert *alert, Time now);
 
+/* Its priority is so many steps above the usual one, and `status` shows whether it is recovering. */
+void alert_grade(Alert *alert, int urgency, bool recovering);
+
+/* Announces that a raised alert has escalated, which undoes its acknowledgement, or is recovering. */
+void alert_tell(Alert *alert, Time now, AlertChange change);
+
 /* Neither delay is longer than this, unless the site has set them. */
 void alert_hasten(Alert *alert, Duration longest);
 
@@ -79,6 +85,12 @@ void alert_end(Alert *alert, Time now, const char *why);
 
 /* The limit that it was last described with. */
 double alert_limit(const Alert *alert);
+
+/* Its on delay is running. */
+bool alert_is_pending(const Alert *alert);
+
+/* When the condition of an open one began. */
+Time alert_since(const Alert *alert);
 
 /* Raised or suspended. */
 bool alert_is_open(const Alert *alert);

@@ -2,13 +2,13 @@
 #include "daemon/engine/alerts/board.h"
 
 static json_t *save_alert(const Alert *alert) {
-    return json_pack("{si si so si si sI sI sI sI si so so so so so si}", "kind", alert->kind, "type",
+    return json_pack("{si si so si si sI sI sI sI si so so so so so si si}", "kind", alert->kind, "type",
                      alert->subject_type, "subject", json_from_text(alert->subject), "phase", alert->phase, "condition",
                      alert->condition, "reported", (json_int_t)alert->reported, "progress", (json_int_t)alert->progress,
                      "since", (json_int_t)alert->since, "closed", (json_int_t)alert->closed, "repeats", alert->repeats,
                      "acknowledged_by", json_from_text(alert->acknowledged_by), "text", json_from_text(alert->text),
                      "product", json_from_text(alert->product), "value", json_from_number(alert->value), "limit",
-                     json_from_number(alert->limit), "model", alert->model);
+                     json_from_number(alert->limit), "model", alert->model, "urgency", alert->urgency);
 }
 
 static json_t *save_shelf(const Shelf *shelf) {
@@ -70,6 +70,7 @@ static void restore_alert(AlertBoard *board, const json_t *saved, Duration away)
     alert->since = json_get_integer(saved, "since", board->now);
     alert->closed = json_get_integer(saved, "closed", NO_TIME);
     alert->repeats = saved_choice(saved, "repeats", MOST_REPEATS);
+    alert->urgency = saved_choice(saved, "urgency", PRIORITY_CRITICAL);
     alert->acknowledged_by = text_copy(json_get_text(saved, "acknowledged_by"));
     alert_schedule(alert);
     alert->due = MAX(alert->due, board->now);
@@ -148,7 +149,7 @@ static json_t *show_alert(const Alert *alert) {
     json_object_set_new(shown, "line", json_from_text(alert->line));
     json_object_set_new(shown, "finding", json_from_text(alert->text));
     json_object_set_new(shown, "action", json_from_text(alert->settings->action));
-    json_object_set_new(shown, "recovering", json_boolean(alert->condition == CONDITION_ABSENT));
+    json_object_set_new(shown, "recovering", json_boolean(alert->recovering || alert->condition == CONDITION_ABSENT));
     json_object_set_new(shown, "acknowledged", json_boolean(alert->acknowledged_by));
     json_object_set_new(shown, "acknowledged_by", json_from_text(alert->acknowledged_by));
     json_object_set_new(shown, "shelved_until", json_from_time(shelf ? shelf->until : NO_TIME));

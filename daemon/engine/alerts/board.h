@@ -27,6 +27,8 @@ struct Alert {
     Time since, closed;
     int repeats; /* raisings in a row that came soon after a closing */
     char *acknowledged_by;
+    int urgency; /* steps of priority that its watcher has added */
+    bool recovering;
 
     char *text, *product;
     double value, limit;

@@ -31,8 +31,8 @@ const char *alert_message_id(AlertKind kind) {
 }
 
 const char *alert_change_name(AlertChange change) {
-    static const char *const names[] = {"raised",  "cleared",      "ended",   "suspended",
-                                        "resumed", "acknowledged", "shelved", "unshelved"};
+    static const char *const names[] = {"raised",       "cleared", "ended",     "suspended", "resumed",
+                                        "acknowledged", "shelved", "unshelved", "escalated", "recovering"};
     return names[change];
 }
 

@@ -29,7 +29,15 @@ typedef enum {
     CHANGE_ACKNOWLEDGED,
     CHANGE_SHELVED,
     CHANGE_UNSHELVED,
+    CHANGE_ESCALATED,  /* it has grown worse, and calls for attention again */
+    CHANGE_RECOVERING, /* it looks normal, but not yet for long enough to clear */
+    CHANGE_COUNT
 } AlertChange;
+
+static inline bool change_calls_for_attention(AlertChange change) {
+    return change == CHANGE_RAISED || change == CHANGE_RESUMED || change == CHANGE_UNSHELVED ||
+           change == CHANGE_ESCALATED;
+}
 
 /* The texts are borrowed, and never NULL. */
 typedef struct {
