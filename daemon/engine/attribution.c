@@ -41,7 +41,7 @@ void attribution_destroy(Attribution *attribution) {
         return;
     free(attribution->levels);
     free(attribution->weights);
-    free(attribution->usual);
+    usual_destroy(attribution->usual);
     model_set_release(attribution->set);
     free(attribution);
 }

@@ -10,6 +10,9 @@ static const double LEAST_EFFECT = 0.02, LEAST_WEIGHT = 0.05, CHANCE_WEIGHT = 0.
 /* An input that is at its best when usual shows its weight only some way out. */
 static const double PROBED_DEVIATIONS = 2;
 
+/* To drive another, a cause must be so many deviations out, and so many times as far as the other. */
+static const double LEAST_DRIVING = 1, DRIVING_FACTOR = 1.5;
+
 double *steady_features(const FeatureLayout *layout, const double *levels) {
     double *features = NEW(double, layout_width(layout));
     for (size_t window = 0; window < layout->windows; window++)
@@ -49,6 +52,51 @@ static void replace_input(const FeatureLayout *layout, double *features, const d
         features[i] = isnan(reference[i]) ? reference[input] : reference[i];
 }
 
+/* In deviations within a product: the mean over the group, signed as its leader. */
+static double departure_of(const Usual *usual, const double *features, const double *reference, size_t leader) {
+    double sum = 0, count = 0;
+    for (size_t i = leader; i != NONE; i = usual->inputs[i].next) {
+        const double departure = (features[i] - reference[i]) / sqrt(usual->inputs[i].within);
+        if (isfinite(departure)) {
+            sum += usual->inputs[i].opposed ? -departure : departure;
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : 0;
+}
+
+/* Wet chips lower the press forces too, and a model may read their harm there. So a cause that is clearly further out
+ * than another takes over as much of that one's effect as usually comes with it. */
+static void credit_drivers(const Usual *usual, const double *features, const double *reference, double *shares) {
+    const size_t inputs = usual->rows->layout.inputs;
+    AUTO_FREE Cause *causes = NEW(Cause, inputs);
+    const size_t count = rank_causes(usual, shares, causes);
+    AUTO_FREE double *departures = NEW(double, count);
+    for (size_t k = 0; k < count; k++)
+        departures[k] = departure_of(usual, features, reference, usual->inputs[causes[k].input].leader);
+    AUTO_FREE double *credits = NEW(double, inputs);
+    for (size_t follower = 0; follower < count; follower++) {
+        const size_t leader = usual->inputs[causes[follower].input].leader;
+        const double least = fmax(LEAST_DRIVING, DRIVING_FACTOR * fabs(departures[follower]));
+        size_t driver = NONE;
+        double taken = 0;
+        for (size_t k = 0; departures[follower] != 0 && k < count; k++) {
+            if (fabs(departures[k]) < least || causes[k].effect * causes[follower].effect < 0)
+                continue;
+            const double share = usual_correlation(usual, usual->inputs[causes[k].input].leader, leader) *
+                                 departures[k] / departures[follower];
+            driver = share > taken ? causes[k].input : driver;
+            taken = fmax(taken, share);
+        }
+        for (size_t i = leader; driver != NONE && i != NONE; i = usual->inputs[i].next) {
+            credits[driver] += fmin(taken, 1) * shares[i];
+            shares[i] *= 1 - fmin(taken, 1);
+        }
+    }
+    for (size_t i = 0; i < inputs; i++)
+        shares[i] += credits[i];
+}
+
 void find_shares(const Response *response, const double *features, const double *reference, double *shares) {
     const Usual *usual = response->usual;
     const FeatureLayout *layout = &usual->rows->layout;
@@ -76,6 +124,7 @@ void find_shares(const Response *response, const double *features, const double 
             for (size_t input = leader; input != NONE; input = usual->inputs[input].next)
                 shares[input] = 0;
     }
+    credit_drivers(usual, features, reference, shares);
 }
 
 static int compare_causes(const void *left, const void *right) {

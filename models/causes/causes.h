@@ -18,7 +18,8 @@ bool input_has_weight(const Response *response, const double *features, size_t i
 double *steady_features(const FeatureLayout *layout, const double *levels);
 
 /* A share for each input. A group's shares sum to the value less what it would be with that group as in `reference`.
- * An input that has no weight, or is missing from either, has a share of 0. */
+ * Some of it may then go to a cause that drives the group. An input that has no weight, or is missing from either, has
+ * a share of 0. */
 void find_shares(const Response *response, const double *features, const double *reference, double *shares);
 
 typedef struct {

@@ -12,7 +12,7 @@ enum { MOST_ROWS = 360, FEWEST_ROWS = 20 };
 /* Inputs are one group if their mean correlation is this high, after taking off so many standard errors. */
 static const double TOGETHER = 0.65, STANDARD_ERRORS = 1.5;
 
-/* In standard errors: a product whose level is this far from the others' keeps its own. */
+/* In standard errors: a product's level, or a correlation, that is this far out is no chance. */
 static const double CLEARLY_APART = 3;
 
 /* In deviations: no single change counts for more in a correlation. */
@@ -122,9 +122,9 @@ Usual *usual_create(const TrainingRows *rows) {
     for (size_t row = 0; row < rows->count; row++)
         usual->recent_from = MAX(usual->recent_from, rows->observations[row].time - RECENT);
     const Sample sample = recent_sample(usual);
-    usual->products = sample.products;
+    usual->sampled = sample.count;
     double values[MOST_ROWS];
-    AUTO_FREE double *changes = NEW(double, (inputs * sample.count));
+    double *changes = usual->changes = NEW(double, (inputs * sample.count));
     for (size_t input = 0; input < inputs; input++) {
         for (size_t i = 0; i < sample.count; i++)
             values[i] = row_features(rows, sample.rows[i])[input];
@@ -136,6 +136,24 @@ Usual *usual_create(const TrainingRows *rows) {
         values[i] = rows->observations[sample.rows[i]].value;
     usual->scatter = sqrt(analyse(&sample, values).within);
     return usual;
+}
+
+void usual_destroy(Usual *usual) {
+    if (!usual)
+        return;
+    free(usual->changes);
+    free(usual);
+}
+
+double usual_correlation(const Usual *usual, size_t leader, size_t other) {
+    const InputSummary *inputs = usual->inputs;
+    const size_t count = usual->sampled;
+    double sum = 0, pairs = 0;
+    for (size_t i = leader; i != NONE; i = inputs[i].next)
+        for (size_t j = other; j != NONE; j = inputs[j].next, pairs++)
+            sum += (inputs[i].opposed == inputs[j].opposed ? 1 : -1) *
+                   vector_dot(usual->changes + i * count, usual->changes + j * count, count);
+    return fabs(sum / pairs) > CLEARLY_APART / sqrt((double)count) ? sum / pairs : 0;
 }
 
 /* A product's own median, drawn towards that of all products as far as its few rows leave room for. */

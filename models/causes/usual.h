@@ -13,14 +13,20 @@ typedef struct {
 
 typedef struct {
     const TrainingRows *rows;
-    size_t products;  /* among the recent rows */
     Time recent_from; /* older rows count only for a product that has few newer ones */
     double scatter;   /* the target's standard deviation within a product */
+    size_t sampled;   /* recent rows */
+    double *changes;  /* each input's from row to row, scaled to unit length */
     InputSummary inputs[];
 } Usual;
 
-/* The rows are borrowed, and may have missing features. Free the result. */
+/* The rows are borrowed, and may have missing features. */
 Usual *usual_create(const TrainingRows *rows);
+void usual_destroy(Usual *usual);
+DEFINE_AUTO(Usual, usual_destroy)
+
+/* The mean correlation of two groups' inputs within a product, each signed as its leader; 0 if chance could give it. */
+double usual_correlation(const Usual *usual, size_t leader, size_t other);
 
 /* One level for each input. It is NaN for an input that differs by product, if this product has no rows. */
 void usual_levels(const Usual *usual, ProductId product, double *levels);

@@ -1,7 +1,6 @@
 #include "models/detectors/shift.h"
 
 #include <math.h>
-#include <string.h>
 
 static const Duration SLOW_MEMORY = DAY;
 enum { FEWEST_SLOW_STEPS = 12, RECENT_IN_SLOW = 5 };
@@ -71,6 +70,7 @@ double shift_threshold(const Shift *shift, double per_month) {
     return freedom < FEWEST_MEMORIES ? (double)INFINITY : z * (1 + (z * z + 1) / (4 * freedom));
 }
 
-void shift_forget(Shift *shift) {
-    memset(shift->slow, 0, shift->inputs * sizeof *shift->slow);
+void shift_fade(Shift *shift, double factor) {
+    for (size_t i = 0; i < shift->inputs; i++)
+        shift->slow[i] *= factor;
 }

@@ -29,5 +29,5 @@ static inline bool shift_is_past(const Shift *shift, size_t input, double thresh
     return shift->slow[input] * shift->slow[input] > threshold * threshold * shift->variance[input];
 }
 
-/* Drops what the slow means remember. */
-void shift_forget(Shift *shift);
+/* Multiplies the slow means. */
+void shift_fade(Shift *shift, double factor);

@@ -40,7 +40,7 @@ json_t *rank_inputs(const MonitorConfig *config, const ModelSet *models) {
     AUTO(ModelSet) set = model_set_for_monitor(models, config);
     if (!set || !set->rows->count)
         return ranking;
-    AUTO_FREE Usual *usual = usual_create(set->rows);
+    AUTO(Usual) usual = usual_create(set->rows);
     AUTO_FREE double *means = NEW(double, config->inputs.count);
     AUTO_FREE Cause *causes = NEW(Cause, config->inputs.count);
     average_shares(set, usual, means);

@@ -28,8 +28,15 @@ static const double BUDGET_SHARE = 0.5, INPUTS_BUDGET_SHARE = 0.2;
 /* The causes of a drift are found afresh at least this often. */
 static const Duration LONGEST_WORDED = 4 * HOUR;
 
-/* An input is back once its recent departure is under this share of its slow one. */
-static const double RETURNED = 0.25;
+/* Models may read an input's effect in others that follow it, and then understate its own by up to this factor. */
+static const double MOST_UNDERSTATED = 4;
+
+/* An input is back once its recent departure is under this share of its slow one. That is then cut to a few
+ * deviations, so that the alert soon returns if the input does. */
+static const double RETURNED = 0.2, LEFT_DEVIATIONS = 2;
+
+/* In deviations of a slow mean: from here on, a single reading tells whether the input is still out. */
+static const double UNMISTAKABLE = 9;
 
 /* A shift is worth no alert under this share of the interval's deviation, or of the normal itself. */
 static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
@@ -234,6 +241,8 @@ static void word_causes(ProductWatch *watch, const Product *product, Time since,
         return;
     const Frame frame = frame_near(watch, product, watch->cusum.tripped ? watch->shift->recent : watch->shift->slow);
     AUTO(json_t) causes = attribution_causes(watch->attribution, &frame, product->inputs);
+    if (watch->cusum.tripped)
+        attribution_add_lasting(watch->attribution, &frame, watch->shift->slow, causes);
     free(frame.features);
     free(watch->causes);
     watch->causes = causes_text(watch->monitor, causes, direction);
@@ -286,15 +295,15 @@ static void accept_level(ProductWatch *watch) {
     watch->cusum = watch->keen = (Cusum){0};
     watch->standing = 0;
     watch->shifted = NONE;
-    shift_forget(watch->shift);
+    shift_fade(watch->shift, 0);
 }
 
 static bool is_drifting(const ProductWatch *watch) {
     return watch->cusum.tripped || watch->shifted != NONE;
 }
 
-/* The input furthest past its threshold, if those that are past move the estimate by enough, and all the inputs
- * together do too. */
+/* The input furthest past its threshold, if those that are past move the estimate and all the inputs together
+ * move it the same way: the less the first, the more the second. */
 static size_t find_shifted(const ProductWatch *watch, const Product *product, double usual) {
     const Shift *shift = watch->shift;
     const double threshold =
@@ -310,9 +319,10 @@ static size_t find_shifted(const ProductWatch *watch, const Product *product, do
             furthest = i;
     }
     const double effect = furthest == NONE ? 0 : estimate_near(watch, product, departures) - usual;
-    if (!(fabs(effect) > watch->least))
+    if (!(fabs(effect) > watch->least / MOST_UNDERSTATED))
         return NONE;
-    return copysign(1, effect) * (estimate_near(watch, product, shift->slow) - usual) > watch->least ? furthest : NONE;
+    const double total = copysign(1, effect) * (estimate_near(watch, product, shift->slow) - usual);
+    return total > watch->least && total * fabs(effect) > watch->least * watch->least ? furthest : NONE;
 }
 
 /* When the estimate has just come back from a drift of its own, the present reading is enough to tell a repair. */
@@ -333,10 +343,12 @@ static void follow_inputs(ProductWatch *watch, const Product *product, bool esti
             memcpy(shift->recent, shift->slow, shift->inputs * sizeof *shift->recent);
             shift->recent_steps = INFINITY;
         }
-    } else if ((estimate_returned ? departures : shift->recent)[input] / shift->slow[input] < RETURNED ||
+    } else if ((estimate_returned && shift_is_past(shift, input, UNMISTAKABLE) ? departures : shift->recent)[input] /
+                       shift->slow[input] <
+                   RETURNED ||
                !shift_is_past(shift, input, 1)) {
         watch->shifted = NONE;
-        shift_forget(shift);
+        shift_fade(shift, fmin(LEFT_DEVIATIONS * sqrt(shift->variance[input]) / fabs(shift->slow[input]), 1));
     }
     if (watch->shifted == NONE)
         return;

@@ -6,7 +6,7 @@ enum { MOST_NAMED = 3 };
 
 /* Ordinary wander decides the moment at which a weakened line crosses its limit, but is not what to put right. So what
  * a cause has done over the last day counts too, by this factor. */
-static const double LASTING_WEIGHT = 2;
+static const double LASTING_WEIGHT = 3;
 
 ShortText amount_text(const Monitor *monitor, double amount) {
     const MonitorConfig *config = monitor->config;

@@ -37,7 +37,7 @@ static TrainingRows *made_up(uint64_t seed) {
 TEST(each_product_has_its_own_usual_levels) {
     for (uint64_t seed = 0; seed < 10; seed++) {
         AUTO(TrainingRows) rows = made_up(seed);
-        AUTO_FREE Usual *usual = usual_create(rows);
+        AUTO(Usual) usual = usual_create(rows);
         double levels[INPUTS];
         for (ProductId product = THIN; product <= RARE; product++) {
             usual_levels(usual, product, levels);
@@ -53,7 +53,7 @@ TEST(each_product_has_its_own_usual_levels) {
 TEST(inputs_that_move_together_are_one_cause_and_the_idle_and_missing_are_none) {
     for (uint64_t seed = 0; seed < 10; seed++) {
         AUTO(TrainingRows) rows = made_up(seed);
-        AUTO_FREE Usual *usual = usual_create(rows);
+        AUTO(Usual) usual = usual_create(rows);
         const Response response = {usual, bond, NULL};
         double reference[INPUTS] = {40, 7}, x[INPUTS] = {39, 8, -100}, shares[INPUTS];
         for (size_t i = FIRST_FORCE; i < INPUTS; i++)
@@ -71,5 +71,26 @@ TEST(inputs_that_move_together_are_one_cause_and_the_idle_and_missing_are_none) 
     }
 }
 
-RUN_TESTS(CASE(each_product_has_its_own_usual_levels),
+static double by_force(const void *context, const double *x) {
+    (void)context;
+    return 0.5 - 0.01 * x[0] + 0.05 * x[1];
+}
+
+TEST(a_cause_is_credited_with_what_it_does_to_other_inputs) {
+    Random random = random_seeded(1, 0);
+    AUTO(TrainingRows) rows = training_rows_create(&(FeatureLayout){.inputs = 2, .windows = 1}, NULL, 360);
+    for (int row = 0; row < 360; row++) {
+        const double moisture = random_normal(&random), x[] = {moisture, random_normal(&random) - 0.5 * moisture};
+        training_rows_add(rows, x, 2, &(Observation){.value = by_force(NULL, x)});
+    }
+    AUTO(Usual) usual = usual_create(rows);
+    double shares[2];
+    find_shares(&(Response){usual, by_force, NULL}, (double[]){3, -1.5}, (double[]){0, 0}, shares);
+    assert_between(shares[0], -0.1051, -0.085);
+    assert_near(shares[0] + shares[1], -0.105, 1e-9);
+    find_shares(&(Response){usual, by_force, NULL}, (double[]){0, -3}, (double[]){0, 0}, shares);
+    assert_true(shares[0] == 0 && fabs(shares[1] + 0.15) < 1e-9);
+}
+
+RUN_TESTS(CASE(a_cause_is_credited_with_what_it_does_to_other_inputs), CASE(each_product_has_its_own_usual_levels),
           CASE(inputs_that_move_together_are_one_cause_and_the_idle_and_missing_are_none))
