@@ -266,7 +266,7 @@ static const Key resin_keys[] = {
     END};
 
 static const Key holds_keys[] = {
-    RANGED("risk", NUMBER, holds.risk, "0.05", 0.001, 1),
+    RANGED("risk", NUMBER, holds.risk, "0.125", 0.001, 1),
     RANGED("ships_after", DURATION, holds.ships_after, "8h", 0, DAYS(5)),
     END};
 

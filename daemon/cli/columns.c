@@ -5,6 +5,7 @@
 
 #include "base/plain_text.h"
 #include "base/text.h"
+#include "daemon/cli/chart.h"
 
 typedef struct {
     size_t width;
@@ -86,4 +87,21 @@ void columns_print(const Columns *columns, FILE *stream) {
     const size_t count = columns->layouts.count;
     for (size_t first = 0; first + count <= columns->cells.count; first += count)
         print_row(columns, columns->cells.items + first, stream);
+}
+
+void columns_write_html(const Columns *columns, FILE *stream) {
+    const size_t count = columns->layouts.count;
+    fputs("<table class=\"rows\">\n", stream);
+    for (size_t i = 0; i < columns->cells.count; i++) {
+        const Layout *layout = &columns->layouts.items[i % count];
+        const char *element = i < count ? "th" : "td";
+        fputs(i % count ? "" : "<tr>", stream);
+        if (layout->used) {
+            fprintf(stream, "<%s%s>", element, layout->right ? " class=\"right\"" : "");
+            html_write_text(stream, columns->cells.items[i]);
+            fprintf(stream, "</%s>", element);
+        }
+        fputs((i + 1) % count ? "" : "</tr>\n", stream);
+    }
+    fputs("</table>\n", stream);
 }

@@ -20,3 +20,6 @@ void columns_number(Columns *columns, double number, int digits);
 
 /* Leaves out the columns that are empty in every row. */
 void columns_print(const Columns *columns, FILE *stream);
+
+/* The same as an HTML table. */
+void columns_write_html(const Columns *columns, FILE *stream);

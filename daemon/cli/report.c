@@ -20,7 +20,9 @@ static const char style[] =
     "pre{background:#f4f6f8;padding:1em;font-size:13px;white-space:pre-wrap}"
     ".warning{background:#fff4e0;border-left:4px solid #d9822b;padding:.5em 1em}"
     "table{border-collapse:collapse;margin:1em 0;font-variant-numeric:tabular-nums}"
-    ".right{text-align:right}"
+    ".rows{font-size:13px}.rows tr{break-inside:avoid}.rows th{text-align:left;font-size:11px;vertical-align:bottom}"
+    ".rows td,.rows th{padding:.2em .9em .2em 0;border-bottom:1px solid #d9dee5}"
+    ".right,.rows .right{text-align:right}h2{break-after:avoid}"
     "figure{margin:1em 0;break-inside:avoid}figcaption{font-weight:600}"
     ".narrow{display:inline-block;vertical-align:top;width:min(100%,470px);margin-right:12px}"
     "svg{width:100%;height:auto;font-size:12px}svg text{fill:#4a5565}"
@@ -91,6 +93,10 @@ void report_warning(Report *report, const char *text) {
 
 void report_preformatted(Report *report, const char *text) {
     write_element(report, "pre", "", text);
+}
+
+void report_table(Report *report, const Columns *columns) {
+    columns_write_html(columns, report->stream);
 }
 
 void report_chart(Report *report, const Chart *chart) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "daemon/cli/columns.h"
 
 typedef struct Report Report;
 
@@ -16,6 +17,8 @@ void report_warning(Report *report, const char *text);
 
 /* Text in a fixed-width font, as a command prints it. */
 void report_preformatted(Report *report, const char *text);
+
+void report_table(Report *report, const Columns *columns);
 
 typedef enum { SERIES_LINE, SERIES_DASHED, SERIES_DOTS, SERIES_BAND } SeriesStyle;
 

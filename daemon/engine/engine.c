@@ -115,6 +115,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
     engine->sensors = sensor_watch_create(config, engine->alerts, sensors);
     start_monitors(engine, past, saved != NULL);
     recall_history(engine, &past->archive);
+    engine->holds = hold_list_create(config, &engine->outputs, engine->monitors, engine->signals, past, now);
     engine_save(engine);
     return engine;
 }
@@ -122,6 +123,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
 void engine_destroy(Engine *engine) {
     if (!engine)
         return;
+    hold_list_destroy(engine->holds);
     for (size_t i = 0; i < engine->config->monitors.count; i++)
         monitor_stop(&engine->monitors[i]);
     free(engine->monitors);
@@ -146,6 +148,8 @@ static void save(Engine *engine, bool all) {
     for (size_t i = 0; i < engine->config->monitors.count; i++)
         if (all || engine->monitors[i].must_save)
             monitor_save(&engine->monitors[i]);
+    if (all)
+        hold_list_save(engine->holds);
     engine->must_save = engine->must_save_sensors = false;
 }
 
@@ -178,6 +182,7 @@ static void run_through(Engine *engine, Time until) {
     for (Time due; (due = engine_next_tick(engine)) <= until;) {
         engine->now = MAX(engine->now, due);
         tick_monitors(engine, until);
+        hold_list_tick(engine->holds, engine->now);
         fleet_tick(engine->fleet, engine->now);
         alerts_advance(engine->alerts, engine->now);
     }
@@ -232,6 +237,7 @@ void engine_lab(Engine *engine, Time now, const LabResult *result) {
     const Monitor *monitor = engine_monitor(engine, result->monitor);
     if (monitor->policy->lab)
         monitor->policy->lab(monitor->self, result);
+    hold_list_lab(engine->holds, engine->now, result);
     engine_end_event(engine);
 }
 
@@ -244,7 +250,8 @@ void engine_frames(Engine *engine, Time now, FrameJob *job) {
     engine_begin_event(engine, now, monitor_event(engine, "frames", job->monitor));
     const Monitor *monitor = engine_monitor(engine, job->monitor);
     alerts_system(engine->alerts, engine->now, "history", job->status == OK ? NULL : job->error.message);
-    monitor->policy->frames(monitor->self, job);
+    if (!hold_list_frames(engine->holds, engine->now, job))
+        monitor->policy->frames(monitor->self, job);
     frame_job_destroy(job);
     engine_end_event(engine);
 }
@@ -289,6 +296,10 @@ size_t engine_alerts_raised(const Engine *engine) {
 
 const Estimate *engine_estimate(const Engine *engine, size_t monitor) {
     return &engine->monitors[monitor].monitor.estimate;
+}
+
+const Holds *engine_holds(const Engine *engine) {
+    return hold_list_holds(engine->holds);
 }
 
 bool engine_lacks_data(const Engine *engine) {

@@ -7,6 +7,7 @@
 
 #include "daemon/engine/alerts/event.h"
 #include "daemon/engine/frame.h"
+#include "daemon/engine/holds/hold.h"
 #include "daemon/engine/training.h"
 #include "drivers/lab_result.h"
 
@@ -95,14 +96,18 @@ Status engine_activate(Engine *engine, Time now, size_t monitor, ModelSet *set, 
  *   {"command": "unshelve", "subject", "kind"?}       {"command": "retrain" | "pin" | "unpin", "monitor"}
  *   {"command": "exclude", "subject", "from", "to", "reason"}      {"command": "include", "id"}
  *   {"command": "baseline", "subject", "action": "start" | "extend", "from"?, "to"?}
+ *   {"command": "release" | "downgrade" | "scrap", "id", "by", "note"?} closes a hold
  *   {"command": "refresh"} after history was imported
  * The reply has a "message" for people. These change nothing: "exclusions", "advise", and "baseline" with "show". */
 Status engine_request(Engine *engine, Time now, const json_t *request, json_t **reply, Error *error);
 
-/* {"tags", "monitors", "alerts"}, as `millwatch status --json` prints them. */
+/* {"tags", "monitors", "alerts", "holds", "lines"}, as `millwatch status --json` prints them. */
 json_t *engine_status(const Engine *engine, bool with_tags);
 
 size_t engine_alerts_raised(const Engine *engine);
 const Estimate *engine_estimate(const Engine *engine, size_t monitor);
+
+/* All that there have been, by id; valid until the next event. */
+const Holds *engine_holds(const Engine *engine);
 
 json_t *estimate_to_json(const Estimate *estimate);

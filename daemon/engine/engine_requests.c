@@ -16,6 +16,10 @@ static Status handle_alert(Engine *engine, const json_t *request, json_t *reply,
     return alerts_request(engine->alerts, engine->now, request, reply, error);
 }
 
+static Status handle_hold(Engine *engine, const json_t *request, json_t *reply, Error *error) {
+    return hold_list_request(engine->holds, engine->now, request, reply, error);
+}
+
 static Status find_working_monitor(const Engine *engine, const json_t *request, Monitor **monitor, Error *error) {
     TRY(find_monitor(engine, request, monitor, error));
     return (*monitor)->withheld ? refuse(error, "%s: %s", (*monitor)->config->name, (*monitor)->withheld) : OK;
@@ -108,17 +112,13 @@ static const struct {
     Handler *handle;
     bool only_asks;
 } handlers[] = {
-    {"ack", handle_alert, false},
-    {"shelve", handle_alert, false},
-    {"unshelve", handle_alert, false},
-    {"retrain", handle_retrain, false},
-    {"pin", handle_pin, false},
-    {"unpin", handle_pin, false},
-    {"exclude", handle_exclusion, false},
-    {"include", handle_exclusion, false},
-    {"baseline", handle_baseline, false},
-    {"refresh", handle_refresh, false},
-    {"exclusions", list_exclusions, true},
+    {"ack", handle_alert, false},         {"shelve", handle_alert, false},
+    {"unshelve", handle_alert, false},    {"retrain", handle_retrain, false},
+    {"pin", handle_pin, false},           {"unpin", handle_pin, false},
+    {"exclude", handle_exclusion, false}, {"include", handle_exclusion, false},
+    {"baseline", handle_baseline, false}, {"release", handle_hold, false},
+    {"downgrade", handle_hold, false},    {"scrap", handle_hold, false},
+    {"refresh", handle_refresh, false},   {"exclusions", list_exclusions, true},
     {"advise", handle_advise, true},
 };
 

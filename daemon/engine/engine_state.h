@@ -1,6 +1,7 @@
 /* The engine's insides, shared by the files that implement engine.h. */
 #pragma once
 
+#include "daemon/engine/holds/hold_list.h"
 #include "daemon/engine/monitor_core.h"
 
 struct Engine {
@@ -16,6 +17,7 @@ struct Engine {
     bool *frozen; /* for each tag */
     Exclusions *exclusions;
     MonitorCore *monitors;
+    HoldList *holds;
     uint64_t saved_hash, saved_sensors_hash;
     bool must_save;         /* something happened that a crash may not forget */
     bool must_save_sensors; /* and it concerns them; each monitor has such a flag too */

@@ -62,7 +62,9 @@ json_t *engine_status(const Engine *engine, bool with_tags) {
     for (size_t i = 0; i < engine->config->monitors.count; i++)
         json_object_set_new(monitors, engine->config->monitors.items[i].name,
                             monitor_status(engine_monitor(engine, i)));
-    return json_pack("{so* so so so so}", "tags", with_tags ? tags_status(engine) : NULL, "monitors", monitors,
-                     "alerts", alerts_status(engine->alerts), "suspended", alerts_suspended(engine->alerts), "shelves",
-                     alerts_shelves(engine->alerts));
+    json_t *status = json_pack("{so* so so so so}", "tags", with_tags ? tags_status(engine) : NULL, "monitors",
+                               monitors, "alerts", alerts_status(engine->alerts), "suspended",
+                               alerts_suspended(engine->alerts), "shelves", alerts_shelves(engine->alerts));
+    hold_list_status(engine->holds, status);
+    return status;
 }

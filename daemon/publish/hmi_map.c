@@ -16,7 +16,16 @@ typedef struct {
     int width;
 } Field;
 
-typedef enum { HEARTBEAT, SERVICE, ALERT_COUNT, UNACKNOWLEDGED_COUNT, ALL_ALERT_BITS, TOP_PRIORITY, PATTERN } SiteField;
+typedef enum {
+    HEARTBEAT,
+    SERVICE,
+    ALERT_COUNT,
+    UNACKNOWLEDGED_COUNT,
+    ALL_ALERT_BITS,
+    TOP_PRIORITY,
+    PATTERN,
+    ALL_HOLDS
+} SiteField;
 
 static const Field site_fields[] = {
     [HEARTBEAT] = {"heartbeat", 0, TYPE_UINT16, 1},
@@ -26,6 +35,7 @@ static const Field site_fields[] = {
     [ALL_ALERT_BITS] = {"alert_bits", 4, TYPE_UINT16, 1},
     [TOP_PRIORITY] = {"priority", 5, TYPE_UINT16, 1},
     [PATTERN] = {"test_pattern", 6, TYPE_FLOAT32, 2},
+    [ALL_HOLDS] = {"holds", 8, TYPE_UINT16, 1},
 };
 
 typedef enum {
@@ -43,6 +53,9 @@ typedef enum {
     MODEL,
     PRODUCT,
     NAME,
+    HOLDS,
+    HOLDING,
+    CUT_SAMPLE,
 } MonitorField;
 
 static const Field monitor_fields[] = {
@@ -60,6 +73,9 @@ static const Field monitor_fields[] = {
     [MODEL] = {"model", 17, TYPE_UINT16, 1},
     [PRODUCT] = {"product", 18, TYPE_TEXT, 12},
     [NAME] = {"name", 30, TYPE_TEXT, 16},
+    [HOLDS] = {"holds", 46, TYPE_UINT16, 1},
+    [HOLDING] = {"holding", 47, TYPE_UINT16, 1},
+    [CUT_SAMPLE] = {"cut_sample", 48, TYPE_UINT16, 1},
 };
 
 typedef struct {
@@ -136,6 +152,25 @@ static void fill_monitor(Page page, const char *name, const json_t *monitor, Ale
     put(page, NAME, 0, name);
 }
 
+/* A monitor without a line stands for one itself. */
+static void fill_line(Page page, const json_t *view, const char *name, const json_t *monitor) {
+    const char *line_name = json_get_text(monitor, "line");
+    const json_t *line = json_object_get(json_object_get(view, "lines"), line_name ? line_name : name);
+    put(page, HOLDS, fmin((double)json_get_integer(line, "holds", 0), UINT16_MAX), NULL);
+    put(page, HOLDING, json_get_flag(line, "holding"), NULL);
+    put(page, CUT_SAMPLE, json_get_flag(json_object_get(line, "sample"), "wanted"), NULL);
+}
+
+static double count_holds(const json_t *view) {
+    int64_t count = 0;
+    const char *name;
+    json_t *line;
+    json_object_foreach (json_object_get(view, "lines"), name, line) {
+        count += json_get_integer(line, "holds", 0);
+    }
+    return fmin((double)count, UINT16_MAX);
+}
+
 static void fill_site(Page page, const json_t *view, uint16_t heartbeat) {
     const AlertSummary alerts = summarise_alerts(view, NULL, NULL);
     put(page, HEARTBEAT, heartbeat, NULL);
@@ -145,6 +180,7 @@ static void fill_site(Page page, const json_t *view, uint16_t heartbeat) {
     put(page, ALL_ALERT_BITS, alerts.bits, NULL);
     put(page, TOP_PRIORITY, alerts.priority, NULL);
     put(page, PATTERN, TEST_PATTERN, NULL);
+    put(page, ALL_HOLDS, count_holds(view), NULL);
 }
 
 static int slot_address(json_int_t slot) {
@@ -161,8 +197,9 @@ void hmi_map_fill(const json_t *view, const json_t *slots, ByteOrder order, uint
     json_t *slot;
     json_object_foreach ((json_t *)slots, name, slot) {
         const json_t *monitor = json_object_get(json_object_get(view, "monitors"), name);
-        fill_monitor((Page){monitor_fields, registers + slot_address(json_integer_value(slot)), order}, name, monitor,
-                     summarise_alerts(view, name, json_get_text(monitor, "line")));
+        const Page page = {monitor_fields, registers + slot_address(json_integer_value(slot)), order};
+        fill_monitor(page, name, monitor, summarise_alerts(view, name, json_get_text(monitor, "line")));
+        fill_line(page, view, name, monitor);
     }
 }
 

@@ -129,6 +129,10 @@ void topics_show(Topics *topics, const json_t *view) {
     }
     if (json_is_array(json_object_get(view, "alerts")))
         put(topics, "alerts/active", payload_of(json_object_get(view, "alerts")));
+    if (json_object_size(json_object_get(view, "lines"))) {
+        put(topics, "holds/open", payload_of(json_object_get(view, "holds")));
+        put(topics, "lines", payload_of(json_object_get(view, "lines")));
+    }
     const bool service = json_get_flag(view, "service");
     AUTO(json_t) status = json_pack("{sb sb}", "online", true, "service", service);
     put(topics, TOPIC_STATUS, payload_of(status));

@@ -45,6 +45,11 @@ static json_t *view_without_service(const json_t *previous) {
     json_object_foreach (json_object_get(view, "monitors"), name, monitor) {
         forget_estimate(monitor, "the service does not answer");
     }
+    json_t *line;
+    json_object_foreach (json_object_get(view, "lines"), name, line) {
+        json_object_set_new(line, "holding", json_null());
+        json_object_set_new(line, "sample", json_null());
+    }
     return view;
 }
 
@@ -57,6 +62,8 @@ json_t *view_create(const json_t *status, const json_t *previous) {
     json_object_foreach (json_object_get(status, "monitors"), name, monitor) {
         json_object_set_new(monitors, name, show_monitor(monitor, now));
     }
-    return json_pack("{sb so so?}", "service", true, "monitors", monitors, "alerts",
-                     json_deep_copy(json_object_get(status, "alerts")));
+    return json_pack("{sb so so? so? so?}", "service", true, "monitors", monitors, "alerts",
+                     json_deep_copy(json_object_get(status, "alerts")), "holds",
+                     json_deep_copy(json_object_get(status, "holds")), "lines",
+                     json_deep_copy(json_object_get(status, "lines")));
 }

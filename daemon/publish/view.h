@@ -3,10 +3,10 @@
 
 #include "base/json.h"
 
-/* {"service": bool, "monitors": {NAME: {...}}, "alerts": [...]}. A monitor is as in `millwatch status`, cut down to
- * what is published, with "age_s" and "valid_until"; its state is "unknown" if its estimate is overdue.
- * `status` is NULL while the service does not answer. Then the monitors of `previous` are all unknown, and its alerts
- * stand, because lost data clears none. */
+/* {"service": bool, "monitors": {NAME: {...}}, "alerts": [...], "holds": [...], "lines": {...}}. A monitor is as in
+ * `millwatch status`, cut down to what is published, with "age_s" and "valid_until"; its state is "unknown" if its
+ * estimate is overdue. `status` is NULL while the service does not answer. Then the monitors of `previous` are all
+ * unknown, and its alerts and holds stand, because lost data clears none. */
 json_t *view_create(const json_t *status, const json_t *previous);
 
 /* How long after its time a monitor's estimate counts as current. */

@@ -18,6 +18,7 @@ typedef struct {
 static const Member members[] = {
     {"command", AS_TEXT, 32},
     {"user", AS_TEXT, 256},
+    {"by", AS_TEXT, 64},
     {"monitor", AS_TEXT, 256},
     {"subject", AS_TEXT, 256},
     {"kind", AS_TEXT, 32},
@@ -57,6 +58,9 @@ static const Form forms[] = {
     {"ack", "subject", "kind"},
     {"shelve", "subject reason", "kind for until"},
     {"unshelve", "subject", "kind"},
+    {"release", "id by", "note"},
+    {"downgrade", "id by", "note"},
+    {"scrap", "id by", "note"},
     {"retrain", "monitor", ""},
     {"pin", "monitor", ""},
     {"unpin", "monitor", ""},

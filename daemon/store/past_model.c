@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "daemon/engine/predictions.h"
+#include "daemon/store/definitions/definitions.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
+#include "daemon/store/rounds.h"
 #include "daemon/store/samples.h"
 
 /* The service too observes no more than this many results between two trainings. */
@@ -15,6 +17,18 @@ Status store_fill_frames(Store *store, const Config *config, FrameJob *job, Erro
     const Archive archive = store_archive(stored);
     frame_job_fill(job, config, &archive);
     return job->status == OK ? OK : fail(error, "%s", job->error.message);
+}
+
+Status store_current_models(Store *store, const Config *config, size_t monitor, ModelSet **set, Error *error) {
+    const char *name = config->monitors.items[monitor].name;
+    AUTO_STANDING standing = {0};
+    AUTO(ModelSet) stored = NULL;
+    StoredRound round;
+    TRY(store_monitor_standing(store, name, &standing, error));
+    TRY(store_round_in_use(store, name, NEVER, &round, error));
+    TRY(store_round_set(store, round.id, &stored, error));
+    *set = stored && !standing.withheld && text_equal(stored->definition, standing.definition) ? TAKE(stored) : NULL;
+    return OK;
 }
 
 bool past_model_can_use(const PastModel *model, const Frame *frame) {

@@ -31,3 +31,6 @@ Status past_model_results(const PastModel *model, Time from, Time to, TrainingRo
 
 /* Fills the job from the stored history. */
 Status store_fill_frames(Store *store, const Config *config, FrameJob *job, Error *error);
+
+/* The set in use, if it was made under the monitor's present definition; else NULL. */
+Status store_current_models(Store *store, const Config *config, size_t monitor, ModelSet **set, Error *error);

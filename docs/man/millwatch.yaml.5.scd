@@ -452,7 +452,7 @@ of its own.
 
 *risk*
 	Board is held if its chance of being past a limit is higher than this. With 1,
-	only the board next to a failed test is held. Default: 0.05.
+	only the board next to a failed test is held. Default: 0.125.
 
 *ships_after*
 	How long board waits before it can ship. Until then lab results may still clear

@@ -2,11 +2,15 @@
 
 #include "base/file.h"
 #include "config/name_index.h"
+#include "daemon/cli/actions.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/current_store.h"
+#include "daemon/cli/hold_table.h"
 #include "daemon/cli/stored.h"
+#include "daemon/engine/signals/walk.h"
 #include "daemon/store/alerts.h"
 #include "daemon/store/estimates.h"
+#include "daemon/store/holds.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/samples.h"
 #include "drivers/table/writer.h"
@@ -21,8 +25,11 @@ typedef struct {
     Config stand_in; /* has only those names, so that what left the real config can be exported too */
     CsvWriter writer;
     size_t rows;
-    const char *monitor; /* being written */
-    size_t *places;      /* of each tag in the batch being written */
+    const char *monitor;   /* being written */
+    Config *config;        /* the real one, if derived tags are asked for */
+    ARRAY(Sample) samples; /* of the batch being put together from stored and derived ones */
+    ARRAY(const char *) texts;
+    size_t *places; /* of each tag in the batch being written */
 } Export;
 
 static void export_release(Export *export) {
@@ -33,6 +40,9 @@ static void export_release(Export *export) {
     name_index_destroy(export->stand_in.tag_index);
     name_index_destroy(export->stand_in.monitor_index);
     free(export->places);
+    free(export->samples.items);
+    free(export->texts.items);
+    config_destroy(export->config);
 }
 
 static bool is_listed(const TextList *names, const char *name) {
@@ -53,6 +63,15 @@ static Status list_monitors(Store *store, bool former __attribute__((unused)), T
     return store_monitor_names(store, names, error);
 }
 
+/* A derived tag is not stored, so only the config knows it. */
+static bool is_derived(Export *export, const char *name) {
+    AUTO_FREE char *mistakes = NULL;
+    if (!export->config && config_load(export->invocation->config_path, &export->config, &mistakes) != OK)
+        return false;
+    const size_t tag = config_find_tag(export->config, name);
+    return tag != NONE && tag_is_derived(&export->config->tags.items[tag]);
+}
+
 /* Those that the user named, or else all that are stored. */
 static Status choose_names(Export *export, NameLister *list, const char *kind, Error *error) {
     const Invocation *invocation = export->invocation;
@@ -63,7 +82,7 @@ static Status choose_names(Export *export, NameLister *list, const char *kind, E
         TRY(list(export->store, true, &stored, error));
     for (size_t i = 1; i < invocation->operands.count; i++) {
         const char *name = invocation->operands.items[i];
-        if (list && !is_listed(&stored, name))
+        if (list && !is_listed(&stored, name) && !(list == store_tag_names && is_derived(export, name)))
             return refuse(error, "the store has no %s called '%s'", kind, name);
         if (!is_listed(&export->names, name))
             PUSH(export->names, text_copy(name));
@@ -106,8 +125,53 @@ static void write_long(void *context, const SampleBatch *batch) {
     }
 }
 
+static void add_named_samples(Export *export, const SampleBatch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        Sample sample = batch->samples[i];
+        const size_t place = name_index_find(export->stand_in.tag_index, export->config->tags.items[sample.tag].name);
+        if (place == NONE)
+            continue;
+        sample.tag = (uint32_t)place;
+        PUSH(export->samples, sample);
+        PUSH(export->texts, batch->texts ? batch->texts[i] : NULL);
+    }
+}
+
+static void write_with_derived(void *context, const Signals *signals __attribute__((unused)), const SampleBatch *batch,
+                               const SampleBatch *derived) {
+    Export *export = context;
+    export->samples.count = export->texts.count = 0;
+    add_named_samples(export, batch);
+    add_named_samples(export, derived);
+    const SampleBatch both = {batch->time, batch->spacing, export->samples.items, export->samples.count,
+                              export->texts.items};
+    if (both.count)
+        (option_given(export->invocation, "long") ? write_long : write_wide)(export, &both);
+}
+
+/* By today's formulas, from the history as today's config reads it. */
+static Status export_with_derived(Export *export, Error *error) {
+    const Config *config = export->config;
+    AUTO_FREE bool *wanted = NEW(bool, config->tags.count);
+    if (option_given(export->invocation, "set-aside"))
+        return refuse(error, "--set-aside is for stored tags only");
+    for (size_t i = 0; i < export->names.count; i++) {
+        const size_t tag = config_find_tag(config, export->names.items[i]);
+        if (tag == NONE)
+            return refuse(error, "'%s' is not in the config, so it cannot be written beside derived tags",
+                          export->names.items[i]);
+        wanted[tag] = true;
+    }
+    TRY(require_settled(export->store, config, error));
+    AUTO(StoreArchive) stored = store_archive_create(export->store, config);
+    const Archive archive = store_archive(stored);
+    TRY(signals_walk(config, &archive, wanted, export->from, export->to, write_with_derived, export, error));
+    AUTO_FREE char *damage = store_archive_damage(stored);
+    return damage ? fail(error, "%s", damage) : OK;
+}
+
 static Status export_samples(Export *export, Error *error) {
-    TRY(choose_names(export, store_tag_names, "tag (derived tags are not stored)", error));
+    TRY(choose_names(export, store_tag_names, "tag", error));
     export->stand_in.tag_index = index_of(&export->names);
     for (size_t i = 0; i < export->names.count; i++)
         PUSH(export->stand_in.tags, (TagConfig){.name = export->names.items[i]});
@@ -118,6 +182,8 @@ static Status export_samples(Export *export, Error *error) {
         writer_row(&export->writer, (const char *[]){"tag", "value", "quality"}, 3);
     else
         writer_row(&export->writer, (const char *const *)export->names.items, export->names.count);
+    if (export->config)
+        return export_with_derived(export, error);
     AUTO(StoreArchive) stored =
         store_archive_by_name(export->store, &export->stand_in, option_given(export->invocation, "set-aside"));
     const Archive archive = store_archive(stored);
@@ -218,6 +284,17 @@ static Status export_alerts(Export *export, Error *error) {
                         error);
 }
 
+static Status export_holds(Export *export, Error *error) {
+    AUTO_HOLDS holds = {0};
+    if (export->invocation->operands.count > 2)
+        return refuse(error, "export holds takes one line, or none for all");
+    const HoldQuery query = {operand_at(export->invocation, 1), export->from, export->to, false};
+    TRY(store_holds(export->store, query, &holds, error));
+    write_holds(&export->writer, &holds);
+    export->rows = holds.count;
+    return OK;
+}
+
 static Status open_store(Export *export, Error *error) {
     AUTO(Config) config = NULL;
     TRY(invocation_essentials(export->invocation, &config, error));
@@ -226,13 +303,13 @@ static Status open_store(Export *export, Error *error) {
 }
 
 static Status run_export(const Invocation *invocation, Error *error) {
-    static const char *const kinds[] = {"samples", "estimates", "lab", "alerts"};
+    static const char *const kinds[] = {"samples", "estimates", "lab", "alerts", "holds"};
     static Status (*const exporters[])(Export *, Error *) = {export_samples, export_estimates, export_lab,
-                                                             export_alerts};
+                                                             export_alerts, export_holds};
     const size_t kind = text_find(invocation->operands.items[0], kinds, COUNT_OF(kinds));
     const char *path = option_given(invocation, "out") ? option_text(invocation, "out") : "-";
     if (kind == NONE)
-        return refuse(error, "export writes samples, estimates, lab or alerts, not '%s'",
+        return refuse(error, "export writes samples, estimates, lab, alerts or holds, not '%s'",
                       invocation->operands.items[0]);
     if (invocation->json && text_equal(path, "-"))
         return refuse(error, "export writes CSV; --json reports on it, and needs --out FILE");
@@ -253,9 +330,10 @@ static Status run_export(const Invocation *invocation, Error *error) {
 
 const Command command_export = {
     .name = "export",
-    .summary = "Write samples, estimates, lab results or alerts as CSV",
-    .usage = "samples [TAG...]\nestimates [MONITOR...]\nlab [MONITOR...]\nalerts [SUBJECT...]",
-    .description = "Writes what the store holds as CSV, with times in UTC, whether or not the service runs.",
+    .summary = "Write samples, estimates, lab results, alerts or holds as CSV",
+    .usage = "samples [TAG...]\nestimates [MONITOR...]\nlab [MONITOR...]\nalerts [SUBJECT...]\nholds [LINE]",
+    .description = "Writes what the store holds as CSV, with times in UTC, whether or not the service runs.\n"
+                   "A derived tag is worked out from the history if it is named.",
     .options =
         (const Option[]){{"from", "TIME", "the first time, such as 2027-01-04 or -8h (default: the oldest)"},
                          {"to", "TIME", "the last time (default: the newest)"},

@@ -3,16 +3,19 @@
 
 #include "base/file.h"
 #include "daemon/cli/current_store.h"
+#include "daemon/cli/hold_table.h"
 #include "daemon/cli/lab_import.h"
 #include "daemon/cli/replay/charts.h"
 #include "daemon/cli/replay/feeder.h"
 #include "daemon/cli/replay/implied_config.h"
+#include "daemon/cli/replay/production.h"
 #include "daemon/cli/replay/progress.h"
 #include "daemon/cli/replay/recorded.h"
 #include "daemon/cli/replay/summary.h"
 #include "daemon/cli/table_options.h"
 #include "daemon/cli/training_table.h"
 #include "daemon/engine/signals/dependencies.h"
+#include "daemon/store/holds.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/samples.h"
 
@@ -27,7 +30,8 @@ typedef struct {
     StoreArchive *stored;
     Playback *playback;
     Archive archive;
-    OutputFile *estimates, *alerts;
+    OutputFile *estimates, *alerts, *holds;
+    Holds stored_holds;      /* for --as-recorded */
     ScoredResults *verified; /* for each monitor */
     Outcome *outcome;
     Agreement agreement;
@@ -39,6 +43,8 @@ static void replay_destroy(Replay *replay) {
     for (size_t i = 0; replay->verified && i < replay->config->monitors.count; i++)
         free(replay->verified[i].items);
     free(replay->verified);
+    holds_free(&replay->stored_holds);
+    output_file_destroy(replay->holds);
     output_file_destroy(replay->alerts);
     output_file_destroy(replay->estimates);
     store_archive_destroy(replay->stored);
@@ -167,7 +173,7 @@ static Status read_results(Replay *replay, Error *error) {
 }
 
 static Status protect_inputs(const Invocation *invocation, Error *error) {
-    static const char *const outputs[] = {"out", "alerts", "report"};
+    static const char *const outputs[] = {"out", "alerts", "holds", "production", "report"};
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
         const char *path = option_text(invocation, outputs[i]), *lab;
         TRY(refuse_same_file(path, invocation->config_path, error));
@@ -206,6 +212,16 @@ static Status play(Replay *replay, Error *error) {
     feeder_finish(&feeder);
     progress_finish(&progress);
     return status;
+}
+
+static Status gather_holds(Replay *replay, Error *error) {
+    const Engine *engine = replay->playback ? playback_engine(replay->playback) : NULL;
+    if (!replay->playback)
+        TRY(store_holds(replay->store, (HoldQuery){.from = replay->start}, &replay->stored_holds, error));
+    replay->outcome->holds = engine ? engine_holds(engine) : &replay->stored_holds;
+    if (replay->holds)
+        write_timely_holds(&(CsvWriter){.stream = replay->holds->stream}, replay->outcome->holds, replay->start);
+    return OK;
 }
 
 static Status save_models(const Replay *replay, const char *folder, Error *error) {
@@ -257,7 +273,7 @@ static Status finish(Replay *replay, Error *error) {
                         "alerts_a_week", alerts_a_week(outcome, outcome->raised), "monitors");
     TRY(score(replay, summary, error));
     FILE *stream = stdout;
-    OutputFile *const files[] = {replay->estimates, replay->alerts};
+    OutputFile *const files[] = {replay->estimates, replay->alerts, replay->holds};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i]) {
             TRY(output_file_commit(files[i], error));
@@ -265,6 +281,8 @@ static Status finish(Replay *replay, Error *error) {
         }
     if (option_given(replay->invocation, "report"))
         TRY(write_report(replay, summary, option_text(replay->invocation, "report"), error));
+    if (option_given(replay->invocation, "production"))
+        TRY(write_production(outcome, &replay->archive, option_text(replay->invocation, "production"), error));
     if (option_given(replay->invocation, "save-models"))
         TRY(save_models(replay, option_text(replay->invocation, "save-models"), error));
     (replay->invocation->json ? json_print : print_summary)(summary, stream);
@@ -278,11 +296,13 @@ static Status run(const Invocation *invocation, Error *error) {
     TRY(open_sources(replay, error));
     TRY(open_output(invocation, "out", &replay->estimates, error));
     TRY(open_output(invocation, "alerts", &replay->alerts, error));
+    TRY(open_output(invocation, "holds", &replay->holds, error));
     replay->outcome =
         outcome_create(replay->config, replay->start, replay->estimates ? replay->estimates->stream : NULL,
                        replay->alerts ? replay->alerts->stream : NULL);
     TRY(read_results(replay, error));
     TRY(play(replay, error));
+    TRY(gather_holds(replay, error));
     return finish(replay, error);
 }
 
@@ -300,7 +320,9 @@ const Command command_replay = {
                                 {"ignore", "COLUMN", "not an input; may repeat"},
                                 {"out", "FILE", "write each period's estimate as CSV"},
                                 {"alerts", "FILE", "write the alerts as CSV"},
+                                {"holds", "FILE", "write the board that would have been on hold as CSV"},
                                 {"report", "FILE.html", "write the scores with charts"},
+                                {"production", "FILE.html", "write the page of `millwatch report`"},
                                 {"save-models", "DIR", "write each monitor's last models, fit for `models:`"},
                                 {"as-recorded", NULL, "repeat the service's own configs, events and models"},
                                 {0}},

@@ -37,6 +37,20 @@ static void print_monitors(json_t *monitors) {
     columns_print(table, stdout);
 }
 
+static void print_lines(json_t *lines) {
+    const char *name;
+    json_t *line;
+    json_object_foreach (lines, name, line) {
+        const json_t *sample = json_object_get(line, "sample");
+        const intmax_t holds = json_get_integer(line, "holds", 0);
+        if (holds)
+            printf("%s has %jd open hold%s%s: `millwatch holds` lists them.\n", name, holds, holds == 1 ? "" : "s",
+                   json_get_flag(line, "holding") ? ", one of them on the board being made" : "");
+        if (json_get_flag(sample, "wanted"))
+            printf("Cut a sample on %s now: %s.\n", name, json_get_text(sample, "reason"));
+    }
+}
+
 static void add_link_fault(Columns *table, const json_t *link) {
     const json_t *dead = json_object_get(link, "dead_units"), *refused = json_object_get(link, "refused_tags");
     if (!json_get_flag(link, "up"))
@@ -113,6 +127,7 @@ static void print_status(const json_t *status, bool all_tags) {
     }
     putchar('\n');
     print_standing_alerts(status);
+    print_lines(json_object_get(status, "lines"));
     if (json_object_size(links)) {
         putchar('\n');
         print_links(links);

@@ -27,6 +27,7 @@ typedef struct {
     MonitorOutcome *monitors;
     size_t raised[ALERT_KIND_COUNT]; /* of any subject */
     LabResults results;
+    const Holds *holds; /* borrowed, once the replay is over */
 } Outcome;
 
 Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE *alerts);

@@ -22,6 +22,12 @@ void mark_monitor_tags(const Config *config, const MonitorConfig *monitor, bool 
     mark_formula(&line->running, tags);
 }
 
+void mark_output_tags(const LineConfig *line, bool *tags) {
+    mark(line->volume, tags);
+    mark(line->resin.flow, tags);
+    mark(line->resin.dose, tags);
+}
+
 void mark_source_tags(const Config *config, bool *tags) {
     for (size_t i = config->tags.count; i-- > 0;) {
         const TagConfig *tag = &config->tags.items[i];
@@ -38,6 +44,8 @@ bool *tags_of_monitors(const Config *config) {
     bool *tags = NEW(bool, config->tags.count);
     for (size_t i = 0; i < config->monitors.count; i++)
         mark_monitor_tags(config, &config->monitors.items[i], tags);
+    for (size_t i = 0; i < config->lines.count; i++)
+        mark_output_tags(&config->lines.items[i], tags);
     mark_source_tags(config, tags);
     return tags;
 }

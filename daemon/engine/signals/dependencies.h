@@ -20,3 +20,6 @@ Duration monitor_fixed_delay(const Config *config, const MonitorConfig *monitor)
 
 /* How long before a frame its current values and its line's state may come from. */
 Duration monitor_reach(const Config *config, const MonitorConfig *monitor);
+
+/* Those that a line's report adds up. */
+void mark_output_tags(const LineConfig *line, bool *tags);

@@ -1,0 +1,149 @@
+"""Holds, a board's page and the report, on simulated lines."""
+import csv
+import io
+import time
+
+import pytest
+
+from programs import eventually, millwatch, millwatch_json, refusal
+from running_service import Device, Service
+from small_press import bond, iso, seconds
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.fixture
+def line(tmp_path, model_file):
+    with Device(glue=8, moisture=10, stack=41, order=7001, output=3600) as device:
+        config = device.config() + f"""  dose: {{expr: "2 * glue"}}
+lines:
+  press: {{stack: {{tag: stack}}, order: {{tag: order}}, volume: {{tag: output}}}}
+monitors:
+  bond: {{line: press, target: lab, inputs: [glue, moisture], period: 20ms, models: [{model_file}],
+         limits: {{low: 0.4}}}}
+"""
+        with Service(tmp_path, config) as service:
+            eventually(lambda: service.monitor("bond")["estimate"])
+            yield service, device
+
+
+def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line):
+    service, _ = line
+    assert service.command("holds") == "No board is on hold.\n"
+    service.command("lab", "add", "bond", 0.33, "--at", "now")
+    [hold] = service.json("holds")
+    assert (hold["state"], hold["line"], hold["property"]) == ("held", "press", "bond")
+    assert (hold["stacks"], hold["orders"], hold["retest"]["stack"]) == (["41"], ["7001"], "41")
+    assert "failed with 0.33" in hold["reason"]
+    assert hold["volume"] == pytest.approx(seconds(hold["to"]) - seconds(hold["from"]), rel=0.5)
+    assert "1 open hold" in service.command("status") and service.status()["lines"]["press"]["holding"]
+
+    service.kill()
+    assert [kept["id"] for kept in service.json("holds", "--line", "press")] == [hold["id"]]
+    service.start()
+    assert "--by NAME" in refusal("-c", service.config, "holds", "release", hold["id"])
+    assert "no line is called" in refusal("-c", service.config, "holds", "--line", "pres")
+    service.command("holds", "scrap", hold["id"], "--by", "Ann", "--note", "=1+1")
+    assert "was scrapped" in refusal("-c", service.config, "holds", "release", hold["id"], "--by", "Bo")
+    service.kill()
+    assert hold["id"] not in [kept["id"] for kept in service.json("holds")]
+    exported = rows(service.command("export", "holds"))[0]
+    assert (exported["state"], exported["note"], exported["stacks"]) == ("scrapped", "'=1+1", "41")
+    assert exported["by"].startswith("Ann (via ")
+
+
+def test_a_live_board_has_the_estimate_that_was_given_and_derived_tags_are_exported(line):
+    service, device = line
+    device.values["glue"] = 10
+    eventually(lambda: service.monitor("bond")["estimate"] > 0.55)
+    made = service.monitor("bond")["time"]
+    [said] = service.json("board", "--at", made)["properties"]
+    assert said["estimate"] == pytest.approx(bond(10, 10), abs=0.02) and not said["recomputed"]
+    samples = rows(service.command("export", "samples", "glue", "dose"))
+    assert samples and all(float(row["dose"]) == 2 * float(row["glue"]) for row in samples)
+    assert "no tag called 'dos'" in refusal("-c", service.config, "export", "samples", "dos")
+
+
+@pytest.fixture(scope="module")
+def mill(tmp_path_factory):
+    """Twenty days of a line, in files and imported. The bond follows the dose, which was low on stack 1200."""
+    folder = tmp_path_factory.mktemp("mill")
+    start = (int(time.time()) // 86400 - 30) * 86400
+    history, lab = ["time,dose,recipe,run,stack,output,resin"], ["time,reported,value,sample_id"]
+    for row in range(20 * 288):
+        when, recipe, run = start + 300 * row, 1 + row // 144 % 2, int(row % 288 >= 12)
+        dose = 6 if 4790 <= row < 4820 else 7 + recipe + 0.05 * (row // 24 * 7 % 11 - 5)
+        history.append(f"{iso(when)},{dose},{recipe},{run},{row // 4},10,{100 * dose}")
+        if row % 24 == 18:
+            lab.append(f"{iso(when)},{iso(when + 3600)},{0.05 * dose + 0.002 * (row * 5 % 7 - 3):.4f},<b>{row}")
+    (folder / "history.csv").write_text("\n".join(history))
+    (folder / "lab.csv").write_text("\n".join(lab))
+    (folder / "mill.yaml").write_text("""state_dir: state
+timezone: UTC
+tags: {dose: &t {period: 5min}, recipe: *t, run: *t, stack: *t, output: *t, resin: *t}
+lines:
+  press:
+    running: run
+    product: {tag: recipe}
+    products: {A: {codes: [1]}, B: {codes: [2]}}
+    stack: {tag: stack}
+    volume: {tag: output}
+    resin: {tag: resin, dose: dose, price: 0.5}
+monitors:
+  bond: {line: press, target: lab, inputs: [dose], limits: {products: {A: {low: 0.38}, B: {low: 0.35}}}}
+""")
+    words = "-c", folder / "mill.yaml"
+    millwatch(*words, "import", folder / "history.csv", "--lab", folder / "lab.csv")
+    return folder, words, start
+
+
+def test_a_complaint_about_imported_history(mill):
+    folder, words, start = mill
+    millwatch(*words, "note", "nozzle <script>", "--at", iso(start + 300 * 4700))
+    board = millwatch_json(*words, "board", "--stack", 1200, "--report", folder / "board.html")
+    assert seconds(board["time"]) == pytest.approx(start + 300 * 4802, abs=600)
+    assert (board["product"], board["stack"], board["state"]) == ("B", "1200", "running")
+    [said], [dose] = board["properties"], board["inputs"]
+    assert said["recomputed"] and said["estimate"] == pytest.approx(0.3, abs=0.03)
+    assert [(test["sample_id"], test["passes"]) for test in said["tests"]] == [("<b>4794", False), ("<b>4818", False)]
+    assert (dose["value"], dose["unusual"]) == (6, True) and dose["usual"] == pytest.approx(9, abs=0.1)
+    page = (folder / "board.html").read_text()
+    assert "recomputed" in page and "nozzle" in page and "<script>" not in page and "<b>" not in page
+    assert millwatch_json(*words, "board", "--at", iso(start + 86400 + 600))["state"] == "stopped"
+    assert "outside the history" in refusal(*words, "board", "--at", "2001-01-01")
+    assert "no stack '9999'" in refusal(*words, "board", "--stack", 9999)
+
+
+def test_a_report_adds_up_what_was_made(mill):
+    _, words, start = mill
+    [line] = millwatch_json(*words, "report", "--from", iso(start), "--to", iso(start + 10 * 86400))["lines"]
+    second, first = line["products"]
+    assert [(each["product"], round(each["hours"], 6)) for each in (first, second)] == [("A", 110), ("B", 120)]
+    assert (first["volume"], first["resin"]) == pytest.approx((1100, 110 * 800), rel=0.01)
+    [tests] = first["properties"]
+    assert (tests["tests"], tests["failed"], tests["rmse"]) == (60, 0, None)
+    assert tests["margin"] == pytest.approx(0.02, abs=0.002) and 0 < tests["spare"] < tests["margin"]
+    [shift] = millwatch_json(*words, "report", "--shift", iso(start + 86400 + 6 * 3600))["lines"]
+    assert [(each["product"], round(each["hours"], 6)) for each in shift["products"]] == [("A", 6), ("B", 2)]
+    month = iso(start)[:7]
+    assert f"Production from {month}-01 00:00" in millwatch(*words, "report", "--month", month)
+    assert "such as 2027-01" in refusal(*words, "report", "--month", "2027-13")
+    assert "one period" in refusal(*words, "report")
+
+
+def test_a_replay_gives_the_holds_and_the_report(mill):
+    folder, words, start = mill
+    replay = *words, "replay", "--start", iso(start + 10 * 86400)
+    millwatch(*replay, folder / "history.csv", "--lab", folder / "lab.csv", "--holds", folder / "holds.csv",
+              "--production", folder / "production.html")
+    holds = rows((folder / "holds.csv").read_text())
+    [hold] = [hold for hold in holds if hold["product"] == "B"]
+    assert list(hold)[:4] == ["from", "to", "line", "product"] and "1200" in hold["stacks"]
+    assert start + 300 * 4770 <= seconds(hold["from"]) <= start + 300 * 4790
+    assert start + 300 * 4820 <= seconds(hold["to"]) <= start + 300 * 4842
+    page = (folder / "production.html").read_text()
+    assert "2 failed" in page and "2 had their board on hold before" in page and "worth: an estimate" in page
+    millwatch(*replay, "--holds", folder / "again.csv")
+    assert rows((folder / "again.csv").read_text()) == holds
