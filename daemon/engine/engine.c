@@ -241,11 +241,6 @@ void engine_lab(Engine *engine, Time now, const LabResult *result) {
     engine_end_event(engine);
 }
 
-char *engine_lab_doubt(const Engine *engine, const LabResult *result) {
-    const Monitor *monitor = engine_monitor(engine, result->monitor);
-    return monitor->policy->doubt ? monitor->policy->doubt(monitor->self, result) : NULL;
-}
-
 void engine_frames(Engine *engine, Time now, FrameJob *job) {
     engine_begin_event(engine, now, monitor_event(engine, "frames", job->monitor));
     const Monitor *monitor = engine_monitor(engine, job->monitor);

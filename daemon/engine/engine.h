@@ -80,9 +80,6 @@ void engine_system(Engine *engine, Time now, const char *subject, const char *tr
 /* A stored entry that is new or whose standing changed. For a correction, give the old entry and then the new. */
 void engine_lab(Engine *engine, Time now, const LabResult *result);
 
-/* Why a result should be held before it is stored, as a text to free, or NULL. */
-char *engine_lab_doubt(const Engine *engine, const LabResult *result);
-
 /* These take the job and the outcome's set. */
 void engine_frames(Engine *engine, Time now, FrameJob *job);
 void engine_trained(Engine *engine, Time now, size_t monitor, TrainingOutcome outcome);

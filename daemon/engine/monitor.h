@@ -53,8 +53,7 @@ struct MonitorPolicy {
     void (*reviewed)(void *self, const Round *round); /* a job came back, whatever its verdict; optional */
     void (*history_changed)(void *self);              /* by an import, an exclusion or an inclusion */
 
-    void (*lab)(void *self, const LabResult *result);          /* optional */
-    char *(*doubt)(const void *self, const LabResult *result); /* optional */
+    void (*lab)(void *self, const LabResult *result); /* optional */
 
     /* "retrain" and "baseline"; adds to `reply`. Refuses what does not apply. */
     Status (*request)(void *self, const json_t *request, json_t *reply, Error *error);
