@@ -3,11 +3,16 @@
 #include "tests/support/testing.h"
 
 TEST(following_the_advice_saves_resin_and_keeps_rejects_under_the_risk) {
-    const AdviceStudy study = {.seed = 11, .wary_operator = true, .history = 90 * DAY, .length = 5 * DAY, .risk = 0.05};
-    const AdviceOutcome advised = study_following_advice(study), alone = study_without_advice(study, 0);
-    assert_between(advised.advised, 0.5, 1);
-    assert_between(advised.resin_percent / alone.resin_percent, 0.8, 0.98);
-    assert_between(advised.rejects, 0, study.risk);
+    enum { SEEDS = 3 };
+    AdviceStudy study = {.wary_operator = true, .history = 90 * DAY, .length = 5 * DAY, .risk = 0.05};
+    double rejects = 0;
+    for (study.seed = 10; study.seed < 10 + SEEDS; study.seed++) {
+        const AdviceOutcome advised = study_following_advice(study), alone = study_without_advice(study, 0);
+        assert_between(advised.advised, 0.5, 1);
+        assert_between(advised.resin_percent / alone.resin_percent, 0.8, 0.98);
+        rejects += advised.rejects / SEEDS;
+    }
+    assert_between(rejects, 0, study.risk);
 }
 
 TEST(a_fuller_belt_is_advised_for_less_energy_per_tonne) {

@@ -34,6 +34,14 @@ static double advised_resin(Playback *playback, Time now, double risk) {
     return json_get_number(json_object_get(json_object_get(reply, "inputs"), "core_resin"), "setting");
 }
 
+/* A failed board's alert stops any saving until it is acknowledged, which each shift does as it starts. */
+static void acknowledge(Playback *playback, Time now) {
+    AUTO(json_t) request = json_pack("{ss ss}", "command", "ack", "subject", "internal_bond");
+    AUTO(json_t) reply = NULL;
+    Error nothing_stands;
+    (void)playback_request(playback, now, request, &reply, &nothing_stands);
+}
+
 AdviceOutcome study_following_advice(AdviceStudy study) {
     const Time start = SIMULATED_START + study.history;
     AUTO(Config) config = press_example(MINUTE);
@@ -48,6 +56,8 @@ AdviceOutcome study_following_advice(AdviceStudy study) {
         if (now < start)
             continue;
         count_board(&tally, reading);
+        if (now % (8 * HOUR) == 0)
+            acknowledge(playback, now);
         if (now % HOUR == 0 && !isnan(reading->bond)) {
             press_settings(press)->resin_percent = advised_resin(playback, now, study.risk);
             tally.asked++;
