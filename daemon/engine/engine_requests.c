@@ -32,9 +32,15 @@ static Status handle_retrain(Engine *engine, const json_t *request, json_t *repl
 }
 
 static Status handle_advise(Engine *engine, const json_t *request, json_t *reply, Error *error) {
-    Monitor *monitor = NULL;
-    TRY(find_working_monitor(engine, request, &monitor, error));
-    return advise(monitor, request, reply, error);
+    const size_t count = engine->config->monitors.count;
+    AUTO_FREE const Monitor **all = NEW(const Monitor *, count);
+    for (size_t i = 0; i < count; i++)
+        all[i] = engine_monitor(engine, i);
+    const Monitor *first = first_property(engine->config, json_get_text(request, "monitor"), all);
+    Monitor *named = NULL;
+    if (!first)
+        TRY(find_working_monitor(engine, request, &named, error));
+    return advise(first ? first : named, all, count, request, reply, error);
 }
 
 static Status handle_pin(Engine *engine, const json_t *request, json_t *reply, Error *error) {

@@ -116,7 +116,8 @@ correction. It takes the FILE OPTIONS too.
 Runs the service's engine over history files or, with none, over the service's
 store. Rows before --start are history to train on. A lab result is unknown until it
 is reported. Without a config, every other column is an input and the period is the
-record's own. It takes the FILE OPTIONS too.
+record's own. For a lab target it says whether the sensors add anything to each
+product's recent results. It takes the FILE OPTIONS too.
 
 *--start* _TIME_
 	Where estimating begins (default: the first row).
@@ -377,16 +378,18 @@ notes and gauge changes of the time. It needs no running service.
 
 ## advise
 
-*millwatch* *advise* _MONITOR_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++
-*millwatch* *advise* _MONITOR_ *--set* _NAME_=_VALUE_...
+*millwatch* *advise* _MONITOR_|_LINE_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++
+*millwatch* *advise* _MONITOR_|_LINE_ *--set* _NAME_=_VALUE_...
 
 Suggest the cheapest safe settings of a monitor's adjustable inputs.
 
 Works from the running service's live state, and stays inside what its models have
-seen. It only advises: nothing is written to a PLC.
+seen of the present product. It keeps the limits of all the line's properties, names
+the one that binds, and saves nothing while a failed board's alert stands. It only
+advises: nothing is written to a PLC.
 
 *--risk* _FRACTION_
-	The allowed chance of being past the limit (default 0.01).
+	The allowed chance of being past a limit (default 0.01).
 *--minimize* _WHAT_
 	Cost (the default for a lab target), or target.
 *--set* _NAME_=_VALUE_

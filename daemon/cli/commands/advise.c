@@ -35,10 +35,11 @@ static Status run(const Invocation *invocation, Error *error) {
 const Command command_advise = {
     .name = "advise",
     .summary = "Suggest the cheapest safe settings of a monitor's adjustable inputs",
-    .usage = "MONITOR [--risk FRACTION] [--minimize cost|target]\nMONITOR --set NAME=VALUE...",
+    .usage = "MONITOR|LINE [--risk FRACTION] [--minimize cost|target]\nMONITOR|LINE --set NAME=VALUE...",
     .description = "Works from the running service's live state, and stays inside what its models have seen.\n"
+                   "It keeps the limits of all the line's properties, and names the one that binds.\n"
                    "It only advises: nothing is written to a PLC.",
-    .options = (const Option[]){{"risk", "FRACTION", "the allowed chance of being past the limit (default 0.01)"},
+    .options = (const Option[]){{"risk", "FRACTION", "the allowed chance of being past a limit (default 0.01)"},
                                 {"minimize", "WHAT", "cost (the default for a lab target), or target"},
                                 {"set", "NAME=VALUE", "answer a what-if instead; may repeat"},
                                 {0}},

@@ -1,20 +1,17 @@
 #include "daemon/engine/advice/what_if.h"
 
-#include <math.h>
-
+#include "daemon/engine/predictions.h"
+#include "models/causes/usual.h"
 #include "models/detectors/risk.h"
 #include "models/statistics.h"
 
 /* The share of the training rows, at each end, that is too thin to lean on. */
 #define THIN_TAIL 0.02
 
-/* An effect smaller than this many standard deviations of the estimate's error is no effect. */
-#define LEAST_EFFECT 0.5
-
 /* A turn the wrong way that is smaller than this share of the whole effect is only a ripple. */
 #define RIPPLE 0.02
 
-enum { SWEEP_STEPS = 20 };
+enum { SWEEP_STEPS = 20, FEWEST_ROWS = 5 };
 
 WhatIf *what_if_create(const Monitor *monitor) {
     WhatIf *what_if = NEW(WhatIf, 1);
@@ -55,7 +52,14 @@ static Range seen_by(const Monitor *monitor, size_t input) {
         return (Range){NAN, NAN};
     const TrainingRows *rows = set->rows;
     AUTO_FREE double *values = column_copy(rows->features, rows->count, layout_width(&rows->layout), input);
-    return (Range){quantile_of(values, rows->count, THIN_TAIL), quantile_of(values, rows->count, 1 - THIN_TAIL)};
+    const ProductId product = product_named(monitor->frame.product);
+    size_t own = 0;
+    for (size_t row = 0; row < rows->count; row++)
+        if (row_is_of(rows, row, product))
+            values[own++] = values[row];
+    if (own < FEWEST_ROWS)
+        return (Range){NAN, NAN};
+    return (Range){quantile_of(values, own, THIN_TAIL), quantile_of(values, own, 1 - THIN_TAIL)};
 }
 
 static double step_value(Range range, size_t step) {
@@ -104,7 +108,8 @@ Lever lever_examine(WhatIf *what_if, size_t input, Range allowed) {
     Lever lever = {.input = input, .now = monitor->frame.features[input], .effect = NAN};
     lever.trusted = lever.seen = seen_by(monitor, input);
     if (!(lever.seen.low < lever.seen.high)) {
-        snprintf(lever.doubt, sizeof lever.doubt, "the models have not seen it vary");
+        snprintf(lever.doubt, sizeof lever.doubt, "the models have not seen it vary%s",
+                 *monitor->frame.product ? " in this product" : "");
         return lever;
     }
     judge_effect(what_if, config->adjust.effect, &lever);

@@ -1,7 +1,12 @@
 /* Trying settings on a monitor's models, and finding out where they can be believed. */
 #pragma once
 
+#include <math.h>
+
 #include "daemon/engine/monitor.h"
+
+/* An effect smaller than this many standard deviations of the estimate's error is no effect. */
+#define LEAST_EFFECT 0.5
 
 typedef struct {
     const Monitor *monitor;
@@ -26,7 +31,7 @@ Prospect what_if_run(const WhatIf *what_if);
 typedef struct {
     size_t input;
     double now;
-    Range seen;      /* in the training rows, their extremes left out */
+    Range seen;      /* in the training rows of the present product, their extremes left out */
     Range trusted;   /* the part of that, and of `adjust.range`, where the estimate moves the way it should */
     double effect;   /* on the estimate, of going from the lowest seen to the highest */
     char doubt[256]; /* why it gets no advice, or empty */

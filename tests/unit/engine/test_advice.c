@@ -1,17 +1,20 @@
 /* Advice on a policy whose model is a known formula, so that the best settings are known too. */
 #include "daemon/engine/advice/advice.h"
 
+#include "daemon/engine/predictions.h"
 #include "tests/support/testing.h"
 
 #define SIGMA 0.02
+#define EMISSION_SIGMA 0.1
 #define Z_90 1.6448536
 #define Z_99 2.3263479
 
 typedef struct {
     Config *config;
-    Monitor monitor;
+    Monitor monitor, other;
     double features[6]; /* resin, heat and moisture, and one lag of each */
     double (*formula)(double resin, double heat);
+    double other_features[2], emission_slope;
 } Bench;
 
 static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
@@ -22,7 +25,15 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
     estimate->state = x[0] < 6.5 && x[1] < 195 ? STATE_DEGRADED : STATE_OK;
 }
 
-static const MonitorPolicy policy = {.what_if = what_if};
+/* Its inputs are heat and resin, in that order. */
+static void emission_if(const void *self, const Frame *frame, Estimate *estimate) {
+    estimate->value = 7 + ((const Bench *)self)->emission_slope * (frame->features[1] - 8);
+    estimate->low = estimate->value - Z_90 * EMISSION_SIGMA;
+    estimate->high = estimate->value + Z_90 * EMISSION_SIGMA;
+    estimate->state = STATE_OK;
+}
+
+static const MonitorPolicy policy = {.what_if = what_if}, emission_policy = {.what_if = emission_if};
 
 /* The models have seen resin from 6 to 10, heat from 190 to 230 and one moisture. */
 static Bench *bench_create(const char *heat_keys, const char *monitor_keys, double (*formula)(double, double)) {
@@ -30,7 +41,7 @@ static Bench *bench_create(const char *heat_keys, const char *monitor_keys, doub
     AUTO_FREE char *yaml =
         text_format("tags: {resin: , heat: , moisture: , bond: }\n"
                     "monitors: {m: {%s, inputs: [{tag: resin, adjust: {range: [5, 9.5], effect: up}},"
-                    " {tag: heat, %s}, moisture]}}",
+                    " {tag: heat, %s}, moisture]}, emission: {target: lab, inputs: [heat, resin]}}",
                     monitor_keys, heat_keys);
     char *mistakes = NULL;
     if (config_parse("advice.yaml", yaml, strlen(yaml), &bench->config, &mistakes) != OK)
@@ -55,6 +66,7 @@ static Bench *bench_create(const char *heat_keys, const char *monitor_keys, doub
 }
 
 static void bench_destroy(Bench *bench) {
+    alerts_destroy(bench->monitor.alerts);
     model_set_release(bench->monitor.models);
     config_destroy(bench->config);
     free(bench);
@@ -64,7 +76,8 @@ DEFINE_AUTO(Bench, bench_destroy)
 static Status ask(const Bench *bench, const char *request_text, json_t *reply, Error *error) {
     AUTO(json_t) request = json_loads(request_text, 0, NULL);
     AUTO(json_t) unread = json_object();
-    return advise(&bench->monitor, request, reply ? reply : unread, error);
+    return advise(&bench->monitor, (const Monitor *[]){&bench->monitor, &bench->other}, bench->other.config ? 2 : 1,
+                  request, reply ? reply : unread, error);
 }
 
 static json_t *advice_of(const Bench *bench, const char *request_text) {
@@ -163,7 +176,92 @@ TEST(a_what_if_is_answered_only_within_experience) {
     assert_error(ask(bench, "{}", NULL, &error), FAILED, "stopped");
 }
 
-RUN_TESTS(CASE(the_cheapest_setting_just_meets_the_risk), CASE(two_inputs_trade_off_by_their_costs),
+static void add_emission(Bench *bench, double limit, double slope) {
+    bench->config->monitors.items[1].limits.all.high = limit;
+    bench->emission_slope = slope;
+    memcpy(bench->other_features, (double[]){210, 8}, sizeof bench->other_features);
+    bench->other = (Monitor){.site = bench->config,
+                             .config = &bench->config->monitors.items[1],
+                             .frame.features = bench->other_features,
+                             .policy = &emission_policy,
+                             .self = bench};
+    emission_if(bench, &bench->other.frame, &bench->other.estimate);
+}
+
+static void assert_advice(const Bench *bench, double resin, bool meets_risk, const char *binding) {
+    AUTO(json_t) reply = advice_of(bench, "{}");
+    assert_near(setting_of(reply, "resin"), resin, 0.01);
+    assert_int_equal(json_get_flag(reply, "meets_risk"), meets_risk);
+    assert_string_equal(json_get_text(reply, "binding"), binding);
+    AUTO_FREE char *words = text_format("The limit that binds: %s of at", binding);
+    assert_contains(json_get_text(reply, "message"), words);
+}
+
+TEST(advice_keeps_the_other_limits_and_names_the_one_that_binds) {
+    AUTO(Bench) weak = bench_create("", LIMIT(0.42), rising);
+    add_emission(weak, 12, 1);
+    assert_advice(weak, (0.42 + Z_99 * SIGMA) / 0.05, true, "m");
+    add_emission(weak, 7.5, 1);
+    assert_advice(weak, 8.5 - Z_99 * EMISSION_SIGMA, false, "emission");
+    add_emission(weak, 5, 1); /* both are past their limits, and neither gets worse */
+    AUTO(json_t) stuck = advice_of(weak, "{}");
+    assert_true(setting_of(stuck, "resin") == 8 && !json_get_flag(stuck, "meets_risk"));
+
+    AUTO(Bench) strong = bench_create("", LIMIT(0.1), rising);
+    add_emission(strong, 8, -1); /* as swelling rises with less resin */
+    assert_advice(strong, 7 + Z_99 * EMISSION_SIGMA, true, "emission");
+}
+
+TEST(a_property_that_the_setting_does_not_move_does_not_steer_it) {
+    AUTO(Bench) bench = bench_create("", LIMIT(0.3), rising);
+    add_emission(bench, 7.15, -0.005);
+    assert_advice(bench, (0.3 + Z_99 * SIGMA) / 0.05, false, "m");
+}
+
+TEST(a_property_with_no_estimate_is_not_taken_to_be_safe) {
+    AUTO(Bench) bench = bench_create("", LIMIT(0.3), rising);
+    add_emission(bench, 12, 1);
+    bench->other.estimate = (Estimate){.value = NAN, .low = NAN, .high = NAN, .state = STATE_LEARNING};
+    AUTO(json_t) reply = advice_of(bench, "{}");
+    assert_false(json_get_flag(reply, "meets_risk"));
+    assert_contains(json_get_text(reply, "message"), "emission could not be checked, as it is in the state learning");
+}
+
+static void ignore_alert(void *context, const AlertEvent *event) {
+    (void)context, (void)event;
+}
+
+TEST(no_resin_is_saved_while_a_failed_board_stands) {
+    AUTO(Bench) bench = bench_create("", LIMIT(0.3), rising);
+    bench->monitor.alerts = alerts_create(bench->config, NULL, DAY, ignore_alert, NULL);
+    Alert *alert = alert_for(bench->monitor.alerts, ALERT_LAB, SUBJECT_MONITOR, "m");
+    alert_describe(alert, DAY, &(AlertDetails){.text = "failed", .value = 0.28, .limit = 0.3});
+    alert_report(alert, DAY, CONDITION_PRESENT, NAN);
+    alerts_advance(bench->monitor.alerts, 2 * DAY);
+    assert_advice(bench, 8, true, "m");
+    AUTO(json_t) reply = advice_of(bench, "{}");
+    assert_contains(json_get_text(reply, "message"), "failed board of m stands");
+    AUTO(json_t) asked = advice_of(bench, "{\"set\": {\"resin\": 7}}");
+    assert_true(setting_of(asked, "resin") == 7);
+}
+
+TEST(the_known_range_is_that_of_the_product) {
+    AUTO(Bench) bench = bench_create("", LIMIT(0.1), rising);
+    strcpy(bench->monitor.frame.product, "thick");
+    for (size_t row = 0; row <= 100; row++)
+        bench->monitor.models->rows->observations[row].product = product_named(row < 50 ? "thin" : "thick");
+    AUTO(json_t) reply = advice_of(bench, "{}");
+    const json_t *seen = json_object_get(json_object_get(json_object_get(reply, "inputs"), "resin"), "seen");
+    assert_near(json_number_value(json_array_get(seen, 0)), 8.04, 1e-9);
+    assert_near(setting_of(reply, "resin"), 8.04, 1e-9);
+    assert_error(ask(bench, "{\"set\": {\"resin\": 7}}", NULL, &error), REFUSED, "of thick, which is 8.04 to 9.96");
+}
+
+RUN_TESTS(CASE(advice_keeps_the_other_limits_and_names_the_one_that_binds),
+          CASE(a_property_that_the_setting_does_not_move_does_not_steer_it),
+          CASE(a_property_with_no_estimate_is_not_taken_to_be_safe),
+          CASE(no_resin_is_saved_while_a_failed_board_stands), CASE(the_known_range_is_that_of_the_product),
+          CASE(the_cheapest_setting_just_meets_the_risk), CASE(two_inputs_trade_off_by_their_costs),
           CASE(advice_stays_within_experience_and_says_when_that_is_not_enough),
           CASE(an_input_whose_learnt_effect_is_wrong_or_missing_gets_no_advice),
           CASE(a_model_that_bends_back_is_not_followed_past_the_bend), CASE(a_measured_target_is_itself_minimised),
