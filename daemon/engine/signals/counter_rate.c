@@ -8,13 +8,12 @@
 /* A rise of this multiple of the fastest seen is believed only if the last such was like it. */
 #define SUDDEN_SPEEDUP 30
 
-static double judge_fall(CounterRate *rate, Time time, double wrapped) {
+static double judge_fall(CounterRate *rate, double wrapped) {
     rate->doubted = 0;
     if (wrapped >= 0 && wrapped <= PLAUSIBLE_SPEEDUP * rate->fastest)
         return wrapped;
     rate->fallen = true;
     rate->fell_from = rate->count;
-    rate->fell_at = time;
     return NAN;
 }
 
@@ -38,12 +37,21 @@ static double judge_rise(CounterRate *rate, double count, double rise) {
 
 static double rise_per_second(CounterRate *rate, const RateConfig *config, Time time, double count) {
     const double seconds = duration_seconds(time - rate->time), rise = (count - rate->count) / seconds;
-    if (rise < 0)
-        return judge_fall(rate, time, rise + config->wraps_at / seconds);
-    if (rise > 0)
-        return judge_rise(rate, count, rise);
-    /* Standing at 0 just after a fall may be a device with no value yet, rather than a stop. */
-    return rate->fallen && count == 0 && time - rate->fell_at < config->over ? NAN : 0;
+    const bool stands_after_jump = rate->jumped_at && rate->count == rate->jumped_to;
+    /* Standing just after a jump may be a wrong reading that lasts, rather than a stop. */
+    if (rise == 0)
+        return stands_after_jump && time - rate->jumped_at < config->over ? NAN : 0;
+    const bool had_fallen = rate->fallen;
+    const double believed =
+        rise < 0 ? judge_fall(rate, rise + config->wraps_at / seconds) : judge_rise(rate, count, rise);
+    if (!isnan(believed))
+        return believed;
+    /* It was one, so the stop that it came to pass for never happened. */
+    if (stands_after_jump && rate->time - rate->jumped_at >= config->over)
+        rate->rise.points.count = 0;
+    rate->jumped_to = count;
+    rate->jumped_at = had_fallen && !rate->fallen ? 0 : time;
+    return NAN;
 }
 
 double counter_rate_update(CounterRate *rate, const RateConfig *config, Time time, double count, Time expires) {

@@ -13,7 +13,8 @@ typedef struct {
     double doubted; /* the latest rise that was too sudden to believe; 0 after a fall */
     bool fallen;    /* it has not yet regained `fell_from` */
     double fell_from;
-    Time fell_at;
+    double jumped_to; /* the latest count that came by no rise that was believed */
+    Time jumped_at;   /* or 0 */
     bool started;
 } CounterRate;
 

@@ -52,6 +52,22 @@ TEST(a_moment_at_zero_changes_no_rate_whether_the_belt_runs_or_stands) {
     }
 }
 
+TEST(a_wrong_reading_that_lasts_lowers_no_rate_once_it_is_over) {
+    static const double wrong[] = {0, 1, 0xFFFFFFFF};
+    const RateConfig config = {.per = SECOND, .over = 20 * SECOND, .wraps_at = 0x1p32};
+    for (size_t kind = 0; kind < COUNT_OF(wrong); kind++)
+        for (Time end = 31; end < 70; end++) {
+            CounterRate rate = {0};
+            for (Time i = 0; i < READINGS; i++) {
+                const double count = i >= 30 && i < end ? wrong[kind] : 5e6 + 10 * (double)i;
+                const double found = counter_rate_update(&rate, &config, i * SECOND, count, (i + 3) * SECOND);
+                if (!isnan(found) && (i < 50 || i >= end))
+                    assert_near(found, 10, 1e-6);
+            }
+            free(rate.rise.points.items);
+        }
+}
+
 TEST(a_preset_is_no_production_and_a_reset_at_a_stop_reads_as_a_stop) {
     double counts[READINGS];
     count_up(counts, 1000, 10);
@@ -73,7 +89,8 @@ TEST(a_real_speedup_and_a_total_that_rises_in_batches_are_believed) {
     assert_near(rates_of(batches).last, 101, 1e-6);
 }
 
-RUN_TESTS(CASE(wrong_readings_at_any_moment_never_raise_the_rate),
+RUN_TESTS(CASE(a_wrong_reading_that_lasts_lowers_no_rate_once_it_is_over),
+          CASE(wrong_readings_at_any_moment_never_raise_the_rate),
           CASE(a_moment_at_zero_changes_no_rate_whether_the_belt_runs_or_stands),
           CASE(a_preset_is_no_production_and_a_reset_at_a_stop_reads_as_a_stop),
           CASE(a_real_speedup_and_a_total_that_rises_in_batches_are_believed))
