@@ -139,7 +139,31 @@ TEST(a_plc_in_stop_is_one_alert_within_a_minute) {
     }
 }
 
-RUN_TESTS(CASE(stops_and_inrush_raise_nothing), CASE(a_stall_is_raised_within_a_minute_stopped_or_just_started),
+TEST(a_plc_in_stop_is_seen_through_an_offset_and_beside_its_running_clock) {
+    for (int zeroes = 0; zeroes < 2; zeroes++)
+        for (int phase = 0; phase < 60; phase += 7) {
+            OPEN_BELT(belt, "links: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}}\n"
+                            "tags: {speed: {holding: 0}, power: {holding: 1}, load: {holding: 2, offset: -125},"
+                            " heat: {holding: 3, units: C, offset: -50}, second: {holding: 4}}\n"
+                            "monitors: {drive: {target: {tag: load}, period: 1s, limits: {low: 100}}}");
+            for (int second = 0; second < 120 + phase + 25; second++) {
+                const bool stopped = second >= 120 + phase, cleared = stopped && zeroes;
+                belt.noise = stopped ? 0 : 0.002;
+                belt.levels[RECIPE] = second % 60;
+                belt.levels[LOAD] = cleared ? -125 : 500;
+                belt.levels[HEAT] = cleared ? -50 : 40;
+                run(&belt, SECOND, cleared ? 0 : 2.5, cleared ? 0 : 44);
+            }
+            AUTO(json_t) status = engine_status(playback_engine(belt.playback), true);
+            const json_t *tags = json_object_get(status, "tags");
+            assert_string_equal(json_get_text(json_object_get(tags, "load"), "quality"), "frozen");
+            assert_string_equal(json_get_text(json_object_get(tags, "second"), "quality"), "good");
+            assert_int_equal(standing(&belt, ALERT_LIMIT), 0);
+        }
+}
+
+RUN_TESTS(CASE(a_plc_in_stop_is_seen_through_an_offset_and_beside_its_running_clock),
+          CASE(stops_and_inrush_raise_nothing), CASE(a_stall_is_raised_within_a_minute_stopped_or_just_started),
           CASE(a_limit_can_hold_only_while_running_or_always),
           CASE(a_product_without_its_limit_is_unguarded_while_it_runs),
           CASE(a_plc_in_stop_is_one_alert_within_a_minute))

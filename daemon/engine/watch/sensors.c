@@ -24,11 +24,15 @@ enum { SAVED_HABITS = 1000, REMEMBERED_SPELLS = 200 };
 /* So many of a device's tags failing together have one cause. */
 enum { COMMON_CAUSE_TAGS = 3, NAMED_TAGS = 5 };
 
+/* A clock or a counter has risen so many times in a row. A PLC's clock runs on in STOP. */
+enum { COUNTING_RISES = 8 };
+
 enum { NO_LINE = UINT16_MAX, UNIT_IDS = 256 };
 #define NO_DEVICE UINT32_MAX
 
 typedef struct {
     double last;
+    double cleared;     /* its value while its register is 0 */
     float finest, pace; /* the smallest change seen, and the size of the last few */
     uint32_t still;     /* samples of a running line since it changed */
     uint32_t samples, changes, longest_pause;
@@ -36,6 +40,7 @@ typedef struct {
     uint32_t device; /* or NO_DEVICE */
     uint8_t quality; /* of the last sample, or QUALITY_COUNT before the first */
     uint8_t fault;   /* a Quality; good if there is none */
+    uint8_t rises;   /* in a row, up to COUNTING_RISES */
     bool may_freeze;
     bool feeds_monitor;
     bool in_group;   /* its fault is told by its device's alert */
@@ -96,6 +101,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
         const TagConfig *tag = &config->tags.items[i];
         TagWatch *state = &watch->tags[i];
         *state = (TagWatch){.last = NAN,
+                            .cleared = tag->offset,
                             .finest = INFINITY,
                             .quality = QUALITY_COUNT,
                             .line = tag->line == NONE ? NO_LINE : (uint16_t)tag->line,
@@ -321,6 +327,16 @@ static void change_quality(SensorWatch *watch, const Sample *sample, Time now) {
     }
 }
 
+/* A counter's wrap is a fall far beyond its steps. */
+static bool counts_on(const TagWatch *tag, double value) {
+    return tag->rises == COUNTING_RISES &&
+           (value > tag->last || tag->last - value > COUNTING_RISES * (double)tag->pace);
+}
+
+static bool is_zero(const TagWatch *tag, double value) {
+    return value == 0 || value == tag->cleared;
+}
+
 static void note_change(SensorWatch *watch, const Sample *sample, Time now, bool running) {
     TagWatch *tag = &watch->tags[sample->tag];
     if (tag->fault == QUALITY_FROZEN) {
@@ -335,6 +351,8 @@ static void note_change(SensorWatch *watch, const Sample *sample, Time now, bool
             tag->longest_pause -= tag->longest_pause / 32;
         }
     }
+    if (!counts_on(tag, sample->value))
+        tag->rises = sample->value > tag->last ? tag->rises + 1 : 0;
     const float step = (float)fabs(sample->value - tag->last);
     if (step < INFINITY) {
         tag->finest = MIN(tag->finest, step);
@@ -365,18 +383,19 @@ static bool is_lively_on_device(const TagWatch *tag) {
 /* Before the tag takes the sample up. */
 static void add_to_poll(SensorWatch *watch, const TagWatch *tag, double value, bool runs) {
     DeviceWatch *device = &watch->devices.items[tag->device];
-    const bool changed = value != tag->last;
+    const bool changed = value != tag->last, zero = is_zero(tag, value), counts = counts_on(tag, value);
     if (!device->polled)
         PUSH(watch->polled, tag->device);
     device->polled = true;
-    device->poll.changed |= changed;
-    if (!is_lively_on_device(tag))
+    device->poll.changed |= changed && !counts;
+    if (!is_lively_on_device(tag) || (counts && !zero))
         return;
     device->poll.lively++;
     device->poll.running |= runs;
-    device->poll.zero += value == 0;
-    device->poll.zeroed += value == 0 && changed;
-    device->poll.never_zero |= value == 0 && tag->never_zero;
+    device->poll.zero += zero;
+    device->poll.standing += !zero && !changed && tag->still >= device->standstill.still;
+    device->poll.zeroed += zero && changed;
+    device->poll.never_zero |= zero && tag->never_zero;
 }
 
 static void judge_devices(SensorWatch *watch, Time now, bool *frozen) {
@@ -387,7 +406,9 @@ static void judge_devices(SensorWatch *watch, Time now, bool *frozen) {
         *device = (DeviceWatch){.standstill = device->standstill};
         for (size_t i = 0; stopped && i < watch->config->tags.count; i++) {
             TagWatch *tag = &watch->tags[i];
-            if (tag->device != watch->polled.items[k] || !is_lively_on_device(tag) || (tag->last == 0) != zeroed)
+            if (tag->device != watch->polled.items[k] || !is_lively_on_device(tag) ||
+                is_zero(tag, tag->last) != zeroed ||
+                (!zeroed && tag->rises == COUNTING_RISES && tag->still < COUNTING_RISES / 2))
                 continue;
             set_fault(watch, i, QUALITY_FROZEN, now);
             tag->in_group = frozen[i] = true;

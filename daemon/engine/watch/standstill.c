@@ -8,16 +8,17 @@ static const Duration SHORTEST_STANDSTILL = 10 * SECOND;
 
 /* A machine that stops runs down, while a PLC that stops clears its registers within a poll or two. */
 bool standstill_add(Standstill *standstill, DevicePoll poll, Time now) {
-    const uint32_t still = standstill->still, standing = poll.lively - poll.zero;
-    if (poll.changed && still)
+    const uint32_t still = standstill->still, standing = poll.standing;
+    const bool moves = poll.changed || (poll.lively && standing < FEWEST_TAGS);
+    if (moves && still)
         standstill->longest_pause = MAX(standstill->longest_pause, still);
-    if (poll.changed || (poll.lively && !poll.running))
+    if (moves || (poll.lively && !poll.running))
         standstill->still = 0;
     if (poll.lively < FEWEST_TAGS)
         return false;
     const uint32_t fallen = poll.zeroed + standstill->zeroed;
     standstill->zeroed = poll.zeroed;
-    if (standing == 0)
+    if (poll.zero == poll.lively)
         return poll.zeroed && fallen >= FEWEST_TAGS && (poll.never_zero || fallen >= MANY_TAGS);
     if (poll.changed || !poll.running || standing < FEWEST_TAGS)
         return false;

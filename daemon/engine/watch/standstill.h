@@ -8,7 +8,8 @@
 typedef struct {
     uint32_t lively, zero; /* lively tags, and those of them that read zero */
     uint32_t zeroed;       /* those that did not at the poll before */
-    bool changed;          /* any tag */
+    uint32_t standing;     /* those that are not zero, and have not moved for `still` polls */
+    bool changed;          /* any tag but a clock or a counter */
     bool running;          /* the line of any lively tag */
     bool never_zero;       /* one of the zeros is of a tag that no stop of the line takes there */
 } DevicePoll;
