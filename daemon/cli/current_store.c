@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/plain_text.h"
 #include "daemon/service/control.h"
 #include "daemon/store/definitions/definitions.h"
 
@@ -32,14 +33,30 @@ Status require_settled(Store *store, const Config *config, Error *error) {
     return OK;
 }
 
-Status refresh_service(const Config *config, bool *runs, Error *error) {
+static Status refresh(const Config *config, bool *runs, json_t **result, Error *error) {
     AUTO(json_t) request = json_pack("{ss}", "command", "refresh");
-    AUTO(json_t) result = NULL;
     *runs = control_service_runs(config->state_dir);
     if (!*runs)
         return OK;
-    return error_context(control_call(config->state_dir, request, CONTROL_PATIENCE, &result, error), error,
+    return error_context(control_call(config->state_dir, request, CONTROL_PATIENCE, result, error), error,
                          "all is stored, but the service has not taken it up, so restart it");
+}
+
+Status refresh_service(const Config *config, bool *runs, Error *error) {
+    AUTO(json_t) result = NULL;
+    return refresh(config, runs, &result, error);
+}
+
+Status refresh_and_report(const Config *config, Error *error) {
+    AUTO(json_t) result = NULL;
+    bool runs;
+    TRY(refresh(config, &runs, &result, error));
+    const json_t *effects = json_object_get(result, "effects");
+    for (size_t i = 0; i < json_array_size(effects); i++) {
+        AUTO_FREE char *text = text_copy(json_string_value(json_array_get(effects, i)));
+        printf("%s.\n", text_make_plain(text));
+    }
+    return OK;
 }
 
 const char *command_author(void) {

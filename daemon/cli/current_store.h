@@ -16,5 +16,8 @@ Status require_settled(Store *store, const Config *config, Error *error);
 /* Has the service, if one runs, take up what a command wrote to the store. */
 Status refresh_service(const Config *config, bool *runs, Error *error);
 
+/* The same, and prints what that does to the models. */
+Status refresh_and_report(const Config *config, Error *error);
+
 /* Who runs the command. */
 const char *command_author(void);

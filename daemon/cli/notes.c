@@ -36,7 +36,9 @@ Status note_enter(const Invocation *invocation, const char *option, Note note, E
     if (note.kind == NOTE_GAUGE && !invocation->json)
         puts("Its earlier readings now count as the present gauge would give them, and the models that use it are "
              "trained again.");
-    return note.kind == NOTE_GAUGE ? refresh_service(config, &runs, error) : OK;
+    if (note.kind != NOTE_GAUGE)
+        return OK;
+    return invocation->json ? refresh_service(config, &runs, error) : refresh_and_report(config, error);
 }
 
 Status note_undo(const Invocation *invocation, Error *error) {
@@ -52,7 +54,7 @@ Status note_undo(const Invocation *invocation, Error *error) {
         json_print(undone, stdout);
     else
         printf("Note %s is undone.\n", option_text(invocation, "undo"));
-    return refresh_service(config, &runs, error);
+    return invocation->json ? refresh_service(config, &runs, error) : refresh_and_report(config, error);
 }
 
 typedef struct {

@@ -88,6 +88,8 @@ char *monitor_definition(const Config *config, size_t index) {
     return definition;
 }
 
+#define WAY_OUT ". Take it out of `models:`; a service that has loaded it keeps a copy, which follows the edit"
+
 static bool has_input(const MonitorConfig *monitor, const char *name) {
     for (size_t i = 0; i < monitor->inputs.count; i++)
         if (text_equal(monitor->inputs.items[i].name, name))
@@ -100,8 +102,40 @@ static Status check_model(const MonitorConfig *monitor, const Model *model, Erro
         return refuse(error, "it estimates %zu targets, and a monitor has one", model_output_count(model));
     for (size_t i = 0; i < model_input_count(model); i++)
         if (model_reads_input(model, i) && !has_input(monitor, model_input_name(model, i)))
-            return refuse(error, "it reads '%s', which is not among the inputs of monitor %s",
+            return refuse(error, "it reads '%s', which is not among the inputs of monitor %s" WAY_OUT,
                           model_input_name(model, i), monitor->name);
+    return OK;
+}
+
+/* Past the "; name [" of a tag in a definition, or NULL. */
+static const char *entry_of(const char *definition, const char *name) {
+    AUTO_FREE char *start = text_format("; %s [", name);
+    const char *found = strstr(definition, start);
+    return found ? found + strlen(start) : NULL;
+}
+
+static char *formula_of(const char *entry) {
+    entry += strcspn(entry, "]");
+    char *formula = text_format("%.*s", (int)strcspn(entry, ";\n"), entry), *end = formula;
+    for (const char *letter = formula; *letter; letter++)
+        if (*letter != ' ' && *letter != ']')
+            *end++ = *letter;
+    *end = '\0';
+    return formula;
+}
+
+/* A set from a replay without a config names neither units nor formulas. */
+static Status check_tag(const TagConfig *tag, const char *wanted, const char *found, Error *error) {
+    const char *is = entry_of(wanted, tag->name), *was = is ? entry_of(found, tag->name) : NULL;
+    if (!was)
+        return OK;
+    AUTO_FREE char *units = text_format("%.*s", (int)strcspn(was, "]"), was);
+    AUTO_FREE char *old_formula = formula_of(was);
+    AUTO_FREE char *formula = formula_of(is);
+    if (!units_same(units, tag->units))
+        return refuse(error, "it was made with %s in %s, but that is in %s now" WAY_OUT, tag->name, units, tag->units);
+    if (*old_formula && *formula && !text_equal(old_formula, formula))
+        return refuse(error, "it was made with another formula for %s" WAY_OUT, tag->name);
     return OK;
 }
 
@@ -113,14 +147,17 @@ static Status check_set(const Config *config, size_t index, const ModelSet *set,
     if (monitor->model_files.count > 1)
         return refuse(error, "it is a whole set of models, so list it alone");
     if (wanted_length != found_length || strncmp(wanted, found, found_length) != 0)
-        return refuse(error, "it was made for %.*s, but monitor %s has %.*s", (int)MIN(found_length, 400), found,
-                      monitor->name, (int)MIN(wanted_length, 400), wanted);
+        return refuse(error, "it was made for %.*s, but monitor %s has %.*s" WAY_OUT, (int)MIN(found_length, 300),
+                      found, monitor->name, (int)MIN(wanted_length, 300), wanted);
     const char *second_line = found + found_length;
     AUTO_FREE char *units = strncmp(second_line, "\n[", 2) == 0
                                 ? text_format("%.*s", (int)strcspn(second_line + 2, "]"), second_line + 2)
                                 : NULL;
     if (units && *units && monitor->units && !units_same(units, monitor->units))
-        return refuse(error, "it estimates in %s, but monitor %s is in %s", units, monitor->name, monitor->units);
+        return refuse(error, "it estimates in %s, but monitor %s is in %s" WAY_OUT, units, monitor->name,
+                      monitor->units);
+    for (size_t i = 0; i < config->tags.count; i++)
+        TRY(check_tag(&config->tags.items[i], wanted, found, error));
     return OK;
 }
 

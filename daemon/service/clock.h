@@ -2,7 +2,7 @@
  * once the service has decided what it means. */
 #pragma once
 
-#include "daemon/store/retime.h"
+#include "daemon/store/clock_memory.h"
 
 typedef struct {
     Duration offset;      /* Time minus boot_clock_now() */
@@ -13,8 +13,10 @@ typedef struct {
     TimeShift undone;     /* the last move back, from where it landed; its `by` is 0 if there is none */
 } LiveClock;
 
-/* `last_stored` may be NO_TIME. */
-LiveClock live_clock_start(Time last_stored);
+/* `last_stored` may be NO_TIME. A guess that began in this boot goes on. */
+LiveClock live_clock_start(Time last_stored, const ClockMemory *memory);
+
+ClockMemory live_clock_memory(const LiveClock *clock);
 
 Time live_clock_now(const LiveClock *clock);
 

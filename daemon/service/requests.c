@@ -98,6 +98,17 @@ static Status read_clock(ClientRequest *request, void *argument, Error *error) {
     return OK;
 }
 
+/* A true time may well be later than the service's guess. */
+static Status check_against_guess(ClientRequest *request, void *argument, Error *error) {
+    (void)argument;
+    if (request->service->clock.guessed_from == NO_TIME)
+        return OK;
+    return refuse(error,
+                  "the PC's clock is wrong, so %s cannot be placed in the record yet: set the clock, or give the "
+                  "time as in -3h",
+                  time_local(json_get_integer(request->members, "at", 0)).text);
+}
+
 static Status ask_engine(ClientRequest *request, void *argument, Error *error) {
     (void)argument;
     Service *service = request->service;
@@ -153,6 +164,8 @@ static Handler *own_handler(const char *command) {
 static Status answer(ClientRequest *request, const char *account, Handler *handle, Error *error) {
     TRY(request_on_engine(request, read_clock, NULL, error));
     TRY(request_normalize(request->members, account, request->now, error));
+    if (json_get_integer(request->members, "at", NO_TIME) > request->now)
+        TRY(request_on_engine(request, check_against_guess, NULL, error));
     return handle(request, error);
 }
 

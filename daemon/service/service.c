@@ -74,12 +74,13 @@ typedef struct {
     const Config *config;
     Time now;
     ConfigEffects *effects;
-    char *questions, *loss;
+    char *questions, *loss, *doubt;
 } Enrolment;
 
 static void enrolment_free(Enrolment *enrolment) {
     free(enrolment->questions);
     free(enrolment->loss);
+    free(enrolment->doubt);
 }
 
 static char *questions_text(const json_t *questions) {
@@ -88,7 +89,7 @@ static char *questions_text(const json_t *questions) {
         return NULL;
     const size_t more = json_array_size(questions) - 1;
     AUTO_FREE char *others = more ? text_format(", and %zu more changed", more) : text_copy("");
-    return text_format("%s %s%s. No estimate rests on the earlier numbers until `millwatch settle` says what they mean",
+    return text_format("%s %s%s. No estimate rests on that until `millwatch settle` has its answer",
                        json_get_text(newest, "subject"), json_get_text(newest, "change"), others);
 }
 
@@ -98,12 +99,16 @@ static Status enrol(void *context, Store *store, Error *error) {
     AUTO_FREE char *loss = NULL;
     TRY(store_follow_config(store, enrolment->config, FOLLOW_WHOLE, enrolment->now, enrolment->effects, error));
     TRY(store_questions(store, &questions, error));
-    TRY(store_open_loss(store, &loss, error));
+    TRY(store_open_note(store, NOTE_LOSS, &loss, error));
     enrolment->questions = questions_text(questions);
+    AUTO_FREE char *doubt = NULL;
+    TRY(store_open_note(store, NOTE_DOUBT, &doubt, error));
+    enrolment->doubt = doubt ? text_format("%s. `millwatch settle --clock` accepts that", doubt) : NULL;
     if (loss)
-        enrolment->loss = text_format("%s. Check the disk, enter again what is missing or restore a backup, and then run "
-                                      "`millwatch settle --loss`",
-                                      loss);
+        enrolment->loss =
+            text_format("%s. Check the disk, enter again what is missing or restore a backup, and then run "
+                        "`millwatch settle --loss`",
+                        loss);
     return OK;
 }
 
@@ -112,7 +117,8 @@ static void report_troubles(Service *service, const Enrolment *enrolment, Time n
     const char *const troubles[][2] = {{"store", service->store_trouble},
                                        {"clock", service->clock_trouble},
                                        {"definitions", enrolment->questions},
-                                       {"loss", enrolment->loss}};
+                                       {"loss", enrolment->loss},
+                                       {"times", enrolment->doubt}};
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         engine_system(service->engine, live_clock_stamp(&service->clock, now), troubles[i][0], troubles[i][1]);
 }
@@ -120,7 +126,7 @@ static void report_troubles(Service *service, const Enrolment *enrolment, Time n
 static Status replace_engine(Service *service, Site *site, ConfigEffects *effects, Error *error) {
     /* Polls go on meanwhile, and keep their own times, as these are later. */
     const Time now = live_clock_stamp(&service->clock, service->clock.last);
-    __attribute__((cleanup(enrolment_free))) Enrolment enrolment = {site->config, now, effects, NULL, NULL};
+    __attribute__((cleanup(enrolment_free))) Enrolment enrolment = {site->config, now, effects, NULL, NULL, NULL};
     AUTO(Store) store = NULL;
     AUTO(StoredPast) past = NULL;
     TRY(service_run_on_store(service, enrol, &enrolment, error));
@@ -154,7 +160,8 @@ static Status start_afresh(Service *service, Site *site, ConfigEffects *effects,
     malloc_trim(0);
     if (!effects->rereads)
         return OK;
-    return engine_request(service->engine, live_clock_stamp(&service->clock, service->clock.last), refresh, &reply, error);
+    return engine_request(service->engine, live_clock_stamp(&service->clock, service->clock.last), refresh, &reply,
+                          error);
 }
 
 Status service_restart(Service *service, Site *site, ConfigEffects *effects, Error *error) {
@@ -169,16 +176,6 @@ void service_resume(Service *service) {
         return;
     fprintf(stderr, "millwatchd: cannot go on after the clock was set: %s\n", error.message);
     _exit(FAILED);
-}
-
-static Status start_clock(Service *service, Error *error) {
-    AUTO(Store) store = NULL;
-    Time last;
-    TRY(store_open(service->state_dir, STORE_READ, &store, error));
-    TRY(store_last_time(store, &last, error));
-    service->clock = live_clock_start(last);
-    service->started = service_stamp(service);
-    return OK;
 }
 
 Status service_create(Site *site, Journal *journal, Service **service, Error *error) {
@@ -199,7 +196,7 @@ Status service_create(Site *site, Journal *journal, Service **service, Error *er
     made->links = links_create(made);
     made->jobs = jobs_create(made);
     TRY(store_writer_create(made->state_dir, on_store_trouble, made, &made->writer, error));
-    TRY(start_clock(made, error));
+    TRY(service_start_clock(made, error));
     AUTO_EFFECTS effects = {0};
     TRY(start_afresh(made, site, &effects, error));
     service_follow_wall_clock(made);

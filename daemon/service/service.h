@@ -34,7 +34,7 @@ typedef struct {
     Time started;
     char *store_trouble, *clock_trouble;
     Duration judged_error; /* of the wall clock, behind that trouble */
-    bool summary_stale; /* the status line is due again */
+    bool summary_stale;    /* the status line is due again */
 } Service;
 
 /* Opens the store, starts the engine and starts to poll. The site's zone must be the local one already. */
@@ -50,7 +50,8 @@ DEFINE_AUTO(Service, service_destroy)
  * The training rows are made anew if `effects` says so, before or after. */
 Status service_restart(Service *service, Site *site, ConfigEffects *effects, Error *error);
 
-/* The same after the record has moved in time, when the old engine must not save or run on. A failure ends the process. */
+/* The same after the record has moved in time, when the old engine must not save or run on. A failure ends the process.
+ */
 void service_resume(Service *service);
 
 /* Waits for work on the store's thread, and feeds the watchdog meanwhile. */
@@ -61,6 +62,9 @@ Time service_stamp(Service *service);
 
 /* Runs the ticks up to `now`. */
 void service_advance(Service *service, Time now);
+
+/* Before the first engine. */
+Status service_start_clock(Service *service, Error *error);
 
 /* Follows a step of the wall clock or a change of its zone, if there was one. */
 void service_follow_wall_clock(Service *service);

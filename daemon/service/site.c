@@ -18,7 +18,7 @@ static Status check_plans_and_models(const Config *config, char **mistakes) {
     for (size_t monitor = 0; monitor < config->monitors.count; monitor++) {
         AUTO(ModelSet) set = NULL;
         if (model_set_preload(config, monitor, &set, &error) != OK)
-            fprintf(stream, "%s:%d: %s\n", config->path, config->monitors.items[monitor].source_line, error.message);
+            fprintf(stream, "%s\n", error.message);
     }
     fclose(stream);
     if (size == 0)

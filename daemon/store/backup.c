@@ -34,7 +34,8 @@ static Status finish_copy(const char *path, const SiteFiles *site, CopyReport *r
     return store_count_damaged(copy, &report->damaged_blocks, error);
 }
 
-static Status copy_to_draft(Store *source, const OutputFile *file, const SiteFiles *site, CopyReport *report, Error *error) {
+static Status copy_to_draft(Store *source, const OutputFile *file, const SiteFiles *site, CopyReport *report,
+                            Error *error) {
     if (!file->draft_path)
         return refuse(error, "%s is not a plain file", file->path);
     /* A FAT memory stick has no modes to set. */
@@ -74,18 +75,40 @@ static Status check_replaceable(const char *path, const Store *store, Error *err
     return OK;
 }
 
+/* A store that was begun afresh has another id, and one restored from an older backup has fewer lab entries. */
+static Status find_if_unrelated(Store *store, const char *path, bool *unrelated, Error *error) {
+    AUTO(Store) earlier = NULL;
+    if (access(path, F_OK) != 0)
+        return OK;
+    TRY(open_backup(path, &earlier, error));
+    int64_t ids[2] = {0}, entries[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        Store *one = i ? earlier : store;
+        StoreAge age;
+        TRY(schema_age(one, &age, error));
+        TRY(SELECT_INTEGER(one, &entries[i], error, "SELECT max(id) FROM lab"));
+        if (age == STORE_CURRENT)
+            TRY(SELECT_INTEGER(one, &ids[i], error, "SELECT store FROM commits"));
+    }
+    *unrelated = (ids[1] && ids[0] != ids[1]) || entries[0] < entries[1];
+    return OK;
+}
+
 Status store_backup(Store *store, const SiteFiles *site, const char *path, CopyReport *report, Error *error) {
     AUTO(OutputFile) file = NULL;
     AUTO_FREE char *loss = NULL;
     TRY(check_replaceable(path, store, error));
+    TRY(find_if_unrelated(store, path, &report->unrelated, error));
     TRY(store_find_loss(store, &loss, error));
     if (!loss)
-        TRY(store_open_loss(store, &loss, error));
+        TRY(store_open_note(store, NOTE_LOSS, &loss, error));
     TRY(output_file_open(path, &file, error));
     TRY(copy_to_draft(store, file, site, report, error));
     report->loss = TAKE(loss);
-    const bool spares_earlier = (report->damaged_blocks || report->loss) && access(path, F_OK) == 0;
-    report->path = spares_earlier ? text_format("%s.damaged", file->path) : text_copy(path);
+    const bool spares_earlier =
+        (report->damaged_blocks || report->loss || report->unrelated) && access(path, F_OK) == 0;
+    report->path =
+        spares_earlier ? text_format("%s.%s", file->path, report->unrelated ? "other" : "damaged") : text_copy(path);
     if (spares_earlier) {
         TRY(check_replaceable(report->path, store, error));
         free(file->path);
@@ -96,7 +119,7 @@ Status store_backup(Store *store, const SiteFiles *site, const char *path, CopyR
 
 /* The log goes with it: left behind, it would be applied to the restored store. */
 static Status move_store(const char *from, const char *to, Error *error) {
-    static const char *const endings[] = {"", "-wal", "-shm"};
+    static const char *const endings[] = {"", "-wal", "-shm", "-journal"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         AUTO_FREE char *old_path = text_format("%s%s", from, endings[i]);
         AUTO_FREE char *new_path = text_format("%s%s", to, endings[i]);

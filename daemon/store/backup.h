@@ -15,6 +15,7 @@ typedef struct {
     int64_t bytes;
     size_t damaged_blocks; /* copied as they are; all else in the copy is usable */
     char *loss;            /* that the store has suffered and nobody has accepted, or NULL */
+    bool unrelated;        /* the earlier backup has a record that this store does not continue */
     char *path;            /* of a backup; of a restore, where the store that was there went, or NULL */
     TextList files;        /* copied */
     TextList left_out;     /* each with the cause */
@@ -24,7 +25,7 @@ void copy_report_free(CopyReport *report);
 #define AUTO_COPY_REPORT __attribute__((cleanup(copy_report_free))) CopyReport
 
 /* The file appears whole or not at all. It may replace an earlier backup, and nothing else; a copy with damage or a
- * loss in it goes beside that backup instead. */
+ * loss in it, or one that lacks that backup's record, goes beside it instead. */
 Status store_backup(Store *store, const SiteFiles *site, const char *path, CopyReport *report, Error *error);
 
 /* Fails while the service runs. The store that was there is renamed. */

@@ -39,28 +39,30 @@ Status store_note_undo(Store *store, int64_t id, Time now, Error *error) {
 
 Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *context, Error *error) {
     AUTO(Query)
-    query = QUERY(store, "SELECT * FROM notes WHERE time BETWEEN ? AND ? ORDER BY time, id", INTEGER(from), INTEGER(to));
+    query =
+        QUERY(store, "SELECT * FROM notes WHERE time BETWEEN ? AND ? ORDER BY time, id", INTEGER(from), INTEGER(to));
     while (query_next(query))
-        visit(context, &(Note){query_integer(query, 0), query_integer(query, 1), query_integer(query, 2),
-                               query_integer(query, 3), (NoteKind)query_choice(query, 4, NOTE_KIND_COUNT),
-                               query_text(query, 5), query_text(query, 6), query_text(query, 7), query_linear(query, 9)});
+        visit(context,
+              &(Note){query_integer(query, 0), query_integer(query, 1), query_integer(query, 2),
+                      query_integer(query, 3), (NoteKind)query_choice(query, 4, NOTE_KIND_COUNT), query_text(query, 5),
+                      query_text(query, 6), query_text(query, 7), query_linear(query, 9)});
     return query_status(query, error);
 }
 
-Status store_open_loss(Store *store, char **text, Error *error) {
+Status store_open_note(Store *store, NoteKind kind, char **text, Error *error) {
     AUTO(Query)
-    query = QUERY(store, "SELECT text FROM notes WHERE kind = ? AND closed IS NULL ORDER BY id", INTEGER(NOTE_LOSS));
+    query = QUERY(store, "SELECT text FROM notes WHERE kind = ? AND closed IS NULL ORDER BY id", INTEGER(kind));
     *text = query_next(query) ? text_copy(query_text(query, 0)) : NULL;
     return query_status(query, error);
 }
 
-Status store_accept_losses(Store *store, Time now, Error *error) {
+Status store_accept_notes(Store *store, NoteKind kind, Time now, Error *error) {
     return EXECUTE(store, error, "UPDATE notes SET closed = ? WHERE kind = ? AND closed IS NULL", INTEGER(now),
-                   INTEGER(NOTE_LOSS));
+                   INTEGER(kind));
 }
 
 json_t *note_to_json(const Note *note) {
-    static const char *const kinds[NOTE_KIND_COUNT] = {"note", "gauge", "definition", "clock", "loss"};
+    static const char *const kinds[NOTE_KIND_COUNT] = {"note", "gauge", "definition", "clock", "loss", "doubt"};
     return json_pack("{sI so ss so so so so so so so}", "id", (json_int_t)note->id, "time", json_from_time(note->time),
                      "kind", kinds[note->kind], "subject", json_from_filled_text(note->subject), "text",
                      json_from_text(note->text), "author", json_from_filled_text(note->author), "entered",

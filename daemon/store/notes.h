@@ -11,7 +11,8 @@ typedef enum {
     NOTE_GAUGE,      /* from `time` on the subject reads `gauge` of what it would have read before */
     NOTE_DEFINITION, /* of a tag or a monitor */
     NOTE_CLOCK,
-    NOTE_LOSS, /* raises an alert until it is closed */
+    NOTE_LOSS,  /* raises an alert until it is closed */
+    NOTE_DOUBT, /* on stored times; the same */
     NOTE_KIND_COUNT
 } NoteKind;
 
@@ -36,8 +37,8 @@ typedef void NoteVisitor(void *context, const Note *note);
 /* In the order of their times. */
 Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *context, Error *error);
 
-/* The first loss that nobody has accepted, as a text to free, or NULL. */
-Status store_open_loss(Store *store, char **text, Error *error);
-Status store_accept_losses(Store *store, Time now, Error *error);
+/* The first loss or doubt that nobody has accepted, as a text to free, or NULL. */
+Status store_open_note(Store *store, NoteKind kind, char **text, Error *error);
+Status store_accept_notes(Store *store, NoteKind kind, Time now, Error *error);
 
 json_t *note_to_json(const Note *note);

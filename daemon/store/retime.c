@@ -14,6 +14,8 @@ typedef struct {
     Time from;      /* the first time that changes */
     Time latest;    /* that the engine's state can name */
     bool set_aside;
+    RetimeScope scope;
+    Renumbering renumbering;
 } Retiming;
 
 static size_t shifts_until(const Retiming *retiming, Time time) {
@@ -28,11 +30,17 @@ static size_t shifts_until(const Retiming *retiming, Time time) {
     return low;
 }
 
+static Duration shift_after(const Retiming *retiming, size_t count) {
+    return count ? retiming->shifts->items[count - 1].by : 0;
+}
+
 /* False if another stretch takes that place. */
 static bool land(const Retiming *retiming, Time *time) {
     const size_t count = shifts_until(retiming, *time);
-    const Time moved = *time + (count ? retiming->shifts->items[count - 1].by : 0);
-    *time = MIN(moved, retiming->ceilings[count]);
+    const TimeShift *own = count ? &retiming->shifts->items[count - 1] : NULL;
+    const Time moved = *time + shift_after(retiming, count);
+    const Time floor = own && own->yields ? own->from + shift_after(retiming, count - 1) : moved;
+    *time = MIN(MAX(moved, floor), retiming->ceilings[count]);
     return *time == moved;
 }
 
@@ -41,6 +49,19 @@ static void retime_in_sql(sqlite3_context *context, int count, sqlite3_value **v
     Time time = sqlite3_value_int64(values[0]);
     land(sqlite3_user_data(context), &time);
     sqlite3_result_int64(context, time);
+}
+
+/* Lab results may share a time, so they need not make way. Those that the clock is set back over move with it. */
+static void retime_lab_in_sql(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const Retiming *retiming = sqlite3_user_data(context);
+    const Time time = sqlite3_value_int64(values[0]);
+    const bool overtaken = retiming->scope == RETIME_OWN && time >= retiming->from;
+    sqlite3_result_int64(context, time + shift_after(retiming, overtaken ? 1 : shifts_until(retiming, time)));
+}
+
+static uint32_t renumbered(const IdMap *map, uint32_t id) {
+    return id < map->count && map->items[id] ? map->items[id] : id;
 }
 
 /* One block's contents after the move: what stays, and what is set aside. */
@@ -71,17 +92,23 @@ static void split_samples(const Retiming *retiming, const void *bytes, size_t si
     AUTO_ROWS rows = {0};
     *damaged |= !sample_block_unpack(bytes, size, NULL, &rows);
     for (size_t row = 0; row < rows.rows.count; row++) {
+        const SampleRow *stored = &rows.rows.items[row];
+        for (size_t i = stored->start; stored->time >= retiming->renumbering.from && i < stored->end; i++)
+            rows.samples.items[i].tag = renumbered(&retiming->renumbering.tags, rows.samples.items[i].tag);
         SampleBatch batch = sample_rows_batch(&rows, row);
         const size_t part = place_in(retiming, parts, &batch.time);
         sample_rows_add(&parts[part].samples, &batch);
     }
 }
 
-/* Summaries that stay are a block of their own; all else is packed as the raw table's estimates are. */
-static void split_estimates(const Retiming *retiming, int64_t monitor, Reader in, bool summaries, Part *parts) {
+/* Summaries that stay are a block of their own; all else is packed as the raw table's estimates are. Returns the
+ * monitor that they now belong to. */
+static int64_t split_estimates(const Retiming *retiming, int64_t monitor, Reader in, bool summaries, Part *parts) {
     AUTO_ESTIMATES rows = {0};
     EstimateRows split[PARTS] = {0};
     estimate_rows_unpack(&in, &rows, summaries);
+    if (rows.rows.count && rows.rows.items[0].time >= retiming->renumbering.from)
+        monitor = renumbered(&retiming->renumbering.monitors, (uint32_t)monitor);
     for (size_t i = 0; i < rows.rows.count; i++) {
         const size_t part = place_in(retiming, parts, &rows.rows.items[i].time);
         estimate_rows_add(&split[part], rows.rows.items[i]);
@@ -93,6 +120,7 @@ static void split_estimates(const Retiming *retiming, int64_t monitor, Reader in
             raw_put_estimates(&parts[part].estimates, monitor, &split[part]);
         estimate_rows_free(&split[part]);
     }
+    return monitor;
 }
 
 typedef enum { TABLE_RAW, TABLE_MEANS, TABLE_IMPORTED, TABLE_SUMMARIES } BlockTable;
@@ -133,9 +161,9 @@ static Status move_block(Retiming *retiming, BlockTable table, const Query *bloc
         split_samples(retiming, bytes, size, parts, &damaged);
     bytes = query_blob(block, 1, &size);
     Reader in = read_block(bytes, size, &damaged);
-    const int64_t monitor = query_integer(block, 2);
+    int64_t monitor = query_integer(block, 2);
     if (table == TABLE_SUMMARIES)
-        split_estimates(retiming, monitor, in, true, parts);
+        monitor = split_estimates(retiming, monitor, in, true, parts);
     while (table == TABLE_RAW && has_more(&in)) {
         const int64_t id = take_signed(&in);
         split_estimates(retiming, id, take_section(&in), false, parts);
@@ -172,21 +200,20 @@ static Status move_blocks(Retiming *retiming, BlockTable table, Error *error) {
     "UPDATE monitors SET revision = revision + 1 WHERE (SELECT min(reported) FROM lab" moved " AND monitor = name)"    \
     " <= (SELECT max(time) FROM rounds WHERE monitor = name AND model > 0 AND row_count > 0);"
 
-#define OWN_ENTRIES " WHERE retime(reported) <> reported AND (author <> 'import' OR reported % 1000000 <> 0)"
+#define OWN_ENTRIES " WHERE relab(reported) <> reported AND (author <> 'import' OR reported % 1000000 <> 0)"
 
-/* A time that was typed or read from a sheet is in whole seconds, and true. One with a fraction came from the clock, as
- * "now" and "-3h" do, unless a correction took it over from an entry that stays. */
-static const char own_lab[] =
-    REVISE_MONITORS(OWN_ENTRIES) "UPDATE lab SET sampled = sampled + retime(reported) - reported" OWN_ENTRIES
-                                 " AND sampled % 1000000 <> 0"
-                                 " AND NOT EXISTS (SELECT 1 FROM lab AS old WHERE old.sampled = lab.sampled AND "
-                                 "retime(old.reported) = old.reported);"
-                                 "UPDATE lab SET reported = retime(reported),"
-                                 " sampled = iif(sampled > retime(reported), min(retime(sampled), retime(reported)), "
-                                 "sampled)" OWN_ENTRIES;
+/* A time that was typed or read from a sheet is in whole seconds, and true, unless it would come after its entry. One
+ * with a fraction came from the clock, as "now" and "-3h" do, unless a correction took it over from an entry that
+ * stays. */
+static const char own_lab[] = REVISE_MONITORS(
+    OWN_ENTRIES) "UPDATE lab SET sampled = sampled + relab(reported) - reported" OWN_ENTRIES
+                 " AND (sampled > relab(reported) OR sampled % 1000000 <> 0 AND NOT EXISTS"
+                 " (SELECT 1 FROM lab AS old WHERE old.sampled = lab.sampled AND relab(old.reported) = old.reported));"
+                 "UPDATE lab SET reported = relab(reported)" OWN_ENTRIES;
 
-static const char all_lab[] = REVISE_MONITORS(
-    " WHERE retime(reported) <> reported") "UPDATE lab SET reported = retime(reported), sampled = retime(sampled)";
+static const char all_lab[] =
+    REVISE_MONITORS(" WHERE relab(reported) <> reported") "UPDATE lab SET reported = max(relab(reported), "
+                                                          "relab(sampled)), sampled = relab(sampled)";
 
 static const char *const time_columns[][2] = {{"lab_changes", "time"}, {"alerts", "time"},   {"alerts", "since"},
                                               {"rounds", "time"},      {"events", "time"},   {"starts", "time"},
@@ -226,16 +253,27 @@ Status store_retime(Store *store, const TimeShifts *shifts, RetimeScope scope, b
     AUTO_FREE Time *ceilings = NEW(Time, shifts->count + 1);
     ceilings[shifts->count] = NEVER;
     for (size_t i = shifts->count; i-- > 0;)
-        ceilings[i] = MIN(ceilings[i + 1], shifts->items[i].from + shifts->items[i].by - 1);
-    Retiming retiming = {store, shifts, ceilings, MIN(shifts->items[0].from, ceilings[0] + 1), NO_TIME, false};
+        ceilings[i] =
+            MIN(ceilings[i + 1], shifts->items[i].yields ? NEVER : shifts->items[i].from + shifts->items[i].by - 1);
+    Retiming retiming = {store,   shifts, ceilings, MIN(shifts->items[0].from, ceilings[0] + 1),
+                         NO_TIME, false,  scope,    {.from = NEVER}};
     TRY(store_last_time(store, &retiming.latest, error));
     retiming.latest += FURTHEST_PLAN;
     sqlite3_create_function(store->database, "retime", 1, SQLITE_UTF8, &retiming, retime_in_sql, NULL, NULL);
+    sqlite3_create_function(store->database, "relab", 1, SQLITE_UTF8, &retiming, retime_lab_in_sql, NULL, NULL);
     const Status status = move_all(&retiming, scope, error);
+    sqlite3_create_function(store->database, "relab", 1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     sqlite3_create_function(store->database, "retime", 1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     if (set_aside)
         *set_aside = retiming.set_aside;
     return status;
+}
+
+Status store_renumber(Store *store, const Renumbering *renumbering, Error *error) {
+    Retiming retiming = {store, &(TimeShifts){0}, (Time[]){NEVER}, renumbering->from, .renumbering = *renumbering};
+    for (BlockTable table = TABLE_RAW; table <= TABLE_SUMMARIES; table++)
+        TRY(move_blocks(&retiming, table, error));
+    return OK;
 }
 
 Status store_latest_gap(Store *store, Duration least, RecordGap *gap, Error *error) {

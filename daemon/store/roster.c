@@ -28,7 +28,8 @@ Roster *roster_create(const Config *config) {
     roster->retention = config->store;
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
-        PUSH(roster->tags, (RosterTag){(uint32_t)roster->names.count, is_stepwise_by_type(tag), tag_is_derived(tag), false, NEVER});
+        PUSH(roster->tags, (RosterTag){(uint32_t)roster->names.count, is_stepwise_by_type(tag), tag_is_derived(tag),
+                                       false, false, NEVER});
         put_bytes(&roster->names, tag->name, strlen(tag->name) + 1);
         roster->columns[i].scaling = tag->scale != 0 ? (Scaling){tag->scale, tag->offset} : UNSCALED;
     }
@@ -59,10 +60,11 @@ static Status find_known_tags(Roster *roster, Store *store, Error *error) {
     for (size_t i = 0; i < roster->tags.count; i++) {
         name_index_set(indexes, tag_name(roster, i), i);
         roster->tags.items[i].first = NEVER;
-        roster->tags.items[i].polled = false;
+        roster->tags.items[i].polled = roster->tags.items[i].imported = false;
         roster->columns[i].id = 0;
     }
-    AUTO(Query) known = QUERY(store, "SELECT name, id, ifnull(first, ?), stepwise, polled FROM tags WHERE heir IS NULL", INTEGER(NEVER));
+    AUTO(Query) known = QUERY(store, "SELECT name, id, ifnull(first, ?), stepwise, polled FROM tags WHERE heir IS NULL",
+                              INTEGER(NEVER));
     AUTO(Query) change = QUERY(store, "UPDATE tags SET stepwise = NOT stepwise WHERE id = ?");
     while (query_next(known)) {
         const size_t i = name_index_find(indexes, query_text(known, 0));
@@ -104,17 +106,20 @@ static Status enrol_names(Roster *roster, Store *store, Error *error) {
 Status roster_enrol(Roster *roster, Store *store, const SampleRows *rows, bool polled, Error *error) {
     if (!roster->enrolled)
         TRY(enrol_names(roster, store, error));
-    AUTO(Query) update = QUERY(store, "UPDATE tags SET first = min(ifnull(first, ?1), ?1), polled = polled OR ? WHERE id = ?");
+    AUTO(Query) update = QUERY(store, "UPDATE tags SET first = min(ifnull(first, ?1), ?1), polled = polled OR ?,"
+                                      " imported = imported OR ? WHERE id = ?");
     for (size_t r = 0; r < rows->rows.count; r++) {
         const SampleRow row = rows->rows.items[r];
         for (const Sample *sample = rows->samples.items + row.start; sample < rows->samples.items + row.end; sample++) {
             RosterTag *tag = &roster->tags.items[sample->tag];
             const bool first_polled = polled && !tag->polled && sample->quality == QUALITY_GOOD;
-            if (row.time >= tag->first && !first_polled)
+            if (row.time >= tag->first && !first_polled && (polled || tag->imported))
                 continue;
             tag->first = MIN(tag->first, row.time);
             tag->polled |= first_polled;
-            TRY(RUN_WITH(update, error, INTEGER(row.time), INTEGER(first_polled), INTEGER(roster->columns[sample->tag].id)));
+            tag->imported |= !polled;
+            TRY(RUN_WITH(update, error, INTEGER(row.time), INTEGER(first_polled), INTEGER(!polled),
+                         INTEGER(roster->columns[sample->tag].id)));
         }
     }
     return OK;

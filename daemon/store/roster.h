@@ -10,6 +10,7 @@ typedef struct {
     bool stepwise; /* a mean of its values would be nonsense */
     bool derived;  /* so it is not stored */
     bool polled;   /* the service has stored a good value */
+    bool imported; /* this roster has stored a value from a file */
     Time first;    /* of its stored samples, or NEVER */
 } RosterTag;
 

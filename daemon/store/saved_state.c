@@ -58,3 +58,30 @@ static void rename_subjects(void *names, json_t *value) {
 Status saved_state_rename(Store *store, json_t *names, Error *error) {
     return json_object_size(names) ? saved_state_edit(store, "", rename_subjects, names, error) : OK;
 }
+
+typedef struct {
+    const char *monitor, *old, *new;
+} ProductNames;
+
+/* A watch has a product's name as a text or as a key. */
+static void rename_product_in_watch(void *context, json_t *value) {
+    const ProductNames *names = context;
+    if (text_equal(json_string_value(value), names->old))
+        json_string_set(value, names->new);
+    if (json_is_true(json_object_get(value, names->old))) {
+        json_object_set_new(value, names->new, json_true());
+        json_object_del(value, names->old);
+    }
+}
+
+static void rename_product_in_alert(void *context, json_t *value) {
+    const ProductNames *names = context;
+    if (text_equal(json_get_text(value, "subject"), names->monitor))
+        rename_product_in_watch(context, json_object_get(value, "product"));
+}
+
+Status saved_state_rename_product(Store *store, const char *monitor, const char *old, const char *new, Error *error) {
+    ProductNames names = {monitor, old, new};
+    TRY(saved_state_edit(store, monitor, rename_product_in_watch, &names, error));
+    return saved_state_edit(store, "", rename_product_in_alert, &names, error);
+}

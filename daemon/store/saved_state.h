@@ -12,3 +12,6 @@ Status saved_state_edit(Store *store, const char *owner, StateEditor *edit, void
 
 /* Renames tags and monitors in alerts, shelves, exclusions and the sensors' habits. `names` maps old to new. */
 Status saved_state_rename(Store *store, json_t *names, Error *error);
+
+/* In a monitor's state and in its alerts. */
+Status saved_state_rename_product(Store *store, const char *monitor, const char *old, const char *new, Error *error);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/store/connection.h"
 #include "daemon/store/migrate_1.h"
 #include "daemon/store/sql.h"
 
@@ -51,18 +52,21 @@ static const char format_1[] =
 static const char format_2[] =
     "ALTER TABLE tags RENAME TO old_tags;"
     "CREATE TABLE tags(id INTEGER PRIMARY KEY, name TEXT NOT NULL, stepwise INTEGER NOT NULL, first INTEGER,"
+    " imported INTEGER NOT NULL DEFAULT 0,"
     " polled INTEGER NOT NULL DEFAULT 0, in_use INTEGER NOT NULL DEFAULT 1, revision INTEGER NOT NULL DEFAULT 0,"
     " since INTEGER, source TEXT, link TEXT, history TEXT, scale REAL, zero REAL, units TEXT, heir INTEGER,"
     " asked INTEGER NOT NULL DEFAULT 0, gain REAL, shift REAL, import_gain REAL, import_shift REAL);"
-    "INSERT INTO tags(id, name, stepwise, first, polled) SELECT *, first IS NOT NULL AND EXISTS (SELECT 1 FROM raw)"
-    " FROM old_tags;"
+    "INSERT INTO tags(id, name, stepwise, first, polled, imported) SELECT *,"
+    " first IS NOT NULL AND EXISTS (SELECT 1 FROM raw),"
+    " first IS NOT NULL AND EXISTS (SELECT 1 FROM imported) FROM old_tags;"
     "DROP TABLE old_tags;"
 
     "ALTER TABLE monitors RENAME TO old_monitors;"
     "CREATE TABLE monitors(id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, in_use INTEGER NOT NULL DEFAULT 1,"
     " revision INTEGER NOT NULL DEFAULT 0, since INTEGER, units TEXT, target TEXT, inputs TEXT, limits TEXT,"
     " meaning TEXT, line_rules TEXT, definition TEXT, withheld TEXT, heir INTEGER, asked INTEGER NOT NULL DEFAULT 0,"
-    " gain REAL, shift REAL);"
+    " gain REAL, shift REAL, limit_numbers TEXT, limit_units TEXT, judged_units TEXT,"
+    " line TEXT, products TEXT);"
     "INSERT INTO monitors(id, name) SELECT * FROM old_monitors;"
     "INSERT OR IGNORE INTO monitors(name) SELECT DISTINCT monitor FROM lab;"
     "DROP TABLE old_monitors;"
@@ -80,8 +84,10 @@ static const char format_2[] =
     "CREATE TABLE lab_requests(request TEXT NOT NULL, entry INTEGER NOT NULL);"
     "CREATE INDEX lab_requests_by_id ON lab_requests(request);"
     "CREATE TABLE set_aside(first INTEGER NOT NULL, last INTEGER NOT NULL, estimates BLOB, samples BLOB);"
-    "CREATE TABLE commits(count INTEGER NOT NULL);"
-    "INSERT INTO commits VALUES(0);";
+    "CREATE TABLE clock(id INTEGER PRIMARY KEY, guessed_from INTEGER, boot TEXT, boot_offset INTEGER,"
+    " undone_from INTEGER, undone_by INTEGER);"
+    "CREATE TABLE commits(count INTEGER NOT NULL, store INTEGER NOT NULL);"
+    "INSERT INTO commits VALUES(0, random());";
 
 /* Entry n turns format n into format n + 1. Never change a released one: add the next, and a fixture to
  * tests/unit/store. The code runs after all the tables are up to date. */
@@ -159,4 +165,41 @@ Status schema_migrate(Store *store, Error *error) {
         TRY(migrations[step].contents ? migrations[step].contents(store, error) : OK);
     AUTO_FREE char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, FORMAT);
     return sql_script(store, stamp, error);
+}
+
+static Status copy_rows(Store *from, Store *to, const char *table, const char *which, Error *error) {
+    AUTO_FREE char *select = text_format("SELECT * FROM %s %s", table, which);
+    AUTO(Query) rows = QUERY(from, select);
+    TRY(query_status(rows, error));
+    const int columns = sqlite3_column_count(rows->statement);
+    AUTO_FREE char *sql = text_format("INSERT INTO %s VALUES(%.*s)", table, 2 * columns - 1, "?,?,?,?,?,?,?,?,?,?,?,?");
+    AUTO(Query) insert = QUERY(to, sql);
+    TRY(query_status(insert, error));
+    while (query_next(rows)) {
+        sqlite3_reset(insert->statement);
+        for (int i = 0; i < columns; i++)
+            sqlite3_bind_value(insert->statement, i + 1, sqlite3_column_value(rows->statement, i));
+        TRY(query_run(insert, error, (const SqlValue[]){{0}}));
+    }
+    return query_status(rows, error);
+}
+
+static Status copy_outline(Store *old, Store *copy, Error *error) {
+    static const char *const parts[][2] = {{"tags", ""},       {"monitors", ""},       {"lab", ""},
+                                           {"rounds", ""},     {"starts", ""},         {"clock_steps", ""},
+                                           {"raw", "LIMIT 1"}, {"imported", "LIMIT 1"}};
+    TRY(sql_script(copy, format_1, error));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        TRY(copy_rows(old, copy, parts[i][0], parts[i][1], error));
+    TRY(sql_script(copy, "PRAGMA user_version = 1", error));
+    return schema_migrate(copy, error);
+}
+
+Status schema_rehearse(Store *old, Store **migrated, Error *error) {
+    AUTO(Store) copy = NULL;
+    TRY(connection_open(":memory:", true, &copy, error));
+    TRY(store_begin(copy, error));
+    TRY(store_end(copy, copy_outline(old, copy, error), error));
+    *migrated = TAKE(copy);
+    return OK;
 }

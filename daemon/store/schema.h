@@ -13,5 +13,8 @@ Status schema_age(Store *store, StoreAge *age, Error *error);
 /* Call it within a transaction. */
 Status schema_migrate(Store *store, Error *error);
 
+/* Migrates a copy in memory of an older store's definitions, with next to none of its samples. */
+Status schema_rehearse(Store *old, Store **migrated, Error *error);
+
 /* Reads every page of a table, if it is there, or with NULL of all. */
 Status schema_check_pages(Store *store, const char *table, Error *error);

@@ -51,7 +51,8 @@ static Status migrate_and_note_loss(Store *store, Error *error) {
     TRY(schema_migrate(store, error));
     TRY(store_find_loss(store, &loss, error));
     const Time now = wall_clock_now();
-    return loss ? store_note_add(store, &(Note){.time = now, .entered = now, .kind = NOTE_LOSS, .text = loss}, NULL, error)
+    return loss ? store_note_add(store, &(Note){.time = now, .entered = now, .kind = NOTE_LOSS, .text = loss}, NULL,
+                                 error)
                 : OK;
 }
 
@@ -66,6 +67,11 @@ static Status prepare_to_write(Store *store, bool has_lock, Error *error) {
     /* Readers that may not write to the directory need the log's files to be there. */
     int persist = 1;
     sqlite3_file_control(store->database, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+    /* The change to a log would itself leave a journal if it were cut short, and no reader could roll that back. */
+    int64_t logged = 0;
+    TRY(SELECT_INTEGER(store, &logged, error, "SELECT journal_mode = 'wal' FROM pragma_journal_mode"));
+    if (!logged)
+        TRY(sql_script(store, "PRAGMA journal_mode = MEMORY", error));
     /* Debian turns secure_delete on, which would write each expired page once more. */
     TRY(sql_script(store,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
@@ -93,7 +99,8 @@ static Status check_not_emptied(const char *state_dir, const char *path, Error *
         return refuse(error, "a restore of %s was cut short: run `millwatch backup --restore FILE` again", path);
     if (witness.commits && (stat(path, &file) == 0 ? file.st_size == 0 : errno == ENOENT))
         return refuse(error,
-                      "%s is empty or gone, but it held a record with %" PRId64 " lab entries. `millwatch backup --restore "
+                      "%s is empty or gone, but it held a record with %" PRId64
+                      " lab entries. `millwatch backup --restore "
                       "FILE` puts a backup in its place; to start afresh instead, delete %s/" WITNESS_FILE,
                       path, witness.last_result, state_dir);
     return OK;
@@ -107,7 +114,8 @@ static Status check_access(const char *path, bool writable, Error *error) {
     return fail(error, "cannot open %s: %m%s", path, errno == EACCES ? " (it takes a member of group millwatch)" : "");
 }
 
-static Status prepare_to_read(Store *store, bool may_migrate, Error *error) {
+static Status prepare_to_read(Store **opened, bool may_migrate, Error *error) {
+    Store *store = *opened;
     StoreAge age;
     AUTO(Store) migrated = NULL;
     TRY(schema_age(store, &age, error));
@@ -115,7 +123,12 @@ static Status prepare_to_read(Store *store, bool may_migrate, Error *error) {
         return fail(error, "%s is empty: start the service or import history first", store->path);
     if (age == STORE_CURRENT)
         return OK;
-    if (!may_migrate || eaccess(store->path, W_OK) != 0)
+    if (!may_migrate) {
+        TRY(schema_rehearse(store, opened, error));
+        store_close(store);
+        return OK;
+    }
+    if (eaccess(store->path, W_OK) != 0)
         return fail(error, "%s has an older format: start the service, which migrates it", store->path);
     return store_open(store->state_dir, STORE_WRITE, &migrated, error);
 }
@@ -136,7 +149,7 @@ Status store_open(const char *state_dir, StoreAccess access, Store **store, Erro
     /* The kernel caches the file anyway. */
     TRY(sql_script(opened, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY", error));
     TRY(writable ? prepare_to_write(opened, access == STORE_OWN, error)
-                 : prepare_to_read(opened, access == STORE_READ, error));
+                 : prepare_to_read(&opened, access == STORE_READ, error));
     *store = TAKE(opened);
     return OK;
 }

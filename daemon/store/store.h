@@ -12,7 +12,7 @@ typedef struct Store Store;
 
 typedef enum {
     STORE_READ,  /* the store must exist */
-    STORE_PEEK,  /* the same, but an older format is not migrated, and so not opened */
+    STORE_PEEK,  /* the same, but of an older format only the definitions are there, and the file stays as it is */
     STORE_WRITE, /* makes the directory and the store if need be */
     STORE_OWN,   /* the same, for a caller that holds the state directory's lock */
 } StoreAccess;

@@ -151,3 +151,25 @@ def test_a_flipped_bit_in_the_log_stands_as_an_alert_until_it_is_accepted(servic
     assert run("-c", site, "backup", tmp_path / "backup.db").returncode == 1
     millwatch("-c", site, "settle", "--loss")
     millwatch("-c", site, "backup", tmp_path / "backup.db")
+
+
+def test_a_store_that_was_begun_afresh_does_not_replace_the_backup(service, site, tmp_path):
+    backup = tmp_path / "nightly.db"
+    millwatch("-c", site, "backup", backup)
+    good = backup.read_bytes()
+    shutil.rmtree(service.state)
+    with service:
+        done = run("-c", site, "backup", backup)
+    assert done.returncode == 1 and "a record that this store lacks" in done.stderr
+    assert backup.read_bytes() == good and (tmp_path / "nightly.db.other").exists()
+    millwatch("-c", site, "backup", "--restore", backup)
+    millwatch("-c", site, "backup", backup)
+
+
+def test_a_restored_store_never_has_a_journal_that_only_a_writer_could_roll_back(service, site, tmp_path):
+    millwatch("-c", site, "backup", tmp_path / "nightly.db")
+    journal = service.state / "millwatch.db-journal"
+    journal.symlink_to(tmp_path / "nowhere/journal")
+    (service.state / "millwatch.db").rename(tmp_path / "old.db")
+    millwatch("-c", site, "backup", "--restore", tmp_path / "nightly.db")
+    assert not journal.is_symlink() and "2.5" in millwatch("-c", site, "export", "samples")

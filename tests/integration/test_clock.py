@@ -1,6 +1,8 @@
 """A wrong clock may affect only what was recorded while it was wrong."""
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -67,7 +69,67 @@ def test_a_dead_clock_takes_no_bare_time_and_sets_no_record_aside(plant):
     plant.set_clock(-3650 * DAY)
     plant.start()
     assert "clock is wrong" in plant.request(command="lab_add", monitor="bond", values=[0.5], at="11:45")["error"]
+    assert "clock is wrong" in plant.request(command="lab_add", monitor="bond", values=[0.5],
+                                             at=iso(int(time.time()) + HOUR))["error"]
     assert "set the clock" in refusal("-c", plant.config, "settle", "--clock")
+
+
+def restart_with_clock(plant, error):
+    plant.stop()
+    time.sleep(6)
+    plant.set_clock(error)
+    plant.start()
+    eventually(lambda: plant.status()["tags"]["count"]["value"])
+
+
+@pytest.mark.parametrize("error", [-HOUR, -3650 * DAY])
+def test_a_long_stop_before_it_is_no_reason_to_follow_a_step_back(tmp_path, faults, error):
+    with Plc() as plc, Plant(tmp_path, plc, faults) as plant:
+        eventually(lambda: plant.status()["tags"]["count"]["value"])
+        plant.set_clock(error)
+        assert "behind the record" in eventually(plant.system)["clock"]
+        restart_with_clock(plant, 0)
+        assert plant.worst_time_error() < 3
+
+
+def test_a_wrong_answer_on_the_clock_is_undone_after_a_restart(tmp_path, faults):
+    with Plc() as plc, Plant(tmp_path, plc, faults) as plant:
+        eventually(lambda: plant.status()["tags"]["count"]["value"])
+        plant.set_clock(-3650 * DAY)
+        eventually(plant.system)
+        plant.command("settle", "--clock")
+        restart_with_clock(plant, 0)
+        assert plant.worst_time_error() < 3
+
+
+def test_a_dead_clock_that_is_set_in_a_later_run_moves_what_it_recorded(plant):
+    for error in (-3650 * DAY, -3650 * DAY, 0):
+        restart_with_clock(plant, error)
+    eventually(lambda: not plant.system())
+    assert plant.worst_time_error() < 3
+
+
+def test_times_that_a_reboot_left_unknown_raise_an_alert(plant):
+    restart_with_clock(plant, -3650 * DAY)
+    plant.stop()
+    with closing(sqlite3.connect(plant.state / "millwatch.db")) as store, store:
+        store.execute("UPDATE clock SET boot = 'an earlier one'")
+    plant.set_clock(0)
+    plant.start()
+    assert "too early" in eventually(plant.system)["times"] and "too early" in plant.command("settle")
+    plant.command("settle", "--clock")
+    eventually(lambda: not plant.system())
+
+
+def test_lab_results_that_the_clock_is_set_back_over_keep_their_spacing(plant):
+    for at in ("-20min", iso(int(time.time()) - 600), "now"):
+        plant.command("lab", "add", "bond", 0.5, "--at", at, "--again")
+    before = [seconds(entry["sampled"]) for entry in plant.json("lab", "list")[-3:]]
+    plant.set_clock(-HOUR)
+    eventually(plant.system)
+    assert "export samples --set-aside" in plant.command("settle", "--clock")
+    after = [seconds(entry["sampled"]) for entry in plant.json("lab", "list") if entry["author"] != "import"]
+    assert after == pytest.approx([when - HOUR for when in before], abs=1)
 
 
 def test_a_change_of_the_systems_zone_is_seen(tmp_path, monkeypatch):

@@ -107,3 +107,123 @@ def test_a_history_that_runs_into_the_future_is_refused(plant):
     assert "future" in refusal("-c", plant.config, "import", plant.history(now - HOUR, now + HOUR))
     report = plant.json("import", plant.write("time,glue", [f"{iso(now - 50 * HOUR)},8", f"{iso(now + 100)},8"]))
     assert report["rows"]["in_the_future"] == 1 and max(plant.readings()) < time.time()
+
+
+def rewrite(plant, *edits):
+    text = plant.config.read_text()
+    for old, new in edits:
+        assert old in text, old
+        text = text.replace(old, new)
+    plant.config.write_text(text)
+    return plant.command("reload")
+
+
+def subjects(plant):
+    return [question["subject"] for question in plant.json("settle")["questions"]]
+
+
+def imported(plant):
+    return [error for when, error in plant.readings().items() if when < plant.plc.born - 60]
+
+
+@pytest.mark.parametrize("answer, choice", [("convert", "too"), ("convert", "keep"), ("discard", "too")])
+def test_an_answer_on_a_register_says_what_becomes_of_imported_history(plant, answer, choice):
+    plant.edit(scale=2, per_litre=2 if choice == "too" else 1)
+    plant.command("reload")
+    assert "--imported" in plant.command("settle")
+    assert "--imported" in refusal("-c", plant.config, "settle", "glue", answer)
+    said = plant.command("settle", "glue", answer, "--imported", choice)
+    assert ("but the imported ones are right" in said) == (choice == "keep")
+    errors = imported(plant)
+    assert max(map(abs, errors)) < 1e-6 if answer == "convert" else not errors
+
+
+def test_a_limit_that_stays_in_the_old_units_is_asked_about(plant):
+    plant.edit(bond_units="kPa")
+    said = plant.command("check")
+    assert "a limit still has the number that it had in N/mm2" in said and "is right" not in said
+    plant.command("reload")
+    plant.command("settle", "bond", "convert")
+    assert "a limit still has" in eventually(plant.system)["definitions"] and plant.monitor("bond")["estimate"] is None
+    assert "write them in kPa" in refusal("-c", plant.config, "settle", "bond", "convert")
+    plant.edit(per_mpa=1000)
+    plant.command("reload")
+    plant.estimate()
+    eventually(lambda: not plant.system())
+
+
+def test_a_measured_limit_is_asked_about_when_its_tag_is_converted(plant):
+    rewrite(plant, ("monitors:\n", "monitors:\n  flow: {target: {tag: glue}, limits: {low: 2}}\n"))
+    rewrite(plant, ("scale: 1, units: L/min", "scale: 60, units: L/h"))
+    assert subjects(plant) == ["flow"]
+    plant.command("settle", "flow", "keep")
+    assert not subjects(plant)
+
+
+def test_taking_back_a_monitors_units_answers_its_question(plant):
+    model = plant.estimate()["model"]
+    for units in ("kPa", "N/mm2"):
+        plant.edit(bond_units=units)
+        plant.command("reload")
+    assert not subjects(plant) and len(plant.json("lab", "list", "bond")) == 40 and plant.estimate()["model"] == model
+
+
+def test_another_link_is_another_register_but_a_new_name_for_a_link_is_not(plant):
+    plant.command("shelve", "plc", "--for", "1h", "--reason", "trial")
+    rewrite(plant, ("plc:", "press:"))
+    assert not subjects(plant) and plant.status()["shelves"][0]["subject"] == "press"
+    with Plc() as other:
+        said = rewrite(plant, ("links:\n", f"links:\n  dosing: {{tcp: '127.0.0.1:{other.port}', unit_id: 1}}\n"),
+                       ("glue: {", "glue: {link: dosing, "), ("count: {", "count: {link: press, "))
+        assert "glue was on link press and is on link dosing" in said and subjects(plant) == ["glue"]
+
+
+def test_a_name_that_is_given_to_another_register_leaves_the_history_to_be_claimed(plant):
+    model, rows = plant.estimate()["model"], len(plant.readings())
+    plant.edit(glue="core_glue")
+    rewrite(plant, ("  count:", "  glue: {holding: 2, type: float32, units: L/min}\n  count:"))
+    assert subjects(plant) == ["core_glue"]
+    plant.command("settle", "core_glue", "keep")
+    assert plant.estimate()["model"] == model and len(plant.readings()) >= rows
+
+
+def test_a_replaced_input_is_asked_about_though_another_is_added(plant):
+    plant.edit(glue="resin", address=4)
+    rewrite(plant, ("[resin]", "[wax, resin]"), ("  resin:", "  wax: {holding: 6}\n  resin:"))
+    assert subjects(plant) == ["resin"]
+
+
+def test_a_line_and_a_product_keep_their_shelf_and_alert_under_new_names(plant):
+    plant.edit(low=0.9)
+    rewrite(plant, ("monitors:\n", "lines:\n  hot: {settle: {start: 0, change: 0}, product: {tag: recipe},"
+                    " products: {thin: {codes: [1]}}}\nmonitors:\n"),
+            ("  count:", "  recipe: {expr: 'count * 0 + 1'}\n  count:"), ("target: lab", "target: lab\n    line: hot"))
+    eventually(lambda: [alert for alert in plant.standing("limit") if alert["product"] == "thin"])
+    plant.command("ack", "bond")
+    plant.command("shelve", "hot", "--for", "1h", "--reason", "trial")
+    events = plant.events("limit")
+    assert "calls product thin P2 now" in rewrite(plant, ("hot", "press1"), ("thin", "P2"))
+    plant.estimate()
+    [alert] = plant.standing("limit")
+    assert alert["product"] == "P2" and alert["acknowledged"] and alert["shelved_until"]
+    assert plant.events("limit") == events
+    assert "no longer lists code 1 under product P2" in rewrite(plant, ("[1]", "[11]"))
+
+
+def test_the_loss_of_pinned_models_is_told(plant):
+    plant.command("pin", "bond")
+    assert "bond is pinned, but" in plant.command("gauge", "glue", "--from", "now", "--higher", 0.1)
+    assert "is pinned" in plant.json("note")[-1]["text"]
+
+
+def test_a_preloaded_set_must_fit_its_inputs_and_the_refusal_names_the_way_out(plant):
+    plant.result(command="flush")
+    plant.command("models", "export", "bond", "--out", plant.folder / "set.json")
+    rewrite(plant, ("target: lab", "target: lab\n    models: [set.json]"))
+    model, text = plant.estimate()["model"], plant.config.read_text()
+    for old, new, cause in (("L/min", "kg/min", "made with glue in L/min"), ("glue", "resin", "made for")):
+        plant.config.write_text(text.replace(old, new))
+        said = refusal("-c", plant.config, "reload")
+        assert cause in said and "out of `models:`" in said and said.count("millwatch.yaml:") == 1
+    rewrite(plant, ("models: [set.json]", ""))
+    assert plant.estimate()["model"] == model

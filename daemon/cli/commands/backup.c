@@ -38,6 +38,11 @@ static void print_report(const Invocation *invocation, const char *path, const C
 }
 
 static Status report_damage(const char *path, const CopyReport *report, Error *error) {
+    if (report->unrelated)
+        return fail(error,
+                    "the copy was made as %s, since the earlier backup holds a record that this store lacks: "
+                    "restore that backup, or move it away if the store is meant to start afresh",
+                    path);
     if (report->loss)
         return fail(error, "the copy was made as %s, but %s; see 'millwatch settle'", path, report->loss);
     if (report->damaged_blocks == 0)

@@ -77,7 +77,7 @@ static json_t *unguarded_products(const Config *config) {
 }
 
 /* Commissioning goes on without a store, and whoever may not read it can still check the config. */
-static json_t *effects_on_store(const Config *config) {
+static void add_effects_on_store(const Config *config, json_t *report) {
     AUTO(Store) store = NULL;
     AUTO_EFFECTS effects = {0};
     json_t *sentences = json_array();
@@ -88,7 +88,8 @@ static json_t *effects_on_store(const Config *config) {
         add_sentence(sentences, text_format("its effect on the stored history is not known: %s", error.message));
     for (size_t i = 0; i < effects.sentences.count; i++)
         add_sentence(sentences, TAKE(effects.sentences.items[i]));
-    return sentences;
+    json_object_set_new(report, "effects", sentences);
+    json_object_set_new(report, "asks", json_boolean(effects.withholds));
 }
 
 static void print_sentences(const char *heading, const json_t *sentences) {
@@ -124,8 +125,10 @@ static void print_summary(const Invocation *invocation, const Config *config, co
                     unguarded);
     print_sentences("When the service takes up this config:", json_object_get(report, "effects"));
     printf("%s %s. Links: %zu; tags: %zu; lines: %zu; monitors: %zu\n", invocation->config_path,
-           json_array_size(unguarded) ? "can run, but leaves products unguarded" : "is right", config->links.count,
-           config->tags.count, config->lines.count, config->monitors.count);
+           json_array_size(unguarded)      ? "can run, but leaves products unguarded"
+           : json_get_flag(report, "asks") ? "can run, but leaves a question to settle"
+                                           : "is right",
+           config->links.count, config->tags.count, config->lines.count, config->monitors.count);
 }
 
 static Status run(const Invocation *invocation, Error *error) {
@@ -144,7 +147,7 @@ static Status run(const Invocation *invocation, Error *error) {
         return REFUSED;
     }
     json_object_set_new(report, "unguarded", unguarded_products(config));
-    json_object_set_new(report, "effects", effects_on_store(config));
+    add_effects_on_store(config, report);
     if (invocation->json)
         json_print(report, stdout);
     else

@@ -11,6 +11,12 @@ static void print_question(const json_t *question) {
     const char *subject = json_get_text(question, "subject");
     const double factor = json_get_number(question, "factor"), offset = json_get_number(question, "offset");
     AUTO_FREE char *change = text_copy(json_get_text(question, "change"));
+    if (json_get_flag(question, "limits")) {
+        printf("%s %s.\n  Write its limits in the new units, and reload; or if they are right:\n  millwatch settle %s "
+               "keep\n",
+               subject, text_make_plain(change), subject);
+        return;
+    }
     printf("%s %s, since %s. Are the earlier numbers\n", subject, text_make_plain(change),
            reply_time_local(question, "since").text);
     printf("  right as they are?    millwatch settle %s keep\n", subject);
@@ -22,17 +28,22 @@ static void print_question(const json_t *question) {
     else
         printf("    (times %s, plus %s)\n", number_rounded(factor, 6).text, number_rounded(offset, 6).text);
     printf("  of something else?    millwatch settle %s discard\n", subject);
+    if (json_get_flag(question, "imports"))
+        puts("  With convert or discard, say whether its imported history has the same fault: --imported too|keep");
 }
 
 static Status list(const Invocation *invocation, const Config *config, Error *error) {
     AUTO(Store) store = NULL;
     AUTO(json_t) questions = NULL;
     AUTO_FREE char *loss = NULL;
+    AUTO_FREE char *doubt = NULL;
     TRY(open_current_store(config, &store, error));
     TRY(store_questions(store, &questions, error));
-    TRY(store_open_loss(store, &loss, error));
+    TRY(store_open_note(store, NOTE_LOSS, &loss, error));
+    TRY(store_open_note(store, NOTE_DOUBT, &doubt, error));
     if (invocation->json) {
-        AUTO(json_t) open = json_pack("{sO so}", "questions", questions, "loss", json_from_text(loss));
+        AUTO(json_t) open = json_pack("{sO so so}", "questions", questions, "doubt", json_from_text(doubt), "loss",
+                                      json_from_text(loss));
         json_print(open, stdout);
         return OK;
     }
@@ -40,7 +51,9 @@ static Status list(const Invocation *invocation, const Config *config, Error *er
         print_question(json_array_get(questions, i));
     if (loss)
         printf("Not accepted yet: %s. Once you have dealt with it:\n  millwatch settle --loss\n", loss);
-    if (!loss && !json_array_size(questions))
+    if (doubt)
+        printf("Not accepted yet: %s:\n  millwatch settle --clock\n", doubt);
+    if (!loss && !doubt && !json_array_size(questions))
         puts("The store has no open question.");
     return OK;
 }
@@ -55,7 +68,7 @@ static Status finish(const Invocation *invocation, const Config *config, const T
     }
     if (invocation->json)
         json_print(sentences, stdout);
-    return refresh_service(config, &runs, error);
+    return invocation->json ? refresh_service(config, &runs, error) : refresh_and_report(config, error);
 }
 
 static Status read_settlement(const Invocation *invocation, const char *word, Settlement *settlement, Error *error) {
@@ -66,8 +79,13 @@ static Status read_settlement(const Invocation *invocation, const char *word, Se
         return refuse(error, "give a tag or a monitor, or --all, and then keep, convert or discard");
     if (given && answer != ANSWER_CONVERT)
         return refuse(error, "--factor and --offset go with convert");
-    *settlement =
-        (Settlement){(Answer)answer, given ? LINEAR_SAME : LINEAR_UNKNOWN, command_author(), wall_clock_now()};
+    const char *imported = option_text(invocation, "imported");
+    if (imported && !text_equal(imported, "too") && !text_equal(imported, "keep"))
+        return refuse(error, "--imported takes too or keep");
+    *settlement = (Settlement){(Answer)answer, given ? LINEAR_SAME : LINEAR_UNKNOWN, command_author(), wall_clock_now(),
+                               !imported                     ? IMPORTS_UNSAID
+                               : text_equal(imported, "too") ? IMPORTS_TOO
+                                                             : IMPORTS_KEPT};
     TRY(option_number(invocation, "factor", (Range){-1e12, 1e12}, &settlement->conversion.gain, error));
     TRY(option_number(invocation, "offset", (Range){-1e15, 1e15}, &settlement->conversion.shift, error));
     return settlement->conversion.gain == 0 ? refuse(error, "--factor cannot be 0") : OK;
@@ -86,7 +104,7 @@ static Status answer(const Invocation *invocation, const Config *config, Error *
 }
 
 static Status write_off(Store *store, size_t *blocks, Error *error) {
-    TRY(store_accept_losses(store, wall_clock_now(), error));
+    TRY(store_accept_notes(store, NOTE_LOSS, wall_clock_now(), error));
     return store_drop_damaged(store, NO_TIME, NEVER, blocks, error);
 }
 
@@ -124,7 +142,9 @@ const Command command_settle = {
     .options = (const Option[]){{"all", NULL, "give every open question this answer"},
                                 {"factor", "NUMBER", "convert: multiply by this, not by what the definitions imply"},
                                 {"offset", "NUMBER", "convert: and then add this"},
-                                {"clock", NULL, "the PC's clock is right, though it is behind the record"},
+                                {"imported", "too|keep", "whether imported history is converted or discarded too"},
+                                {"clock", NULL,
+                                 "the PC's clock is right, though it is behind the record; or accept times in doubt"},
                                 {"from", "TIME", "with --clock: the recorded time from which it was fast"},
                                 {"loss", NULL, "accept what the store has lost, and delete its damaged blocks"},
                                 {0}},

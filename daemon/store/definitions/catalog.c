@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "config/units.h"
 #include "daemon/store/notes.h"
 #include "daemon/store/sql.h"
 
@@ -33,11 +34,12 @@ static size_t place_of(int64_t id, const void *items, size_t count, size_t size)
 
 static Status load_tags(Catalog *catalog, Store *store, Time until, Error *error) {
     AUTO(Query)
-    rows = QUERY(store,
-                 "SELECT id, name, source, link, history, scale, zero, units, ifnull(first, ?), since, heir, gain, shift,"
-                 " import_gain, import_shift, revision, asked, polled, in_use FROM tags"
-                 " WHERE ifnull(since, 0) <= ? ORDER BY id",
-                 INTEGER(NEVER), INTEGER(until));
+    rows =
+        QUERY(store,
+              "SELECT id, name, source, link, history, scale, zero, units, ifnull(first, ?), since, heir, gain, shift,"
+              " import_gain, import_shift, revision, asked, polled, in_use, imported FROM tags"
+              " WHERE ifnull(since, 0) <= ? ORDER BY id",
+              INTEGER(NEVER), INTEGER(until));
     while (query_next(rows))
         PUSH(catalog->tags,
              (TagSeries){.id = query_integer(rows, 0),
@@ -51,7 +53,8 @@ static Status load_tags(Catalog *catalog, Store *store, Time until, Error *error
                          .revision = (int)query_integer(rows, 15),
                          .asked = query_integer(rows, 16),
                          .polled = query_integer(rows, 17),
-                         .in_use = query_integer(rows, 18)});
+                         .in_use = query_integer(rows, 18),
+                         .imported = query_integer(rows, 19)});
     for (size_t i = 0; i < catalog->tags.count; i++) {
         TagSeries *series = &catalog->tags.items[i];
         const size_t heir = PLACE_OF(series->heir, catalog->tags);
@@ -78,20 +81,40 @@ static Status load_gauges(Catalog *catalog, Store *store, Time until, Error *err
 
 static Status load_monitors(Catalog *catalog, Store *store, Error *error) {
     AUTO(Query)
-    rows = QUERY(store, "SELECT id, name, units, target, inputs, limits, meaning, line_rules, definition, withheld, since,"
-                        " ifnull(results, 0), EXISTS (SELECT 1 FROM rounds WHERE monitor = name AND model > 0), heir, gain,"
-                        " shift, revision, asked, in_use FROM monitors"
-                        " LEFT JOIN (SELECT monitor AS owner, count(*) AS results FROM lab GROUP BY 1) ON owner = name"
-                        " ORDER BY id");
+    rows = QUERY(store,
+                 "SELECT id, name, units, target, inputs, limits, meaning, line_rules, definition, withheld, since,"
+                 " ifnull(results, 0), EXISTS (SELECT 1 FROM rounds WHERE monitor = name AND model > 0), heir, gain,"
+                 " shift, revision, asked, in_use, limit_numbers, limit_units, judged_units, line, products"
+                 " FROM monitors"
+                 " LEFT JOIN (SELECT monitor AS owner, count(*) AS results FROM lab GROUP BY 1) ON owner = name"
+                 " ORDER BY id");
     while (query_next(rows)) {
         const char *name = own_text(catalog, rows, 1);
-        PUSH(catalog->monitors,
-             (MonitorSeries){query_integer(rows, 0), name, name, own_text(catalog, rows, 2), own_text(catalog, rows, 3),
-                             own_text(catalog, rows, 4), own_text(catalog, rows, 5), own_text(catalog, rows, 6),
-                             own_text(catalog, rows, 7), own_text(catalog, rows, 8), own_text(catalog, rows, 9),
-                             query_integer(rows, 10), query_integer(rows, 11), query_integer(rows, 12),
-                             (size_t)query_integer(rows, 13), query_linear(rows, 14), (int)query_integer(rows, 16),
-                             query_integer(rows, 17), query_integer(rows, 18)});
+        PUSH(catalog->monitors, (MonitorSeries){query_integer(rows, 0),
+                                                name,
+                                                name,
+                                                own_text(catalog, rows, 2),
+                                                own_text(catalog, rows, 3),
+                                                own_text(catalog, rows, 4),
+                                                own_text(catalog, rows, 5),
+                                                own_text(catalog, rows, 6),
+                                                own_text(catalog, rows, 7),
+                                                own_text(catalog, rows, 8),
+                                                own_text(catalog, rows, 9),
+                                                query_integer(rows, 10),
+                                                query_integer(rows, 11),
+                                                query_integer(rows, 12),
+                                                (size_t)query_integer(rows, 13),
+                                                query_linear(rows, 14),
+                                                (int)query_integer(rows, 16),
+                                                query_integer(rows, 17),
+                                                query_integer(rows, 18),
+                                                own_text(catalog, rows, 19),
+                                                own_text(catalog, rows, 20),
+                                                own_text(catalog, rows, 21),
+                                                own_text(catalog, rows, 22),
+                                                own_text(catalog, rows, 23),
+                                                false});
     }
     for (size_t i = 0; i < catalog->monitors.count; i++) {
         MonitorSeries *series = &catalog->monitors.items[i];
@@ -121,13 +144,14 @@ Status catalog_load_whole(Store *store, Catalog **catalog, Error *error) {
 
 static Status save_tags(const Catalog *catalog, Store *store, Error *error) {
     AUTO(Query)
-    save = QUERY(store,
-                 "INSERT INTO tags(id, stepwise, name, source, link, history, scale, zero, units, since, heir, gain, shift,"
-                 " import_gain, import_shift, revision, asked, polled, in_use)"
-                 " VALUES(?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, 0), ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)"
-                 " ON CONFLICT DO UPDATE SET (name, source, link, history, scale, zero, units, since, heir, gain, shift,"
-                 " import_gain, import_shift, revision, asked, polled, in_use) ="
-                 " (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, 0), ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)");
+    save = QUERY(
+        store,
+        "INSERT INTO tags(id, stepwise, name, source, link, history, scale, zero, units, since, heir, gain, shift,"
+        " import_gain, import_shift, revision, asked, polled, in_use)"
+        " VALUES(?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, 0), ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)"
+        " ON CONFLICT DO UPDATE SET (name, source, link, history, scale, zero, units, since, heir, gain, shift,"
+        " import_gain, import_shift, revision, asked, polled, in_use) ="
+        " (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, 0), ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)");
     for (size_t i = 0; i < catalog->tags.count; i++) {
         const TagSeries *tag = &catalog->tags.items[i];
         const TagDefinition *as = &tag->definition;
@@ -153,17 +177,25 @@ static Status follow_name(const MonitorSeries *series, Store *store, Error *erro
 
 static Status save_monitors(const Catalog *catalog, Store *store, Error *error) {
     AUTO(Query)
-    save = QUERY(store, "REPLACE INTO monitors VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?)");
+    save = QUERY(store, "REPLACE INTO monitors VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?,"
+                        " ?, ?, ?, ?, ?)");
     for (size_t i = 0; i < catalog->monitors.count; i++) {
         const MonitorSeries *series = &catalog->monitors.items[i];
         if (!text_equal(series->name, series->stored_name))
             TRY(follow_name(series, store, error));
-        TRY(RUN_WITH(save, error, INTEGER(series->id), TEXT(series->name), INTEGER(series->in_use),
-                     INTEGER(series->revision), INTEGER(series->since), TEXT(series->units), TEXT(series->target),
-                     TEXT(series->inputs), TEXT(series->limits), TEXT(series->meaning), TEXT(series->line_rules),
-                     TEXT(series->definition), TEXT(series->withheld),
-                     INTEGER(series->heir == NONE ? 0 : catalog->monitors.items[series->heir].id),
-                     INTEGER(series->asked), LINEAR(series->to_heir)));
+        TRY(RUN_WITH(
+            save, error, INTEGER(series->id), TEXT(series->name), INTEGER(series->in_use), INTEGER(series->revision),
+            INTEGER(series->since), TEXT(series->units), TEXT(series->target), TEXT(series->inputs),
+            TEXT(series->limits), TEXT(series->meaning), TEXT(series->line_rules), TEXT(series->definition),
+            TEXT(series->withheld), INTEGER(series->heir == NONE ? 0 : catalog->monitors.items[series->heir].id),
+            INTEGER(series->asked), LINEAR(series->to_heir), TEXT(series->limit_numbers), TEXT(series->limit_units),
+            TEXT(series->judged_units), TEXT(series->line), TEXT(series->products)));
+    }
+    for (size_t i = 0; i < catalog->monitors.count; i++) {
+        const MonitorSeries *series = &catalog->monitors.items[i];
+        if (series->returns)
+            TRY(EXECUTE(store, error, "UPDATE lab SET monitor = ? WHERE monitor = ?",
+                        TEXT(catalog->monitors.items[series->heir].name), TEXT(series->name)));
     }
     return OK;
 }
@@ -203,4 +235,20 @@ bool tag_is_set_aside(const Catalog *catalog, size_t series) {
 
 const char *tag_alias(Catalog *catalog, size_t series) {
     return catalog_text(catalog, "%s@%" PRId64, catalog->tags.items[series].name, catalog->tags.items[series].id);
+}
+
+bool tag_has_imports(const Catalog *catalog, size_t series) {
+    for (size_t i = 0; i <= series; i++) {
+        size_t heir = i;
+        while (catalog->tags.items[i].imported && heir < series &&
+               linear_is_known(catalog->tags.items[heir].to_heir[ORIGIN_IMPORTED]))
+            heir = catalog->tags.items[heir].heir;
+        if (catalog->tags.items[i].imported && heir == series)
+            return true;
+    }
+    return false;
+}
+
+bool monitor_doubts_limits(const MonitorSeries *series) {
+    return !units_same(series->limit_units, series->judged_units);
 }

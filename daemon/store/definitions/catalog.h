@@ -25,6 +25,7 @@ typedef struct {
     int revision;                 /* rises when stored numbers are taken back */
     bool asked;                   /* a question on the step to its heir is open */
     bool polled;                  /* it, or a series carried into it, has good values from a device */
+    bool imported;                /* it has values from files */
     bool in_use, changed;
 } TagSeries;
 
@@ -42,7 +43,14 @@ typedef struct {
     Linear to_heir;
     int revision;
     bool asked, in_use;
+    const char *limit_numbers, *limit_units; /* all its limits, and the units that they were written in */
+    const char *judged_units;                /* of what they are compared with */
+    const char *line, *products;
+    bool returns; /* its lab results are to join its heir's as they are */
 } MonitorSeries;
+
+/* Its units changed, and one of its limits did not. */
+bool monitor_doubts_limits(const MonitorSeries *series);
 
 typedef struct {
     int64_t id;
@@ -72,6 +80,9 @@ size_t tag_current(const Catalog *catalog, size_t series);
 
 /* Into the definition of that last heir. */
 Linear tag_conversion(const Catalog *catalog, size_t series, Origin origin);
+
+/* Whether it, or a series that is carried into it, has values from files. */
+bool tag_has_imports(const Catalog *catalog, size_t series);
 
 /* Whether some of its numbers are not carried into that last heir. They are then read under its alias, as "glue@3". */
 bool tag_is_set_aside(const Catalog *catalog, size_t series);

@@ -1,6 +1,7 @@
 #include "daemon/store/definitions/definitions.h"
 
 #include "daemon/store/definitions/edit.h"
+#include "daemon/store/log.h"
 #include "daemon/store/notes.h"
 #include "daemon/store/saved_state.h"
 #include "daemon/store/sql.h"
@@ -11,6 +12,12 @@ enum { MOST_NOTES = 50 };
 static Status record(const Edit *edit, Store *store, Error *error) {
     TRY(catalog_save(edit->catalog, store, error));
     TRY(saved_state_rename(store, edit->renamed, error));
+    for (size_t i = 0; i < edit->renamed_products.count; i++) {
+        const ProductRename *product = &edit->renamed_products.items[i];
+        TRY(EXECUTE(store, error, "UPDATE lab SET product = ? WHERE monitor = ? AND product = ?", TEXT(product->new),
+                    TEXT(product->monitor), TEXT(product->old)));
+        TRY(saved_state_rename_product(store, product->monitor, product->old, product->new, error));
+    }
     for (size_t i = 0; i < MIN(edit->notes.count, MOST_NOTES); i++) {
         const EditNote *note = &edit->notes.items[i];
         TRY(store_note_add(store,
@@ -36,6 +43,23 @@ static void report(Edit *edit, ConfigEffects *effects) {
         PUSH(effects->sentences, TAKE(edit->effects.sentences.items[i]));
 }
 
+static void find_pin(void *pinned, const Record *record) {
+    AUTO(json_t) state = text_equal(record->key, "state") ? json_loadb(record->bytes, record->size, 0, NULL) : NULL;
+    *(bool *)pinned |= json_get_flag(state, "pinned");
+}
+
+static Status note_lost_pins(Edit *edit, Store *store, Error *error) {
+    for (size_t i = 0; i < edit->voided.count; i++) {
+        bool pinned = false;
+        TRY(store_recall(store, edit->voided.items[i], find_pin, &pinned, error));
+        if (pinned)
+            PUSH(edit->notes, (EditNote){edit->voided.items[i],
+                                         "is pinned, but its pinned models would now give wrong "
+                                         "numbers: the first new ones take their place, and the pin passes to those"});
+    }
+    return OK;
+}
+
 static Status follow(Store *store, const Config *config, Following how, Time now, ConfigEffects *effects,
                      Error *error) {
     AUTO(Catalog) catalog = NULL;
@@ -43,6 +67,7 @@ static Status follow(Store *store, const Config *config, Following how, Time now
     AUTO_EDIT edit = {.catalog = catalog, .config = config, .now = now};
     edit_tags(&edit);
     edit_monitors(&edit, how != FOLLOW_PART);
+    TRY(note_lost_pins(&edit, store, error));
     if (how != FOLLOW_PREVIEW)
         TRY(record(&edit, store, error));
     report(&edit, effects);

@@ -43,8 +43,9 @@ static inline void monitor_standing_free(MonitorStanding *standing) {
 
 Status store_monitor_standing(Store *store, const char *monitor, MonitorStanding *standing, Error *error);
 
-/* The open ones, newest first: [{"subject", "since", "change", "factor", "offset"}], with the conversion that `convert`
- * would make, if one is known. */
+/* The open ones, newest first: [{"subject", "since", "change", "factor", "offset", "limits", "imports"}], with the
+ * conversion that `convert` would make, if one is known. "limits" is true for a question on a monitor's limits, and
+ * "imports" where imported history may or may not share the fault. */
 Status store_questions(Store *store, json_t **questions, Error *error);
 
 typedef enum {
@@ -53,11 +54,15 @@ typedef enum {
     ANSWER_DISCARD, /* they stay set aside */
 } Answer;
 
+/* What an answer on a register means for history that was imported in the same units. */
+typedef enum { IMPORTS_UNSAID, IMPORTS_TOO, IMPORTS_KEPT } ImportsAnswer;
+
 typedef struct {
     Answer answer;
     Linear conversion; /* unknown for the one that the definitions imply */
     const char *author;
     Time now;
+    ImportsAnswer imports;
 } Settlement;
 
 /* Settles the subject's newest question, or with NULL all, and says what it did. */

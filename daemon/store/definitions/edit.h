@@ -1,11 +1,16 @@
 /* Bringing a catalog in line with a config, in memory. */
 #pragma once
 
+#include "config/name_index.h"
 #include "daemon/store/definitions/catalog.h"
 
 typedef struct {
     const char *subject, *text;
 } EditNote;
+
+typedef struct {
+    const char *monitor, *old, *new;
+} ProductRename;
 
 /* Its owner sets the first three members. */
 typedef struct {
@@ -17,6 +22,9 @@ typedef struct {
     ARRAY(EditNote) notes; /* what happens to stored series */
     ConfigEffects effects; /* what follows from that for the monitors */
     json_t *renamed;       /* new names by old */
+    ARRAY(ProductRename) renamed_products;
+    ARRAY(const char *) voided; /* monitors that lose their models */
+    NameIndex *old_links;       /* that the series in use were read by */
 } Edit;
 
 void edit_free(Edit *edit);
@@ -27,9 +35,15 @@ void edit_tags(Edit *edit);
 /* After edit_tags(). */
 void edit_monitors(Edit *edit, bool whole);
 
+/* Part of edit_monitors(). */
+void edit_line(Edit *edit, MonitorSeries *series, const MonitorConfig *monitor);
+
 /* Puts a change of a stored series on record. */
 void edit_note(Edit *edit, const char *subject, const char *text);
 void edit_rename(Edit *edit, const char *old, const char *new);
+
+/* For a line or a link, whose name a tag or a monitor may have too. */
+void edit_rename_place(Edit *edit, const char *old, const char *new);
 
 /* Asks whether a tag with no history continues a series that has left the config. */
 void edit_ask_succession(Edit *edit, size_t old, size_t tag);

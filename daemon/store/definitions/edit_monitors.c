@@ -30,7 +30,23 @@ static size_t departed_series(const Edit *edit, int64_t origin) {
     return last->in_use && (tag == NONE || edit->series[tag] != series) ? series : NONE;
 }
 
-/* Where tags with no history take the places of as many that left the config, they may be the same measurements. */
+/* Those that are paired become NONE. */
+static void pair_replaced_tags(Edit *edit, IndexList *departed, IndexList *arrived, bool by_units) {
+    for (size_t i = 0; i < departed->count; i++)
+        for (size_t k = 0; departed->items[i] != NONE && k < arrived->count; k++) {
+            const size_t old = departed->items[i], tag = arrived->items[k];
+            if (tag == NONE || edit->catalog->tags.items[old].first == NEVER || old > edit->series[tag])
+                continue;
+            const char *was = edit->catalog->tags.items[old].definition.units,
+                       *is = edit->config->tags.items[tag].units;
+            if (by_units && !(*was && is && linear_is_known(units_conversion(was, is))))
+                continue;
+            edit_ask_succession(edit, old, tag);
+            departed->items[i] = arrived->items[k] = NONE;
+        }
+}
+
+/* Where tags with no history come in as others leave the config, they may be the same measurements. */
 static void ask_on_replaced_tags(Edit *edit, const Meanings *meanings, size_t index, const char *old_inputs) {
     const Config *config = edit->config;
     AUTO_FREE bool *used = NEW(bool, config->tags.count + 1);
@@ -46,10 +62,8 @@ static void ask_on_replaced_tags(Edit *edit, const Meanings *meanings, size_t in
         if (used[i] && meanings->tags[i].origin && !meanings->tags[i].has_history &&
             edit->catalog->tags.items[edit->series[i]].since == edit->now)
             PUSH(arrived, i);
-    for (size_t i = 0; departed.count == arrived.count && i < departed.count; i++)
-        if (edit->catalog->tags.items[departed.items[i]].first != NEVER &&
-            departed.items[i] < edit->series[arrived.items[i]])
-            edit_ask_succession(edit, departed.items[i], arrived.items[i]);
+    pair_replaced_tags(edit, &departed, &arrived, true);
+    pair_replaced_tags(edit, &departed, &arrived, false);
     free(departed.items);
     free(arrived.items);
 }
@@ -76,6 +90,11 @@ static MonitorSeries series_for(const Edit *edit, const MonitorConfig *monitor, 
                            .line_rules = meaning->line_rules,
                            .definition = "",
                            .withheld = "",
+                           .limit_numbers = "",
+                           .limit_units = "",
+                           .judged_units = "",
+                           .line = "",
+                           .products = "",
                            .since = edit->now,
                            .heir = NONE,
                            .to_heir = LINEAR_UNKNOWN,
@@ -174,17 +193,43 @@ static size_t questioner_of(const Catalog *catalog, size_t series) {
     return NONE;
 }
 
+/* An edit that is taken back answers its own question. */
+static void revert(Edit *edit, size_t series, size_t heir, const MonitorSeries *new) {
+    for (size_t i = 0; i < series; i++) {
+        MonitorSeries *earlier = &edit->catalog->monitors.items[i];
+        if (!earlier->asked || earlier->heir != series || !units_same(earlier->units, new->units) ||
+            !text_equal(earlier->target, new->target))
+            continue;
+        earlier->heir = heir;
+        earlier->to_heir = LINEAR_SAME;
+        earlier->asked = false;
+        earlier->returns = true;
+        edit_note(
+            edit, new->name,
+            catalog_text(edit->catalog, "is in %s again, so its earlier lab results are in use again", new->units));
+    }
+}
+
 /* The heir takes over the models, which serve again if the numbers turn out to be right as they are. */
 static size_t follow_target(Edit *edit, size_t series, MonitorSeries new) {
     const MonitorSeries old = edit->catalog->monitors.items[series];
     const bool has_record = old.results || (old.has_models && questioner_of(edit->catalog, series) == NONE);
-    if (!*old.meaning || !has_record || (units_same(old.units, new.units) && text_equal(old.target, new.target)))
+    if (!*old.meaning || (units_same(old.units, new.units) && text_equal(old.target, new.target)))
         return series;
+    if (!has_record) {
+        revert(edit, series, series, &new);
+        return series;
+    }
+    new.limit_numbers = old.limit_numbers;
+    new.limit_units = old.limit_units;
+    new.line = old.line;
+    new.products = old.products;
     new.meaning = old.meaning;
     new.definition = old.definition;
     new.revision = old.revision;
     new.has_models = old.has_models;
     const size_t heir = add_series(edit->catalog, new);
+    revert(edit, series, heir, &new);
     set_aside(edit, series, heir);
     return heir;
 }
@@ -203,9 +248,51 @@ static void follow_meaning(Edit *edit, MonitorSeries *series, size_t index, cons
         say(edit, series->name,
             *meaning->target ? "its baseline is void, and is learnt again from the stored history of its own period"
                              : "its models are void, and are trained again from the stored history and lab results");
+    if (series->has_models && *series->meaning)
+        PUSH(edit->voided, series->name);
     series->meaning = digest;
     series->definition = meaning->revised || series->revision ? catalog_text(catalog, "%s\n%s", definition, digest)
                                                               : arena_text(catalog->memory, definition);
+}
+
+/* All that are set and not 0, each between spaces. */
+static const char *limit_numbers(Catalog *catalog, const LimitsConfig *limits) {
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *numbers = memory_check(open_memstream(&text, &size));
+    for (size_t i = 0; i <= 2 * limits->products.count + 1; i++) {
+        const Range range = i < 2 ? limits->all : limits->products.items[i / 2 - 1].limits;
+        const double limit = i % 2 ? range.high : range.low;
+        if (isfinite(limit) && limit != 0)
+            fprintf(numbers, " %c%g ", i % 2 ? '<' : '>', limit);
+    }
+    fclose(numbers);
+    return arena_text(catalog->memory, text);
+}
+
+static bool shares_a_limit(const char *some, const char *others) {
+    for (size_t length; *some; some += length) {
+        length = strcspn(some + 1, " ") + 2;
+        if (memmem(others, strlen(others), some, length))
+            return true;
+    }
+    return false;
+}
+
+/* Limits count as written in the old units for as long as one of them keeps its number. */
+static void follow_limits(Edit *edit, MonitorSeries *series, const MonitorConfig *monitor) {
+    const char *numbers = limit_numbers(edit->catalog, &monitor->limits);
+    const char *of_tag = monitor->kind == MONITOR_MEASURED ? edit->config->tags.items[monitor->target].units : NULL;
+    const char *units = of_tag ? of_tag : units_of(edit->config, monitor);
+    series->judged_units = *units ? units : series->judged_units;
+    if (monitor_doubts_limits(series) && shares_a_limit(numbers, series->limit_numbers)) {
+        say(edit, series->name,
+            catalog_text(edit->catalog, "it is in %s now, but a limit still has the number that it had in %s",
+                         series->judged_units, series->limit_units));
+        return;
+    }
+    series->limit_numbers = numbers;
+    series->limit_units = series->judged_units;
 }
 
 static void follow_questions(Edit *edit, size_t place, const MonitorMeaning *meaning) {
@@ -213,7 +300,7 @@ static void follow_questions(Edit *edit, size_t place, const MonitorMeaning *mea
     MonitorSeries *series = &catalog->monitors.items[place];
     const char *subject = meaning->asked != NONE ? edit->config->tags.items[meaning->asked].name : series->name;
     const bool was_withheld = *series->withheld,
-               asked = meaning->asked != NONE || questioner_of(catalog, place) != NONE;
+               asked = meaning->asked != NONE || questioner_of(catalog, place) != NONE || monitor_doubts_limits(series);
     series->withheld =
         asked ? catalog_text(catalog, "the definition of %s changed: see `millwatch settle`", subject) : "";
     if (asked && !was_withheld)
@@ -242,6 +329,8 @@ static void edit_monitor(Edit *edit, const Meanings *meanings, size_t index) {
     say_new_inputs(edit, meanings, index, series);
     edit->effects.rereads |= *series->meaning && !text_equal(series->line_rules, new.line_rules);
     follow_meaning(edit, series, index, &meaning);
+    follow_limits(edit, series, &edit->config->monitors.items[index]);
+    edit_line(edit, series, &edit->config->monitors.items[index]);
     follow_questions(edit, place, &meaning);
     series->units = *new.units ? new.units : series->units;
     series->target = new.target;

@@ -1,5 +1,5 @@
-#include "config/name_index.h"
 #include "config/units.h"
+#include "daemon/engine/signals/dependencies.h"
 #include "daemon/store/definitions/edit.h"
 
 void edit_free(Edit *edit) {
@@ -7,6 +7,9 @@ void edit_free(Edit *edit) {
     free(edit->notes.items);
     config_effects_free(&edit->effects);
     json_decref(edit->renamed);
+    free(edit->renamed_products.items);
+    free(edit->voided.items);
+    name_index_destroy(edit->old_links);
 }
 
 void edit_note(Edit *edit, const char *subject, const char *text) {
@@ -19,6 +22,11 @@ void edit_rename(Edit *edit, const char *old, const char *new) {
         edit->renamed = json_object();
     if (!text_equal(old, new))
         json_object_set_new(edit->renamed, old, json_string(new));
+}
+
+void edit_rename_place(Edit *edit, const char *old, const char *new) {
+    if (config_find_tag(edit->config, old) == NONE && config_find_monitor(edit->config, old) == NONE)
+        edit_rename(edit, old, new);
 }
 
 static const char *source_text(Catalog *catalog, const TagConfig *tag) {
@@ -40,8 +48,10 @@ static const char *source_text(Catalog *catalog, const TagConfig *tag) {
 }
 
 static TagDefinition definition_of(const Edit *edit, const TagConfig *tag) {
-    return (TagDefinition){source_text(edit->catalog, tag), tag_is_polled(tag) ? edit->config->links.items[tag->link].name : "",
-                           tag->history_name ? tag->history_name : "", {tag->scale, tag->offset},
+    return (TagDefinition){source_text(edit->catalog, tag),
+                           tag_is_polled(tag) ? edit->config->links.items[tag->link].name : "",
+                           tag->history_name ? tag->history_name : "",
+                           {tag->scale, tag->offset},
                            tag->units ? tag->units : ""};
 }
 
@@ -49,8 +59,22 @@ static bool same_scaling(const TagDefinition *a, const TagDefinition *b) {
     return a->scaling.gain == b->scaling.gain && a->scaling.shift == b->scaling.shift;
 }
 
-static bool same_reading(const TagDefinition *a, const TagDefinition *b) {
-    return text_equal(a->source, b->source) && same_scaling(a, b);
+static bool has_link(const Config *config, const char *name) {
+    for (size_t i = 0; i < config->links.count; i++)
+        if (text_equal(config->links.items[i].name, name))
+            return true;
+    return false;
+}
+
+/* A link only has a new name if the old one is gone, and the new one was not there before. */
+static bool same_register(const Edit *edit, const TagDefinition *old, const TagDefinition *new) {
+    const bool same_link = !*old->link || text_equal(old->link, new->link) ||
+                           (!has_link(edit->config, old->link) && name_index_find(edit->old_links, new->link) == NONE);
+    return same_link && text_equal(old->source, new->source);
+}
+
+static bool same_reading(const Edit *edit, const TagDefinition *old, const TagDefinition *new) {
+    return same_register(edit, old, new) && same_scaling(old, new);
 }
 
 static Linear rescaling(const TagDefinition *old, const TagDefinition *new) {
@@ -73,6 +97,8 @@ static const char *differing_parts(Catalog *catalog, const TagSeries *series, co
     const char *text = "";
     if (!text_equal(series->name, other->name))
         text = catalog_text(catalog, ", %s", series->name);
+    if (*own->link && *others->link && !text_equal(own->link, others->link))
+        text = catalog_text(catalog, "%s, on link %s", text, own->link);
     if (!text_equal(own->source, others->source))
         text = catalog_text(catalog, "%s, %s", text, *own->source ? own->source : "from files");
     if (rescaled)
@@ -124,8 +150,10 @@ static void note_step(Edit *edit, size_t series, const char *outcome) {
 
 static void ask(Edit *edit, size_t series, size_t heir) {
     const TagSeries *old = &edit->catalog->tags.items[series], *new = &edit->catalog->tags.items[heir];
-    const bool same_tag = text_equal(old->name, new->name) || text_equal(old->definition.source, new->definition.source);
-    const bool imports_stand = same_tag && *old->definition.source && units_same(old->definition.units, new->definition.units);
+    const bool same_tag =
+        text_equal(old->name, new->name) || text_equal(old->definition.source, new->definition.source);
+    const bool imports_stand =
+        same_tag && *old->definition.source && units_same(old->definition.units, new->definition.units);
     link_to_heir(edit, series, heir, LINEAR_UNKNOWN, imports_stand ? LINEAR_SAME : LINEAR_UNKNOWN, true);
     note_step(edit, series,
               catalog_text(edit->catalog, "its history is set aside until `millwatch settle %s` says what it means",
@@ -142,7 +170,7 @@ static bool revert(Edit *edit, size_t series, size_t heir) {
     const TagDefinition *new = &catalog->tags.items[heir].definition;
     for (size_t i = series; i-- > 0;) {
         const TagSeries *earlier = &catalog->tags.items[i];
-        if (!earlier->asked || earlier->heir != series || !same_reading(&earlier->definition, new) ||
+        if (!earlier->asked || earlier->heir != series || !same_reading(edit, &earlier->definition, new) ||
             !units_same(earlier->definition.units, new->units))
             continue;
         const bool imports_stand = units_same(catalog->tags.items[series].definition.units, new->units);
@@ -158,14 +186,18 @@ static size_t succeed(Edit *edit, size_t series, const char *name, TagDefinition
     const size_t heir = add_series(edit, name, new);
     const TagSeries *old = &edit->catalog->tags.items[series];
     const Linear by_units = units_conversion(old->definition.units, new.units);
-    const bool same_register = *new.source && text_equal(old->definition.source, new.source);
-    const bool reads_alike = !old->polled || !*new.source || same_reading(&old->definition, &new);
+    const bool stays = *new.source &&same_register(edit, &old->definition, &new);
+    /* Its history may have gone with its name, or stayed with its register. */
+    const size_t namesake = text_equal(old->name, name) ? NONE : config_find_tag(edit->config, old->name);
+    const bool contested = namesake != NONE && !tag_is_derived(&edit->config->tags.items[namesake]);
+    const bool reads_alike = !old->polled || !*new.source || same_reading(edit, &old->definition, &new);
     if (revert(edit, series, heir))
         return heir;
-    if (reads_alike && linear_is_same(by_units)) {
+    if (!contested && reads_alike && linear_is_same(by_units)) {
         link_to_heir(edit, series, heir, LINEAR_SAME, LINEAR_SAME, false);
         note_step(edit, series, "its history is carried over");
-    } else if (same_register && !linear_is_same(by_units) && linear_agrees(by_units, rescaling(&old->definition, &new))) {
+    } else if (!contested && stays && !linear_is_same(by_units) &&
+               linear_agrees(by_units, rescaling(&old->definition, &new))) {
         link_to_heir(edit, series, heir, rescaling(&old->definition, &new), by_units, false);
         note_step(edit, series, "the new scale fits the new units, so its history is converted");
     } else {
@@ -183,13 +215,16 @@ static size_t redefine(Edit *edit, size_t series, bool inherits, const TagConfig
     TagSeries *old = &edit->catalog->tags.items[series];
     TagDefinition new = definition_of(edit, tag);
     /* A config for files alone says nothing on the register, and one without units nothing on those. */
-    if (!*new.source && *old->definition.source)
-        new = (TagDefinition){old->definition.source, old->definition.link, new.history, old->definition.scaling, new.units};
+    if (!*new.source && * old->definition.source)
+        new = (TagDefinition){old->definition.source, old->definition.link, new.history, old->definition.scaling,
+                              new.units};
     if (!*new.units)
         new.units = old->definition.units;
-    const bool alike = same_reading(&old->definition, &new);
+    const bool alike = same_reading(edit, &old->definition, &new);
     const bool blank = !linear_is_known(old->definition.scaling) || (old->first == NEVER && !inherits);
     const bool harmless = units_same(old->definition.units, new.units) && (alike || (!old->polled && !inherits));
+    if (alike && *old->definition.link && !text_equal(old->definition.link, new.link))
+        edit_rename_place(edit, old->definition.link, new.link);
     if (!blank && !(harmless && text_equal(old->name, tag->name)))
         return succeed(edit, series, tag->name, new);
     old->changed |= !alike || !same_labels(&old->definition, &new) || !old->in_use || !text_equal(old->name, tag->name);
@@ -208,13 +243,6 @@ static const char *rename_key(Catalog *catalog, const char *name, const TagDefin
     return attempt ? definition->source : catalog_text(catalog, "%s %s", definition->link, definition->source);
 }
 
-static bool has_link(const Config *config, const char *name) {
-    for (size_t i = 0; i < config->links.count; i++)
-        if (text_equal(config->links.items[i].name, name))
-            return true;
-    return false;
-}
-
 /* The second attempt is for tags whose link was renamed with them. A key that two tags share matches none. */
 static void match_renamed(Edit *edit, bool *taken, int attempt) {
     Catalog *catalog = edit->catalog;
@@ -222,7 +250,8 @@ static void match_renamed(Edit *edit, bool *taken, int attempt) {
     size_t count = 0;
     for (size_t i = 0; i < catalog->tags.count; i++) {
         const TagSeries *old = &catalog->tags.items[i];
-        if (taken[i] || old->heir != NONE || !old->in_use || (attempt == 1 && has_link(edit->config, old->definition.link)))
+        if (taken[i] || old->heir != NONE || !old->in_use ||
+            (attempt == 1 && has_link(edit->config, old->definition.link)))
             continue;
         const char *key = rename_key(catalog, old->name, &old->definition, attempt);
         if (key)
@@ -243,17 +272,49 @@ static void match_renamed(Edit *edit, bool *taken, int attempt) {
     }
 }
 
+/* A new name takes over the register of a tag whose own name has moved on, unless the monitors went with that name. */
+static void match_vacated(Edit *edit) {
+    const Config *config = edit->config;
+    AUTO(NameIndex) vacated = name_index_create();
+    AUTO_FREE bool *used = NULL;
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagSeries *old = edit->series[i] == NONE ? NULL : &edit->catalog->tags.items[edit->series[i]];
+        if (!old || !old->in_use || !*old->definition.source || !tag_is_polled(&config->tags.items[i]))
+            continue;
+        const TagDefinition new = definition_of(edit, &config->tags.items[i]);
+        if (same_register(edit, &old->definition, &new))
+            continue;
+        name_index_set(vacated, rename_key(edit->catalog, old->name, &old->definition, 0), i);
+        used = used ? used : tags_of_monitors(config);
+    }
+    for (size_t i = 0; used && i < config->tags.count; i++) {
+        if (edit->series[i] != NONE || !tag_is_polled(&config->tags.items[i]))
+            continue;
+        const TagDefinition new = definition_of(edit, &config->tags.items[i]);
+        const char *key = rename_key(edit->catalog, NULL, &new, 0);
+        const size_t moved = name_index_find(vacated, key);
+        if (moved == NONE || (used[moved] && !used[i]))
+            continue;
+        edit->series[i] = edit->series[moved];
+        edit->series[moved] = NONE;
+        name_index_set(vacated, key, NONE);
+    }
+}
+
 void edit_tags(Edit *edit) {
     Catalog *catalog = edit->catalog;
     const Config *config = edit->config;
     AUTO_FREE bool *taken = NEW(bool, catalog->tags.count + 1);
     AUTO_FREE bool *inherits = NEW(bool, catalog->tags.count + 1);
     edit->series = NEW(size_t, config->tags.count + 1);
+    edit->old_links = name_index_create();
     for (size_t i = 0; i < config->tags.count; i++)
         edit->series[i] = NONE;
     for (size_t i = 0; i < catalog->tags.count; i++) {
         const TagSeries *series = &catalog->tags.items[i];
         const size_t tag = series->heir == NONE ? config_find_tag(config, series->name) : NONE;
+        if (series->heir == NONE && series->in_use)
+            name_index_set(edit->old_links, series->definition.link, i);
         if (series->heir != NONE)
             inherits[series->heir] = true;
         taken[i] = tag != NONE && !tag_is_derived(&config->tags.items[tag]);
@@ -262,6 +323,7 @@ void edit_tags(Edit *edit) {
     }
     for (int attempt = 0; attempt < 3; attempt++)
         match_renamed(edit, taken, attempt);
+    match_vacated(edit);
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];
         const size_t series = edit->series[i];

@@ -1,20 +1,24 @@
 /* A store of each format that was ever released must stay readable. For a new format, run this with
  * MILLWATCH_FIXTURE=tests/unit/store/format-N.db.zst, and leave the older files as they are. */
 #include <glob.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "daemon/store/alerts.h"
 #include "daemon/store/backup.h"
 #include "daemon/store/connection.h"
+#include "daemon/store/definitions/definitions.h"
 #include "daemon/store/estimates.h"
 #include "daemon/store/import.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
+#include "daemon/store/notes.h"
 #include "daemon/store/past.h"
 #include "daemon/store/rounds.h"
 #include "daemon/store/sql.h"
 #include "daemon/store/witness.h"
 #include "models/train.h"
+#include "tests/support/alert_log.h"
 #include "tests/support/stored.h"
 
 #include "tests/support/testing.h"
@@ -228,6 +232,105 @@ TEST(the_clock_steps_of_format_1_become_true_times) {
     }
 }
 
+static Store *old_store(const char **backup) {
+    Store *old = NULL;
+    *backup = unpacked(SOURCE_DIR "/tests/unit/store/format-1.db.zst");
+    assert_ok(connection_open(*backup, true, &old, &error));
+    return old;
+}
+
+static void add_result(Store *old, Time time) {
+    assert_ok(EXECUTE(old, &error, "INSERT INTO lab VALUES(NULL, 'bond', 0, ?1, ?1, 0.4, NULL, 0, '', '', 'bo', '')",
+                      INTEGER(time)));
+}
+
+/* The clock is slow at a boot, and may be set while the service is stopped, of which format 1 has no record. */
+TEST(a_boot_with_a_slow_clock_under_format_1_moves_no_true_time) {
+    static const Duration errors[] = {HOUR, 2 * DAY, 200 * DAY};
+    AUTO(Config) config = small_site("");
+    for (size_t i = 0; i < 2 * COUNT_OF(errors); i++) {
+        const Duration slow = errors[i / 2];
+        const char *state_dir = scratch_path("slow"), *backup;
+        AUTO(Store) old = old_store(&backup);
+        assert_ok(EXECUTE(old, &error, "INSERT INTO clock_steps VALUES(?, ?)", INTEGER(END + 1), INTEGER(-slow)));
+        assert_ok(store_start_add(old, &(Start){END + 2, "", NULL}, &error));
+        add_result(old, END - 20 * MINUTE);
+        add_result(old, END - 10 * MINUTE + 7);
+        if (i % 2) {
+            assert_ok(store_start_add(old, &(Start){END + slow + HOUR, "", NULL}, &error));
+            add_result(old, END + slow - 30 * MINUTE);
+            add_result(old, END + slow + 2 * HOUR + 7);
+        }
+        restore(state_dir, backup);
+        if (i % 2 || slow > DAY)
+            check_samples(state_dir, config);
+        const Time expected[] = {END - 20 * MINUTE, END - 10 * MINUTE + 7, END - 30 * MINUTE, END + 2 * HOUR + 7};
+        for (size_t k = 0; k < (i % 2 ? 4 : 2); k++) {
+            AUTO_FREE char *sql = text_format("SELECT sampled FROM lab WHERE id = %zu", k + 2);
+            assert_int_equal(select_integer(state_dir, sql), expected[k]);
+        }
+        assert_int_equal(select_integer(state_dir, "SELECT count(*) FROM set_aside"), 0);
+        assert_int_equal(select_integer(state_dir, "SELECT count(*) FROM notes WHERE text LIKE '%went back%'"), 1);
+    }
+}
+
+TEST(an_unexplained_step_back_under_format_1_is_told_and_moves_no_lab_result) {
+    const char *state_dir = scratch_path("unexplained"), *backup;
+    AUTO(Store) old = old_store(&backup);
+    assert_ok(EXECUTE(old, &error, "INSERT INTO clock_steps VALUES(?, ?)", INTEGER(END - HOUR), INTEGER(-30 * MINUTE)));
+    add_result(old, END - 70 * MINUTE + 7);
+    restore(state_dir, backup);
+    assert_int_equal(select_integer(state_dir, "SELECT sampled FROM lab WHERE id = 2"), END - 70 * MINUTE + 7);
+    AUTO(Store) store = opened_store(state_dir, STORE_READ);
+    AUTO_FREE char *doubt = NULL;
+    assert_ok(store_open_note(store, NOTE_DOUBT, &doubt, &error));
+    assert_contains(doubt, "set back by 30 min");
+}
+
+#define FLOW_SITE(tags) "links: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}}\n" tags
+
+static void start_with(Store *old, Time time, const char *text) {
+    assert_ok(store_start_add(old, &(Start){time, scratch_path("millwatch.yaml"), text}, &error));
+}
+
+TEST(an_edit_under_format_1_splits_the_history_at_its_time) {
+    const char *state_dir = scratch_path("edited"), *backup;
+    const char *edited = FLOW_SITE("tags: {flow: {holding: 0, scale: 60, units: L/h}}");
+    AUTO(Store) old = old_store(&backup);
+    assert_ok(sql_script(old, "DELETE FROM starts", &error));
+    start_with(old, NEW_YEAR, FLOW_SITE("tags: {flow: {holding: 0, units: L/min}}"));
+    start_with(old, NEW_YEAR + 2 * HOUR, edited);
+    restore(state_dir, backup);
+    AUTO(Config) config = config_from_text(edited);
+    AUTO_ROWS found = read_back(state_dir, config, NULL, NEW_YEAR + 2 * HOUR - STEP, NEW_YEAR + 2 * HOUR + SECOND);
+    assert_near(sample_in(&found, 0, 0)->value, 60 * 239.0 / 7, 1e-6);
+    assert_near(sample_in(&found, 1, 0)->value, 240.0 / 7, 1e-5);
+}
+
+TEST(a_tag_list_that_was_saved_after_the_last_start_of_format_1_is_asked_about_even_in_a_preview) {
+    const char *state_dir = scratch_path("listed"), *backup, *text = FLOW_SITE("tag_lists: [tags.csv]"),
+               *list = "name,holding\nflow,0\n";
+    AUTO(Store) old = old_store(&backup);
+    AUTO(Store) preview = NULL;
+    AUTO(Config) config = NULL;
+    AUTO_FREE char *mistakes = NULL;
+    AUTO_FREE char *path = text_format("%s/" STORE_FILE, state_dir);
+    AUTO_EFFECTS effects = {0};
+    assert_ok(file_write(scratch_path("tags.csv"), list, strlen(list), &error));
+    start_with(old, END, text);
+    assert_int_equal(mkdir(state_dir, 0700), 0);
+    assert_int_equal(rename(backup, path), 0);
+    assert_ok(config_parse(scratch_path("millwatch.yaml"), text, strlen(text), &config, &mistakes));
+    assert_ok(store_open(state_dir, STORE_PEEK, &preview, &error));
+    assert_ok(store_follow_config(preview, config, FOLLOW_PREVIEW, END + HOUR, &effects, &error));
+    assert_contains(effects.sentences.items[0], "flow was as its tag list had it before the upgrade");
+    AUTO(Store) file = NULL;
+    int64_t format = 0;
+    assert_ok(connection_open(path, false, &file, &error));
+    assert_ok(SELECT_INTEGER(file, &format, &error, "PRAGMA user_version"));
+    assert_int_equal(format, 1);
+}
+
 TEST(a_restore_that_was_cut_short_is_refused_until_it_is_made_again) {
     const char *state_dir = scratch_path("cut"), *backup = unpacked(SOURCE_DIR "/tests/unit/store/format-1.db.zst");
     AUTO_CLOSE int witness = -1;
@@ -240,6 +343,10 @@ TEST(a_restore_that_was_cut_short_is_refused_until_it_is_made_again) {
     store_close(opened_store(state_dir, STORE_WRITE));
 }
 
-RUN_TESTS(CASE(the_clock_steps_of_format_1_become_true_times),
+RUN_TESTS(CASE(a_boot_with_a_slow_clock_under_format_1_moves_no_true_time),
+          CASE(an_unexplained_step_back_under_format_1_is_told_and_moves_no_lab_result),
+          CASE(an_edit_under_format_1_splits_the_history_at_its_time),
+          CASE(a_tag_list_that_was_saved_after_the_last_start_of_format_1_is_asked_about_even_in_a_preview),
+          CASE(the_clock_steps_of_format_1_become_true_times),
           CASE(a_restore_that_was_cut_short_is_refused_until_it_is_made_again),
           CASE(a_restored_backup_holds_everything), CASE(every_earlier_format_is_read))
