@@ -76,6 +76,8 @@ static TextList site_paths(const Config *essentials, CopyReport *report) {
         config->mqtt.ca_file,   config->mqtt.certificate_file, config->mqtt.key_file};
     for (size_t i = 0; i < COUNT_OF(named); i++)
         add_path(&paths, named[i]);
+    for (size_t i = 0; i < config->lines.count; i++)
+        add_path(&paths, config->lines.items[i].specification_file);
     for (size_t i = 0; i < config->tag_list_files.count; i++)
         add_path(&paths, config->tag_list_files.items[i]);
     for (size_t i = 0; i < config->monitors.count; i++)
