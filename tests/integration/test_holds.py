@@ -137,8 +137,10 @@ def test_a_replay_gives_the_holds_and_the_report(mill):
     folder, words, start = mill
     replay = *words, "replay", "--start", iso(start + 10 * 86400)
     millwatch(*replay, folder / "history.csv", "--lab", folder / "lab.csv", "--holds", folder / "holds.csv",
-              "--production", folder / "production.html")
+              "--production", folder / "production.html", "--report", folder / "replay.html")
     holds = rows((folder / "holds.csv").read_text())
+    report = (folder / "replay.html").read_text()
+    assert f"Holds that would have been made: {len(holds)}," in report and "The holds that would" in report
     [hold] = [hold for hold in holds if hold["product"] == "B"]
     assert list(hold)[:4] == ["from", "to", "line", "product"] and "1200" in hold["stacks"]
     assert start + 300 * 4770 <= seconds(hold["from"]) <= start + 300 * 4790

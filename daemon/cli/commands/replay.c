@@ -7,6 +7,7 @@
 #include "daemon/cli/lab_import.h"
 #include "daemon/cli/replay/charts.h"
 #include "daemon/cli/replay/feeder.h"
+#include "daemon/cli/replay/holds.h"
 #include "daemon/cli/replay/implied_config.h"
 #include "daemon/cli/replay/production.h"
 #include "daemon/cli/replay/progress.h"
@@ -246,6 +247,7 @@ static Status score(Replay *replay, json_t *summary, Error *error) {
         json_object_set_new(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name,
                             score_monitor(replay->outcome, i, &replay->verified[i]));
     }
+    json_object_set_new(summary, "holds", score_holds(replay->outcome));
     if (option_given(replay->invocation, "as-recorded"))
         json_object_set_new(summary, "as_recorded",
                             json_pack("{sI sI}", "compared", (json_int_t)replay->agreement.compared, "different",
@@ -262,7 +264,9 @@ static Status write_report(const Replay *replay, const json_t *summary, const ch
     fclose(stream);
     report_preformatted(report, text);
     for (size_t i = 0; i < replay->config->monitors.count; i++)
-        chart_monitor(report, replay->outcome, i, &replay->verified[i]);
+        chart_monitor(report, replay->outcome, i, &replay->verified[i],
+                      json_object_get(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name));
+    report_holds(report, replay->outcome);
     return report_save(report, path, error);
 }
 

@@ -140,8 +140,8 @@ static void chart_products(Report *report, json_t *products) {
         report_bars(report, "RMSE by product; grey from under 10 results", bars, count);
 }
 
-void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified) {
-    AUTO(json_t) score = score_monitor(outcome, index, verified);
+void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified,
+                   const json_t *score) {
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const Time close_up = verified->count > CLOSE_UP_RESULTS
                               ? verified->items[verified->count - CLOSE_UP_RESULTS].time

@@ -4,4 +4,6 @@
 #include "daemon/cli/replay/score.h"
 #include "daemon/cli/report.h"
 
-void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified);
+/* `score` is from score_monitor(). */
+void chart_monitor(Report *report, const Outcome *outcome, size_t index, const ScoredResults *verified,
+                   const json_t *score);

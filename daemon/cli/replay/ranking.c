@@ -6,6 +6,9 @@
 
 enum { PROBED_ROWS = 30 };
 
+/* Of the first input's effect. A smaller one had weight at only a few of the rows, by chance. */
+static const double LEAST_SHARE = 0.03;
+
 typedef struct {
     Predictor *predictor;
     ModelQuery query;
@@ -45,7 +48,8 @@ json_t *rank_inputs(const MonitorConfig *config, const ModelSet *models) {
     AUTO_FREE Cause *causes = NEW(Cause, config->inputs.count);
     average_shares(set, usual, means);
     const size_t count = rank_causes(usual, means, causes);
-    for (const Cause *cause = causes; cause < causes + count; cause++) {
+    for (const Cause *cause = causes; cause < causes + count && cause->effect >= LEAST_SHARE * causes->effect;
+         cause++) {
         json_t *with = json_array();
         for (size_t i = usual->inputs[cause->input].leader; i != NONE; i = usual->inputs[i].next)
             if (i != cause->input && means[i] > 0)

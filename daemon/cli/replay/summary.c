@@ -7,12 +7,14 @@
 #include "daemon/cli/replay/ranking.h"
 
 static void add_error_row(Columns *columns, const char *product, const json_t *errors) {
-    static const char *const keys[] = {"estimated",         "bias",          "rmse",
-                                       "rmse_product_mean", "rmse_last_lab", "rmse_never_retrained"};
-    const double coverage = json_get_number(errors, "coverage");
+    static const char *const keys[] = {"rmse", "rmse_product_mean", "rmse_last_lab", "rmse_never_retrained"};
+    const double coverage = json_get_number(errors, "coverage"), rmse = json_get_number(errors, "rmse");
+    const double last_digit = rmse > 0 ? pow(10, floor(log10(rmse)) - 2) : 1;
     columns_text(columns, product);
+    columns_number(columns, json_get_number(errors, "estimated"), 9);
+    columns_number(columns, 0 + round(json_get_number(errors, "bias") / last_digit) * last_digit, 3);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        columns_number(columns, json_get_number(errors, keys[i]), i == 0 ? 9 : i == 1 ? 2 : 4);
+        columns_number(columns, json_get_number(errors, keys[i]), 4);
     if (isnan(coverage))
         columns_text(columns, NULL);
     else
@@ -86,6 +88,18 @@ static void print_monitor(const char *name, const json_t *score, FILE *stream) {
         print_risks(json_object_get(score, "risks"), stream);
 }
 
+static void print_holds(const json_t *holds, FILE *stream) {
+    const double volume = json_get_number(holds, "volume");
+    if (!(json_get_number(holds, "count") > 0))
+        return;
+    fprintf(stream, "Holds that would have been made: %.0f, of which %.0f on a failed test; %s h of board",
+            json_get_number(holds, "count"), json_get_number(holds, "after_a_failed_test"),
+            number_rounded(json_get_number(holds, "hours"), 3).text);
+    if (!isnan(volume))
+        fprintf(stream, ", %s m3", number_rounded(volume, 3).text);
+    fputc('\n', stream);
+}
+
 void print_summary(const json_t *summary, FILE *stream) {
     const json_t *agreement = json_object_get(summary, "as_recorded");
     const char *name;
@@ -98,6 +112,7 @@ void print_summary(const json_t *summary, FILE *stream) {
             print_alert_rates("Its alerts a week:", json_object_get(score, "alerts_a_week"), stream);
     }
     print_alert_rates("\nAlerts a week:", json_object_get(summary, "alerts_a_week"), stream);
+    print_holds(json_object_get(summary, "holds"), stream);
     if (agreement)
         fprintf(stream, "%.0f of the %.0f stored estimates differ from this replay's\n",
                 json_get_number(agreement, "different"), json_get_number(agreement, "compared"));
