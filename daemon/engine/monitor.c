@@ -68,11 +68,30 @@ bool monitor_excludes(const Monitor *monitor, Time time) {
     return exclusions_cover(monitor->exclusions, monitor->index, time, lags_reach(&monitor->lags));
 }
 
+static size_t training_rows_unlearnt_input(const TrainingRows *rows) {
+    enum { FEWEST_VALUES = 5 };
+    for (size_t input = 0; input < rows->layout.inputs; input++) {
+        size_t known = 0;
+        for (size_t row = 0; row < rows->count && known < FEWEST_VALUES; row++)
+            known += isfinite(row_features(rows, row)[input]) ? 1 : 0;
+        if (known < MIN(FEWEST_VALUES, rows->count))
+            return input;
+    }
+    return NONE;
+}
+
+static void use_models(Monitor *monitor, ModelSet *set) {
+    const bool learnt = model_set_is_trained(set) && monitor->config->kind == MONITOR_LAB;
+    const size_t input = learnt ? training_rows_unlearnt_input(set->rows) : NONE;
+    monitor->models = model_set_share(set);
+    monitor->unlearnt = input < monitor->config->inputs.count ? monitor->config->inputs.items[input].name : NULL;
+}
+
 void monitor_activate(MonitorCore *core, ModelSet *set, Round round) {
     Monitor *monitor = &core->monitor;
     ModelSet *retired = monitor->models;
     core->must_save = true;
-    monitor->models = model_set_share(set);
+    use_models(monitor, set);
     round.model = ++monitor->model;
     record_round(monitor, &round, set);
     monitor->policy->activated(monitor->self);
@@ -107,7 +126,7 @@ static void take_up_models(MonitorCore *core, const PastModels *past) {
         monitor_activate(core, past->preloaded, round_without_training(VERDICT_PRELOADED, "from the config's files"));
     } else if (past->stored) {
         if (text_equal(past->stored->definition, monitor->definition))
-            monitor->models = model_set_share(past->stored);
+            use_models(monitor, past->stored);
         monitor->policy->activated(monitor->self);
     }
     core->files = past->preloaded ? past->preloaded->files : 0;

@@ -30,6 +30,7 @@ typedef struct {
 
     ModelSet *models; /* in use, or NULL */
     int model;
+    const char *unlearnt; /* an input of which a lab target's models have no history, or NULL */
     bool pinned;
     bool training; /* a job is out */
 

@@ -1,6 +1,8 @@
 #include "daemon/store/saved_state.h"
 
+#include "daemon/engine/holds/production.h"
 #include "daemon/store/log.h"
+#include "daemon/store/sql.h"
 
 typedef struct {
     Store *store;
@@ -42,20 +44,34 @@ static void rename_text(json_t *names, json_t *text) {
         json_string_set(text, name);
 }
 
-static void rename_subjects(void *names, json_t *value) {
-    rename_text(names, json_object_get(value, "subject"));
-    rename_text(names, json_array_get(value, 0));
-    json_t *habits = json_object_get(value, "tags"), *name;
+static void rename_keys(json_t *names, json_t *object) {
     const char *old;
+    json_t *name;
     json_object_foreach (names, old, name) {
-        if (!json_object_get(habits, old))
+        if (!json_object_get(object, old))
             continue;
-        json_object_set(habits, json_string_value(name), json_object_get(habits, old));
-        json_object_del(habits, old);
+        json_object_set(object, json_string_value(name), json_object_get(object, old));
+        json_object_del(object, old);
     }
 }
 
+static void rename_subjects(void *names, json_t *value) {
+    rename_text(names, json_object_get(value, "subject"));
+    rename_text(names, json_object_get(value, "line"));
+    rename_text(names, json_array_get(value, 0));
+    rename_keys(names, json_object_get(value, "tags"));
+    rename_keys(names, json_object_get(value, "sampling"));
+}
+
 Status saved_state_rename(Store *store, json_t *names, Error *error) {
+    AUTO(Query)
+    pages = QUERY(store, "UPDATE OR REPLACE records SET key = ?3 || ?2 || substr(key, length(?3 || ?1) + 1)"
+                         " WHERE owner = '' AND key > ?3 || ?1 || '/' AND key < ?3 || ?1 || '0'");
+    const char *old;
+    json_t *name;
+    json_object_foreach (names, old, name) {
+        TRY(RUN_WITH(pages, error, TEXT(old), TEXT(json_string_value(name)), TEXT(PRODUCTION_KEY)));
+    }
     return json_object_size(names) ? saved_state_edit(store, "", rename_subjects, names, error) : OK;
 }
 

@@ -39,6 +39,9 @@ static Column summarise(const double *values, size_t rows, size_t stride, size_t
         column.low = fmin(column.low, list[r]);
         column.high = fmax(column.high, list[r]);
     }
+    /* No reading is outside a column that has no values. */
+    if (column.low > column.high)
+        column.low = column.high = NAN;
     column.mean = mean_of(list, reference);
     column.deviation = fmax(deviation_of(list, reference), 0);
     if (column.deviation == 0)

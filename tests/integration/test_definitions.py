@@ -227,3 +227,35 @@ def test_a_preloaded_set_must_fit_its_inputs_and_the_refusal_names_the_way_out(p
         assert cause in said and "out of `models:`" in said and said.count("millwatch.yaml:") == 1
     rewrite(plant, ("models: [set.json]", ""))
     assert plant.estimate()["model"] == model
+
+
+def test_an_input_with_no_history_is_unguarded_and_clears_no_alert(plant):
+    plant.edit(low=0.9)
+    plant.command("reload")
+    eventually(lambda: plant.standing("limit"))
+    plant.edit(low=0.1)
+    rewrite(plant, ("[glue]", "[glue, count]"))
+    assert "cannot see a fault in count" in eventually(
+        lambda: [alert for alert in plant.standing("unguarded") if "void" not in alert["message"]])[0]["message"]
+    time.sleep(1)
+    assert plant.events("limit") == ["raised"] and not plant.standing("novelty")
+
+
+def test_an_exclusion_that_takes_the_models_away_says_so(plant):
+    done = plant.run("exclude", "bond", "--from", "-9d", "--reason", "trial")
+    assert "only 0 of the 40 lab results of bond" in done.stderr
+    assert "excluded" in eventually(lambda: plant.standing("unguarded"))[0]["message"]
+    assert not any(entry["in_use"] for entry in plant.json("models", "bond"))
+    plant.command("exclude", "--undo", 1)
+    plant.estimate()
+    eventually(lambda: not plant.standing("unguarded"))
+    assert not plant.run("exclude", "bond", "--from", "-3h", "--reason", "trial").stderr
+
+
+def test_there_is_no_estimate_while_the_line_starts(plant):
+    rewrite(plant, ("monitors:\n", "lines: {hot: {running: 'glue > 1', settle: {start: 20s}}}\nmonitors:\n"),
+            ("target: lab", "target: lab\n    line: hot"))
+    plant.plc.gain = 0
+    eventually(lambda: plant.monitor("bond")["state"] == "stopped")
+    plant.plc.gain = 1
+    assert eventually(lambda: (now := plant.monitor("bond"))["state"] == "settling" and now)["estimate"] is None

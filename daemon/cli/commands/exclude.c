@@ -1,6 +1,9 @@
 #include "daemon/cli/actions.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/columns.h"
+#include "daemon/engine/signals/dependencies.h"
+#include "daemon/store/lab.h"
+#include "models/ensemble/train_online.h"
 
 static Status list(const Invocation *invocation, Error *error) {
     AUTO(json_t) result = NULL;
@@ -32,6 +35,63 @@ static Status undo(const Invocation *invocation, Error *error) {
     return tell_service(invocation, TAKE(request), error);
 }
 
+static Time time_of(const json_t *entry, const char *key) {
+    Time time = NO_TIME;
+    Error error;
+    time_parse(json_get_text(entry, key), &time, &error);
+    return time;
+}
+
+static bool is_excluded(const Config *config, const json_t *exclusions, const LabResult *result, const bool *used) {
+    for (size_t i = 0; i < json_array_size(exclusions); i++) {
+        const json_t *entry = json_array_get(exclusions, i);
+        const char *subject = json_get_text(entry, "subject");
+        const size_t tag = config_find_tag(config, subject);
+        const bool applies = (tag != NONE && used[tag]) || config_find_monitor(config, subject) == result->monitor;
+        if (applies && !json_get_text(entry, "lifted") && result->sampled >= time_of(entry, "from") &&
+            result->sampled <= time_of(entry, "to"))
+            return true;
+    }
+    return false;
+}
+
+static Status warn_of_monitor(Store *store, const Config *config, size_t index, const json_t *exclusions,
+                              Error *error) {
+    const MonitorConfig *monitor = &config->monitors.items[index];
+    AUTO_FREE bool *used = NEW(bool, config->tags.count + 1);
+    LabResults results = {0};
+    size_t left = 0;
+    mark_monitor_tags(config, monitor, used);
+    mark_source_tags(config, used);
+    const Status status =
+        store_lab_list(store, config, (LabQuery){.monitor = monitor->name, .current = true}, &results, error);
+    for (size_t i = 0; i < results.count; i++)
+        left += !is_excluded(config, exclusions, &results.items[i], used);
+    if (left < FEWEST_ONLINE_ROWS && results.count >= FEWEST_ONLINE_ROWS)
+        fprintf(stderr,
+                "millwatch: only %zu of the %zu lab results of %s are outside the excluded periods, so it may be "
+                "unguarded until more come. `millwatch exclude --undo ID` takes an exclusion back\n",
+                left, results.count, monitor->name);
+    free(results.items);
+    return status;
+}
+
+/* With a config that has mistakes, the service's alert alone tells. */
+static Status warn_of_losses(const Invocation *invocation, Error *error) {
+    AUTO(Config) config = NULL;
+    AUTO(Store) store = NULL;
+    AUTO(json_t) result = NULL;
+    AUTO_FREE char *mistakes = NULL;
+    Error unreadable;
+    if (config_load(invocation->config_path, &config, &mistakes) != OK ||
+        store_open(config->state_dir, STORE_READ, &store, &unreadable) != OK)
+        return OK;
+    TRY(ask_service(invocation, request_from_options(invocation, "exclusions", NULL), &result, error));
+    for (size_t i = 0; i < config->monitors.count; i++)
+        TRY(warn_of_monitor(store, config, i, json_object_get(result, "exclusions"), error));
+    return OK;
+}
+
 static Status add(const Invocation *invocation, Error *error) {
     const char *given;
     if (!operand_at(invocation, 0))
@@ -40,7 +100,8 @@ static Status add(const Invocation *invocation, Error *error) {
     TRY(option_required(invocation, "reason", &given, error));
     json_t *request = request_from_options(invocation, "exclude", OPTION_NAMES("from", "to", "reason"));
     request_set_text(request, "subject", operand_at(invocation, 0));
-    return tell_service(invocation, request, error);
+    TRY(tell_service(invocation, request, error));
+    return warn_of_losses(invocation, error);
 }
 
 static Status run(const Invocation *invocation, Error *error) {

@@ -6,6 +6,7 @@
 #include "daemon/cli/columns.h"
 #include "daemon/cli/model_print.h"
 #include "daemon/cli/stored.h"
+#include "daemon/service/control.h"
 #include "daemon/store/rounds.h"
 
 static json_t *round_to_json(const Round *round, const char *monitor, bool in_use) {
@@ -16,13 +17,18 @@ static json_t *round_to_json(const Round *round, const char *monitor, bool in_us
                      json_from_number(round->error_after), "reason", json_from_filled_text(round->reason));
 }
 
-static Status add_rounds(Store *store, const char *monitor, Time from, Time to, json_t *list, Error *error) {
+/* Only the service knows whether the last models are void. `live` is its status of the monitor, or NULL. */
+static Status add_rounds(Store *store, const char *monitor, const json_t *live, Time from, Time to, json_t *list,
+                         Error *error) {
+    const bool serves =
+        !live || (json_get_integer(live, "model", 0) && !text_equal(json_get_text(live, "state"), "learning"));
     StoredRounds rounds = {0};
     StoredRound in_use;
     TRY(store_round_in_use(store, monitor, NEVER, &in_use, error));
     const Status status = store_rounds(store, monitor, from, to, &rounds, error);
     for (size_t i = 0; i < rounds.count; i++)
-        json_array_append_new(list, round_to_json(&rounds.items[i].round, monitor, rounds.items[i].id == in_use.id));
+        json_array_append_new(
+            list, round_to_json(&rounds.items[i].round, monitor, serves && rounds.items[i].id == in_use.id));
     free(rounds.items);
     return status;
 }
@@ -51,8 +57,14 @@ static Status list(const Invocation *invocation, Error *error) {
     Time from, to;
     TRY(stored_open(invocation, operand_at(invocation, 0), &stored, error));
     TRY(option_period(invocation, &from, &to, error));
+    AUTO(json_t) request = json_pack("{ss sb}", "command", "status", "tags", false);
+    AUTO(json_t) status = NULL;
+    Error not_running;
+    control_call(stored->essentials->state_dir, request, CONTROL_PATIENCE, &status, &not_running);
     for (size_t i = 0; i < stored->monitors.count; i++)
-        TRY(add_rounds(stored->store, stored->monitors.items[i], from, to, rounds, error));
+        TRY(add_rounds(stored->store, stored->monitors.items[i],
+                       json_object_get(json_object_get(status, "monitors"), stored->monitors.items[i]), from, to,
+                       rounds, error));
     if (invocation->json)
         json_print(rounds, stdout);
     else if (json_array_size(rounds))

@@ -46,6 +46,11 @@ void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Est
     else if (monitor->model && !monitor->models && !blind)
         report(watch, monitor, NULL,
                "its models are void since its inputs or their history changed: ", estimate->reason);
+    else if (monitor->model && config->kind == MONITOR_LAB && estimate->state == STATE_LEARNING)
+        report(watch, monitor, NULL, "what its models learnt from is excluded or withdrawn: ", estimate->reason);
+    else if (monitor->unlearnt && !blind)
+        report(watch, monitor, NULL, "until more lab results come, its models cannot see a fault in ",
+               monitor->unlearnt);
     else
         alert_report(watch->alert, monitor->now, blind ? CONDITION_UNKNOWN : CONDITION_ABSENT, NAN);
 }

@@ -25,8 +25,10 @@ typedef struct {
     double unseen; /* the part of the estimate that the glue does not explain */
 } Bench;
 
+static const double GUESSED_GLUE = 0.2;
+
 static double value_if(const void *self, const Frame *frame) {
-    return ((const Bench *)self)->unseen + frame->features[0];
+    return ((const Bench *)self)->unseen + (isnan(frame->features[0]) ? GUESSED_GLUE : frame->features[0]);
 }
 
 static const MonitorPolicy POLICY = {.value_if = value_if};
@@ -92,7 +94,7 @@ static void estimate(Bench *bench, Duration duration, double value, double noise
         const double said = value + noise * random_normal(&bench->random);
         Estimate made = {.value = said, .low = said - 0.06, .high = said + 0.06, .measured = NAN, .model = 3};
         strcpy(made.product, bench->product);
-        bench->unseen = value - bench->glue;
+        bench->unseen = value - (isnan(bench->glue) ? GUESSED_GLUE : bench->glue);
         lab_watch_tick(bench->watch,
                        &(Frame){.line = bench->line, .features = (double[]){bench->glue, bench->moisture}}, &made);
         alerts_advance(bench->monitor.alerts, bench->monitor.now + MINUTE - 1);
@@ -273,9 +275,47 @@ TEST(novelty_names_no_input_without_weight) {
     assert_contains(last(bench)->message, "an input of no known effect");
 }
 
+TEST(a_guessed_input_clears_no_alert) {
+    Bench *bench = *state;
+    const TrainingRows *rows = bench->monitor.models->rows;
+    static const AlertKind kinds[] = {ALERT_LIMIT, ALERT_DRIFT, ALERT_NOVELTY};
+    lab_watch_experience(bench->watch, experience_create(rows->features, rows->count, 2, 2, rows->count));
+    estimate(bench, 5 * DAY, 0.6, 0.01);
+    bench->glue = -1;
+    estimate(bench, 8 * HOUR, 0.3, 0.01);
+    for (int stage = 0; stage < 4; stage++) {
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
+            assert_int_equal(alert_log_open(&bench->log, kinds[i]), stage < 3);
+        bench->glue = stage ? 0.5 : NAN;
+        bench->monitor.unlearnt = stage == 1 ? "glue" : NULL;
+        estimate(bench, DAY, 0.6, 0.01);
+    }
+}
+
+TEST(a_guessed_input_is_never_named_as_a_cause) {
+    Bench *bench = *state;
+    estimate(bench, 5 * DAY, 0.6, 0.01);
+    bench->glue = NAN;
+    estimate(bench, DAY, 0.3, 0.01);
+    assert_int_equal(alert_log_open(&bench->log, ALERT_LIMIT), 1);
+    for (size_t i = 0; i < bench->log.events.count; i++)
+        assert_null(strstr(bench->log.events.items[i].message, "glue"));
+}
+
+TEST(an_input_with_no_history_is_not_novel) {
+    Bench *bench = *state;
+    double rows[200];
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        rows[i] = i % 2 ? random_uniform(&bench->random) : NAN;
+    lab_watch_experience(bench->watch, experience_create(rows, 100, 2, 2, 100));
+    estimate(bench, 2 * HOUR, 0.6, 0);
+    assert_int_equal(bench->log.events.count, 0);
+}
+
 #define BENCH_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
-RUN_TESTS(BENCH_CASE(the_limit_goes_by_risk_with_a_deadband),
+RUN_TESTS(BENCH_CASE(a_guessed_input_clears_no_alert), BENCH_CASE(a_guessed_input_is_never_named_as_a_cause),
+          BENCH_CASE(an_input_with_no_history_is_not_novel), BENCH_CASE(the_limit_goes_by_risk_with_a_deadband),
           BENCH_CASE(a_stop_suspends_the_limit_and_a_product_change_ends_it),
           BENCH_CASE(drift_is_by_product_and_tells_the_time_left),
           BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement), BENCH_CASE(the_lab_alert_names_each_cause),
