@@ -143,16 +143,21 @@ static WebReply switch_demo_fault(const Site *site, const json_t *change) {
 }
 
 static WebReply pass_change(const Site *site, const WebRequest *request) {
-    if (text_equal(json_get_text(request->arguments, "command"), "demo_fault"))
+    const char *command = json_get_text(request->arguments, "command");
+    if (text_equal(command, "demo_fault"))
         return switch_demo_fault(site, request->arguments);
     static const char *const allowed[] = {"lab_add", "lab_correct", "lab_withdraw", "lab_confirm",
                                           "ack",     "shelve",      "unshelve"};
-    if (text_find(json_get_text(request->arguments, "command"), allowed, COUNT_OF(allowed)) == NONE)
+    static const char *const signed_by_name[] = {"release", "downgrade", "scrap"};
+    const bool signs = text_find(command, signed_by_name, COUNT_OF(signed_by_name)) != NONE;
+    if (!signs && text_find(command, allowed, COUNT_OF(allowed)) == NONE)
         return reply_error(MHD_HTTP_FORBIDDEN, "the dashboard cannot do that");
     AUTO(json_t) change = json_deep_copy(request->arguments);
     AUTO(json_t) result = NULL;
     Error error;
     json_object_set_new(change, "user", json_from_text(request->user));
+    if (signs)
+        json_object_set_new(change, "by", json_from_text(request->user));
     const Status status = ask_service(site, change, CONTROL_PATIENCE, &result, &error);
     return reply_outcome(status, result, &error);
 }

@@ -82,7 +82,9 @@ static const View views[] = {
     {"results", OF_MONITOR | OF_PERIOD, view_results},
     {"samples", OF_MONITOR | OF_PERIOD, view_samples},
     {"quality", OF_PERIOD_IF_GIVEN, view_quality},
-    {"risk", OF_MONITOR | OF_PERIOD, view_risk},
+    {"holds", OF_PERIOD_IF_GIVEN, view_holds},
+    {"board", OF_MOMENT, view_board},
+    {"report", OF_PERIOD, view_report},
 };
 
 const View *view_named(const char *name) {
@@ -101,6 +103,12 @@ static Status read_milliseconds(const ViewQuery *query, const char *name, Time *
     return OK;
 }
 
+static Status read_time(const ViewQuery *query, const char *name, Time *time, Error *error) {
+    const char *text = json_get_text(query->arguments, name);
+    return text && !number_parse(text, &(double){0}) ? time_parse_typed(text, query->now, time, error)
+                                                     : read_milliseconds(query, name, time, error);
+}
+
 static Status read_period(ViewQuery *query, Error *error) {
     if (json_object_get(query->arguments, "last")) {
         Duration span = 0;
@@ -108,10 +116,12 @@ static Status read_period(ViewQuery *query, Error *error) {
         query->from = query->now - span;
         query->to = query->now;
     } else {
-        TRY(read_milliseconds(query, "from", &query->from, error));
-        TRY(read_milliseconds(query, "to", &query->to, error));
+        TRY(read_time(query, "from", &query->from, error));
+        TRY(read_time(query, "to", &query->to, error));
     }
-    return query->from < query->to ? OK : refuse(error, "'from' must come before 'to'");
+    return query->from < query->to ? OK
+                                   : refuse(error, "the period's start, %s, must come before its end, %s",
+                                            time_local(query->from).text, time_local(query->to).text);
 }
 
 typedef struct {
@@ -146,7 +156,7 @@ Status view_fill(const View *view, const char *state_dir, const json_t *argument
     if ((view->takes & OF_MONITOR) && (!name || (query.monitor = config_find_monitor(config, name)) == NONE))
         return refuse(error, "no monitor is called '%s'", name ? name : "");
     if (view->takes & OF_MOMENT)
-        TRY(read_milliseconds(&query, "at", &query.at, error));
+        TRY(read_time(&query, "at", &query.at, error));
     const bool has_period = json_object_get(arguments, "last") || json_object_get(arguments, "from");
     if ((view->takes & OF_PERIOD) || ((view->takes & OF_PERIOD_IF_GIVEN) && has_period)) {
         TRY(read_period(&query, error));

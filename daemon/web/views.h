@@ -10,7 +10,8 @@ typedef struct View View;
 /* NULL if there is none. */
 const View *view_named(const char *name);
 
-/* `arguments` are texts. A period is "from" and "to", or the "last" so long, in milliseconds; the answer repeats it. */
+/* `arguments` are texts. A time is in milliseconds, or as people type it. A period is "from" and "to", or the "last" so
+ * many milliseconds; the answer repeats it. */
 Status view_fill(const View *view, const char *state_dir, const json_t *arguments, json_t *answer, Error *error);
 
 typedef struct {
@@ -34,4 +35,6 @@ Status view_trend(const ViewQuery *query, json_t *answer, Error *error);
 Status view_results(const ViewQuery *query, json_t *answer, Error *error);
 Status view_samples(const ViewQuery *query, json_t *answer, Error *error); /* of the monitor's whole line */
 Status view_quality(const ViewQuery *query, json_t *answer, Error *error);
-Status view_risk(const ViewQuery *query, json_t *answer, Error *error);
+Status view_holds(const ViewQuery *query, json_t *answer, Error *error); /* without a period, the open ones */
+Status view_board(const ViewQuery *query, json_t *answer, Error *error);
+Status view_report(const ViewQuery *query, json_t *answer, Error *error);

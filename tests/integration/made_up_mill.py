@@ -46,7 +46,8 @@ class Mill:
         self.belts = [f"cv{k + 1:02}" for k in range(belts)]
         self.dice, self.now = random.Random(1), int(time.time()) // HOUR * HOUR
         self.dip = self.now - 3 * DAY
-        self.usual = {"glue": 8, "moisture": 10, "recipe": 102, "load": 50, **{belt + "_kw": 40 for belt in self.belts}}
+        self.usual = {"glue": 8, "moisture": 10, "recipe": 102, "load": 50, "stack": 41, "output": 30,
+                      **{belt + "_kw": 40 for belt in self.belts}}
 
     def config(self, period):
         tags = self.device.config("50ms").replace("type: float32", "type: float32, steady: true")
@@ -64,6 +65,8 @@ lines:
     product: {{tag: recipe}}
     products: {{P2-18: {{codes: 102}}, P5-22: {{codes: 104}}}}
     settle: {{start: 0s, change: 0s}}
+    stack: {{tag: stack}}
+    volume: {{tag: output}}
     inputs: [glue, moisture]
     period: {period}
     retrain: {{every: 300d}}
@@ -87,6 +90,7 @@ lines:
         faulty, load = self.dip <= when < self.dip + 15 * MINUTE, 50 + 20 * math.sin(when / 5000)
         row = {"glue": 3.5 if faulty else 8 + 0.8 * math.sin(when / 30000) + self.dice.gauss(0, 0.1),
                "moisture": 10 + 2 * math.sin(when / 47000), "recipe": 102 + 2 * (when // (14 * HOUR) % 2), "load": load,
+               "stack": when // HOUR % 5000, "output": 30,
                **{belt + "_kw": 15 + load / 2 + self.dice.gauss(0, 0.4) for belt in self.belts}}
         if faulty and self.belts:
             row["cv01_kw"] = 90

@@ -89,6 +89,8 @@ class Tablet:
                     return True
                 time.sleep(0.03)
         self.until(lambda: self.script("return tapped") or tapped())
+        # The page holds a redraw back for 40 ms after a tap. Its timers run in order, however busy the machine is.
+        self.driver.execute_async_script("setTimeout(arguments[0], 100)")
 
     def field(self, name):
         path = f"(//dialog[last()]//*[@name='{name}'] | //body[not(dialog)]//*[@name='{name}'])[1]"

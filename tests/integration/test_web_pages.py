@@ -28,14 +28,9 @@ def mill(tmp_path, screen):
 def test_a_fault_from_its_start_to_its_end(mill, screen):
     bond = ".tile[href$=bond]"
     with dashboard(mill.service) as web:
-        screen.open(web, "risk")
-        screen.shows("None in this span")
+        screen.open(web)
+        screen.shows("in spec", bond)
         mill.set(glue=4)
-        screen.until(lambda: mill.service.standing("limit"))
-        mill.service.result(command="flush")
-        screen.shows("going on")
-
-        screen.tap("Overview")
         screen.shows(ACTION, bond + ".urgent")
         assert re.match(rf"bond\s+out of spec\s+{ACTION}\s+limit alert since [^.]+\s0\.\d{{3}}N/mm2", screen.text(bond))
         assert "in spec" in screen.text(".tile[href$=swelling]")

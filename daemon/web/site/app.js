@@ -1,44 +1,52 @@
 // The frame around every page, and the choice of page.
 import {loginForm, logIn, logOut, readSession} from './account.js';
 import {alertsPage} from './alerts.js';
+import {boardPage} from './board.js';
 import {demoFaults} from './demo.js';
 import {el, mount, redraw} from './dom.js';
 import {recentText, timeText, useZone} from './format.js';
 import {actionButton, openDialogs} from './forms.js';
 import {healthPage} from './health.js';
+import {holdsPage, openHolds} from './holds.js';
 import {labPage} from './lab.js';
 import {machinesPage} from './machines.js';
 import {monitorPage} from './monitor.js';
 import {overviewPage} from './overview.js';
 import {monitorsOf, readStatus} from './plant.js';
 import {qualityPage} from './quality.js';
-import {riskPage} from './risk.js';
+import {reportPage} from './report.js';
 import {address, route} from './route.js';
 import {LoginNeeded, whileReading} from './server.js';
 import {button, section, shown} from './widgets.js';
 
-function waitingAlerts() {
-    const count = readStatus().data?.alerts.filter(alert => !alert.acknowledged && !alert.shelved).length;
-    return count ? el('span.count', String(count)) : null;
-}
+/** @type {(status: Status) => number} */
+const waitingAlerts = ({alerts}) => alerts.filter(alert => !alert.acknowledged && !alert.shelved).length;
 
 /**
  * A page with a title is in the menu, if the plant has the kind of monitor that it needs.
- * @type {Map<string, {view: (route: Route) => Child, title?: string, needs?: MonitorFacts['target'], badge?: () => Child}>}
+ * @type {Map<string, {view: (route: Route) => Child, title?: string, needs?: MonitorFacts['target'], badge?: (status: Status) => number}>}
  */
 const PAGES = new Map([
     ['overview', {view: overviewPage, title: 'Overview'}],
     ['alerts', {view: alertsPage, title: 'Alerts', badge: waitingAlerts}],
+    ['holds', {view: holdsPage, title: 'Holds', needs: 'lab', badge: openHolds}],
     ['lab', {view: labPage, title: 'Lab', needs: 'lab'}],
     ['quality', {view: qualityPage, title: 'Quality', needs: 'lab'}],
-    ['risk', {view: riskPage, title: 'At risk', needs: 'lab'}],
+    ['board', {view: boardPage, title: 'Board', needs: 'lab'}],
+    ['report', {view: reportPage, title: 'Reports', needs: 'lab'}],
     ['machines', {view: machinesPage, title: 'Machines', needs: 'measured'}],
     ['health', {view: healthPage, title: 'Health'}],
     ['monitor', {view: monitorPage}],
 ]);
 
+/** @type {(badge?: (status: Status) => number) => Child} */
+function count(badge) {
+    const status = readStatus().data, counted = status && badge?.(status);
+    return counted ? el('span.count', String(counted)) : null;
+}
+
 const menu = () => el('nav', [...PAGES].map(([page, {title, needs, badge}]) => title && (!needs || monitorsOf(needs).length > 0) &&
-    el('a', {href: address(page), 'aria-current': page === route().page && 'page'}, title, badge?.())));
+    el('a', {href: address(page), 'aria-current': page === route().page && 'page'}, title, count(badge))));
 
 /** @type {(...middle: Child[]) => Part} */
 function header(...middle) {

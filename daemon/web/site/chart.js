@@ -97,7 +97,7 @@ class Chart {
         const rows = this.drawing.rows.filter(row => row[column + 1] !== null);
         const pixelsTo = (/** @type {ChartRow} */ row) => Math.abs(this.graph.toDomXCoord(row[0]) - this.graph.toDomXCoord(x));
         const nearest = rows.reduce((best, row) => Math.abs(row[0] - x) < Math.abs(best[0] - x) ? row : best, rows[0]);
-        return nearest && pixelsTo(nearest) <= 2 * LEAST_DRAG_PIXELS ? nearest[column + 1] : null;
+        return nearest && pixelsTo(nearest) <= (this.drawing.series[column].dots ? 1 : 3) * LEAST_DRAG_PIXELS ? nearest[column + 1] : null;
     }
 
     showReadout() {

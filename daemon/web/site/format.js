@@ -25,6 +25,9 @@ export function signed(value, like = value) {
  */
 export const exact = value => String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
 
+/** @type {(value: Maybe) => string} a mean of specimens, with one digit more than is usually read */
+export const meanText = value => value === null ? '?' : exact(Number(value.toPrecision(4)));
+
 /** @type {(text: string, units: string | null | undefined) => string} */
 export const withUnits = (text, units) => units ? `${text} ${units}` : text;
 
@@ -34,6 +37,9 @@ export function limitsText({low, high}) {
         return `${exact(low)} to ${exact(high)}`;
     return low !== null ? `at least ${exact(low)}` : high !== null ? `at most ${exact(high)}` : '';
 }
+
+/** @type {(range: Limits, like: Maybe) => string} */
+export const rangeText = ({low, high}, like) => low === null ? '' : `${number(low, like)} to ${number(high, like)}`;
 
 /** @type {(value: number, limits: Limits) => boolean} */
 export const isOutside = (value, {low, high}) => value < (low ?? -Infinity) || value > (high ?? Infinity);
@@ -78,5 +84,5 @@ export function spanText(span) {
     return [minutes >= 60 && `${Math.floor(minutes / 60)} h`, (minutes % 60 || !minutes) && `${minutes % 60} min`].filter(Boolean).join(' ');
 }
 
-/** @type {(text: string) => string} */
-export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? '' : '.');
+/** @type {(text: string) => string} a name such as cv01.power at its start keeps its spelling */
+export const sentence = text => text.replace(/^[a-z](?=[a-z]*([ :,]|$))/, letter => letter.toUpperCase()) + (/[.!?]$/.test(text) ? '' : '.');

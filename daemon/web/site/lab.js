@@ -1,20 +1,18 @@
 // The lab's record: a row for each board, with all its properties.
 import {el, redraw} from './dom.js';
-import {exact, minuteText, number, person} from './format.js';
+import {exact, meanText, minuteText, number, person, rangeText} from './format.js';
+import {sampleNotice} from './holds.js';
 import {correct, decide, entryForm, lab, move} from './lab_changes.js';
-import {grouped, monitorsOf, readPlant, shortName} from './plant.js';
+import {chosenLine, readPlant, shortName} from './plant.js';
 import {read} from './server.js';
-import {button, chip, chooser, period, section, shown, table, when} from './widgets.js';
+import {button, chip, period, section, shown, table, when} from './widgets.js';
 
 /** @type {(result: LabResult) => boolean} */
 const stands = ({standing}) => standing !== 'withdrawn';
 
-/**
- * A mean has one digit more than is usually read.
- * @type {(result: LabResult) => Child}
- */
+/** @type {(result: LabResult) => Child} */
 function resultChip({value, standing, passes}) {
-    const text = value === null ? '?' : exact(Number(value.toPrecision(4)));
+    const text = meanText(value);
     if (standing === 'withdrawn')
         return el('s.soft', text);
     return standing === 'held' ? chip(`${text} held`, 'warn') : passes === false ? chip(`${text} failed`, 'urgent') : el('span', text);
@@ -25,7 +23,7 @@ function estimateOf({id, monitor, sampled}) {
     /** @type {Reading<{results: LabEntry[]}>} */
     const {data} = read('results', {monitor, from: Date.parse(sampled) - 1, to: Date.parse(sampled) + 1}, 30000, id);
     const {estimate = null, low = null, high = null} = data?.results.find(each => each.id === id) ?? {};
-    return number(estimate) + (low === null ? '' : ` (${number(low, estimate)} to ${number(high, estimate)})`);
+    return number(estimate) + (low === null ? '' : ` (${rangeText({low, high}, estimate)})`);
 }
 
 /** @type {(result: LabResult) => Child} */
@@ -96,16 +94,14 @@ function labSections(source, properties, tools) {
     const reading = read('samples', {monitor: properties[0].name, ...query}, 3000);
     lab.listed = reading.data?.samples.flatMap(({results}) => results) ?? [];
     return [
+        sampleNotice(source),
         section('Enter a board\'s results', tools, entryForm(source, properties), el('div', {role: 'status'}, replyNotices())),
         section('Boards', buttons, shown(reading, answer => sampleTable(answer, properties))),
     ];
 }
 
-/** @type {(route: Route) => Child} */
-export const labPage = ({query}) => shown(readPlant(), () => {
-    const sources = grouped(monitorsOf('lab'), ({name, line}) => line ?? name);
-    if (!sources.length)
-        return el('section.soft', 'No monitor takes lab results.');
-    const [source, properties] = sources.find(([name]) => name === query.line) ?? sources[0];
-    return el('div.stack', labSections(source, properties, chooser('line', sources.map(([name]) => name), source)));
+/** @returns {Child} */
+export const labPage = () => shown(readPlant(), () => {
+    const {line, properties, tools} = chosenLine();
+    return line ? el('div.stack', labSections(line, properties, tools)) : el('section.soft', 'No monitor takes lab results.');
 });

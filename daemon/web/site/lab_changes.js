@@ -1,6 +1,6 @@
 // Entering a board's results, and putting them right.
 import {change} from './account.js';
-import {exact, minuteText, timeText, withUnits} from './format.js';
+import {meanText, minuteText, timeText, withUnits} from './format.js';
 import {ask, form, setDraft, typedIn} from './forms.js';
 import {shortName} from './plant.js';
 
@@ -58,7 +58,7 @@ export function entryForm(source, properties) {
 }
 
 /** @type {(result: LabResult) => string} */
-const resultName = ({id, property, value}) => `${property}${value === null ? '' : ` ${exact(value)}`} (result ${id})`;
+const resultName = ({id, property, value}) => `${property}${value === null ? '' : ` ${meanText(value)}`} (result ${id})`;
 
 /** @type {(sample: Sample) => string} */
 const sampleName = ({sample_id, sampled}) => `board ${sample_id ? `${sample_id} ` : ''}of ${minuteText(sampled)}`;

@@ -4,8 +4,8 @@ import {chart, FAINT, INK, SOFT} from './chart.js';
 import {el, redraw} from './dom.js';
 import {DAY, number, timeText, withUnits} from './format.js';
 import {noteMarks, readNotes} from './notes.js';
-import {readPlant, readStatus} from './plant.js';
-import {choose} from './route.js';
+import {readPlant, readStatus, shortName} from './plant.js';
+import {address, choose} from './route.js';
 import {read} from './server.js';
 import {standingOf, tile} from './tiles.js';
 import {nearestMoment, trendDrawing, worstMoment} from './trend.js';
@@ -40,7 +40,8 @@ function influences(monitor, at) {
     const content = at === null ?
         shown(readStatus(), ({monitors}) => monitor.name in monitors && influenceTable(monitors[monitor.name], monitor)) :
         shown(read('explain', {monitor: monitor.name, at}, 60000), said => influenceTable(said, monitor));
-    return el('section.influences', el('h2', at === null ? 'What moves the estimate now' : `What moved it at ${timeText(at)}`), content);
+    const board = at !== null && monitor.target === 'lab' && el('a', {href: address('board', '', {line: monitor.line ?? monitor.name, at})}, 'That board');
+    return el('section.influences', el('div.bar', el('h2', at === null ? 'What moves the estimate now' : `What moved it at ${timeText(at)}`), board), content);
 }
 
 /** @type {(known: LabEntry[], monitor: MonitorFacts, notes: Note[]) => Drawing} */
@@ -98,9 +99,9 @@ function monitorSections(monitor, {at}) {
         onpick: time => choose({at: nearestMoment(data, time)}), onzoom: (from, to) => choose({from, to, at: undefined}),
     });
     return [
-        el('div.pair', standing && tile(standing, status.time, [name, standing.monitor.product].filter(Boolean).join(' · ')),
+        el('div.pair', standing && tile(standing, status.time, target === 'lab' ? [shortName(name, monitor.line), standing.monitor.product].filter(Boolean).join(' · ') : name),
            influences(monitor, pointed ?? marked)),
-        section('Trend', [Boolean(at || dragged) && button('Back to now', () => choose({from: undefined, to: undefined, at: undefined})), buttons],
+        section(`Trend of ${name}`, [Boolean(at || dragged) && button('Back to now', () => choose({from: undefined, to: undefined, at: undefined})), buttons],
                 shown(trend, trendChart), list, el('p.soft', `The band is the 90% interval. Tap to read a moment. Drag sideways to zoom${target === 'lab' ? ', and to see why that period differs' : ''}.`)),
         dragged && target === 'lab' && whySection(monitor, query),
         standing && standing.alerts.length > 0 && section('Alerts', null, alertTable(standing.alerts, status.time)),

@@ -8,6 +8,10 @@ import {problem, when} from './widgets.js';
 /** @type {Note[]} */
 const NO_NOTES = [];
 
+/** @type {(notes: Note[]) => Child} */
+export const noteList = notes => notes.length > 0 && el('ol.notes', notes.map(({time, kind, subject, text, author}) => el(
+    'li', when(time), ' ', kind !== 'note' && el('b', `${kind} `), subject && `${subject} `, text, author && el('span.soft', ` (${person(author)})`))));
+
 /**
  * @param {Query} period
  * @param {string} [use] for a page's second period
@@ -17,9 +21,7 @@ export function readNotes(period, use) {
     /** @type {Reading<{notes: Note[]}>} */
     const {data, error} = read('notes', period, 10000, use);
     const notes = data?.notes ?? NO_NOTES;
-    const item = (/** @type {Note} */ {time, kind, subject, text, author}) =>
-        el('li', when(time), ' ', kind !== 'note' && el('b', `${kind} `), subject && `${subject} `, text, author && el('span.soft', ` (${person(author)})`));
-    return {notes, list: [error && problem(new Error(`notes are not shown: ${error.message}`)), notes.length > 0 && el('ol.notes', notes.map(item))]};
+    return {notes, list: [error && problem(new Error(`notes are not shown: ${error.message}`)), noteList(notes)]};
 }
 
 /** @type {(notes: Note[]) => Underlay} */

@@ -1,5 +1,6 @@
 // The whole line PC on one screen, to be read from across the room.
 import {el} from './dom.js';
+import {holdNotice, sampleNotice} from './holds.js';
 import {grouped, readStatus, shortName} from './plant.js';
 import {address} from './route.js';
 import {machineTile, notices, openAlerts, standingOf, tile} from './tiles.js';
@@ -25,7 +26,8 @@ export function overviewPage() {
     return el(
         error ? 'div.overview.faded' : 'div.overview', otherAlerts(status),
         lines.map(([line, properties]) => el(
-            'div', {key: line}, line && el('h2.line', line, ' ', el('b', properties[0].monitor.product)),
+            'div', {key: line}, el('div.line', el('h2', line, ' ', el('b', properties[0].monitor.product)),
+                                   (line ? [line] : properties.map(({name}) => name)).map(name => [holdNotice(name), sampleNotice(name)])),
             el('div.tiles', properties.map(each => tile(each, status.time, shortName(each.name, line)))))),
         machines.length > 0 && el('div.tiles.small', machines.map(([machine, standings]) => machineTile(machine, standings, status.time))),
         !all.length && el('section.soft', 'The config has no monitors yet.'));

@@ -1,6 +1,6 @@
 // A monitor's standing at a glance: grey while all is well, and what to do before why.
 import {el} from './dom.js';
-import {limitsText, number, person, recentText, sentence, signed, withUnits} from './format.js';
+import {limitsText, number, person, rangeText, recentText, sentence, signed, withUnits} from './format.js';
 import {shortName} from './plant.js';
 import {address} from './route.js';
 import {chip} from './widgets.js';
@@ -101,7 +101,7 @@ function expectation({monitor: {target, estimate, low, high}, percent}) {
         return '';
     if (target === 'measured')
         return `expected ${number(estimate)}, ${percentText(percent)}`;
-    return low === null ? 'no interval yet' : `90%: ${number(low, estimate)} to ${number(high, estimate)}`;
+    return low === null ? 'no interval yet' : `90%: ${rangeText({low, high}, estimate)}`;
 }
 
 /** @type {(standing: Standing) => Part} */

@@ -47,7 +47,7 @@ interface LinkStatus {
 
 interface Status {
     time: string; monitors: Record<string, MonitorStatus>; alerts: Alert[]; suspended: Alert[]; shelves: Shelf[];
-    links: Record<string, LinkStatus>;
+    links: Record<string, LinkStatus>; holds: Hold[]; lines: Record<string, LineStatus | undefined>;
 }
 
 interface Note { time: string; kind: string; subject: string | null; text: string; author: string | null; }
@@ -57,8 +57,6 @@ interface Trend {
     from: number; to: number; step: number; changes: TrendChange[]; lab: [number, number][];
     points: [time: number, low: Maybe, estimate: Maybe, high: Maybe, measured: Maybe, min: Maybe, max: Maybe][];
 }
-
-interface Stretch extends Limits { from: number; to: Maybe; product: string; estimate: number; risk: number; }
 
 type Part = import('./dom.js').Part;
 type Child = Part | string | null | false | undefined | Child[];

@@ -1,6 +1,6 @@
 // Why a period differs from the weeks before it.
 import {el} from './dom.js';
-import {minuteText, number, sentence, signed, withUnits} from './format.js';
+import {minuteText, number, signed, withUnits} from './format.js';
 import {shortName} from './plant.js';
 import {read} from './server.js';
 import {section, shown, table} from './widgets.js';
@@ -15,7 +15,7 @@ export function causeTable(causes, {units, line}, like, empty) {
             withUnits(number(level, usual ?? level), its), usual !== null && el('span.soft', ` (${number(usual)})`),
         ]],
         [units ? `>Effect, ${units}` : '>Effect', ({effect}) => signed(effect, like)],
-        ['', ({effect}) => el('div.meter', {style: `width: ${100 * Math.abs(effect) / largest || 0}%`})],
+        ['', ({effect}) => el('div.meter', el('div', {style: `width: ${100 * Math.abs(effect) / largest || 0}%`}))],
     ], empty);
 }
 
@@ -23,7 +23,7 @@ export function causeTable(causes, {units, line}, like, empty) {
 function findings({message, causes, products, change, against_from}, monitor) {
     const like = Math.max(Math.abs(change), ...causes.map(({effect}) => Math.abs(effect))) * 10;
     return [
-        el('p', el('b', sentence(message))), el('p.soft', `Each product is compared with itself since ${minuteText(against_from)}.`),
+        el('p', el('b', message)), el('p.soft', `Each product is compared with itself since ${minuteText(against_from)}.`),
         causeTable(causes, monitor, like, 'No input accounts for a change.'), el('p'),
         table(products, [
             ['Product', ({product}) => product],
