@@ -62,7 +62,7 @@ class Chart {
             }])),
             axes: {
                 x: xUnits === undefined ? {ticker: timeTicks} : {axisLabelFormatter: exact},
-                y: {axisLabelFormatter: exact, axisLabelWidth: 58},
+                y: {axisLabelFormatter: exact, axisLabelWidth: 64},
             },
             dateWindow: span ?? null,
             xRangePad: span ? 0 : 12,
