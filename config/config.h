@@ -145,9 +145,10 @@ typedef struct {
 } LabelConfig;
 
 typedef struct {
-    size_t flow;  /* a tag, in kg/h */
-    size_t dose;  /* the tag of the input that says how much a board gets */
-    double price; /* of a kg */
+    size_t flow;       /* a tag, in kg/h */
+    size_t dose;       /* the tag of the input that says how much a board gets */
+    size_t dosed_flow; /* the part of the flow that the dose sets; by default all */
+    double price;      /* of a kg */
 } ResinConfig;
 
 typedef struct {

@@ -262,6 +262,7 @@ static const Key volume_keys[] = {OTHER("tag", NULL), END};
 static const Key resin_keys[] = {
     OTHER("tag", NULL),
     OTHER("dose", NULL),
+    OTHER("dosed_flow", NULL),
     RANGED("price", NUMBER, resin.price, NULL, 0, 1e9),
     END};
 

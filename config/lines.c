@@ -43,7 +43,7 @@ static LineConfig bare_line(Loader *loader) {
                        .order = {NONE, NONE},
                        .stack = {NONE, NONE},
                        .volume = NONE,
-                       .resin = {.flow = NONE, .dose = NONE},
+                       .resin = {.flow = NONE, .dose = NONE, .dosed_flow = NONE},
                        .link = NONE};
     read_defaults(loader, line_keys, &line);
     return line;
@@ -178,6 +178,8 @@ static void read_output(Loader *loader, const Node *node, size_t index) {
     line->volume = refer_to_number(loader, section_tag(loader, node_get(node, "volume")), "volume", index);
     line->resin.flow = refer_to_number(loader, section_tag(loader, resin), "resin", index);
     line->resin.dose = refer_to_number(loader, node_get(resin, "dose"), "dose", index);
+    const Node *dosed = node_get(resin, "dosed_flow");
+    line->resin.dosed_flow = dosed ? refer_to_number(loader, dosed, "dosed_flow", index) : line->resin.flow;
     claim_tag(loader->config, line->volume, index);
     claim_tag(loader->config, line->resin.flow, index);
 }

@@ -32,6 +32,7 @@ tags:                             # addresses as on the wire, from 0
   core_resin:    {expr: "5.07 * core_glue / core_feed", when: "core_feed > 2", units: "%"}
   surface_resin: {expr: "5.07 * surface_glue / surface_feed", when: "surface_feed > 1", units: "%"}
   resin_flow:    {expr: "50.7 * (core_glue + surface_glue)", units: kg/h}
+  core_flow:     {expr: "50.7 * core_glue", units: kg/h}
   output:        {expr: "2.1 * thickness * line_speed * 0.0036", units: m3/h}   # of a board 2.1 m wide
   mat_density:   {expr: "1000 * (core_feed + surface_feed) / output", when: "output > 5", units: kg/m3}
 
@@ -55,7 +56,7 @@ lines:
     order: {tag: order, at: former}
     stack: {tag: stack, at: saw}
     volume: {tag: output}
-    resin: {tag: resin_flow, dose: core_resin, price: 0.5}
+    resin: {tag: resin_flow, dose: core_resin, dosed_flow: core_flow, price: 0.5}
 
     sampled_at: saw               # a lab result's time is when its board was here
     period: 5s

@@ -85,7 +85,7 @@ static void print_row(const Columns *columns, char *const *cells, FILE *stream) 
 
 void columns_print(const Columns *columns, FILE *stream) {
     const size_t count = columns->layouts.count;
-    for (size_t first = 0; first + count <= columns->cells.count; first += count)
+    for (size_t first = 0; columns->cells.count > count && first + count <= columns->cells.count; first += count)
         print_row(columns, columns->cells.items + first, stream);
 }
 

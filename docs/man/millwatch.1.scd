@@ -133,6 +133,11 @@ product's recent results. It takes the FILE OPTIONS too.
 	Write the alerts as CSV.
 *--report* _FILE.html_
 	Write the scores with charts.
+*--holds* _FILE_
+	Write the board that would have been on hold as CSV, by the lab results that
+	were known before it could ship.
+*--production* _FILE.html_
+	Write the page of *report*.
 *--save-models* _DIR_
 	Write each monitor's last models, fit for *models:*.
 *--as-recorded*
@@ -295,6 +300,70 @@ counted. It needs no running service.
 	The last N boards of each product.
 *--report* _FILE_
 	Write a page to print, with control charts and every board.
+
+## holds
+
+*millwatch* *holds* [*list*] [*--line* _LINE_] [*--from* _TIME_] [*--to* _TIME_] [*--all*]++
+*millwatch* *holds* *release*|*downgrade*|*scrap* _ID_ *--by* _NAME_ [*--note* _TEXT_]
+
+Lists the stretches of board that may be past a limit, by their estimates and the
+lab's tests, with their orders, stacks and volume, the reason, and where to retest.
+A pending hold may still be cleared by lab results. Any other stays until a person
+closes it. The list needs no service.
+
+*--line* _LINE_
+	Only this line's.
+*--from* _TIME_
+	Of board made from this time, such as -8h or 2027-01-04.
+*--to* _TIME_
+	Of board made up to this time.
+*--all*
+	Also those that were closed or cleared.
+*--by* _NAME_
+	The person who decides.
+*--note* _TEXT_
+	Why, such as the result of a retest.
+
+## board
+
+*millwatch* *board* [_LINE_] *--at* _TIME_ [*--report* _FILE.html_]++
+*millwatch* *board* [_LINE_] *--stack* _NUMBER_ [*--at* _TIME_] [*--report* _FILE.html_]
+
+For a complaint: the board's estimates, nearest lab tests, holds, alerts and notes,
+and its inputs beside its product's usual ones. Where no estimate was given then,
+one is recomputed and marked so. It works on imported history too, and needs no
+service.
+
+*--at* _TIME_
+	When it was made, such as "2027-01-04 06:10" or -3h.
+*--stack* _NUMBER_
+	The last stack of that number, up to *--at* if that is given.
+*--report* _FILE.html_
+	Write a page to print.
+
+## report
+
+*millwatch* *report* [_LINE_] *--month* _MONTH_ [*--report* _FILE.html_]++
+*millwatch* *report* [_LINE_] *--shift* _START_ [*--length* _DURATION_] [*--report* _FILE.html_]++
+*millwatch* *report* [_LINE_] *--from* _TIME_ [*--to* _TIME_] [*--report* _FILE.html_]
+
+For each product: what was made and with how much resin, the margin over each
+limit, the estimates' accuracy, failures caught and missed, holds and their
+outcome, and an estimate of what the spare margin is worth. It needs no service.
+*replay --production* gives the same for a replay.
+
+*--month* _MONTH_
+	Such as 2027-01; or this, or last.
+*--shift* _START_
+	The shift that began then, such as 06:00 or "2027-01-04 22:00".
+*--length* _DURATION_
+	Of the shift (default: 8h).
+*--from* _TIME_
+	The start of any other period.
+*--to* _TIME_
+	Its end (default: now).
+*--report* _FILE.html_
+	Write a page to print.
 
 ## alerts
 
@@ -501,10 +570,11 @@ first winter.
 *millwatch* *export* *samples* [_TAG_...]++
 *millwatch* *export* *estimates* [_MONITOR_...]++
 *millwatch* *export* *lab* [_MONITOR_...]++
-*millwatch* *export* *alerts* [_SUBJECT_...]
+*millwatch* *export* *alerts* [_SUBJECT_...]++
+*millwatch* *export* *holds* [_LINE_]
 
 Writes what the store holds as CSV, with times in UTC, whether or not the service
-runs.
+runs. A derived tag is worked out from the history if it is named.
 
 *--from* _TIME_
 	The first time, such as 2027-01-04 or -8h (default: the oldest).

@@ -445,6 +445,10 @@ of its own.
 	proportional to the flow, as a percentage of the dry wood is. With it, a report
 	estimates the resin that the spare margin stands for.
 
+*dosed_flow*
+	The tag of the part of the flow that the dose sets, such as the core layer's, in
+	kg/h. Without it the dose sets all.
+
 *price*
 	Of a kg, to say what that resin is worth.
 

@@ -441,6 +441,23 @@ class Panel:
         return words[0] if field["type"] == "uint16" else struct.pack(f">{len(words)}H", *words).rstrip(b"\0").decode()
 
 
+@scenario()
+def a_hold_goes_out_until_it_is_closed_and_stands_without_the_service(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    panel = Panel(folder, cleanup, more=broker.section())
+    fields, service = panel.map(), panel.site.service
+    eventually(lambda: broker.retained("mill/holds/open") == [])
+    service.command("lab", "add", "bond", 7.5, "--at", "now")
+    [hold] = eventually(lambda: broker.retained("mill/holds/open"))
+    assert hold["state"] == "held" and "failed with 7.5 MPa" in hold["reason"]
+    eventually(lambda: panel.read(fields["bond", "holding"]))
+    service.kill()
+    eventually(lambda: broker.retained("mill/lines")["bond"]["holding"] is None)
+    assert (panel.read(fields[None, "holds"]), panel.read(fields["bond", "holds"])) == (1, 1)
+    service.start().command("holds", "release", hold["id"], "--by", "Ann")
+    eventually(lambda: hold["id"] not in [other["id"] for other in broker.retained("mill/holds/open")])
+
+
 @scenario(["ABCD", "CDAB"])
 def the_hmi_reads_estimates_and_alerts_but_cannot_write(folder, cleanup, order):
     panel = Panel(folder, cleanup, order)

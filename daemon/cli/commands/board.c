@@ -105,7 +105,7 @@ static void show_notes(Page page, const json_t *notes) {
 
 static void show_inputs(Page page, const json_t *board) {
     const json_t *inputs = json_object_get(board, "inputs");
-    Columns *table = columns_create("INPUT|>THIS BOARD|>USUAL|90% OF THEM|UNITS|REMARK");
+    Columns *table = columns_create("INPUT|>THIS BOARD|>USUAL|USUAL RANGE (90%)|UNITS|REMARK");
     for (int unusual = 1; unusual >= 0; unusual--)
         for (size_t i = 0; i < json_array_size(inputs); i++) {
             const json_t *input = json_array_get(inputs, i);

@@ -26,6 +26,7 @@ void mark_output_tags(const LineConfig *line, bool *tags) {
     mark(line->volume, tags);
     mark(line->resin.flow, tags);
     mark(line->resin.dose, tags);
+    mark(line->resin.dosed_flow, tags);
 }
 
 void mark_source_tags(const Config *config, bool *tags) {

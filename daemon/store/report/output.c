@@ -11,7 +11,7 @@ typedef struct {
     Duration period; /* of the slowest tag */
     Time since, expires;
     size_t product; /* NONE while it stands */
-    double code, volume, resin, dose;
+    double code, volume, resin, dosed_resin, dose;
 } Making;
 
 static void add_amount(double *sum, double rate, double hours) {
@@ -28,6 +28,7 @@ static void count_until(Making *making, Time time) {
     product->hours += hours;
     add_amount(&product->volume, making->volume, hours);
     add_amount(&product->resin, making->resin, hours);
+    add_amount(&product->dosed_resin, making->dosed_resin, hours);
     if (isfinite(making->dose)) {
         product->dose += making->dose * hours;
         product->dose_hours += hours;
@@ -59,6 +60,7 @@ static void take_samples(void *context, const Signals *signals, const SampleBatc
     }
     making->volume = value_of(signals, line->volume, batch->time);
     making->resin = value_of(signals, line->resin.flow, batch->time);
+    making->dosed_resin = value_of(signals, line->resin.dosed_flow, batch->time);
     making->dose = value_of(signals, line->resin.dose, batch->time);
 }
 

@@ -13,7 +13,8 @@ ProductTally *tally_product(LineTally *tally, const char *name) {
     for (size_t i = 0; i < tally->products.count; i++)
         if (text_equal(tally->products.items[i].name, name))
             return &tally->products.items[i];
-    ProductTally product = {.volume = NAN, .resin = NAN, .properties = NEW(PropertyTally, tally->properties.count)};
+    ProductTally product = {
+        .volume = NAN, .resin = NAN, .dosed_resin = NAN, .properties = NEW(PropertyTally, tally->properties.count)};
     snprintf(product.name, sizeof product.name, "%s", name);
     PUSH(tally->products, product);
     return &tally->products.items[tally->products.count - 1];
@@ -154,7 +155,7 @@ static Status add_spare_resin(const LineTally *tally, json_t *products, Error *e
     AUTO_FREE size_t *binding = NEW(size_t, tally->products.count);
     TRY(tally_spare_resin(tally, shares, binding, error));
     for (size_t i = 0; i < tally->products.count; i++) {
-        const double resin = shares[i] * tally->products.items[i].resin;
+        const double resin = shares[i] * tally->products.items[i].dosed_resin;
         const char *bound_by =
             binding[i] == NONE ? NULL : tally->config->monitors.items[tally->properties.items[binding[i]]].name;
         json_object_set_new(json_array_get(products, i), "spare_resin",

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     char name[PRODUCT_SIZE];
     double hours;
-    double volume, resin; /* m3 and kg, or NaN */
+    double volume, resin, dosed_resin; /* m3 and kg, or NaN */
     double dose, dose_hours;
     PropertyTally *properties;
 } ProductTally;

@@ -44,6 +44,7 @@ static json_t *status_at(const char *time) {
         "{'time': '2027-01-04T%sZ', 'monitors': {'ib': {'estimate': 0.5, 'low': 0.25, 'high': 0.75, 'state': 'ok',"
         " 'time': '2027-01-04T06:00:00Z', 'period_s': 5.0, 'model': 3, 'product': 'P2', 'line': 'press',"
         " 'limits': {'low': 0.375, 'high': null}}},"
+        " 'lines': {'press': {'holds': 2, 'holding': false, 'sample': {'wanted': true}}, 'other': {'holds': 3}},"
         " 'alerts': [{'kind': 'limit', 'subject': 'ib', 'subject_type': 'monitor', 'priority': 'high', 'acknowledged': "
         "true},"
         " {'kind': 'drift', 'subject': 'ib', 'subject_type': 'monitor', 'priority': 'critical', 'shelved': true},"
@@ -73,6 +74,8 @@ TEST(the_registers_are_where_the_manual_says) {
     assert_true(float_at(slot) == 0.5 && float_at(slot + 2) == 0.25 && float_at(slot + 4) == 0.75);
     assert_true(isnan(float_at(slot + 6)) && float_at(slot + 8) == 0.375 && isnan(float_at(slot + 10)));
     assert_memory_equal(slot + 12, ((uint16_t[]){1, 1, 0x05, 0x04, 4, 3, 'P' << 8 | '2', 0}), 16);
+    assert_int_equal(registers[8], 5);
+    assert_memory_equal(slot + 46, ((uint16_t[]){2, 0, 1}), 6);
     assert_int_equal(slot[30], 'i' << 8 | 'b');
     assert_true(isnan(float_at(registers + 100)) && registers[112] == 0 && registers[116] == UINT16_MAX);
 }
@@ -88,6 +91,7 @@ TEST(an_old_estimate_is_withdrawn_but_its_alerts_stand) {
         assert_true(isnan(float_at(slot)) && isnan(float_at(slot + 2)) && isnan(float_at(slot + 4)));
         assert_memory_equal(slot + 12, ((uint16_t[]){0, 0, gone ? 0x85 : 0x05, 0x04, UINT16_MAX}), 10);
         assert_int_equal(registers[1], !gone);
+        assert_memory_equal(slot + 46, ((uint16_t[]){2, 0, !gone}), 6);
     }
 }
 
