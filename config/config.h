@@ -152,8 +152,9 @@ typedef struct {
 } ResinConfig;
 
 typedef struct {
-    double risk;          /* board is held if its chance of being past a limit is higher */
-    Duration ships_after; /* until then, lab results may still clear it */
+    double risk;             /* board is held if its chance of being past a limit is higher */
+    Duration ships_after;    /* until then, lab results may still clear it */
+    Duration next_to_a_test; /* a failure always holds its product for this long either way */
 } HoldsConfig;
 
 typedef struct {

@@ -458,6 +458,10 @@ of its own.
 	Board is held if its chance of being past a limit is higher than this. With 1,
 	only the board next to a failed test is held. Default: 0.125.
 
+*next_to_a_test*
+	A failed test always holds its product for this long before and after it. A
+	shorter time also has board judged in finer slices. Default: 30min.
+
 *ships_after*
 	How long board waits before it can ship. Until then lab results may still clear
 	a hold that rests on estimates alone. Default: 8h.
@@ -717,7 +721,7 @@ Which departures of a measured target from its baseline raise an alert.
 *least_shift*
 	A smaller departure raises nothing, however sure it is: an amount in the
 	target's units, such as 3, or a share of the expected value, such as 2%.
-	Default: whatever stands out from the noise.
+	Without it, whatever stands out from the noise counts.
 
 ## store
 

@@ -219,7 +219,7 @@ def alerts_of_a_new_store_are_not_taken_for_old_ones(folder, cleanup):
     first = broker.take_events()
     eventually(lambda: len(first) == 2)
     site.service.stop()
-    for file in site.service.state.glob("millwatch.db*"):
+    for file in site.service.state.glob("millwatch.*"):
         file.unlink()
     site.service.start()
     site.alert(True)
@@ -267,12 +267,13 @@ def a_monitor_that_is_renamed_while_the_publisher_is_stopped_loses_its_topic(fol
 
 
 TOPICS = ["mill/status", "mill/monitors/bond", "mill/alerts/active", "mill/alerts/events"]
+ALL_TOPICS = {*TOPICS, "mill/holds/open", "mill/lines"}
 
 
 @scenario(range(len(TOPICS)))
 def a_forbidden_topic_is_named_and_holds_up_no_other(folder, cleanup, number):
     denied = TOPICS[number]
-    (folder / "access").write_text("topic read #\n" + "".join(f"topic write {t}\n" for t in TOPICS if t != denied))
+    (folder / "access").write_text("topic read #\n" + "".join(f"topic write {t}\n" for t in ALL_TOPICS - {denied}))
     broker = Broker(folder, cleanup, f"allow_anonymous true\nacl_file {folder}/access").start()
     site = Site(folder, cleanup, broker.section())
     broker.keep_events()
@@ -346,7 +347,7 @@ def a_broker_that_hangs_up_on_a_forbidden_topic_still_gets_the_others(folder, cl
     site.publish()
     eventually(lambda: (site.service.state / "publish/mqtt-cursor.json").exists())
     site.alert(True)
-    eventually(lambda: f"{denied}: the broker refused" in site.log() and broker.topics == set(TOPICS) - {denied})
+    eventually(lambda: f"{denied}: the broker refused" in site.log() and broker.topics == ALL_TOPICS - {denied})
     assert ("last will" in site.log()) == (denied == "mill/status")
 
 

@@ -108,6 +108,21 @@ static void acknowledge_the_press(Past *past, Time now) {
     }
 }
 
+/* The last day's holds are left for the visitor. */
+static void close_old_holds(Past *past, Time now) {
+    const Engine *engine = playback_engine(past->playback);
+    for (size_t i = 0; engine && i < engine_holds(engine)->count; i++) {
+        const Hold *hold = &engine_holds(engine)->items[i];
+        if (!hold_is_open(hold) || hold->to > now - DAY / DEMO_SPEEDUP)
+            continue;
+        AUTO(json_t) request = json_pack("{ss sI ss}", "command", hold->test ? "downgrade" : "release", "id",
+                                         (json_int_t)hold->id, "by", OPERATOR);
+        AUTO(json_t) reply = NULL;
+        Error refusal;
+        playback_request(past->playback, now, request, &reply, &refusal);
+    }
+}
+
 /* The store numbers the results from 1, as the playback did. */
 static Status store_entries(void *context, Store *store, Error *error) {
     Past *past = context;
@@ -133,8 +148,10 @@ static Status live(Past *past, Error *error) {
             press_settings(past->plant->press)->never_stops = conveyor_settings(past->plant->belts[0])->never_stops =
                 true;
         live_a_row(past, now);
-        if (age % (4 * HOUR) == 0)
+        if (age % (4 * HOUR) == 0) {
             acknowledge_the_press(past, now);
+            close_old_holds(past, now);
+        }
         if (age % DAY == 0)
             TRY(store_writer_flush(past->writer, error));
     }

@@ -33,7 +33,7 @@ void evidence_enter(Evidence *evidence, size_t property, const LabResult *result
     if (result->standing > LAB_HELD)
         entered.value = NAN;
     for (BoardTest *test = evidence->tests.items; test < evidence->tests.items + evidence->tests.count; test++) {
-        if (test->id == result->replaces && llabs(test->made - made) < SLICE_LENGTH)
+        if (test->id == result->replaces && llabs(test->made - made) < 5 * MINUTE)
             entered.acted_on |= test->acted_on;
         if (test->id == result->id) {
             entered.acted_on |= test->acted_on;
@@ -74,6 +74,7 @@ static double weigh_test(const Production *production, BoardTest *test) {
         snprintf(test->product, sizeof test->product, "%s", listed ? listed : slice->product);
     test->limits = config_limits(monitor->config, test->product);
     test->failed = !isnan(test->value) && !lab_passes(test->value, test->limits);
+    test->reach = production->line->holds.next_to_a_test;
     test->expected = said->value;
     const double deviations = (test->value - said->value) / said->deviation;
     test->fault = !test->accepted ? 0 : isfinite(deviations) ? chance_of_fault(deviations) : test->failed;
@@ -120,7 +121,7 @@ double evidence_estimate_risk(const Evidence *evidence, const Slice *slice, size
 
 bool test_is_next_to(const BoardTest *test, const Slice *slice) {
     const bool tested = slice->from <= test->made && test->made < slice->to;
-    return tested || (slice->to > test->made - NEXT_TO_A_TEST && slice->from < test->made + NEXT_TO_A_TEST &&
+    return tested || (slice->to > test->made - test->reach && slice->from < test->made + test->reach &&
                       (!*slice->product || text_equal(slice->product, test->product)));
 }
 

@@ -4,9 +4,6 @@
 
 #include "daemon/engine/holds/production.h"
 
-/* A failed test always holds its product for this long before and after it. */
-#define NEXT_TO_A_TEST (30 * MINUTE)
-
 typedef struct {
     int64_t id;
     size_t property;
@@ -20,6 +17,7 @@ typedef struct {
     /* evidence_weigh() fills in the rest. */
     Range limits;
     bool failed;
+    Duration reach;      /* a failure holds its product for this long either way */
     double expected;     /* the live estimate of its board, or NaN */
     double fault;        /* the chance that it shows a fault which the sensors missed */
     Time previous, next; /* the tests around it, which bound such a fault */

@@ -22,7 +22,7 @@ bool hindsight_fetch(const Production *production, size_t property) {
     for (size_t i = first; i < production->slices.count; i++) {
         const Slice *slice = &production->slices.items[i];
         /* A slice that still grows has no last tick yet. */
-        const bool whole = i + 1 < production->slices.count || slice->to - slice->from >= SLICE_LENGTH;
+        const bool whole = i + 1 < production->slices.count || slice->to - slice->from >= slice_length(production);
         if (whole && !slice->settled && is_near_a_limit(&slice->properties[property]))
             job->times[job->count++] = slice->last_tick;
     }

@@ -6,7 +6,7 @@
 #include "daemon/engine/holds/reason.h"
 
 /* Nobody takes less than this out from between two holds. */
-#define SHORTEST_GAP (20 * MINUTE)
+enum { SLICES_IN_A_GAP = 4 };
 
 /* A hold goes on across a shorter stop, and ends at this length, so that it can be dealt with. */
 #define LONGEST_STOP (2 * HOUR)
@@ -79,9 +79,8 @@ static bool follows(const Slice *slice, const Slice *before) {
 static void hold_around_failure(LineHolds *line, const HoldBook *book, const BoardTest *test, Time now, Time *since) {
     Production *production = &line->production;
     if (!production_at(production, test->made))
-        production_fill(production, test->made - NEXT_TO_A_TEST, MIN(test->made + NEXT_TO_A_TEST, now + 1),
-                        test->product);
-    const Time from = MIN(test->previous, test->made - NEXT_TO_A_TEST);
+        production_fill(production, test->made - test->reach, MIN(test->made + test->reach, now + 1), test->product);
+    const Time from = MIN(test->previous, test->made - test->reach);
     for (size_t i = production_find(production, from); i < production->slices.count; i++) {
         Slice *slice = &production->slices.items[i];
         const Hold *earlier = hold_book_find(book, slice->hold);
@@ -103,13 +102,14 @@ static void hold_around_failure(LineHolds *line, const HoldBook *book, const Boa
 }
 
 /* Holds the short gaps between held slices, and board without an estimate that leads up to one, as after a start. */
-static void bridge_gaps(Slice *slices, size_t count) {
+static void bridge_gaps(const Production *production, Slice *slices, size_t count) {
     for (size_t i = 1; i < count; i++) {
         size_t first = i, unknown = i;
         for (Duration gap = 0; slices[i].held && first; first--) {
             const Slice *slice = &slices[first - 1];
             gap += slice->to - slice->from;
-            if (slice->held || slice->settled || gap > SHORTEST_GAP || !follows(slice + 1, slice))
+            if (slice->held || slice->settled || gap > SLICES_IN_A_GAP * slice_length(production) ||
+                !follows(slice + 1, slice))
                 break;
             unknown -= unknown == first && isnan(slice->properties[slices[i].riskiest].value);
         }
@@ -138,7 +138,7 @@ static size_t run_length(const Slice *slices, size_t count) {
 static void drop_fragments(const Production *production, Slice *slices, size_t count) {
     for (size_t run = 0, length; run < count; run += length) {
         length = slices[run].held ? run_length(slices + run, count - run) : 1;
-        bool fragment = slices[run + length - 1].to - slices[run].from < SHORTEST_GAP;
+        bool fragment = slices[run + length - 1].to - slices[run].from < SLICES_IN_A_GAP * slice_length(production);
         for (size_t i = run; i < run + length; i++)
             fragment &= !slices[i].settled && !is_too_risky(production, slices[i].risk / 2) && slices[i].risk < 1;
         for (size_t i = run; fragment && i < run + length; i++)
@@ -264,7 +264,7 @@ void line_holds_judge(LineHolds *line, HoldBook *book, Time now, bool anew) {
             hold_around_failure(line, book, test, now, &from);
         /* Its hold has to say that it no longer stands. */
         if (test->acted_on && isnan(test->value))
-            from = MIN(from, test->made - NEXT_TO_A_TEST);
+            from = MIN(from, test->made - test->reach);
         test->acted_on |= test->failed && test->accepted;
     }
     size_t first = production_find(production, from);
@@ -286,7 +286,7 @@ void line_holds_judge(LineHolds *line, HoldBook *book, Time now, bool anew) {
     line->judged_to = count ? slices[count - 1].to : MAX(line->judged_to, from);
     if (!any)
         return;
-    bridge_gaps(slices, count);
+    bridge_gaps(production, slices, count);
     drop_fragments(production, slices, count);
     number_runs(production, book, slices, count, now);
     for (size_t i = 0; i < count; i++)

@@ -48,7 +48,7 @@ Slice *production_at(const Production *production, Time time) {
     Slice *slices = production->slices.items;
     const Duration ahead = index < production->slices.count ? slices[index].from - time : NEVER;
     const Duration behind = index ? time - slices[index - 1].to : NEVER;
-    if (MIN(ahead, behind) > SLICE_LENGTH)
+    if (MIN(ahead, behind) > slice_length(production))
         return NULL;
     return &slices[ahead <= behind ? index : index - 1];
 }
@@ -78,11 +78,11 @@ void production_fill(Production *production, Time from, Time to, const char *pro
     while (from < to) {
         const size_t index = production_find(production, from);
         const Slice *next = index < production->slices.count ? &production->slices.items[index] : NULL;
-        from =
-            next && next->from <= from
-                ? next->to
-                : insert_slice(production, from, MIN(MIN(to, from + SLICE_LENGTH), next ? next->from : NEVER), product)
-                      ->to;
+        from = next && next->from <= from
+                   ? next->to
+                   : insert_slice(production, from,
+                                  MIN(MIN(to, from + slice_length(production)), next ? next->from : NEVER), product)
+                         ->to;
     }
 }
 
@@ -117,7 +117,7 @@ static void add_tick(Production *production, const Signals *signals) {
     const Time from = follows ? slice->to : now;
     if (from >= end)
         return;
-    if (!follows || slice->to - slice->from >= SLICE_LENGTH || !text_equal(slice->product, product))
+    if (!follows || slice->to - slice->from >= slice_length(production) || !text_equal(slice->product, product))
         slice = insert_slice(production, from, end, product);
     slice->to = end;
     slice->last_tick = now;
@@ -155,7 +155,8 @@ static void read_label(Production *production, const Signals *signals, LabelKind
     if (label_config(production, kind).tag == NONE)
         return;
     const Reading reading = signals_reading(signals, label_config(production, kind).tag, now);
-    const bool repeated = reading.value == production->last_label[kind] && now - production->label_read[kind] < MINUTE;
+    const bool repeated = reading.value == production->last_label[kind] &&
+                          now - production->label_read[kind] < slice_length(production) / 5;
     if (isnan(reading.value) || repeated || text_equal(reading.text, ""))
         return;
     production->last_label[kind] = reading.value;

@@ -5,7 +5,6 @@
 #include "daemon/engine/monitor.h"
 #include "daemon/engine/signals/signals.h"
 
-#define SLICE_LENGTH (5 * MINUTE)
 #define PRODUCTION_MEMORY (7 * DAY)
 #define PRODUCTION_KEY "made/"
 
@@ -58,6 +57,10 @@ typedef struct {
     int64_t page, oldest_page;
     size_t on_page;
 } Production;
+
+static inline Duration slice_length(const Production *production) {
+    return MIN(5 * MINUTE, production->line->holds.next_to_a_test / 6);
+}
 
 void production_add_property(Production *production, Monitor *monitor);
 void production_clear(Production *production);

@@ -14,9 +14,9 @@ static const char *side_of(Range limits, double value, double *limit) {
 static char *test_text(const Monitor *monitor, const BoardTest *test, const Hold *hold) {
     AUTO_FREE char *name =
         *test->sample_id ? text_format("sample %s", test->sample_id) : text_format("lab entry %" PRId64, test->id);
-    const char *where = test->made < hold->from - SLICE_LENGTH ? ", made before this board,"
-                        : test->made > hold->to + SLICE_LENGTH ? ", made after this board,"
-                                                               : "";
+    const char *where = test->made < hold->from ? ", made before this board,"
+                        : test->made > hold->to ? ", made after this board,"
+                                                : "";
     if (!test->failed)
         return text_format("%s%s gave %s where %s was expected", name, where, amount_text(monitor, test->value).text,
                            number_rounded(test->expected, 3).text);

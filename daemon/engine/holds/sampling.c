@@ -96,7 +96,7 @@ void sampling_tick(Sampling *sampling, const Production *production, const Evide
 }
 
 void sampling_sampled(Sampling *sampling, const Production *production, Time cut, Time now) {
-    if (cut < last_asked(sampling) - SLICE_LENGTH)
+    if (cut < last_asked(sampling) - slice_length(production))
         return;
     sampling->asking = false;
     if (cut > last_asked(sampling) + ASKS_FOR)
