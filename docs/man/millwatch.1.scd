@@ -175,8 +175,12 @@ service.
 	Convert: multiply by this, not by what the definitions imply.
 *--offset* _NUMBER_
 	Convert: and then add this.
+*--imported* *too*|*keep*
+	Whether imported history is converted or discarded too. It is needed where a tag
+	has some, and its units stay.
 *--clock*
-	The PC's clock is right, though it is behind the record.
+	The PC's clock is right, though it is behind the record. With no such trouble, accept
+	the stored times that are in doubt.
 *--from* _TIME_
 	With --clock: the recorded time from which it was fast.
 *--loss*
