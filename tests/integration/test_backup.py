@@ -95,6 +95,15 @@ def test_damage_raises_an_alert_spares_other_results_and_is_repaired_by_an_impor
     millwatch("-c", site, "backup", tmp_path)
 
 
+def test_a_replay_tells_of_the_damage_that_it_leaves_out(service, tmp_path):
+    assert "damaged" not in service.run("replay").stderr
+    damage(service)
+    (tmp_path / "later.csv").write_text("time,glue\n2026-01-03T00:00:00Z,1.5\n2026-01-03T00:01:00Z,2.5\n")
+    service.command("import", tmp_path / "later.csv")
+    done = service.run("replay", "--start", "2026-01-01T00:00:00Z")
+    assert done.returncode == 0 and "are damaged, and were left out" in done.stderr
+
+
 def test_a_killed_backups_draft_is_cleared_away(site, tmp_path):
     (tmp_path / "millwatch-2026-01-01-000000.db.0badcafe.part").write_text("half")
     millwatch("-c", site, "backup", tmp_path)

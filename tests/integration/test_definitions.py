@@ -182,7 +182,7 @@ def test_a_name_that_is_given_to_another_register_leaves_the_history_to_be_claim
     model, rows = plant.estimate()["model"], len(plant.readings())
     plant.edit(glue="core_glue")
     rewrite(plant, ("  count:", "  glue: {holding: 2, type: float32, units: L/min}\n  count:"))
-    assert subjects(plant) == ["core_glue"]
+    assert subjects(plant) == ["core_glue"] and "while glue names another register" in plant.command("settle")
     plant.command("settle", "core_glue", "keep")
     assert plant.estimate()["model"] == model and len(plant.readings()) >= rows
 

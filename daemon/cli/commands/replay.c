@@ -307,7 +307,10 @@ static Status run(const Invocation *invocation, Error *error) {
     TRY(read_results(replay, error));
     TRY(play(replay, error));
     TRY(gather_holds(replay, error));
-    return finish(replay, error);
+    TRY(finish(replay, error));
+    if (replay->stored)
+        report_damage(replay->stored);
+    return OK;
 }
 
 const Command command_replay = {

@@ -248,6 +248,7 @@ static Status repeat_start(Run run, const RecordedStart *start, Time to, Error *
     run.config = config;
     run.archive = store_archive(archive);
     const Status status = repeat_run(&run, start->time, to, error);
+    report_damage(archive);
     engine_destroy(run.engine);
     for (size_t i = 0; i < run.frame_jobs.count; i++)
         frame_job_destroy(run.frame_jobs.items[i]);
@@ -308,4 +309,10 @@ Status replay_recorded(Store *store, Outcome *outcome, Agreement *agreement, Err
         status = store_estimates(store, outcome->config->monitors.items[i].name, outcome->start, end, compare_estimate,
                                  &(Comparison){&outcome->monitors[i], 0, agreement}, error);
     return status;
+}
+
+void report_damage(const StoreArchive *archive) {
+    AUTO_FREE char *damage = store_archive_damage(archive);
+    if (damage)
+        fprintf(stderr, "millwatch: %s\n", damage);
 }

@@ -112,8 +112,12 @@ static const char *differing_parts(Catalog *catalog, const TagSeries *series, co
 
 const char *tag_change_text(Catalog *catalog, size_t series) {
     const TagSeries *old = &catalog->tags.items[series], *new = &catalog->tags.items[old->heir];
-    return catalog_text(catalog, "was %s and is %s", differing_parts(catalog, old, new),
-                        differing_parts(catalog, new, old));
+    const char *text = catalog_text(catalog, "was %s and is %s", differing_parts(catalog, old, new),
+                                    differing_parts(catalog, new, old));
+    for (size_t i = series + 1; old->asked && !text_equal(old->name, new->name) && i < catalog->tags.count; i++)
+        if (text_equal(catalog->tags.items[i].name, old->name) && catalog->tags.items[i].since == new->since)
+            return catalog_text(catalog, "%s, while %s names another register now", text, old->name);
+    return text;
 }
 
 static size_t add_series(Edit *edit, const char *name, TagDefinition definition) {
