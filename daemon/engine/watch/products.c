@@ -31,9 +31,9 @@ static const Duration LONGEST_WORDED = 4 * HOUR;
 /* Models may read an input's effect in others that follow it, and then understate its own by up to this factor. */
 static const double MOST_UNDERSTATED = 4;
 
-/* An input is back once its recent departure is under this share of its slow one. That is then cut to a few
- * deviations, so that the alert soon returns if the input does. */
-static const double RETURNED = 0.2, LEFT_DEVIATIONS = 2;
+/* An input is back once its recent departure is under this share of its slow one. The slow means are then cut to a
+ * share, and to a few deviations, so that the alert soon returns if the input does. */
+static const double RETURNED = 0.2, LEFT_DEVIATIONS = 2, LEFT_SHARE = 0.4;
 
 /* In deviations of a slow mean: from here on, a single reading tells whether the input is still out. */
 static const double UNMISTAKABLE = 9;
@@ -325,7 +325,22 @@ static size_t find_shifted(const ProductWatch *watch, const Product *product, do
     return total > watch->least && total * fabs(effect) > watch->least * watch->least ? furthest : NONE;
 }
 
-/* When the estimate has just come back from a drift of its own, the present reading is enough to tell a repair. */
+/* The input must be back and the estimate with it, as either does that by chance now and then. When the estimate has
+ * just come back from a large drift of its own, the present reading is enough. */
+static bool shift_is_over(const ProductWatch *watch, const Product *product, const double *departures,
+                          bool estimate_returned) {
+    const Shift *shift = watch->shift;
+    const size_t input = watch->shifted;
+    if (!shift_is_past(shift, input, 1) || (estimate_returned && shift_is_past(shift, input, UNMISTAKABLE) &&
+                                            departures[input] / shift->slow[input] < RETURNED))
+        return true;
+    const double usual = watch->normal - product->offset, sign = copysign(1, watch->moved.size);
+    if (sign * (estimate_near(watch, product, shift->slow) - usual) < 0)
+        return true;
+    return shift->recent[input] / shift->slow[input] < RETURNED &&
+           sign * (estimate_near(watch, product, shift->recent) - usual) < watch->least;
+}
+
 static void follow_inputs(ProductWatch *watch, const Product *product, bool estimate_returned) {
     Shift *shift = watch->shift;
     AUTO_FREE double *departures = NEW(double, shift->inputs);
@@ -343,12 +358,9 @@ static void follow_inputs(ProductWatch *watch, const Product *product, bool esti
             memcpy(shift->recent, shift->slow, shift->inputs * sizeof *shift->recent);
             shift->recent_steps = INFINITY;
         }
-    } else if ((estimate_returned && shift_is_past(shift, input, UNMISTAKABLE) ? departures : shift->recent)[input] /
-                       shift->slow[input] <
-                   RETURNED ||
-               !shift_is_past(shift, input, 1)) {
+    } else if (shift_is_over(watch, product, departures, estimate_returned)) {
         watch->shifted = NONE;
-        shift_fade(shift, fmin(LEFT_DEVIATIONS * sqrt(shift->variance[input]) / fabs(shift->slow[input]), 1));
+        shift_fade(shift, fmin(LEFT_DEVIATIONS * sqrt(shift->variance[input]) / fabs(shift->slow[input]), LEFT_SHARE));
     }
     if (watch->shifted == NONE)
         return;
