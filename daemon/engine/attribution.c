@@ -7,6 +7,9 @@
 /* An input that varied by less than this fraction of its level has had no chance to show its weight. */
 static const double LEAST_VARIATION = 0.01;
 
+/* A lasting effect counts once for each deviation by which its slow mean is past the first, up to the second. */
+static const double ORDINARY_DEVIATIONS = 1.5, MOST_COUNTED = 2;
+
 typedef enum { WEIGHT_UNTESTED, WEIGHT_SOME, WEIGHT_NONE } Weight;
 
 struct Attribution {
@@ -117,14 +120,14 @@ json_t *attribution_causes(Attribution *attribution, const Frame *frame, const d
     return attribution_list(attribution, shares, frame->features, usual);
 }
 
-void attribution_add_lasting(Attribution *attribution, const Frame *frame, const double *departures, json_t *causes) {
+void attribution_add_lasting(Attribution *attribution, const Frame *frame, const Shift *shift, json_t *causes) {
     if (json_array_size(causes) < 2)
         return;
     const FeatureLayout *layout = &attribution->set->rows->layout;
     AUTO_FREE double *reference = steady_features(layout, usual_for(attribution, frame));
     AUTO_FREE double *features = COPY(reference, layout_width(layout)), *shares = NEW(double, layout->inputs);
     for (size_t i = 0; i < layout_width(layout); i++)
-        features[i] += departures[i % layout->inputs];
+        features[i] += shift->slow[i % layout->inputs];
     const Response response = response_at(attribution, frame);
     find_shares(&response, features, reference, shares);
     const InputSummary *inputs = attribution->usual->inputs;
@@ -134,10 +137,12 @@ void attribution_add_lasting(Attribution *attribution, const Frame *frame, const
         while (!text_equal(attribution->monitor->inputs.items[input].name, json_get_text(cause, "input")) &&
                input + 1 < layout->inputs)
             input++;
+        const double deviations = fmax(fabs(shift->slow[input]) / sqrt(shift->variance[input]), 0);
         double sum = 0;
         for (size_t i = inputs[input].leader; i != NONE; i = inputs[i].next)
             sum += shares[i];
-        json_object_set_new(cause, "lasting", json_from_number(sum));
+        json_object_set_new(cause, "lasting",
+                            json_from_number(sum * CLAMP(deviations - ORDINARY_DEVIATIONS, 0, MOST_COUNTED)));
     }
 }
 

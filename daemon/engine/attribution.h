@@ -4,6 +4,7 @@
 #include "daemon/engine/frame.h"
 #include "daemon/engine/model_set.h"
 #include "models/causes/causes.h"
+#include "models/detectors/shift.h"
 
 /* The estimate for a frame, or NaN. */
 typedef double FrameValue(const void *context, const Frame *frame);
@@ -21,8 +22,9 @@ DEFINE_AUTO(Attribution, attribution_destroy)
  * inputs that moved with it, and whose effect is included. Empty if `attribution` is NULL. */
 json_t *attribution_causes(Attribution *attribution, const Frame *frame, const double *levels);
 
-/* Gives each of those causes a member "lasting": its effect with the inputs at their usual levels plus `departures`. */
-void attribution_add_lasting(Attribution *attribution, const Frame *frame, const double *departures, json_t *causes);
+/* Gives each of those causes a member "lasting": its effect with the inputs at their slow means, counted the more the
+ * further its own is out, and not at all within ordinary wander. */
+void attribution_add_lasting(Attribution *attribution, const Frame *frame, const Shift *shift, json_t *causes);
 
 /* Causes in two steps, so that shares can be averaged in between. See find_shares(). */
 void attribution_shares(Attribution *attribution, const Frame *frame, const double *reference, double *shares);

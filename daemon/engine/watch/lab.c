@@ -25,7 +25,7 @@ LabWatch *lab_watch_create(Monitor *monitor, const json_t *saved) {
     watch->limit = limit_watch_start(monitor, json_object_get(saved, "limit"));
     watch->novelty = novelty_watch_start(monitor, json_object_get(saved, "novelty"));
     watch->products = product_watch_create(monitor, json_object_get(saved, "products"));
-    watch->limit.departures = product_watch_departures(watch->products);
+    watch->limit.shift = product_watch_shift(watch->products);
     watch->results = result_watch_create(monitor, json_object_get(saved, "results"));
     return watch;
 }

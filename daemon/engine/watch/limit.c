@@ -77,7 +77,7 @@ static void judge(const LimitWatch *watch, const Monitor *monitor, const Frame *
         const double limit = nearer_limit(limits, judged.value);
         const bool under = limit == limits.low;
         AUTO(json_t) causes = attribution_causes(watch->attribution, frame, NULL);
-        attribution_add_lasting(watch->attribution, frame, watch->departures, causes);
+        attribution_add_lasting(watch->attribution, frame, watch->shift, causes);
         AUTO_FREE char *text = monitor->config->kind == MONITOR_LAB
                                    ? estimate_text(monitor, causes, judged, limit, under, risk)
                                    : measurement_text(monitor, estimate, limit, under);

@@ -13,7 +13,7 @@ typedef struct {
     double wander;   /* its usual distance from that level */
 
     Attribution *attribution; /* names an estimate's causes; borrowed, and may be NULL */
-    const double *departures; /* of the inputs from their usual levels, over about a day; borrowed with it */
+    const Shift *shift;       /* says which of them have lasted; borrowed with it */
 } LimitWatch;
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved);

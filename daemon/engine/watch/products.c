@@ -178,8 +178,8 @@ json_t *product_watch_save(const ProductWatch *watch) {
                      "since", (json_int_t)watch->moved.since, "moved", json_from_number(watch->moved.size));
 }
 
-const double *product_watch_departures(const ProductWatch *watch) {
-    return watch->shift->slow;
+const Shift *product_watch_shift(const ProductWatch *watch) {
+    return watch->shift;
 }
 
 static CusumLimits keen_limits(const ProductWatch *watch) {
@@ -241,8 +241,7 @@ static void word_causes(ProductWatch *watch, const Product *product, Time since,
         return;
     const Frame frame = frame_near(watch, product, watch->cusum.tripped ? watch->shift->recent : watch->shift->slow);
     AUTO(json_t) causes = attribution_causes(watch->attribution, &frame, product->inputs);
-    if (watch->cusum.tripped)
-        attribution_add_lasting(watch->attribution, &frame, watch->shift->slow, causes);
+    attribution_add_lasting(watch->attribution, &frame, watch->shift, causes);
     free(frame.features);
     free(watch->causes);
     watch->causes = causes_text(watch->monitor, causes, direction);

@@ -11,8 +11,8 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved);
 void product_watch_destroy(ProductWatch *watch);
 json_t *product_watch_save(const ProductWatch *watch);
 
-/* Each input's mean departure from its usual level, over about a day. They live as long as the watch. */
-const double *product_watch_departures(const ProductWatch *watch);
+/* How far each input has been from its usual level. It lives as long as the watch. */
+const Shift *product_watch_shift(const ProductWatch *watch);
 
 /* `attribution` may be NULL. */
 void product_watch_tick(ProductWatch *watch, Attribution *attribution, const Frame *frame, const Estimate *estimate);
