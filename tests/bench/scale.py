@@ -190,12 +190,14 @@ def time_pages(site):
         return 1000 * (time.perf_counter() - start)
 
     whole = f"?monitor={PRESS}&from={now - site.days * 86400_000}&to={now}"
+    day = f"?monitor={PRESS}&line=press0&from=-2d&to=-1d&at=-1d"
     with site.beside("web", "--listen", f"127.0.0.1:{port}") as web:
         eventually(lambda: fetch("/"))
-        views = [f"/api/{view}{whole}" for view in ("trend", "results", "risk")]
+        views = [f"/api/{view}{whole}" for view in ("trend", "results", "samples", "quality", "holds", "report")]
+        views += [f"/api/{view}{day}" for view in ("why", "explain", "board")]
         for path in ("/", "/metrics", "/api/status", "/api/alert-log", *views):
             times = [fetch(path) for _ in range(5)]
-            site.note("web " + path.replace(whole, ", the whole past"), statistics.median(times))
+            site.note("web " + path.replace(whole, ", the whole past").replace(day, ""), statistics.median(times))
         site.note("web", megabytes(web.pid, "VmHWM"), "MB")
 
 
