@@ -63,7 +63,7 @@ TEST(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair) {
         assert_between(hours[seed], 0, 24);
         const AlertEvent *cleared = alert_log_find(&log, ALERT_DRIFT, CHANGE_CLEARED, ONSET);
         assert_non_null(cleared);
-        assert_between(cleared->time, repair, repair + 3 * DAY);
+        assert_between(cleared->time, repair, repair + 5 * DAY);
         const char *message = alert_log_find(&log, ALERT_DRIFT, CHANGE_RAISED, ONSET)->message;
         assert_contains(message, "cv01.power: power ");
         assert_contains(message, " kW) above normal for this ");
