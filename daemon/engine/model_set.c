@@ -27,6 +27,7 @@ void model_set_release(ModelSet *set) {
     free(set->plain.items);
     ensemble_destroy(set->ensemble);
     training_rows_destroy(set->rows);
+    calibration_destroy(set->period.calibration);
     free(set->lab.history.rejected.items);
     free(set->lab.left_out.items);
     free(set->definition);

@@ -37,25 +37,11 @@ static bool lab_from_json(const json_t *json, LabTraining *lab) {
            row_keys_from_json(json_object_get(json, "left_out"), &lab->left_out);
 }
 
-static json_t *period_to_json(const FixedPeriod *period) {
-    return json_pack("{sI sI sI sI sI so}", "from", (json_int_t)period->from, "to", (json_int_t)period->to, "step",
-                     (json_int_t)period->step, "running", (json_int_t)period->running, "rows", (json_int_t)period->rows,
-                     "noise", slow_noise_to_json(&period->noise));
-}
-
-static bool period_from_json(const json_t *json, size_t rows, FixedPeriod *period) {
-    *period =
-        (FixedPeriod){json_get_integer(json, "from", NO_TIME),   json_get_integer(json, "to", NO_TIME),
-                      json_get_integer(json, "step", 0),         json_get_integer(json, "running", 0),
-                      (size_t)json_get_integer(json, "rows", 0), slow_noise_from_json(json_object_get(json, "noise"))};
-    return period->step > 0 && period->running > 0 && period->rows <= rows;
-}
-
 static json_t *trained_to_json(const ModelSet *set) {
     const bool lab = set->kind == MONITOR_LAB;
     return json_pack("{so so so so}", "lags", lags_to_json(&set->lags), "rows", training_rows_to_json(set->rows),
                      "ensemble", ensemble_to_json(set->ensemble), lab ? "lab" : "period",
-                     lab ? lab_to_json(&set->lab) : period_to_json(&set->period));
+                     lab ? lab_to_json(&set->lab) : fixed_period_to_json(&set->period));
 }
 
 static Status read_trained(const json_t *json, ModelSet *set, Error *error) {
@@ -65,7 +51,7 @@ static Status read_trained(const json_t *json, ModelSet *set, Error *error) {
     TRY(training_rows_from_json(json_object_get(json, "rows"), &set->rows, error));
     TRY(ensemble_from_json(json_object_get(json, "ensemble"), set->rows, &set->ensemble, error));
     const bool sound = lab ? lab_from_json(lab, &set->lab)
-                           : period_from_json(json_object_get(json, "period"), set->rows->count, &set->period);
+                           : fixed_period_from_json(json_object_get(json, "period"), set->rows, &set->period);
     return sound && set->rows->count && set->rows->layout.windows == 1 + set->lags.count
                ? OK
                : refuse(error, "the record of its training is damaged");

@@ -100,6 +100,8 @@ static Status train_baseline(const TrainingJob *job, TrainingOutcome *outcome, E
                          job->task == TASK_REINFORCE, &result, error));
     }
     *outcome = outcome_of(&result, MONITOR_MEASURED, &job->lags);
+    if (outcome->set && job->task != TASK_LEARN_BASELINE)
+        period.calibration = calibration_copy(period.calibration);
     if (outcome->set)
         outcome->set->period = period;
     return OK;

@@ -90,6 +90,14 @@ CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
     return limits;
 }
 
+double slow_noise_reach(const SlowNoise *noise, Sensitivity wanted, Duration longest) {
+    const double per_step = wanted.per_month * (double)wanted.step / (double)(30 * DAY);
+    double lowest = INFINITY;
+    for (int i = 0; i < NOISE_OCTAVES && noise->octaves[i].count >= FEWEST_WINDOWS && wanted.step << i <= longest; i++)
+        lowest = fmin(lowest, reach(noise, &noise->octaves[i], ldexp(per_step, i), wanted.margin));
+    return lowest;
+}
+
 json_t *slow_noise_to_json(const SlowNoise *noise) {
     json_t *json = json_array();
     for (size_t i = 0; i < NOISE_OCTAVES && noise->octaves[i].count > 0; i++) {

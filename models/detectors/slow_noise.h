@@ -36,5 +36,8 @@ typedef struct {
 /* Few steps give wide limits. */
 CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted);
 
+/* The least that a mean over `longest` or less passes only at the tolerated rate; infinite with too few steps. */
+double slow_noise_reach(const SlowNoise *noise, Sensitivity wanted, Duration longest);
+
 json_t *slow_noise_to_json(const SlowNoise *noise);
 SlowNoise slow_noise_from_json(const json_t *json);

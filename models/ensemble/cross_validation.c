@@ -76,7 +76,11 @@ double *cross_validate_blend(Ensemble *ensemble, const MemberData *data, const T
  * noise in proportion. */
 static Scatter fit_scatter(const double *predictions, const double *residuals, size_t count) {
     AUTO_FREE double *usual = COPY(residuals, count);
+    const double far = SUSPECT_RESIDUAL * robust_scatter(residuals, count);
     drop_outliers(usual, count);
+    for (size_t row = 0; far > 0 && row < count; row++)
+        if (fabs(usual[row]) > far)
+            usual[row] = copysign(far, usual[row]);
     const double middle = median_of(predictions, count);
     const double least = fmax(LEAST_SCATTER * fabs(middle), 1e-9), whole = fmax(root_mean_square(usual, count), least);
     double centres[2] = {0}, squares[2] = {0}, counts[2] = {0};
@@ -97,7 +101,7 @@ static Scatter fit_scatter(const double *predictions, const double *residuals, s
                      fmax(at_to + beyond, whole / 2)};
 }
 
-double calibrate_interval(Ensemble *ensemble, const TrainingRows *period, const double *held_out, SlowNoise *noise) {
+double calibrate_interval(Ensemble *ensemble, const TrainingRows *period, const double *held_out) {
     const size_t count = period->count;
     AUTO_FREE double *residuals = training_rows_values(period);
     for (size_t row = 0; row < count; row++)
@@ -111,8 +115,96 @@ double calibrate_interval(Ensemble *ensemble, const TrainingRows *period, const 
     const double offset = mean_of(residuals, count);
     ensemble->low = fmin(quantile_of(residuals, count, 0.05) - offset, 0);
     ensemble->high = fmax(quantile_of(residuals, count, 0.95) - offset, 0);
+    return error;
+}
+
+/* The correction's case for each row. Its residual is NaN where nothing was predicted. */
+static double *cases_of(const Ensemble *ensemble, const TrainingRows *period, const double *held_out, Duration step,
+                        const Correction *correction) {
+    const size_t size = correction_case_size(correction);
+    double *cases = NEW(double, (period->count * size));
+    AUTO_FREE double *residuals = training_rows_values(period);
+    for (size_t row = 0; row < period->count; row++) {
+        const double largest = LARGEST_RESIDUAL * scatter_at(&ensemble->scatter, held_out[row]);
+        residuals[row] -= held_out[row];
+        if (fabs(residuals[row]) > largest)
+            residuals[row] = copysign(largest, residuals[row]);
+    }
+    const double offset = mean_of(residuals, period->count);
+    AUTO_FREE LagMeans *lags = lag_means_create(period->layout.inputs, NULL);
+
+    /* The time before the period is unknown. Its own end stands in, so that its start is like any other time. */
+    for (size_t row = 0; row < period->count; row++)
+        lag_means_run(lags, row_features(period, row), step);
+    for (size_t row = 0; row < period->count; row++) {
+        if (row)
+            lag_means_stand(lags, MAX(period->observations[row].time - period->observations[row - 1].time - step, 0));
+        lag_means_run(lags, row_features(period, row), step);
+        correction_terms(correction, row_features(period, row), held_out[row], lags, cases + row * size);
+        cases[row * size + size - 1] = residuals[row] - offset;
+    }
+    return cases;
+}
+
+/* To all cases but those from `first` to `end`. */
+static Correction *fit_correction(const Correction *blank, const double *cases, size_t count, size_t first, size_t end,
+                                  Duration step) {
+    Correction *correction = correction_copy(blank);
+    const size_t size = correction_case_size(blank), block = samples_in_a_block(step);
+    AUTO_FREE double *mean = NEW(double, size);
+    for (size_t row = 0, taken = 0; row < count; row++) {
+        const double *next = cases + row * size;
+        if ((row >= first && row < end) || isnan(next[size - 1]))
+            continue;
+        taken++;
+        for (size_t i = 0; i < size; i++)
+            mean[i] += (next[i] - mean[i]) / (double)taken;
+        if (taken == block)
+            correction_add(correction, mean, (Duration)block * step, true);
+        taken %= block;
+    }
+    correction_solve(correction);
+    return correction;
+}
+
+/* What the correction leaves of each case when it is fitted to the other blocks, in units of the scatter; or NaN. */
+static double *held_out_residuals(const Ensemble *ensemble, const Correction *blank, const double *cases,
+                                  const double *held_out, size_t count, Duration step) {
+    const size_t size = correction_case_size(blank);
+    double *residuals = NEW(double, count);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        const size_t first = i * count / BLOCKS, end = (i + 1) * count / BLOCKS;
+        AUTO(Correction) others = fit_correction(blank, cases, count, first, end, step);
+        for (size_t row = first; row < end; row++) {
+            const double *own = cases + row * size;
+            residuals[row] =
+                (own[size - 1] - correction_value(others, own)) / scatter_at(&ensemble->scatter, held_out[row]);
+        }
+    }
+    return residuals;
+}
+
+Calibration *calibrate_period(const Ensemble *ensemble, const TrainingRows *period, const double *held_out,
+                              Duration step) {
+    /* A target with no lag gets the strongest ridge, or the slopes would only learn its slow noise. */
+    static const Duration priors[] = {100 * DAY, 6 * DAY, 30 * HOUR, 6 * HOUR};
+    const size_t count = period->count;
+    AUTO(Correction) best = correction_create(period, priors[0]);
+    AUTO_FREE double *cases = cases_of(ensemble, period, held_out, step, best);
+    AUTO_FREE double *residuals = held_out_residuals(ensemble, best, cases, held_out, count, step);
+    for (size_t i = 1; i < COUNT_OF(priors); i++) {
+        AUTO(Correction) blank = correction_create(period, priors[i]);
+        AUTO_FREE double *left = held_out_residuals(ensemble, blank, cases, held_out, count, step);
+        if (!(root_mean_square(left, count) < root_mean_square(residuals, count)))
+            break;
+        free(best);
+        free(residuals);
+        best = TAKE(blank);
+        residuals = TAKE(left);
+    }
+    Calibration *calibration = calibration_create(fit_correction(best, cases, count, 0, 0, step));
     for (size_t row = 0; row < count; row++)
         if (!isnan(residuals[row]))
-            slow_noise_add(noise, residuals[row] - offset);
-    return error;
+            calibration_add_residuals(calibration, &residuals[row], 1);
+    return calibration;
 }

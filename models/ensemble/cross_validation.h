@@ -8,8 +8,12 @@
  * Free the result. */
 double *cross_validate_blend(Ensemble *ensemble, const MemberData *data, const TrainingRows *period);
 
-/* Sets the scatter, the interval and the slow noise from those predictions. Returns their RMSE. */
-double calibrate_interval(Ensemble *ensemble, const TrainingRows *period, const double *held_out, SlowNoise *noise);
+/* Sets the scatter and the interval from those predictions. Returns their RMSE. */
+double calibrate_interval(Ensemble *ensemble, const TrainingRows *period, const double *held_out);
+
+/* Then fits a correction to them. The noise is what a correction leaves in each block when fitted to the others. */
+Calibration *calibrate_period(const Ensemble *ensemble, const TrainingRows *period, const double *held_out,
+                              Duration step);
 
 /* Of the numbers that are not NaN. */
 double root_mean_square(const double *values, size_t count);

@@ -14,7 +14,10 @@
 #define MOST_MOVED 0.5
 #define MOST_MISSED 2.5
 
-enum { NETWORKS = 3 };
+/* In the same units. New rows that are predicted this well need no refit, which would only learn their noise. */
+#define USUAL_GOAL 1.1
+
+enum { NETWORKS = 3, MOST_PASSES = 3 };
 
 TrainSettings fixed_defaults(void) {
     TrainSettings settings = train_defaults();
@@ -76,7 +79,7 @@ static void add_product_columns(Ensemble *ensemble, const TrainingRows *rows) {
 static bool is_whole(const Ensemble *ensemble, const TrainingRows *rows, size_t row) {
     bool whole = !ensemble->products.count || rows->observations[row].product != NO_PRODUCT;
     for (size_t i = 0; i < layout_width(&rows->layout); i++)
-        whole &= isfinite(row_features(rows, row)[i]);
+        whole &= isfinite(row_features(rows, row)[i]) || isnan(row_features(rows, 0)[i]);
     return whole;
 }
 
@@ -108,12 +111,13 @@ static TrainingRows *bounded_rows(const Ensemble *ensemble, const TrainingRows *
     return thin_rows(ensemble, all, period_rows, MAX(most, period_rows + period_rows / 2), staying);
 }
 
-/* An input that all but stood still over the first `reference` rows is not scaled up to the size of the others. */
+/* An input that all but stood still over the first `reference` rows is not scaled up to the size of the others. One
+ * that the period has no record of is left out. */
 static double *column_weights(const Dataset *table, size_t reference) {
     AUTO(Experience) experience = experience_create(table->x, table->rows, table->inputs, table->inputs, reference);
     double *weights = NEW(double, table->inputs);
     for (size_t i = 0; i < table->inputs; i++)
-        weights[i] = experience ? experience_variety(experience, i) : 1;
+        weights[i] = isnan(table->x[i]) ? 0 : experience ? experience_variety(experience, i) : 1;
     return weights;
 }
 
@@ -142,33 +146,91 @@ static Status fit(Ensemble *ensemble, const EnsembleSettings *given, const Train
     return OK;
 }
 
-Status train_fixed(const EnsembleSettings *settings, const TrainingRows *rows, size_t count, Duration step,
-                   FixedPeriod *period, TrainingResult *result, Error *error) {
-    const TrainingRows series = training_rows_slice(rows, 0, count);
-    FixedPeriod learnt = {rows->observations[0].time, rows->observations[count - 1].time, step,
-                          .running = (Duration)count * step};
-    AUTO(Ensemble) ensemble = ensemble_create();
-    add_product_columns(ensemble, rows);
-    AUTO_FREE double *values = training_rows_values(&series), *usual = COPY(values, count);
+/* One fit to the period `series`, and to those of `others` that are in conditions that it lacks. */
+static Status fit_period(const EnsembleSettings *settings, const TrainingRows *series, const TrainingRows *others,
+                         TrainingResult *result, size_t *period_rows, double **held_out, Error *error) {
+    const size_t count = series->count;
+    AUTO(TrainingRows) rows = training_rows_copy(series, NULL);
+    for (size_t row = 0; row < others->count; row++)
+        training_rows_add(rows, row_features(others, row), layout_width(&rows->layout), &others->observations[row]);
+    training_result_clear(result);
+    *result = (TrainingResult){ensemble_create(), NULL, NAN, NAN, ""};
+    add_product_columns(result->ensemble, rows);
+    AUTO_FREE double *values = training_rows_values(series), *usual = COPY(values, count);
     AUTO_FREE bool *kept = NEW(bool, rows->count);
     drop_outliers(usual, count);
     for (size_t row = 0; row < count; row++)
         kept[row] = !isnan(usual[row]);
     keep_evenly(kept, 0, count, (size_t)(PERIOD_SHARE * (double)settings->most_rows));
+    *period_rows = 0;
     for (size_t row = 0; row < count; row++)
-        learnt.rows += kept[row];
-    keep_unfamiliar(ensemble, rows, count, learnt.rows, kept);
-    AUTO(TrainingRows) bounded = bounded_rows(ensemble, rows, kept, learnt.rows, settings->most_rows);
-
-    AUTO_FREE double *held_out = NULL;
-    TRY(fit(ensemble, settings, bounded, learnt.rows, NULL, &series, &held_out, error));
-    free(set_level(ensemble, &series, values));
-    const double held_out_error = calibrate_interval(ensemble, &series, held_out, &learnt.noise);
-    *period = learnt;
-    *result = (TrainingResult){TAKE(ensemble), TAKE(bounded), NAN, held_out_error, ""};
-    snprintf(result->reason, sizeof result->reason, "baseline learnt from %s of running, %s to %s",
-             duration_text(learnt.running).text, time_local(learnt.from).text, time_local(learnt.to).text);
+        *period_rows += kept[row];
+    keep_unfamiliar(result->ensemble, rows, count, *period_rows, kept);
+    result->rows = bounded_rows(result->ensemble, rows, kept, *period_rows, settings->most_rows);
+    TRY(fit(result->ensemble, settings, result->rows, *period_rows, NULL, series, held_out, error));
+    free(set_level(result->ensemble, series, values));
     return OK;
+}
+
+Status train_fixed(const EnsembleSettings *settings, const TrainingRows *rows, size_t count, Duration step,
+                   FixedPeriod *period, TrainingResult *result, Error *error) {
+    const TrainingRows others = training_rows_slice(rows, count, rows->count - count);
+    TrainingRows series = training_rows_slice(rows, 0, count);
+    FixedPeriod learnt = {.from = rows->observations[0].time, .to = rows->observations[count - 1].time, .step = step};
+    AUTO_RESULT fitted = {0};
+    AUTO(TrainingRows) sound = NULL;
+    AUTO_FREE double *held_out = NULL;
+
+    /* Gross stretches bend the first fit and so hide lesser ones. */
+    for (int pass = 1;; pass++) {
+        free(TAKE(held_out));
+        TRY(fit_period(settings, &series, &others, &fitted, &learnt.rows, &held_out, error));
+        Suspects found = learnt.suspects;
+        AUTO(TrainingRows) left = pass < MOST_PASSES ? drop_suspects(&series, held_out, step, &found) : NULL;
+        if (!left || left->count < FEWEST_FIXED_ROWS)
+            break;
+        learnt.suspects = found;
+        training_rows_destroy(sound);
+        sound = TAKE(left);
+        series = *sound;
+    }
+    learnt.running = (Duration)series.count * step;
+    fitted.error_after = calibrate_interval(fitted.ensemble, &series, held_out);
+    learnt.calibration = calibrate_period(fitted.ensemble, &series, held_out, step);
+    snprintf(fitted.reason, sizeof fitted.reason, "baseline learnt from %s of running, %s to %s",
+             duration_text(learnt.running).text, time_local(learnt.from).text, time_local(learnt.to).text);
+    *period = learnt;
+    *result = fitted;
+    fitted = (TrainingResult){0};
+    return OK;
+}
+
+json_t *fixed_period_to_json(const FixedPeriod *period) {
+    return json_pack("{sI sI sI sI sI so so}", "from", (json_int_t)period->from, "to", (json_int_t)period->to, "step",
+                     (json_int_t)period->step, "running", (json_int_t)period->running, "rows", (json_int_t)period->rows,
+                     "calibration", calibration_to_json(period->calibration), "suspects",
+                     suspects_to_json(&period->suspects));
+}
+
+/* A set of millwatch 0.1 has the noise alone. */
+static Calibration *calibration_of_noise(const json_t *noise, const TrainingRows *period) {
+    Calibration *calibration = calibration_create(correction_create(period, DAY));
+    calibration->noise = slow_noise_from_json(noise);
+    return calibration;
+}
+
+bool fixed_period_from_json(const json_t *json, const TrainingRows *rows, FixedPeriod *period) {
+    *period = (FixedPeriod){
+        json_get_integer(json, "from", NO_TIME),   json_get_integer(json, "to", NO_TIME),
+        json_get_integer(json, "step", 0),         json_get_integer(json, "running", 0),
+        (size_t)json_get_integer(json, "rows", 0), .suspects = suspects_from_json(json_object_get(json, "suspects"))};
+    if (period->step <= 0 || period->running <= 0 || period->rows > rows->count)
+        return false;
+    const TrainingRows own = training_rows_slice(rows, 0, period->rows);
+    const json_t *calibration = json_object_get(json, "calibration");
+    period->calibration =
+        calibration ? calibration_from_json(calibration) : calibration_of_noise(json_object_get(json, "noise"), &own);
+    return period->calibration && correction_inputs(period->calibration->correction) == rows->layout.inputs;
 }
 
 /* The new conditions may matter where the old ones did not, so the mean's weight goes to the other members. */
@@ -200,8 +262,10 @@ static const char *test_extension(TrainingResult *result, const Ensemble *curren
 static Status refit_unless_accurate(const EnsembleSettings *settings, const Ensemble *current,
                                     const TrainingRows *added, TrainingResult *result, Error *error) {
     AUTO_FREE double *predictions = predict_rows(current, added), *values = training_rows_values(added);
-    const Verification found = reinforcement_verify((ReinforcementRule){ERROR_RMS, settings->accuracy_goal, 1},
-                                                    predictions, values, added->count);
+    const double usual_goal = USUAL_GOAL * scatter_at(&current->scatter, mean_of(predictions, added->count));
+    const double goal = isnan(settings->accuracy_goal) ? usual_goal : settings->accuracy_goal;
+    const Verification found =
+        reinforcement_verify((ReinforcementRule){ERROR_RMS, goal, 1}, predictions, values, added->count);
     result->error_before = found.error;
     if (found.step == STEP_GOAL_MET)
         return OK;

@@ -3,21 +3,24 @@
  * added. */
 #pragma once
 
-#include "models/detectors/slow_noise.h"
+#include "models/detectors/calibration.h"
+#include "models/ensemble/suspects.h"
 #include "models/ensemble/training.h"
 
 enum { FEWEST_FIXED_ROWS = 30 };
 
-/* A residual, in units of the scatter, counts for no more than this, in calibration and in use. */
-#define LARGEST_RESIDUAL 25.0
-
 /* The period that such an ensemble was learnt from. */
 typedef struct {
     Time from, to;
-    Duration step, running; /* between its rows, and all of them together */
-    size_t rows;            /* the ensemble's first rows are from it; the rest were added later */
-    SlowNoise noise;        /* of its residuals, in units of the scatter */
+    Duration step, running;   /* between its rows, and all of them together */
+    size_t rows;              /* the ensemble's first rows are from it; the rest were added later */
+    Calibration *calibration; /* from its held-out residuals; the owner of the period destroys it */
+    Suspects suspects;        /* were left out */
 } FixedPeriod;
+
+/* The period's rows are the first of `rows`. False if it is unsound. */
+json_t *fixed_period_to_json(const FixedPeriod *period);
+bool fixed_period_from_json(const json_t *json, const TrainingRows *rows, FixedPeriod *period);
 
 /* The settings that a monitor's `retrain:` keys start from. */
 TrainSettings fixed_defaults(void);

@@ -3,6 +3,7 @@
 
 static Status ask(const Invocation *invocation, const char *action, Error *error) {
     json_t *request = request_from_options(invocation, "baseline", OPTION_NAMES("from", "to"));
+    request_set_text(request, "as", operand_at(invocation, 1));
     request_set_text(request, "action", action);
     request_set_text(request, "subject", operand_at(invocation, 0));
     return tell_service(invocation, request, error);
@@ -20,25 +21,31 @@ static Status extend(const Invocation *invocation, Error *error) {
     return ask(invocation, "extend", error);
 }
 
+static Status close_episode(const Invocation *invocation, Error *error) {
+    return ask(invocation, "close", error);
+}
+
 static Status run(const Invocation *invocation, Error *error) {
     const Action actions[] = {{"show", 1, 1, NULL, show},
                               {"start", 1, 1, OPTION_NAMES("from", "to"), start},
                               {"extend", 1, 1, OPTION_NAMES("from", "to"), extend},
+                              {"close", 2, 2, NULL, close_episode},
                               {0}};
     return action_run("baseline", actions, true, invocation, error);
 }
 
 const Command command_baseline = {
     .name = "baseline",
-    .summary = "Show, renew or extend what is normal for a measured target",
-    .usage = "[show] SUBJECT\nstart SUBJECT [--from TIME] [--to TIME]\nextend SUBJECT [--from TIME] [--to TIME]",
-    .description =
-        "SUBJECT is a monitor with a measured target, or a whole line.\n"
-        "'show' tells how the measurement stands against its baseline, and before and after the last start.\n"
-        "'start' learns a new baseline after maintenance: from now on, or from a period that was healthy.\n"
-        "'extend' adds conditions that the baseline has not seen, such as a first winter.",
+    .summary = "Show, renew or extend what is normal for a measured target, or close an episode",
+    .usage = "[show] SUBJECT\nstart SUBJECT [--from TIME] [--to TIME]\nextend SUBJECT [--from TIME] [--to TIME]\n"
+             "close SUBJECT repaired|benign|sensor",
+    .description = "SUBJECT is a monitor with a measured target, or a whole line.\n"
+                   "'show' tells how the measurement stands against its baseline, and what size of fault it can find.\n"
+                   "'start' learns a new baseline after maintenance: from now on, or from a period that was healthy.\n"
+                   "'extend' adds conditions that the baseline has not seen, such as a first winter.\n"
+                   "'close' ends a drift episode. Only what is closed as benign becomes normal.",
     .options = (const Option[]){{"from", "TIME", "the start of the healthy period"}, {"to", "TIME", "its end"}, {0}},
     .min_operands = 1,
-    .max_operands = 2,
+    .max_operands = 3,
     .run = run,
 };

@@ -91,11 +91,14 @@ static BaselinePhase phase_from_json(const json_t *saved) {
     return json_get_flag(saved, "chosen") ? BASELINE_REPLACING : BASELINE_LEARNING;
 }
 
-void learner_start(BaselineLearner *learner, Monitor *monitor, const json_t *saved) {
+void learner_start(BaselineLearner *learner, Monitor *monitor, const Reference *reference, const LongTrend *trend,
+                   const json_t *saved) {
     double sums[4] = {0};
     json_to_numbers(json_object_get(saved, "sums"), sums, COUNT_OF(sums));
     const BaselineConfig *config = &monitor->config->baseline;
     *learner = (BaselineLearner){.monitor = monitor,
+                                 .reference = reference,
+                                 .trend = trend,
                                  .declared = {config->from, config->to},
                                  .period = range_from_json(json_object_get(saved, "span"), (TimeRange){NO_TIME, NEVER}),
                                  .phase = phase_from_json(saved),
@@ -275,26 +278,55 @@ static void mark_frozen_frames(const FrameJob *job, size_t inputs, size_t column
     mark_frozen(values, job->count, frozen);
 }
 
-static void gather_rows(const Monitor *monitor, const FrameJob *job, TrainingRows *rows) {
+/* `lacking` flags the inputs that the rows go without. */
+static void gather_rows(const Monitor *monitor, const FrameJob *job, const bool *lacking, TrainingRows *rows) {
     const size_t inputs = monitor->config->inputs.count, line = monitor->config->line;
     const bool has_products = line != NONE && monitor->site->lines.items[line].product != NONE;
     AUTO_FREE bool *frozen = NEW(bool, job->count);
     for (size_t column = 0; column <= inputs; column++) {
         const size_t tag = column < inputs ? monitor->config->inputs.items[column].tag : monitor->config->target;
-        if (tag != NONE && !monitor->site->tags.items[tag].steady)
+        if (tag != NONE && (column == inputs || !lacking[column]) && !monitor->site->tags.items[tag].steady)
             mark_frozen_frames(job, inputs, column, frozen);
     }
     for (const Frame *frame = job->frames; frame < job->frames + job->count; frame++) {
         const Time time = job->times[frame - job->frames];
         bool usable = frame->line == LINE_RUNNING && isfinite(frame->measured) && (!has_products || *frame->product);
         for (size_t i = 0; i < inputs; i++)
-            usable &= isfinite(frame->features[i]);
+            usable &= lacking[i] || isfinite(frame->features[i]);
         if (!usable || frozen[frame - job->frames] || monitor_excludes(monitor, time))
             continue;
         const Observation observation =
             observation_of(0, frame->measured, time, NO_TIME, product_named(frame->product));
         training_rows_add(rows, frame->features, layout_width(&rows->layout), &observation);
+        for (size_t i = 0; i < inputs; i++)
+            if (lacking[i])
+                row_features(rows, rows->count - 1)[i] = NAN;
     }
+}
+
+static void gather_like_baseline(const BaselineLearner *learner, const FrameJob *job, TrainingRows *rows) {
+    AUTO_FREE bool *lacking = NEW(bool, rows->layout.inputs);
+    for (size_t i = 0; i < rows->layout.inputs; i++)
+        lacking[i] = baseline_lacks_input(learner->baseline, i);
+    gather_rows(learner->monitor, job, lacking, rows);
+}
+
+/* A period that is learnt again goes without an input that was fitted after most of it. Waiting for that input's
+ * history would make the machine's present wear its baseline. */
+static void gather_period(BaselineLearner *learner, const FrameJob *job) {
+    const size_t inputs = learner->rows->layout.inputs;
+    const bool again = learner->phase == BASELINE_LEARNING && learner->period.to < NEVER;
+    AUTO_FREE bool *lacking = NEW(bool, inputs);
+    size_t count = 0;
+    for (size_t i = 0; again && i < inputs; i++) {
+        size_t known = 0;
+        for (size_t frame = 0; frame < job->count; frame++)
+            known += isfinite(job->frames[frame].features[i]) ? 1 : 0;
+        lacking[i] = known < job->count / 2;
+        count += lacking[i];
+    }
+    if (count == 0 || count < inputs)
+        gather_rows(learner->monitor, job, lacking, learner->rows);
 }
 
 /* Adds the baseline's rows from `first` on. */
@@ -354,12 +386,14 @@ static void lack_history(BaselineLearner *learner) {
                        round_without_training(VERDICT_REFUSED, "too little is left of the history of the "
                                                                "baseline's period; `baseline start` learns a new one"));
     } else {
-        learn_from(learner, (TimeRange){learner->period.to + 1, NEVER}, BASELINE_ON_RELEARN);
+        learner->obstacle =
+            "its period has too little history of these inputs; import that, restore the inputs, or use "
+            "`baseline start` when the machine is healthy";
     }
 }
 
 static void take_frames_to_learn(BaselineLearner *learner, const FrameJob *job) {
-    gather_rows(learner->monitor, job, learner->rows);
+    gather_period(learner, job);
     if (job->count > 0)
         learner->first_frame = MIN(learner->first_frame, job->times[0]);
     if (learner->phase == BASELINE_REPLACING)
@@ -378,16 +412,24 @@ static void take_frames_to_learn(BaselineLearner *learner, const FrameJob *job) 
         learner->wait = (Duration)(wanted - gathered) * job->every;
 }
 
+/* The rows are brought to the baseline's level, so that wear since then is not learnt with the new conditions. */
 static void take_frames_to_add(BaselineLearner *learner, const FrameJob *job, TrainingTask task) {
     add_baseline_rows(learner, 0, false);
     const size_t count = learner->rows->count;
-    gather_rows(learner->monitor, job, learner->rows);
+    AUTO(TrainingRows) rows = no_rows(learner);
+    gather_like_baseline(learner, job, rows);
+    for (size_t row = 0; row < rows->count; row++) {
+        Observation *observation = &rows->observations[row];
+        observation->value -= reference_offset(learner->reference, row_features(rows, row), observation->value, true);
+        if (!long_trend_was_faulty(learner->trend, observation->time))
+            training_rows_add(learner->rows, row_features(rows, row), layout_width(&rows->layout), observation);
+    }
     train(learner, task, count, job->every);
 }
 
 static void take_frames_before(BaselineLearner *learner, const FrameJob *job) {
     AUTO(TrainingRows) rows = no_rows(learner);
-    gather_rows(learner->monitor, job, rows);
+    gather_like_baseline(learner, job, rows);
     learner->before = compare_rows(learner->baseline, rows);
 }
 

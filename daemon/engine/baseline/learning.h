@@ -1,9 +1,9 @@
 /* When a measured target's baseline is learnt and added to, and from which part of the history. */
 #pragma once
 
-#include "daemon/engine/baseline/model.h"
+#include "daemon/engine/baseline/long_trend.h"
 #include "daemon/engine/baseline/phase.h"
-#include "daemon/engine/monitor.h"
+#include "daemon/engine/baseline/reference.h"
 
 /* Measured and expected values, summed. */
 typedef struct {
@@ -23,6 +23,8 @@ typedef enum { JOB_NONE, JOB_FRAMES, JOB_BASELINE, JOB_REINFORCEMENT, JOB_EXTENS
 typedef struct {
     Monitor *monitor;
     Baseline *baseline; /* of the models in use, or NULL */
+    const Reference *reference;
+    const LongTrend *trend;
 
     TimeRange declared; /* as the config had it last */
     TimeRange period;   /* that the baseline is, or is to be, learnt from */
@@ -45,7 +47,8 @@ typedef struct {
     const char *obstacle; /* why learning cannot finish, or NULL */
 } BaselineLearner;
 
-void learner_start(BaselineLearner *learner, Monitor *monitor, const json_t *saved);
+void learner_start(BaselineLearner *learner, Monitor *monitor, const Reference *reference, const LongTrend *trend,
+                   const json_t *saved);
 void learner_stop(BaselineLearner *learner);
 json_t *learner_save(const BaselineLearner *learner);
 

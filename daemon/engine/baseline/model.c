@@ -24,6 +24,10 @@ Familiarity baseline_familiarity(const Baseline *baseline, const ModelQuery *que
     return baseline->experience ? experience_judge(baseline->experience, baseline->conditions) : FAMILIAR;
 }
 
+bool baseline_lacks_input(const Baseline *baseline, size_t input) {
+    return baseline_is_calibrated(baseline) && isnan(row_features(baseline->set->rows, 0)[input]);
+}
+
 size_t baseline_main_input(const Baseline *baseline) {
     enum { PROBES = 40 };
     const TrainingRows *rows = baseline->set->rows;

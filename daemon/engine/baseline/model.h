@@ -21,5 +21,8 @@ static inline bool baseline_is_calibrated(const Baseline *baseline) {
 
 Familiarity baseline_familiarity(const Baseline *baseline, const ModelQuery *query);
 
+/* Whether the input was added later, and has no history in the baseline's period. The baseline may be NULL. */
+bool baseline_lacks_input(const Baseline *baseline, size_t input);
+
 /* The input that moves the expected value most over the baseline's rows, or NONE. */
 size_t baseline_main_input(const Baseline *baseline);

@@ -1,100 +1,80 @@
 /* A measured target is judged against a healthy baseline, which never follows the measurement. */
 #include <math.h>
 
+#include "daemon/engine/baseline/fleet.h"
 #include "daemon/engine/baseline/state.h"
-#include "daemon/engine/watch/words.h"
-
-/* Of the tolerated false alerts; the rest is for `novelty`. */
-static const double BUDGET_SHARE = 0.7;
-
-/* The baseline's level is itself an estimate, and its error never averages out. It is larger if the baseline
- * has not seen a whole week. */
-static const double MARGIN_FOR_LEVEL = 1.08, MARGIN_IF_SHORT = 1.15;
-
-/* In units of the scatter: a smaller shift is worth no alert, however sure it is. */
-static const double LEAST_ALLOWANCE = 0.6;
-
-/* A surge is not drift, which lasts at least this long, or this part of a short baseline. The default delays are cut to
- * that part too. */
-static const Duration SHORTEST_DRIFT = 30 * MINUTE;
-enum { BRIEFEST_PARTS = 200 };
-
-/* Plain model files do not say how slow their noise is, so all of it is taken for slow. */
-static const double PROVISIONAL_ALLOWANCE = 3, PROVISIONAL_TICKS = 10;
-
-/* Outside its experience a model is less exact, and a residual counts for this much. */
-static const double OUTSIDE_DISCOUNT = 0.5;
-
-/* With this much evidence of drift, a departure in other conditions is taken for the same thing. */
-static const double SUSPECT_EVIDENCE = 0.25;
 
 /* New conditions are learnt only while the evidence of drift stays under this. */
 static const double HEALTHY_EVIDENCE = 0.75;
 
-/* In units of the scatter. If filling in a missing input adds more error than this, drift is not judged. */
-static const double NEGLIGIBLE_GUESS = 0.2;
+/* Of running outside the baseline's conditions, before that alone raises `novelty`. */
+static const Duration NOVELTY_HOLD = DAY;
+
+/* Running that is excluded afterwards undoes the recalibration if it is more than this part of the time. */
+enum { TOLERATED_PARTS = 100 };
 
 void baseline_watch_reset(BaselineWatch *watch) {
-    watch->inside = watch->outside = (Cusum){0};
+    drift_close(watch, CLOSED_REPLACED);
     watch->recent = (Comparison){0};
     watch->novelty = novelty_watch_start(watch->monitor, NULL);
-    alert_end(watch->drift, watch->monitor->now, "a new baseline was started");
+    fleet_episode_closed(watch, "a new baseline was started");
     alert_end(watch->novelty.alert, watch->monitor->now, "a new baseline was started");
 }
 
 static void *create(Monitor *monitor, const json_t *saved, const EnginePast *past) {
-    (void)past;
     BaselineWatch *watch = NEW(BaselineWatch, 1);
     double recent[2] = {0};
     json_to_numbers(json_object_get(saved, "recent"), recent, COUNT_OF(recent));
     *watch = (BaselineWatch){.monitor = monitor,
+                             .reference = reference_create(monitor, json_object_get(saved, "reference"), past),
+                             .trend = long_trend_create(monitor, json_object_get(saved, "today"), past),
                              .limit = limit_watch_start(monitor, json_object_get(saved, "limit")),
                              .novelty = novelty_watch_start(monitor, json_object_get(saved, "novelty")),
                              .drift = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
-                             .inside = cusum_from_json(json_object_get(saved, "inside")),
-                             .outside = cusum_from_json(json_object_get(saved, "outside")),
                              .recent = {recent[0], recent[1]},
-                             .main_input = NONE};
-    learner_start(&watch->learner, monitor, json_object_get(saved, "course"));
-    if (!saved || watch->learner.phase == BASELINE_REPLACING)
+                             .ticked = json_get_integer(saved, "ticked", NO_TIME),
+                             .unjudged = json_get_integer(saved, "unjudged", 0),
+                             .main_input = NONE,
+                             .excluded = json_get_integer(saved, "excluded", 0)};
+    drift_restore(watch, saved);
+    fleet_join(watch);
+    learner_start(&watch->learner, monitor, watch->reference, watch->trend, json_object_get(saved, "course"));
+    if (!saved)
+        alert_end(watch->novelty.alert, monitor->now, "a new baseline was started");
+    if (watch->learner.phase == BASELINE_REPLACING && (watch->episode.sign || watch->recent.expected != 0))
         baseline_watch_reset(watch);
     return watch;
 }
 
 static void destroy(void *self) {
-    learner_stop(&((BaselineWatch *)self)->learner);
-    free(self);
+    BaselineWatch *watch = self;
+    learner_stop(&watch->learner);
+    reference_destroy(watch->reference);
+    long_trend_destroy(watch->trend);
+    free(watch);
 }
 
 static json_t *save(const void *self) {
     const BaselineWatch *watch = self;
     const double recent[] = {watch->recent.measured, watch->recent.expected};
-    return json_pack("{so so so so so so}", "course", learner_save(&watch->learner), "limit",
-                     limit_watch_save(&watch->limit), "novelty", novelty_watch_save(&watch->novelty), "inside",
-                     cusum_to_json(&watch->inside), "outside", cusum_to_json(&watch->outside), "recent",
-                     json_from_numbers(recent, COUNT_OF(recent)));
-}
-
-static CusumLimits limits_for(const Baseline *baseline, const MonitorConfig *config) {
-    const FixedPeriod *period = &baseline->set->period;
-    const double margin = period->running >= 7 * DAY ? MARGIN_FOR_LEVEL : MARGIN_IF_SHORT;
-    if (baseline_is_calibrated(baseline))
-        return slow_noise_limits(&period->noise,
-                                 (Sensitivity){MAX(period->step, config->period),
-                                               BUDGET_SHARE * config->alerts.false_per_month, margin, LEAST_ALLOWANCE,
-                                               MIN(period->running / BRIEFEST_PARTS, SHORTEST_DRIFT)});
-    if (isnan(baseline->set->ensemble->scatter.at_from))
-        return (CusumLimits){0};
-    return (CusumLimits){PROVISIONAL_ALLOWANCE,
-                         PROVISIONAL_ALLOWANCE * PROVISIONAL_TICKS * duration_seconds(config->period),
-                         2 * PROVISIONAL_ALLOWANCE};
+    json_t *saved =
+        json_pack("{so so so so so so sI sI sI}", "course", learner_save(&watch->learner), "limit",
+                  limit_watch_save(&watch->limit), "novelty", novelty_watch_save(&watch->novelty), "recent",
+                  json_from_numbers(recent, COUNT_OF(recent)), "reference", reference_save(watch->reference), "today",
+                  long_trend_save(watch->trend, watch->monitor), "ticked", (json_int_t)watch->ticked, "excluded",
+                  (json_int_t)watch->excluded, "unjudged", (json_int_t)watch->unjudged);
+    drift_save(watch, saved);
+    return saved;
 }
 
 static void activated(void *self) {
     BaselineWatch *watch = self;
     learner_activated(&watch->learner);
     const Baseline *baseline = watch->learner.baseline;
-    watch->limits = baseline ? limits_for(baseline, watch->monitor->config) : (CusumLimits){0};
+    if (reference_use(watch->reference, baseline)) {
+        long_trend_clear(watch->trend);
+        watch->sizes[0] = watch->sizes[1] = (DepartureSize){0};
+    }
     const Duration brief = baseline_is_calibrated(baseline) ? baseline->set->period.running / BRIEFEST_PARTS : NEVER;
     alert_hasten(watch->drift, brief);
     alert_hasten(watch->novelty.alert, brief);
@@ -106,71 +86,9 @@ static void reviewed(void *self, const Round *round) {
     if (watch->learner.job == JOB_EXTENSION && round->verdict == VERDICT_INSTALLED) {
         novelty_watch_relent(&watch->novelty);
         watch->outside = (Cusum){0};
+        watch->unjudged = 0;
     }
     learner_reviewed(&watch->learner, round);
-}
-
-/* A baseline never observes, so it has no bias to report. */
-static Prediction expect(const Baseline *baseline, const Frame *frame, Estimate *estimate) {
-    const Prediction prediction = predict_frame(baseline->predictor, frame, DEVIATION_EXACT, estimate);
-    estimate->bias = NAN;
-    return prediction;
-}
-
-static void describe_drift(const BaselineWatch *watch, const Estimate *estimate, double scatter) {
-    const Monitor *monitor = watch->monitor;
-    const Departure departure = cusum_departure(&watch->inside, &watch->limits, watch->inside.tripped);
-    const double amount = fabs(departure.size) * scatter, percent = 100 * amount / fabs(estimate->value);
-    AUTO_FREE char *size = percent < 1000
-                               ? text_format("%s%% (%s)", number_rounded(percent, percent < 100 ? 2 : 3).text,
-                                             amount_text(monitor, amount).text)
-                               : text_copy(amount_text(monitor, amount).text);
-    const bool has_main = watch->main_input != NONE;
-    AUTO_FREE char *text =
-        text_format("%s %s %s normal%s%s,%s for %s; measured %s, normal %s to %s",
-                    plain_name(monitor, monitor->site->tags.items[monitor->config->target].name), size,
-                    watch->inside.tripped > 0 ? "above" : "below", has_main ? " for this " : "",
-                    has_main ? plain_name(monitor, monitor->config->inputs.items[watch->main_input].name) : "",
-                    departure.slope == 0  ? ""
-                    : departure.slope > 0 ? " rising"
-                                          : " falling",
-                    duration_text(monitor->now - departure.since).text, amount_text(monitor, estimate->measured).text,
-                    number_rounded(estimate->low, 3).text, number_rounded(estimate->high, 3).text);
-    alert_describe(watch->drift, monitor->now,
-                   &(AlertDetails){text, estimate->product, estimate->measured,
-                                   watch->inside.tripped > 0 ? estimate->high : estimate->low, estimate->model,
-                                   departure.since});
-}
-
-static void judge_drift(BaselineWatch *watch, const Estimate *estimate, double scatter) {
-    const Time now = watch->monitor->now;
-    const double seconds = duration_seconds(watch->monitor->config->period);
-    const double fading = 1 / (1 + seconds * watch->limits.allowance / watch->limits.threshold);
-    watch->recent = (Comparison){fading * watch->recent.measured + estimate->measured,
-                                 fading * watch->recent.expected + estimate->value};
-    if (watch->inside.tripped && alert_wants_details(watch->drift, now))
-        describe_drift(watch, estimate, scatter);
-    alert_report(watch->drift, now, watch->inside.tripped ? CONDITION_PRESENT : CONDITION_ABSENT, estimate->measured);
-}
-
-/* A residual counts towards drift only in conditions that the baseline knows. Elsewhere it can only hasten novelty. */
-static void judge(BaselineWatch *watch, const Estimate *estimate, double scatter, NoveltySight *sight) {
-    const Time now = watch->monitor->now;
-    const double seconds = duration_seconds(watch->monitor->config->period);
-    const double residual =
-        CLAMP((estimate->measured - estimate->value) / scatter, -LARGEST_RESIDUAL, LARGEST_RESIDUAL);
-    if (sight->familiarity == FAMILIAR) {
-        cusum_add(&watch->inside, &watch->limits, residual, seconds, now);
-        cusum_add(&watch->outside, &watch->limits, 0, seconds, now);
-        judge_drift(watch, estimate, scatter);
-    } else {
-        cusum_add(&watch->outside, &watch->limits, OUTSIDE_DISCOUNT * residual, seconds, now);
-        if (!watch->inside.tripped && !alert_is_open(watch->drift))
-            alert_report(watch->drift, now, CONDITION_UNKNOWN, NAN);
-    }
-    if (watch->outside.tripped && !watch->inside.tripped &&
-        cusum_evidence(&watch->inside, &watch->limits) < SUSPECT_EVIDENCE)
-        sight->unexplained_since = cusum_departure(&watch->outside, &watch->limits, watch->outside.tripped).since;
 }
 
 static void set_state(Estimate *estimate, MonitorState state, const char *reason) {
@@ -188,36 +106,75 @@ static void compare_with_old(BaselineLearner *learner, const Estimate *estimate)
     }
 }
 
+/* A restart adds a tick between the usual ones, which must not count twice. */
+static bool takes_new_period(BaselineWatch *watch) {
+    const Duration period = watch->monitor->config->period;
+    const Time now = watch->monitor->now;
+    const bool is_new = watch->ticked == NO_TIME || time_floor(now, period) != time_floor(watch->ticked, period);
+    watch->ticked = now;
+    return is_new;
+}
+
+static void judge(BaselineWatch *watch, const Estimate *estimate, const Prediction *prediction, const Normal *normal,
+                  NoveltySight *sight) {
+    const Monitor *monitor = watch->monitor;
+    drift_judge(watch, estimate, normal, sight);
+    if (sight->familiarity >= NOVEL || watch->guessing || monitor_excludes(monitor, monitor->now))
+        return;
+    long_trend_add(watch->trend, monitor->now, estimate->measured, estimate->value, monitor->config->period);
+    if (!monitor->pinned && monitor->config->retrain.every > 0)
+        reference_learn(watch->reference, prediction, normal, estimate->measured, watch->episode.sign != 0);
+}
+
+/* An afternoon that is hotter than any before is no news while the measurement stays as expected. */
+static void watch_novelty(BaselineWatch *watch, const Estimate *estimate, NoveltySight *sight) {
+    const Duration period = watch->monitor->config->period, hold = reference_scaled(watch->reference, NOVELTY_HOLD);
+    const bool is_open = alert_is_open(watch->novelty.alert);
+    if (sight)
+        watch->unjudged = CLAMP(watch->unjudged + (sight->familiarity >= NOVEL ? period : -period / 2), 0, hold);
+    if (sight && sight->familiarity == NOVEL && watch->unjudged < hold && !is_open)
+        sight->familiarity = FRINGE;
+    novelty_watch_tick(&watch->novelty, watch->monitor, estimate, !is_open && fleet_is_alerting(watch) ? NULL : sight);
+}
+
 static void tick(void *self, const Frame *frame, Estimate *estimate) {
     BaselineWatch *watch = self;
     const Baseline *baseline = watch->learner.baseline;
     const bool current = learner_is_current(&watch->learner), usable = estimate->state == STATE_OK;
+    const bool counts = takes_new_period(watch);
+    if (counts)
+        reference_follow(watch->reference, frame);
     Prediction prediction = {0};
-    if (baseline && estimate->state != STATE_STOPPED && estimate->state != STATE_NO_DATA)
-        prediction = expect(baseline, frame, estimate);
-    const bool comparable = baseline && frame->line == LINE_RUNNING && isfinite(estimate->value - estimate->measured) &&
-                            (prediction.guessed == 0 || prediction.guessed < NEGLIGIBLE_GUESS * prediction.deviation);
+    Normal normal = {0};
+    if (baseline && estimate->state != STATE_STOPPED && estimate->state != STATE_NO_DATA) {
+        prediction = predict_frame(baseline->predictor, frame, DEVIATION_EXACT, estimate);
+        normal = reference_normal(watch->reference, frame, &prediction);
+        estimate->value = normal.value;
+        estimate->low = normal.low;
+        estimate->high = normal.high;
+        estimate->bias = NAN;
+    }
+    const bool comparable = baseline && frame->line == LINE_RUNNING && isfinite(estimate->value - estimate->measured);
     const ModelQuery query = frame_query(frame);
     NoveltySight sight = {0};
     if (comparable)
         sight = (NoveltySight){.experience = baseline->experience,
                                .row = baseline->conditions,
                                .familiarity = baseline_familiarity(baseline, &query)};
-    if (comparable && !current && sight.familiarity < NOVEL)
+    if (counts && comparable && !current && sight.familiarity < NOVEL)
         compare_with_old(&watch->learner, estimate);
-    if (comparable && current && watch->limits.threshold > 0)
-        judge(watch, estimate, prediction.deviation, &sight);
-    else
-        alert_report(watch->drift, watch->monitor->now, CONDITION_UNKNOWN, NAN);
-    novelty_watch_tick(&watch->novelty, watch->monitor, estimate, comparable && current ? &sight : NULL);
+    if (counts && comparable && current && reference_limits(watch->reference)->threshold > 0)
+        judge(watch, estimate, &prediction, &normal, &sight);
     limit_watch_tick(&watch->limit, watch->monitor, frame, estimate);
-
-    const bool drifting = alert_is_open(watch->drift) || watch->inside.tripped;
-    learner_tick(&watch->learner, (LearnerTick){.usable = usable,
-                                                .unfamiliar = sight.familiarity != FAMILIAR,
-                                                .healthy = !drifting && cusum_evidence(&watch->inside, &watch->limits) <
-                                                                            HEALTHY_EVIDENCE,
-                                                .drifting = drifting});
+    if (counts) {
+        NoveltySight seen = sight;
+        watch_novelty(watch, estimate, comparable && current ? &seen : NULL);
+        const bool drifting = watch->episode.sign != 0;
+        learner_tick(&watch->learner, (LearnerTick){.usable = usable,
+                                                    .unfamiliar = sight.familiarity != FAMILIAR,
+                                                    .healthy = !drifting && drift_evidence(watch) < HEALTHY_EVIDENCE,
+                                                    .drifting = drifting});
+    }
     if (usable && !current) {
         estimate->state = STATE_LEARNING;
         baseline_explain_wait(watch, estimate->reason, sizeof estimate->reason);
@@ -236,7 +193,12 @@ static void what_if(const void *self, const Frame *frame, Estimate *estimate) {
         return;
     }
     const ModelQuery query = frame_query(frame);
-    expect(baseline, frame, estimate);
+    predict_frame(baseline->predictor, frame, DEVIATION_EXACT, estimate);
+    const double offset = reference_offset(watch->reference, frame->features, estimate->value, false);
+    estimate->value += offset;
+    estimate->low += offset;
+    estimate->high += offset;
+    estimate->bias = NAN;
     if (isnan(estimate->value))
         set_state(estimate, STATE_NO_DATA, "an input is missing");
     else if (baseline_familiarity(baseline, &query) != FAMILIAR)
@@ -258,8 +220,24 @@ static void frames(void *self, const FrameJob *job) {
     learner_frames(&((BaselineWatch *)self)->learner, job);
 }
 
+/* Since the recalibration began. Those of episodes were never learnt. */
+static int64_t hours_excluded(const BaselineWatch *watch) {
+    int64_t hours = 0;
+    for (Time time = reference_since(watch->reference); time < watch->monitor->now; time += HOUR)
+        hours += monitor_excludes(watch->monitor, time) && !long_trend_was_faulty(watch->trend, time) &&
+                 !(watch->episode.sign && time >= watch->episode.since);
+    return hours;
+}
+
 static void history_changed(void *self) {
-    learner_history_changed(&((BaselineWatch *)self)->learner);
+    BaselineWatch *watch = self;
+    learner_history_changed(&watch->learner);
+    const int64_t added = hours_excluded(watch) - watch->excluded;
+    if (added * HOUR * TOLERATED_PARTS > watch->monitor->now - reference_since(watch->reference))
+        reference_forget(watch->reference);
+    else if (added > 0)
+        reference_discard(watch->reference);
+    watch->excluded = hours_excluded(watch);
 }
 
 static Status request(void *self, const json_t *asked, json_t *reply, Error *error) {

@@ -1,62 +1,6 @@
 /* `millwatch baseline` and `millwatch retrain` for a measured target. */
-#include <math.h>
-
+#include "daemon/engine/baseline/fleet.h"
 #include "daemon/engine/baseline/state.h"
-
-static const char *state_of(const BaselineLearner *learner) {
-    if (learner->phase != BASELINE_LEARNT)
-        return "learning";
-    return learner_is_current(learner) ? "learnt" : "awaiting_approval";
-}
-
-json_t *baseline_summary(const BaselineWatch *watch) {
-    const BaselineLearner *learner = &watch->learner;
-    const bool judges = learner_is_current(learner) && watch->limits.threshold > 0;
-    return json_pack("{ss so so so so so so so}", "state", state_of(learner), "from",
-                     json_from_time(learner->period.from), "to", json_from_time(learner->period.to), "progress",
-                     json_real(learner->phase != BASELINE_LEARNT ? learner_progress(learner) : 1), "before_percent",
-                     json_from_number(comparison_percent(learner->before)), "after_percent",
-                     json_from_number(comparison_percent(learner->after)), "now_percent",
-                     json_from_number(judges ? comparison_percent(watch->recent) : (double)NAN), "evidence",
-                     json_from_number(judges ? cusum_evidence(&watch->inside, &watch->limits) : (double)NAN));
-}
-
-void baseline_explain_wait(const BaselineWatch *watch, char *reason, size_t size) {
-    const BaselineLearner *learner = &watch->learner;
-    if (learner->phase == BASELINE_LEARNT)
-        snprintf(reason, size, "the new baseline is not in use yet: it awaits approval, or the old one is pinned");
-    else if (learner->obstacle)
-        snprintf(reason, size, "cannot learn the baseline: %s", learner->obstacle);
-    else
-        snprintf(reason, size, "learning the baseline: %d%%", (int)(100 * learner_progress(learner)));
-}
-
-static ShortText percent_text(Comparison comparison) {
-    const double percent = comparison_percent(comparison);
-    ShortText text = {"not known yet"};
-    if (!isnan(percent))
-        snprintf(text.text, sizeof text.text, "%.1f%% %s", fabs(percent), percent < 0 ? "below" : "above");
-    return text;
-}
-
-static char *standing_text(const BaselineWatch *watch) {
-    const BaselineLearner *learner = &watch->learner;
-    if (learner->phase != BASELINE_LEARNT || !learner_is_current(learner)) {
-        char reason[200];
-        baseline_explain_wait(watch, reason, sizeof reason);
-        return text_copy(reason);
-    }
-    return text_format("baseline of %s to %s; against it the measurement is now %s",
-                       time_local(learner->period.from).text, time_local(learner->period.to).text,
-                       percent_text(watch->recent).text);
-}
-
-static char *before_and_after(const BaselineLearner *learner) {
-    if (learner->before.expected == 0 && learner->after.expected == 0)
-        return text_copy("");
-    return text_format(". Against the previous baseline: before, %s; after, %s", percent_text(learner->before).text,
-                       percent_text(learner->after).text);
-}
 
 static Status answer(const BaselineWatch *watch, json_t *reply, char *text) {
     AUTO_FREE char *message = text_format("%s: %s", watch->monitor->config->name, text);
@@ -67,9 +11,31 @@ static Status answer(const BaselineWatch *watch, json_t *reply, char *text) {
 }
 
 static Status show(const BaselineWatch *watch, json_t *reply) {
-    AUTO_FREE char *standing = standing_text(watch);
-    AUTO_FREE char *change = before_and_after(&watch->learner);
-    return answer(watch, reply, text_format("%s%s", standing, change));
+    json_object_set_new(reply, "trend", long_trend_points_shown(watch->trend));
+    json_object_set_new(reply, "episodes", long_trend_episodes_shown(watch->trend));
+    return answer(watch, reply, baseline_report(watch));
+}
+
+static Status close_episode(BaselineWatch *watch, const json_t *request, json_t *reply, Error *error) {
+    static const char *const meanings[CLOSINGS] = {
+        [CLOSED_REPAIRED] = "its time is never learnt, and the machine is judged as before it",
+        [CLOSED_BENIGN] = "what it showed is normal from now on, and stays in the long trend",
+        [CLOSED_SENSOR] = "its time is never learnt, and leaves the long trend"};
+    const char *given = json_get_text(request, "as"), *author = json_get_text(request, "author");
+    Closing closing = CLOSED_REPAIRED;
+    while (closing <= CLOSED_SENSOR && !text_equal(closing_name(closing), given))
+        closing++;
+    if (closing > CLOSED_SENSOR)
+        return refuse(error, "an episode is closed as repaired, benign or sensor, not '%s'", given ? given : "");
+    if (!watch->episode.sign)
+        return refuse(error, "%s has no open episode", watch->monitor->config->name);
+    drift_close(watch, closing);
+    AUTO_FREE char *why = text_format("closed as %s%s%s", closing == CLOSED_SENSOR ? "a sensor's fault" : given,
+                                      author ? " by " : "", author ? author : "");
+    const size_t left = fleet_episode_closed(watch, why);
+    return answer(watch, reply,
+                  text_format("episode %s: %s%s", why, meanings[closing],
+                              left ? ". The alert stands for other signals of this machine" : ""));
 }
 
 static Status check_period(const Monitor *monitor, TimeRange period, Error *error) {
@@ -91,7 +57,7 @@ static Status start(BaselineWatch *watch, const json_t *request, json_t *reply, 
     baseline_watch_reset(watch);
     AUTO_FREE char *until = period.to < NEVER ? text_format("to %s", time_local(period.to).text)
                                               : text_format("for %s of running", duration_text(learn).text);
-    AUTO_FREE char *change = period.from < monitor->now ? text_copy("") : before_and_after(&watch->learner);
+    AUTO_FREE char *change = period.from < monitor->now ? text_copy("") : baseline_before_and_after(&watch->learner);
     return answer(watch, reply,
                   text_format("learning a new baseline from %s %s; drift is not judged until then%s",
                               time_local(period.from).text, until, change));
@@ -111,7 +77,7 @@ static Status extend(BaselineWatch *watch, const json_t *request, json_t *reply,
     TRY(check_idle(watch, error));
     if (!learner_is_current(&watch->learner) || !baseline_is_calibrated(watch->learner.baseline))
         return refuse(error, "%s has no baseline in use to extend", monitor->config->name);
-    if (alert_is_open(watch->drift) && !json_object_get(request, "from"))
+    if (watch->episode.sign && !json_object_get(request, "from"))
         return refuse(error,
                       "%s has a drift alert, and extending now would learn the fault; give a period known to be "
                       "healthy, or start a new baseline after the repair",
@@ -137,8 +103,11 @@ Status baseline_request(BaselineWatch *watch, const json_t *request, json_t *rep
         return retrain(watch, reply, error);
     if (text_equal(action, "show"))
         return show(watch, reply);
+    if (text_equal(action, "close"))
+        return close_episode(watch, request, reply, error);
     if (!text_equal(action, "start") && !text_equal(action, "extend"))
-        return refuse(error, "a baseline can be shown, started or extended, not '%s'", action ? action : "");
+        return refuse(error, "a baseline can be shown, started or extended, and an episode closed, not '%s'",
+                      action ? action : "");
     if (watch->monitor->pinned)
         return refuse(error, "the models of %s are pinned; unpin them first", watch->monitor->config->name);
     return (text_equal(action, "start") ? start : extend)(watch, request, reply, error);
