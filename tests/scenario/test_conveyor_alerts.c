@@ -37,11 +37,11 @@ TEST(a_healthy_year_gives_under_half_an_alert_a_month) {
 }
 
 TEST(a_seizing_idler_is_one_alert_that_is_never_learnt_away) {
-    const uint64_t seeds = seed_count(3, MOST_SEEDS);
+    const uint64_t seeds = MOST_SEEDS; /* the delay varies by a day from seed to seed */
     double hours[MOST_SEEDS];
     for (uint64_t seed = 0; seed < seeds; seed++) {
-        AUTO_LOG log =
-            run((ConveyorSettings){.seed = seed, .wear = {.size = 0.1, .from = ONSET, .ramp = 20 * DAY}}, 60 * DAY, 0);
+        AUTO_LOG log = run((ConveyorSettings){.seed = seed, .wear = {.size = 0.1, .from = ONSET, .ramp = 20 * DAY}},
+                           (seed < seed_count(2, MOST_SEEDS) ? 60 : 27) * DAY, 0);
         hours[seed] = alert_log_hours(&log, ALERT_DRIFT, ONSET);
         assert_between(hours[seed], 0, 6 * 24);
         assert_between(alert_log_count(&log, ALERT_DRIFT, CHANGE_RAISED), 1, 3);
@@ -122,8 +122,7 @@ TEST(restarts_repeat_and_lose_no_alert) {
         for (size_t i = 0; i < steady.events.count; i++) {
             assert_int_equal(restarted.events.items[i].kind, steady.events.items[i].kind);
             assert_int_equal(restarted.events.items[i].change, steady.events.items[i].change);
-            /* A restart while learning gives the baseline slightly different rows, and so the alerts other times. */
-            assert_near(restarted.events.items[i].time, steady.events.items[i].time, 6 * HOUR);
+            assert_near(restarted.events.items[i].time, steady.events.items[i].time, 0);
         }
     }
 }
