@@ -37,3 +37,6 @@ typedef void SampleSink(void *context, const SampleBatch *batch);
 
 const char *quality_name(Quality quality);
 Quality quality_named(const char *name);
+
+/* Whether it is one of the numbers that devices and historians commonly give for "no value". */
+bool is_fault_code(double value);

@@ -9,7 +9,7 @@ enum { MAX_WINDOWS = 17 };
 /* Features are each input's current value, then each input's mean over the window before that, and so on back. */
 typedef struct {
     size_t inputs, windows;
-    double widths[MAX_WINDOWS]; /* in any one unit */
+    double widths[MAX_WINDOWS]; /* in steps of the lags */
 } FeatureLayout;
 
 static inline size_t layout_width(const FeatureLayout *layout) {
@@ -60,6 +60,7 @@ typedef struct {
     double extra_noise; /* beyond the usual, as a share of the target's variance; training sets it for outliers */
     Admission admission;
     Hindcast hindcast;
+    double limit; /* of its product's specification, which hints at the product's level; 0 if there is none */
 } Observation;
 
 /* Admitted, and with no hindcast. */

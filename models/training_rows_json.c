@@ -21,6 +21,7 @@ static const Field fields[] = {{"key", FIELD_INTEGER, offsetof(Observation, key)
                                {"product", FIELD_INTEGER, offsetof(Observation, product)},
                                {"value", FIELD_DOUBLE, offsetof(Observation, value)},
                                {"extra_noise", FIELD_DOUBLE, offsetof(Observation, extra_noise)},
+                               {"limit", FIELD_DOUBLE, offsetof(Observation, limit)},
                                {"admission", FIELD_ADMISSION, offsetof(Observation, admission)},
                                {"hindcast", FIELD_DOUBLE, offsetof(Observation, hindcast.value)},
                                {"hindcast_deviation", FIELD_DOUBLE, offsetof(Observation, hindcast.deviation)},
@@ -93,7 +94,8 @@ static bool read_observations(const json_t *columns, TrainingRows *rows) {
     }
     bool sound = true;
     for (const Observation *read = rows->observations; read < rows->observations + rows->count; read++)
-        sound &= isfinite(read->value + read->extra_noise) && read->time >= NO_TIME && read->time <= NEVER;
+        sound &=
+            isfinite(read->value + read->extra_noise + read->limit) && read->time >= NO_TIME && read->time <= NEVER;
     return sound;
 }
 

@@ -1,10 +1,13 @@
 #include "daemon/engine/exclusions.h"
 
+#include <math.h>
+
 #include "daemon/engine/signals/dependencies.h"
 
 typedef struct {
     Time from, to;
-    bool by_tag; /* so it lingers in the lags of later frames */
+    bool by_tag;  /* so it lingers in the lags of later frames */
+    size_t input; /* the one that it spoils, or NONE for the whole frame */
 } Period;
 
 typedef ARRAY(Period) Periods;
@@ -15,24 +18,47 @@ struct Exclusions {
     Periods *covered; /* for each monitor, the frames' times */
 };
 
-static void cover_monitor(Exclusions *exclusions, size_t index) {
-    const Config *config = exclusions->config;
-    const MonitorConfig *monitor = &config->monitors.items[index];
+static bool rests_on(const Config *config, const MonitorConfig *monitor, size_t tag) {
     AUTO_FREE bool *used = NEW(bool, config->tags.count);
     mark_monitor_tags(config, monitor, used);
     mark_source_tags(config, used);
+    return used[tag];
+}
+
+/* A tag that the target or the line rests on spoils the whole frame. Any other spoils the inputs made from it. */
+static void cover_tag(const Config *config, const MonitorConfig *monitor, size_t tag, Period period, Periods *covered) {
+    /* Material measured at the period's end reaches its frame later. */
+    period.to += monitor_reach(config, monitor);
+    period.by_tag = true;
+    MonitorConfig part = *monitor;
+    part.inputs.count = 0;
+    if (rests_on(config, &part, tag)) {
+        PUSH(*covered, period);
+        return;
+    }
+    part.inputs.count = 1;
+    for (period.input = 0; period.input < monitor->inputs.count; period.input++) {
+        part.inputs.items = &monitor->inputs.items[period.input];
+        if (rests_on(config, &part, tag))
+            PUSH(*covered, period);
+    }
+}
+
+static void cover_monitor(Exclusions *exclusions, size_t index) {
+    const Config *config = exclusions->config;
+    const MonitorConfig *monitor = &config->monitors.items[index];
     exclusions->covered[index].count = 0;
     for (size_t i = 0; i < json_array_size(exclusions->entries); i++) {
         const json_t *entry = json_array_get(exclusions->entries, i);
         const char *subject = json_get_text(entry, "subject");
         const size_t tag = config_find_tag(config, subject);
-        const bool by_tag = tag != NONE && used[tag];
-        if (json_object_get(entry, "lifted") || !(by_tag || text_equal(subject, monitor->name)))
+        const Period period = {json_get_integer(entry, "from", 0), json_get_integer(entry, "to", 0), false, NONE};
+        if (json_object_get(entry, "lifted"))
             continue;
-        /* Material measured at the period's end reaches its frame later. */
-        const Duration tail = by_tag ? monitor_reach(config, monitor) : 0;
-        PUSH(exclusions->covered[index],
-             (Period){json_get_integer(entry, "from", 0), json_get_integer(entry, "to", 0) + tail, by_tag});
+        if (tag != NONE && rests_on(config, monitor, tag))
+            cover_tag(config, monitor, tag, period, &exclusions->covered[index]);
+        else if (text_equal(subject, monitor->name))
+            PUSH(exclusions->covered[index], period);
     }
 }
 
@@ -116,10 +142,30 @@ Status exclusions_request(Exclusions *exclusions, Time now, const json_t *reques
     return OK;
 }
 
+static bool covers(const Period *period, Time time, Duration lag_reach) {
+    return time >= period->from && time <= period->to + (period->by_tag ? lag_reach : 0);
+}
+
 bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time, Duration lag_reach) {
     const Periods *periods = &exclusions->covered[monitor];
     for (size_t i = 0; i < periods->count; i++)
-        if (time >= periods->items[i].from && time <= periods->items[i].to + (periods->items[i].by_tag ? lag_reach : 0))
+        if (covers(&periods->items[i], time, lag_reach))
             return true;
     return false;
+}
+
+size_t exclusions_blank(const Exclusions *exclusions, size_t monitor, Time time, Duration lag_reach, double *features,
+                        size_t width) {
+    const Periods *periods = &exclusions->covered[monitor];
+    const size_t inputs = exclusions->config->monitors.items[monitor].inputs.count;
+    size_t blanked = 0;
+    for (const Period *period = periods->items; period < periods->items + periods->count; period++) {
+        const bool whole = period->input == NONE;
+        for (size_t i = whole ? 0 : period->input; i < width && covers(period, time, lag_reach);
+             i += whole ? 1 : inputs) {
+            blanked += isnan(features[i]) ? 0 : 1;
+            features[i] = NAN;
+        }
+    }
+    return blanked;
 }

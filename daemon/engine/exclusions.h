@@ -15,3 +15,7 @@ Status exclusions_request(Exclusions *exclusions, Time now, const json_t *reques
 
 /* Whether the monitor's frame of that time, with lags that reach so far back, was made from anything excluded. */
 bool exclusions_cover(const Exclusions *exclusions, size_t monitor, Time time, Duration lag_reach);
+
+/* Makes missing each feature of that frame that was, and returns how many had a value. */
+size_t exclusions_blank(const Exclusions *exclusions, size_t monitor, Time time, Duration lag_reach, double *features,
+                        size_t width);

@@ -4,6 +4,12 @@ ProductId product_named(const char *name) {
     return *name ? product_id(text_code(name)) : NO_PRODUCT;
 }
 
+double product_limit(const MonitorConfig *config, const char *product) {
+    const Range limits = config_limits(config, product);
+    const double limit = isfinite(limits.low) ? limits.low : limits.high;
+    return isfinite(limit) && limit > 0 ? limit : 0;
+}
+
 ModelQuery frame_query(const Frame *frame) {
     return (ModelQuery){frame->features, frame->time, product_named(frame->product)};
 }

@@ -7,6 +7,9 @@
 /* NO_PRODUCT for an empty name. */
 ProductId product_named(const char *name);
 
+/* The limit that hints at a product's level, or 0. */
+double product_limit(const MonitorConfig *config, const char *product);
+
 ModelQuery frame_query(const Frame *frame);
 
 /* Fills in the value, the interval and the bias. The state becomes no_data if too much of the model is missing. */

@@ -31,13 +31,14 @@ Status store_current_models(Store *store, const Config *config, size_t monitor, 
     return OK;
 }
 
-bool past_model_can_use(const PastModel *model, const Frame *frame) {
+bool past_model_admits(const PastModel *model, const Frame *frame) {
+    exclusions_blank(model->exclusions, model->monitor, frame->time, lags_reach(&model->set->lags), frame->features,
+                     layout_width(&model->set->rows->layout));
     const size_t inputs = model->set->rows->layout.inputs;
     size_t known = 0;
     for (size_t i = 0; i < inputs; i++)
         known += isnan(frame->features[i]) ? 0 : 1;
-    return frame->time != NO_TIME && frame->line == LINE_RUNNING && 2 * known >= inputs &&
-           !exclusions_cover(model->exclusions, model->monitor, frame->time, lags_reach(&model->set->lags));
+    return frame->time != NO_TIME && frame->line == LINE_RUNNING && 2 * known >= inputs;
 }
 
 /* The lab's name for the product counts where the line knows it, or where the frame has none. */
@@ -64,9 +65,10 @@ static Status join_frames(const PastModel *model, const LabResult *results, size
     *rows = training_rows_create(&trained->layout, (const char *const *)trained->names, count);
     for (size_t i = 0; i < count; i++) {
         const Frame *frame = &job->frames[i];
-        const Observation observation = observation_of(results[i].id, results[i].value, frame->time,
-                                                       results[i].reported, product_of(model, &results[i], frame));
-        if (past_model_can_use(model, frame))
+        Observation observation = observation_of(results[i].id, results[i].value, frame->time, results[i].reported,
+                                                 product_of(model, &results[i], frame));
+        observation.limit = product_limit(&model->config->monitors.items[model->monitor], frame->product);
+        if (past_model_admits(model, frame))
             training_rows_add(*rows, frame->features, layout_width(&trained->layout), &observation);
     }
     return OK;

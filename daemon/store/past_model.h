@@ -23,8 +23,8 @@ Status past_model_create(Store *store, const Config *config, size_t monitor, con
 void past_model_destroy(PastModel *model);
 DEFINE_AUTO(PastModel, past_model_destroy)
 
-/* Whether the frame is of a running line, not excluded, and has most of its inputs. */
-bool past_model_can_use(const PastModel *model, const Frame *frame);
+/* Makes the frame's excluded features missing. True if it is of a running line, and still has most of its inputs. */
+bool past_model_admits(const PastModel *model, const Frame *frame);
 
 /* The accepted results that were cut from `from` to `to` and whose frames it can use, in reported order. */
 Status past_model_results(const PastModel *model, Time from, Time to, TrainingRows **rows, Error *error);

@@ -73,7 +73,7 @@ static void average_frames(const PastModel *model, const FrameJob *job, const ch
     const size_t width = layout_width(&model->set->rows->layout);
     AUTO_FREE const Frame **own = NEW(const Frame *, job->count);
     for (size_t i = 0; i < job->count; i++)
-        if (text_equal(job->frames[i].product, product) && past_model_can_use(model, &job->frames[i]))
+        if (text_equal(job->frames[i].product, product) && past_model_admits(model, &job->frames[i]))
             own[span->frames++] = &job->frames[i];
     AUTO_FREE double *values = NEW(double, span->frames);
     span->features = NEW(double, width);
@@ -99,7 +99,7 @@ static Status read_span(Comparison *comparison, size_t span, Time from, Time to,
     job->to = to;
     TRY(store_fill_frames(model->store, model->config, job, error));
     for (size_t i = 0; span == DURING && i < job->count; i++)
-        if (past_model_can_use(model, &job->frames[i]) &&
+        if (past_model_admits(model, &job->frames[i]) &&
             !find_product(comparison, product_named(job->frames[i].product))) {
             Product product = {.frame = job->frames[i], .shares = NEW(double, comparison->inputs), .expected = NAN};
             product.frame.time += TIMELESS;

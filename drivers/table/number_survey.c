@@ -1,5 +1,7 @@
 #include "drivers/table/number_survey.h"
 
+#include "drivers/sample.h"
+
 static void track_lowest(Extreme *extreme, double value) {
     if (extreme->count == 0 || value < extreme->value)
         *extreme = (Extreme){value, extreme->count ? extreme->value : INFINITY, 1};
@@ -142,22 +144,12 @@ Status survey_check_losses(const NumberSurvey *survey, const Rows *rows, const c
     return OK;
 }
 
-static bool is_usual_code(double value) {
-    static const double codes[] = {-99,     -200,   -999,   -999.25,   -999.9,    -9999,     -99999,
-                                   -999999, -32767, -32768, 9999,      99999,     32767,     3276.7,
-                                   6553.5,  65535,  999999, INT32_MIN, INT32_MAX, UINT32_MAX};
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (value == codes[i])
-            return true;
-    return fabs(value) >= 1e30;
-}
-
 /* `sign` undoes the negation of the high extreme. */
 static bool looks_like_code(const Extreme *extreme, const Extreme *opposite, double sign) {
     const double gap = extreme->next - extreme->value, range_of_rest = -opposite->value - extreme->next;
     if (!isfinite(gap))
-        return is_usual_code(sign * extreme->value);
-    if (is_usual_code(sign * extreme->value))
+        return is_fault_code(sign * extreme->value);
+    if (is_fault_code(sign * extreme->value))
         return gap > 0.2 * range_of_rest || (extreme->value < 0 && extreme->next >= 0);
     return extreme->count >= 3 && extreme->value != 0 && range_of_rest > 0 && gap > 10 * range_of_rest;
 }

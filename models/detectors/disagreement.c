@@ -21,6 +21,20 @@ static double scatter_of(const double *residuals, size_t count) {
     return fmax(quick, whole) * (1 + 4 / (double)count);
 }
 
+/* Sums of residuals that follow each other vary by this factor more than sums of independent ones. */
+static double persistence_of(const double *residuals, size_t count, double scatter) {
+    const double most_correlation = 0.4;
+    double products = 0, squares = 0, before = 0;
+    for (size_t i = 0; count >= 3 * RECENT && i < count - RECENT; i++) {
+        const double clipped = CLAMP(residuals[i] / scatter, -CLIP, CLIP);
+        products += clipped * before;
+        squares += clipped * clipped;
+        before = clipped;
+    }
+    const double correlation = products > 0 ? fmin(products / squares, most_correlation) : 0;
+    return (1 + correlation) / (1 - correlation);
+}
+
 /* Siegmund's run length, solved for the threshold. */
 static double threshold_for(double chance) {
     const double run_length = 2 / fmax(chance, 1e-9);
@@ -31,7 +45,8 @@ Disagreement disagreement_of(const double *residuals, size_t count, double chanc
     Disagreement found = {0};
     if (count < FEWEST_RESIDUALS)
         return found;
-    const double scatter = fmax(scatter_of(residuals, count), least_scatter), threshold = threshold_for(chance);
+    const double scatter = fmax(scatter_of(residuals, count), least_scatter);
+    const double threshold = threshold_for(chance) * sqrt(persistence_of(residuals, count, scatter));
     for (int sign = -1; sign <= 1; sign += 2) {
         double sum = 0;
         size_t run = 0;

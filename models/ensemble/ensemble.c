@@ -18,6 +18,8 @@ void ensemble_destroy(Ensemble *ensemble) {
         member_type(ensemble->members.items[i].kind)->destroy(ensemble->members.items[i].fit);
     free(ensemble->members.items);
     free(ensemble->products.items);
+    free(ensemble->belied.items);
+    norms_destroy(ensemble->norms);
     free(ensemble);
 }
 
@@ -140,7 +142,9 @@ Experience *ensemble_experience(const Ensemble *ensemble, const TrainingRows *ro
 }
 
 json_t *ensemble_to_json(const Ensemble *ensemble) {
-    json_t *members = json_array(), *products = json_array();
+    json_t *members = json_array(), *products = json_array(), *belied = json_array();
+    for (size_t i = 0; i < ensemble->belied.count; i++)
+        json_array_append_new(belied, json_integer((json_int_t)ensemble->belied.items[i]));
     for (size_t i = 0; i < ensemble->members.count; i++) {
         const Member *member = &ensemble->members.items[i];
         json_array_append_new(members, json_pack("{ss sb sf so}", "kind", member_kind_name(member->kind), "blended",
@@ -151,10 +155,10 @@ json_t *ensemble_to_json(const Ensemble *ensemble) {
         json_array_append_new(products, json_integer(ensemble->products.items[i]));
     const Scatter *scatter = &ensemble->scatter;
     const double ends[] = {scatter->from, scatter->to, scatter->at_from, scatter->at_to};
-    return json_pack("{so so so so so so sb}", "members", members, "products", products, "level",
+    return json_pack("{so so so so so so sb so so}", "members", members, "products", products, "level",
                      json_from_number(ensemble->level), "scatter", json_from_numbers(ends, COUNT_OF(ends)), "low",
                      json_from_number(ensemble->low), "high", json_from_number(ensemble->high), "bounded",
-                     ensemble->bounded);
+                     ensemble->bounded, "norms", norms_to_json(ensemble->norms), "belied", belied);
 }
 
 static Status read_member(const json_t *json, const FeatureLayout *layout, const Dataset *table, Ensemble *ensemble,
@@ -186,6 +190,14 @@ Status ensemble_from_json(const json_t *json, const TrainingRows *rows, Ensemble
                        .bounded = json_get_flag(json, "bounded")};
     for (size_t i = 0; i < json_array_size(products); i++)
         PUSH(read->products, json_integer_value(json_array_get(products, i)));
+    for (size_t i = 0; i < json_array_size(json_object_get(json, "belied")); i++) {
+        const size_t input = (size_t)json_integer_value(json_array_get(json_object_get(json, "belied"), i));
+        if (input >= rows->layout.inputs)
+            return refuse(error, "its ensemble is damaged");
+        PUSH(read->belied, input);
+    }
+    if (!norms_from_json(json_object_get(json, "norms"), &rows->layout, &read->norms))
+        return refuse(error, "the norms of its products are damaged");
     AUTO(Dataset) table = empty_table(read, rows);
     for (size_t i = 0; i < json_array_size(members); i++) {
         TRY(read_member(json_array_get(members, i), &rows->layout, table, read, error));

@@ -4,6 +4,7 @@
 
 #include "models/detectors/experience.h"
 #include "models/ensemble/member.h"
+#include "models/ensemble/norms.h"
 
 enum { MOST_PRODUCT_COLUMNS = 32 };
 
@@ -28,6 +29,8 @@ typedef struct {
     Scatter scatter;           /* unless a member has ROLE_DEVIATION */
     double low, high;          /* a 90% interval in deviations, until observations calibrate one; or NaN */
     bool bounded;              /* wild features are clipped, and a target that was never negative stays so */
+    ARRAY(size_t) belied;      /* the inputs that were wild in the newest row */
+    Norms *norms;              /* the members learnt departures from these; may be NULL */
 } Ensemble;
 
 /* With no members, a scatter of 1 and no interval. */

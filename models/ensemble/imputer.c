@@ -13,6 +13,8 @@
 /* With more than this share of the values missing, the correlations are worked out again from the filled rows. */
 #define NEGLIGIBLE_SHARE 0.01
 
+enum { FEWEST_VALUES = 5 };
+
 /* Which features are missing. It is kept because the next tick's is nearly always the same. */
 typedef struct {
     size_t count, *missing;
@@ -21,7 +23,7 @@ typedef struct {
 } Pattern;
 
 struct Imputer {
-    size_t width, inputs;
+    size_t width, inputs, unlearnt_input;
     double *means, *gains;
     Extent *limits;
     float *root;       /* the Cholesky factor of the correlations, its rows packed end to end */
@@ -71,11 +73,23 @@ static bool misses_much(const TrainingRows *rows) {
     return (double)missing > NEGLIGIBLE_SHARE * (double)size;
 }
 
+static size_t find_unlearnt_input(const TrainingRows *rows) {
+    for (size_t input = 0; input < rows->layout.inputs; input++) {
+        size_t known = 0;
+        for (size_t row = 0; row < rows->count && known < FEWEST_VALUES; row++)
+            known += isfinite(row_features(rows, row)[input]) ? 1 : 0;
+        if (known < MIN(FEWEST_VALUES, rows->count))
+            return input;
+    }
+    return NONE;
+}
+
 Imputer *imputer_create(const TrainingRows *rows) {
     const size_t width = layout_width(&rows->layout);
     Imputer *imputer = NEW(Imputer, 1);
     *imputer = (Imputer){.width = width,
                          .inputs = rows->layout.inputs,
+                         .unlearnt_input = find_unlearnt_input(rows),
                          .means = NEW(double, width),
                          .gains = NEW(double, width),
                          .limits = NEW(Extent, width),
@@ -95,7 +109,8 @@ Imputer *imputer_create(const TrainingRows *rows) {
     }
     correlate(imputer, rows);
     if (misses_much(rows)) {
-        AUTO(TrainingRows) filled = imputer_complete(imputer, rows);
+        AUTO(TrainingRows) filled = training_rows_copy(rows, NULL);
+        imputer_complete(imputer, filled);
         correlate(imputer, filled);
     }
     return imputer;
@@ -161,10 +176,8 @@ bool imputer_fill(Imputer *imputer, const double *features, double *filled) {
     return true;
 }
 
-void imputer_clip(const Imputer *imputer, double *features) {
-    const Extent *limits = imputer->limits;
-    for (size_t i = 0, width = imputer->width; i < width; i++)
-        features[i] = CLAMP(features[i], limits[i].low, limits[i].high);
+bool imputer_is_far(const Imputer *imputer, size_t feature, double value) {
+    return fabs(value - imputer->means[feature]) * imputer->gains[feature] > FAR;
 }
 
 size_t imputer_far_input(const Imputer *imputer, const double *features) {
@@ -180,16 +193,19 @@ size_t imputer_far_input(const Imputer *imputer, const double *features) {
     return input;
 }
 
-TrainingRows *imputer_complete(Imputer *imputer, const TrainingRows *rows) {
-    TrainingRows *complete = training_rows_copy(rows, NULL);
-    AUTO_FREE double *values = training_rows_values(rows);
+size_t imputer_unlearnt_input(const Imputer *imputer) {
+    return imputer->unlearnt_input;
+}
+
+void imputer_complete(Imputer *imputer, TrainingRows *rows) {
+    AUTO_FREE double *values = training_rows_values(rows), *filled = NEW(double, imputer->width);
     clip_outliers(values, rows->count, 1);
     for (size_t row = 0; row < rows->count; row++) {
-        imputer_fill(imputer, row_features(rows, row), row_features(complete, row));
-        imputer_clip(imputer, row_features(complete, row));
-        complete->observations[row].value = values[row];
+        imputer_fill(imputer, row_features(rows, row), filled);
+        for (size_t i = 0; i < imputer->width; i++)
+            row_features(rows, row)[i] = CLAMP(filled[i], imputer->limits[i].low, imputer->limits[i].high);
+        rows->observations[row].value = values[row];
     }
-    return complete;
 }
 
 void imputer_set_slopes(Imputer *imputer, const double *slopes, size_t places) {

@@ -14,14 +14,17 @@ DEFINE_AUTO(Imputer, imputer_destroy)
 /* Whatever is not finite is missing. False if nothing was. */
 bool imputer_fill(Imputer *imputer, const double *features, double *filled);
 
-/* To twelve deviations from the mean, so that one glitch cannot move an estimate without bound. */
-void imputer_clip(const Imputer *imputer, double *features);
+/* Whether it is over six deviations from the feature's mean. */
+bool imputer_is_far(const Imputer *imputer, size_t feature, double value);
 
-/* The input whose current value is furthest out, if any is over six deviations from its mean; else NONE. */
+/* The input whose current value is furthest out, if any is far; else NONE. */
 size_t imputer_far_input(const Imputer *imputer, const double *features);
 
-/* A copy that is filled and clipped, with outlying values of the target clipped too. */
-TrainingRows *imputer_complete(Imputer *imputer, const TrainingRows *rows);
+/* The first input that has too few values in the rows for anything to be learnt from it, or NONE. */
+size_t imputer_unlearnt_input(const Imputer *imputer);
+
+/* Fills the rows, and clips them at twelve deviations. Outlying values of the target are clipped too. */
+void imputer_complete(Imputer *imputer, TrainingRows *rows);
 
 double imputer_mean(const Imputer *imputer, size_t feature);
 double imputer_deviation(const Imputer *imputer, size_t feature);

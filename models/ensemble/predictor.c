@@ -2,11 +2,18 @@
 
 #include "models/ensemble/blend.h"
 #include "models/ensemble/conformal.h"
+#include "models/ensemble/extrapolation.h"
 #include "models/ensemble/level.h"
 #include "models/statistics.h"
 
 /* There is no prediction if missing inputs carry more than this share of the model's variance. */
 #define MOST_LOST_SHARE 0.5
+
+/* The deviation of a change that is carried beyond the training rows, as a share of it. */
+#define TREND_DOUBT 0.25
+
+/* In deviations: by how much more a prediction must miss with far inputs than without, for those to be disbelieved. */
+#define CLEAR_MISS 2.0
 
 /* Older hindcasts have no weight left in the blend or the interval. */
 enum { REMEMBERED_HINDCASTS = 500, SLOPE_PLACES = 16 };
@@ -15,17 +22,24 @@ struct Predictor {
     const Ensemble *ensemble;
     FeatureLayout layout;
     Imputer *imputer, *own_imputer;       /* NULL without rows */
+    Norms *norms;                         /* the ensemble's, and those of newer products; may be NULL */
+    Extrapolation *trend;                 /* NULL unless the ensemble is bounded */
     void **states;                        /* one for each member */
     size_t deviation_member, bias_member; /* the first with that role, or NONE */
     Level level;
     Blend *blend; /* of the blended members, in their order */
     Conformal conformal;
     bool never_negative;
+    ARRAY(size_t) belied;      /* inputs that were far out at the last result, and that it did not bear out */
     ARRAY(ProductId) products; /* of the rows and observations */
 
     /* Of the query in progress. */
-    double *row;    /* of the members' table */
-    double *values; /* of the blended members */
+    QueryNorm norm;
+    size_t far_input;
+    double *features, *filled; /* once the norms are applied; and with none missing */
+    double *row;               /* of the members' table */
+    double beyond;             /* what the trend adds to their answers, in the target's units */
+    double *values;            /* of the blended members, in the target's units */
     MemberPrediction *predictions;
 };
 
@@ -33,58 +47,76 @@ static const MemberType *type_of(const Predictor *predictor, size_t member) {
     return member_type(predictor->ensemble->members.items[member].kind);
 }
 
-/* Fills `row`, and returns whether any feature was missing. */
-static bool fill_row(Predictor *predictor, const ModelQuery *query) {
-    const bool missing = predictor->imputer && imputer_fill(predictor->imputer, query->features, predictor->row);
-    if (predictor->imputer && predictor->ensemble->bounded)
-        imputer_clip(predictor->imputer, predictor->row);
-    const ModelQuery filled = {predictor->imputer ? predictor->row : query->features, query->time, query->product};
-    ensemble_table_row(predictor->ensemble, &predictor->layout, &filled, predictor->row);
-    return missing;
+/* Fills `features` and `filled`, and returns whether any was missing. */
+static bool take_features(Predictor *predictor, const ModelQuery *query) {
+    const size_t width = layout_width(&predictor->layout);
+    predictor->norm = norms_apply(predictor->norms, query, width, predictor->features);
+    predictor->far_input = predictor->norm.foreign_input;
+    if (predictor->trend && predictor->far_input == NONE)
+        predictor->far_input = imputer_far_input(predictor->imputer, predictor->features);
+    for (const size_t *input = predictor->belied.items; input < predictor->belied.items + predictor->belied.count;
+         input++)
+        if (imputer_is_far(predictor->imputer, *input, predictor->features[*input]))
+            for (size_t i = *input; i < width; i += predictor->layout.inputs)
+                predictor->features[i] = NAN;
+    if (predictor->imputer)
+        return imputer_fill(predictor->imputer, predictor->features, predictor->filled);
+    memcpy(predictor->filled, predictor->features, width * sizeof(double));
+    return false;
 }
 
-/* The blend for `row`. Its `drift` is all of the bias but the product's offset. */
+/* The blend for `filled`, in the target's units. Its `drift` is all of the bias but the product's offset. */
 static MemberPrediction ask_members(Predictor *predictor, const ModelQuery *query, Time known_at,
                                     DeviationEffort effort) {
     const Ensemble *ensemble = predictor->ensemble;
-    const ModelQuery filled = {predictor->row, query->time, query->product};
+    ensemble_table_row(ensemble, &predictor->layout, &(ModelQuery){predictor->filled, query->time, query->product},
+                       predictor->row);
+    const double beyond = predictor->trend ? extrapolation_clip(predictor->trend, predictor->row) : 0;
+    const ModelQuery asked = {predictor->row, query->time, query->product};
     MemberPrediction *each = predictor->predictions;
     for (size_t i = 0; i < ensemble->members.count; i++)
         each[i] = type_of(predictor, i)
-                      ->predict(predictor->states[i], &filled, known_at,
+                      ->predict(predictor->states[i], &asked, known_at,
                                 i == predictor->deviation_member ? effort : DEVIATION_NONE);
     const double level = predictor->level.bias;
-    MemberPrediction blended = predictor->bias_member == NONE
-                                   ? (MemberPrediction){.drift = level, .update = level - ensemble->level}
-                                   : each[predictor->bias_member];
+    const MemberPrediction bias = predictor->bias_member == NONE
+                                      ? (MemberPrediction){.drift = level, .update = level - ensemble->level}
+                                      : each[predictor->bias_member];
+    const TargetNorm norm = predictor->norm.target;
+    const double unit = target_unit(norm, target_from_departure(norm, each[0].value));
+    predictor->beyond = unit * beyond;
     for (size_t i = 0, count = 0; i < ensemble->members.count; i++)
         if (ensemble->members.items[i].blended)
             predictor->values[count++] =
-                each[i].value + (type_of(predictor, i)->observe ? 0 : blended.drift + blended.offset);
-    blended.value = blend_mix(predictor->blend, predictor->values);
-    blended.deviation = predictor->deviation_member == NONE ? scatter_at(&ensemble->scatter, blended.value)
-                                                            : each[predictor->deviation_member].deviation;
-    return blended;
+                predictor->beyond +
+                target_from_departure(norm,
+                                      each[i].value + (type_of(predictor, i)->observe ? 0 : bias.drift + bias.offset));
+    const double value = blend_mix(predictor->blend, predictor->values);
+    const double deviation = predictor->deviation_member == NONE ? scatter_at(&ensemble->scatter, value)
+                                                                 : each[predictor->deviation_member].deviation;
+    return (MemberPrediction){value, unit * hypot(deviation, TREND_DOUBT * beyond), unit * bias.drift,
+                              unit * bias.offset, unit * bias.update};
 }
 
-static double value_of_row(Predictor *predictor, const ModelQuery *query) {
+static double value_of_filled(Predictor *predictor, const ModelQuery *query) {
     return ask_members(predictor, query, NEVER, DEVIATION_NONE).value;
 }
 
+/* The query is a complete row. An ensemble with norms has a member that gives slopes. */
 static void find_slopes(Predictor *predictor, const ModelQuery *query, double *slopes) {
     for (size_t i = 0; i < predictor->ensemble->members.count; i++)
         if (type_of(predictor, i)->slopes) {
             type_of(predictor, i)->slopes(predictor->states[i], query, slopes);
             return;
         }
-    fill_row(predictor, query);
+    take_features(predictor, query);
     for (size_t i = 0; i < layout_width(&predictor->layout); i++) {
         const double step = imputer_deviation(predictor->imputer, i);
-        predictor->row[i] = query->features[i] + step / 2;
-        const double above = value_of_row(predictor, query);
-        predictor->row[i] = query->features[i] - step / 2;
-        slopes[i] = step > 0 ? (above - value_of_row(predictor, query)) / step : 0;
-        predictor->row[i] = query->features[i];
+        predictor->filled[i] = query->features[i] + step / 2;
+        const double above = value_of_filled(predictor, query);
+        predictor->filled[i] = query->features[i] - step / 2;
+        slopes[i] = step > 0 ? (above - value_of_filled(predictor, query)) / step : 0;
+        predictor->filled[i] = query->features[i];
     }
 }
 
@@ -96,6 +128,7 @@ static void measure_slopes(Predictor *predictor, const TrainingRows *complete) {
         find_slopes(predictor, &query, slopes + i * width);
     }
     imputer_set_slopes(predictor->imputer, slopes, SLOPE_PLACES);
+    predictor->trend = predictor->ensemble->bounded ? extrapolation_create(complete, slopes, SLOPE_PLACES) : NULL;
 }
 
 /* Model files that do not state their error have their interval calibrated in the target's own units. */
@@ -146,6 +179,9 @@ Predictor *predictor_create_with(const Ensemble *ensemble, const TrainingRows *c
     *predictor = (Predictor){.ensemble = ensemble,
                              .layout = complete->layout,
                              .imputer = imputer,
+                             .norms = norms_copy(ensemble->norms),
+                             .features = NEW(double, layout_width(&complete->layout)),
+                             .filled = NEW(double, layout_width(&complete->layout)),
                              .states = NEW(void *, members),
                              .deviation_member = member_with_role(ensemble, ROLE_DEVIATION),
                              .bias_member = member_with_role(ensemble, ROLE_BIAS),
@@ -165,18 +201,26 @@ Predictor *predictor_create_with(const Ensemble *ensemble, const TrainingRows *c
     predictor->blend = blend_create(predictor->values, blended);
     if (imputer)
         measure_slopes(predictor, complete);
+    for (size_t i = 0; imputer && i < ensemble->belied.count; i++)
+        PUSH(predictor->belied, ensemble->belied.items[i]);
     for (size_t row = 0; row < complete->count; row++) {
-        note_observation(predictor, &complete->observations[row]);
+        Observation observation = complete->observations[row];
+        observation.value =
+            target_from_departure(norms_target(predictor->norms, observation.product), observation.value);
+        note_observation(predictor, &observation);
         if (row + REMEMBERED_HINDCASTS >= complete->count)
-            calibrate_by_hindcast(predictor, &complete->observations[row]);
+            calibrate_by_hindcast(predictor, &observation);
     }
     return predictor;
 }
 
 Predictor *predictor_create(const Ensemble *ensemble, const TrainingRows *rows) {
-    Imputer *imputer = rows->count ? imputer_create(rows) : NULL;
-    AUTO(TrainingRows) complete = imputer ? imputer_complete(imputer, rows) : NULL;
-    Predictor *predictor = predictor_create_with(ensemble, complete ? complete : rows, imputer);
+    AUTO(Norms) norms = norms_copy(ensemble->norms);
+    AUTO(TrainingRows) complete = norms_apply_to_rows(norms, rows);
+    Imputer *imputer = rows->count ? imputer_create(complete) : NULL;
+    if (imputer)
+        imputer_complete(imputer, complete);
+    Predictor *predictor = predictor_create_with(ensemble, complete, imputer);
     predictor->own_imputer = imputer;
     return predictor;
 }
@@ -188,7 +232,12 @@ void predictor_destroy(Predictor *predictor) {
         if (type_of(predictor, i)->stop)
             type_of(predictor, i)->stop(predictor->states[i]);
     imputer_destroy(predictor->own_imputer);
+    norms_destroy(predictor->norms);
+    extrapolation_destroy(predictor->trend);
     blend_destroy(predictor->blend);
+    free(predictor->belied.items);
+    free(predictor->features);
+    free(predictor->filled);
     free(predictor->products.items);
     free(predictor->states);
     free(predictor->row);
@@ -197,13 +246,14 @@ void predictor_destroy(Predictor *predictor) {
     free(predictor);
 }
 
-/* Fills `row`, and returns the variance that missing features add, or NaN if too much is missing. */
+/* Fills `filled`, and returns the deviation that missing features add to the members' answers, or NaN if too much is
+ * missing. */
 static double take_query(Predictor *predictor, const ModelQuery *query) {
-    if (!fill_row(predictor, query))
+    if (!take_features(predictor, query))
         return 0;
-    return imputer_lost_share(predictor->imputer, query->features) > MOST_LOST_SHARE
+    return imputer_lost_share(predictor->imputer, predictor->features) > MOST_LOST_SHARE
                ? (double)NAN
-               : imputer_added_variance(predictor->imputer, query->features);
+               : sqrt(imputer_added_variance(predictor->imputer, predictor->features));
 }
 
 static double possible(const Predictor *predictor, double value) {
@@ -217,10 +267,11 @@ static bool is_new_product(const Predictor *predictor, ProductId product) {
 
 Prediction predictor_predict(Predictor *predictor, const ModelQuery *query, DeviationEffort effort) {
     const Ensemble *ensemble = predictor->ensemble;
-    const double guessed = sqrt(take_query(predictor, query));
-    if (isnan(guessed))
-        return (Prediction){NAN, NAN, NAN, NAN, NAN, NAN, NONE, false};
+    const double added = take_query(predictor, query);
+    if (isnan(added))
+        return (Prediction){NAN, NAN, NAN, NAN, NAN, NAN, predictor->far_input, NONE, false};
     const MemberPrediction blended = ask_members(predictor, query, NEVER, effort);
+    const double guessed = added > 0 ? added * target_unit(predictor->norm.target, blended.value) : 0;
     const double value = possible(predictor, blended.value), widening = NORMAL_95TH_PERCENTILE * guessed;
     const double unit = predictor->deviation_member == NONE ? interval_unit(blended.deviation) : blended.deviation;
     const double calibrated = conformal_quantile(&predictor->conformal) * unit;
@@ -232,52 +283,100 @@ Prediction predictor_predict(Predictor *predictor, const ModelQuery *query, Devi
                         .deviation = blended.deviation,
                         .guessed = guessed,
                         .update = isnan(value) ? (double)NAN : blended.update,
-                        .far_input = ensemble->bounded && predictor->imputer
-                                         ? imputer_far_input(predictor->imputer, query->features)
-                                         : NONE,
+                        .far_input = predictor->far_input,
+                        .unlearnt_input = predictor->trend ? imputer_unlearnt_input(predictor->imputer) : NONE,
                         .new_product = is_new_product(predictor, query->product)};
 }
 
-void predictor_observe(Predictor *predictor, const double *features, Observation *observation) {
+void predictor_expect(Predictor *predictor, ProductId product, double limit) {
+    norms_expect(predictor->norms, product, limit);
+}
+
+static double miss_of(Predictor *predictor, const ModelQuery *query, double measured) {
+    take_features(predictor, query);
+    return fabs(value_of_filled(predictor, query) - measured);
+}
+
+/* Far inputs are a failed process or failed gauges, and the result tells which: it is nearer to the prediction with
+ * them, or clearly nearer to that without. */
+static void find_belied(Predictor *predictor, const ModelQuery *query, double measured) {
+    predictor->belied.count = 0;
+    take_features(predictor, query);
+    for (size_t input = 0; predictor->far_input != NONE && input < predictor->layout.inputs; input++)
+        if (imputer_is_far(predictor->imputer, input, predictor->features[input]))
+            PUSH(predictor->belied, input);
+    const size_t far = predictor->belied.count;
+    if (!far)
+        return;
+    const double without = miss_of(predictor, query, measured);
+    const double deviation = ask_members(predictor, query, NEVER, DEVIATION_EXACT).deviation;
+    predictor->belied.count = 0;
+    predictor->belied.count = miss_of(predictor, query, measured) - without > CLEAR_MISS * deviation ? far : 0;
+}
+
+static void teach_members(Predictor *predictor, const ModelQuery *query, const Observation *observation) {
+    norms_adopt(predictor->norms, query->features, observation);
+    if (isnan(take_query(predictor, query)) || isnan(value_of_filled(predictor, query)))
+        return;
+    Observation lesson = *observation;
+    /* The members are asked at the edge of the rows, so they learn what the result would have been there. */
+    lesson.value = target_to_departure(predictor->norm.target, lesson.value - predictor->beyond);
+    for (size_t i = 0; i < predictor->ensemble->members.count; i++)
+        if (type_of(predictor, i)->observe)
+            type_of(predictor, i)->observe(predictor->states[i], predictor->row, &lesson);
+}
+
+static void write_hindcast(Predictor *predictor, const ModelQuery *query, Observation *observation) {
     const Ensemble *ensemble = predictor->ensemble;
-    const ModelQuery query = {features, observation->time, observation->product};
     Hindcast *hindcast = &observation->hindcast;
     *hindcast = hindcast_none();
-    const double added_variance = take_query(predictor, &query);
-    if (isnan(added_variance))
+    const double added = take_query(predictor, query);
+    if (isnan(added))
         return;
     const MemberPrediction blended =
-        ask_members(predictor, &query, query.time == NO_TIME ? NEVER : query.time, DEVIATION_EXACT);
+        ask_members(predictor, query, query->time == NO_TIME ? NEVER : query->time, DEVIATION_EXACT);
     if (isnan(blended.value))
         return;
     hindcast->value = possible(predictor, blended.value);
     hindcast->drift = blended.drift;
-    hindcast->deviation = sqrt(blended.deviation * blended.deviation + added_variance);
+    hindcast->deviation = hypot(blended.deviation, added * target_unit(predictor->norm.target, blended.value));
     for (size_t i = 0, count = 0; i < ensemble->members.count; i++)
         if (ensemble->members.items[i].blended)
             hindcast->members[ensemble->members.items[i].kind] = predictor->values[count++];
     calibrate(predictor, interval_unit(hindcast->deviation), observation->value);
+}
+
+void predictor_observe(Predictor *predictor, const double *features, Observation *observation) {
+    const ModelQuery query = {features, observation->time, observation->product};
+    norms_expect(predictor->norms, observation->product, observation->limit);
+    write_hindcast(predictor, &query, observation);
+    if (predictor->trend)
+        find_belied(predictor, &query, observation->value);
+    if (isnan(observation->hindcast.value))
+        return;
     note_observation(predictor, observation);
     if (predictor->bias_member == NONE)
-        level_observe(&predictor->level, observation->value - hindcast->value);
-    for (size_t i = 0; i < ensemble->members.count; i++)
-        if (type_of(predictor, i)->observe)
-            type_of(predictor, i)->observe(predictor->states[i], predictor->row, observation);
+        level_observe(&predictor->level, observation->value - observation->hindcast.value);
+    else
+        teach_members(predictor, &query, observation);
 }
 
 void predictor_effects(Predictor *predictor, const ModelQuery *query, const double *reference, double *effects) {
     const size_t inputs = predictor->layout.inputs, width = layout_width(&predictor->layout);
-    fill_row(predictor, query);
-    AUTO_FREE double *actual = COPY(predictor->row, width);
-    const double value = value_of_row(predictor, query);
+    AUTO_FREE double *usual = NEW(double, width);
+    for (size_t i = 0; !reference && i < width; i++)
+        usual[i] = predictor->imputer ? imputer_mean(predictor->imputer, i) : (double)NAN;
+    if (reference)
+        norms_apply(predictor->norms, &(ModelQuery){reference, query->time, query->product}, width, usual);
+    take_features(predictor, query);
+    AUTO_FREE double *actual = COPY(predictor->filled, width);
+    const double value = value_of_filled(predictor, query);
     for (size_t input = 0; input < inputs; input++) {
         for (size_t i = input; i < width; i += inputs)
-            predictor->row[i] = reference            ? reference[i]
-                                : predictor->imputer ? imputer_mean(predictor->imputer, i)
-                                                     : (double)NAN;
-        effects[input] = reference || predictor->imputer ? value - value_of_row(predictor, query) : (double)NAN;
+            predictor->filled[i] = usual[i];
+        effects[input] = reference || predictor->imputer ? value - value_of_filled(predictor, query) : (double)NAN;
         for (size_t i = input; i < width; i += inputs)
-            predictor->row[i] = actual[i];
+            predictor->filled[i] = actual[i];
     }
 }
 
@@ -287,7 +386,7 @@ size_t predictor_observations_to_calibrate(const Predictor *predictor) {
 
 json_t *predictor_members(Predictor *predictor, const ModelQuery *query) {
     const Ensemble *ensemble = predictor->ensemble;
-    fill_row(predictor, query);
+    take_features(predictor, query);
     ask_members(predictor, query, NEVER, DEVIATION_EXACT);
     json_t *members = json_array();
     for (size_t i = 0, count = 0; i < ensemble->members.count; i++)

@@ -3,6 +3,7 @@
 #include "models/ensemble/gate.h"
 #include "models/ensemble/predictor.h"
 #include "models/ensemble/thinning.h"
+#include "models/ensemble/wild.h"
 #include "models/statistics.h"
 
 /* Retune once the rows since the last time are this share of those that it had. */
@@ -14,15 +15,17 @@
 enum { LONGEST_BACKTEST = 150, MOST_HELD_OUT = 40 };
 
 /* For the members that do not observe. The weight decay is strong, as the rows are noisy and few. */
-enum { MOST_FEATURES = 20, NETWORKS = 4, HIDDEN = 6, EPOCHS = 100 };
+enum { MOST_FEATURES = 32, NETWORKS = 4, HIDDEN = 8, EPOCHS = 100 };
 #define DECAY 3.0
 
 typedef struct {
     EnsembleSettings settings;
     OnlineHistory *history;
     TrainingResult result; /* its rows are the bounded ones */
+    WildValues wild;
+    Norms *norms;
     Imputer *imputer;
-    TrainingRows *complete; /* the same rows, filled and clipped */
+    TrainingRows *complete; /* the same rows as departures from the norms, filled and clipped */
     Error trouble;          /* why a member is absent, or empty */
 } Training;
 
@@ -37,7 +40,7 @@ TrainSettings online_defaults(void) {
     return settings;
 }
 
-/* Takes the rows that were not rejected, bounds them and completes them. */
+/* Takes the rows that were not rejected, bounds them, blanks their wild values and completes them. */
 static void take_rows(Training *training, const TrainingRows *rows) {
     const RowKeys *rejected = &training->history->rejected;
     AUTO_FREE bool *kept = NEW(bool, rows->count);
@@ -46,17 +49,22 @@ static void take_rows(Training *training, const TrainingRows *rows) {
         for (size_t i = 0; i < rejected->count; i++)
             kept[row] &= rows->observations[row].key != rejected->items[i];
     }
-    AUTO(TrainingRows) fewer = memchr(kept, false, rows->count) ? training_rows_copy(rows, kept) : NULL;
-    const TrainingRows *left = fewer ? fewer : rows;
+    AUTO(TrainingRows) left = training_rows_copy(rows, kept);
+    const WildValues wild = blank_wild_values(left);
+    training->wild = wild.inputs ? wild : training->wild;
     memset(kept, false, rows->count);
     keep_newest_and_each_product(left, training->settings.most_rows, kept);
     TrainingRows *bounded = thin_rows(&(Ensemble){0}, left, left->count, training->settings.most_rows, kept);
     training_rows_destroy(training->result.rows);
     training_rows_destroy(training->complete);
     imputer_destroy(training->imputer);
+    norms_destroy(training->norms);
     training->result.rows = bounded;
-    training->imputer = bounded->count ? imputer_create(bounded) : NULL;
-    training->complete = bounded->count ? imputer_complete(training->imputer, bounded) : NULL;
+    training->norms = norms_create(bounded);
+    training->complete = norms_apply_to_rows(training->norms, bounded);
+    training->imputer = bounded->count ? imputer_create(training->complete) : NULL;
+    if (training->imputer)
+        imputer_complete(training->imputer, training->complete);
 }
 
 /* Model files bring rows but no Gaussian process, so one is tuned on the rows that are not new. */
@@ -87,8 +95,10 @@ static bool admit_new_rows(Training *training, const Ensemble *current) {
         snprintf(result->reason, sizeof result->reason, "%zu new results %s", test.contradicting,
                  findings[test.verdict]);
     if (test.verdict == NEW_ROWS_HARMFUL) {
-        result->error_before = test.older.before;
-        result->error_after = test.older.after;
+        const TargetNorm average = norms_target(training->norms, NO_PRODUCT);
+        const double unit = target_unit(average, target_from_departure(average, 0));
+        result->error_before = unit * test.older.before;
+        result->error_after = unit * test.older.after;
         return false;
     }
     for (size_t row = 0; row < result->rows->count; row++) {
@@ -154,6 +164,7 @@ static Ensemble *fit(Training *training, size_t count, const Ensemble *earlier, 
     TrainingRows rows = training_rows_slice(training->complete, 0, count);
     Ensemble *ensemble = ensemble_create();
     ensemble->bounded = true;
+    ensemble->norms = norms_copy(training->norms);
     AUTO(Dataset) table = ensemble_table(ensemble, &rows);
     AUTO_FREE bool *pinned = pinned_columns(&training->settings, &rows.layout, table);
     TrainSettings settings = training->settings.train;
@@ -218,11 +229,31 @@ static ErrorComparison backtest(Training *training, const Ensemble *ensemble, si
     return comparison;
 }
 
+static char *describe_wild(const WildValues *wild, const TrainingRows *rows) {
+    if (!wild->inputs)
+        return text_copy("");
+    AUTO_FREE char *others = text_format(", and wild values of %zu more inputs", wild->inputs - 1);
+    return text_format("; left out: %zu wild value%s of %s, such as %.5g%s", wild->rows, wild->rows == 1 ? "" : "s",
+                       rows->names[wild->worst], wild->example, wild->inputs > 1 ? others : "");
+}
+
+/* `offered` are the rows before any value was blanked. */
+static void note_belied(const TrainingRows *offered, TrainingResult *result) {
+    const size_t newest = result->rows->count - 1;
+    if (result->rows->observations[newest].key != offered->observations[offered->count - 1].key)
+        return;
+    for (size_t input = 0; input < offered->layout.inputs; input++)
+        if (isnan(row_features(result->rows, newest)[input]) &&
+            !isnan(row_features(offered, offered->count - 1)[input]))
+            PUSH(result->ensemble->belied, input);
+}
+
 static void describe(Training *training, size_t new_rows, bool retuned) {
-    AUTO_FREE char *finding = text_copy(training->result.reason);
+    AUTO_FREE char *finding = text_copy(training->result.reason),
+                   *wild = describe_wild(&training->wild, training->result.rows);
     const char *trouble = training->trouble.message;
-    snprintf(training->result.reason, sizeof training->result.reason, "%s with %zu new result%s%s%s%s%s",
-             retuned ? "tuned" : "refitted", new_rows, new_rows == 1 ? "" : "s", *finding ? "; " : "", finding,
+    snprintf(training->result.reason, sizeof training->result.reason, "%s with %zu new result%s%s%s%s%s%s",
+             retuned ? "tuned" : "refitted", new_rows, new_rows == 1 ? "" : "s", *finding ? "; " : "", finding, wild,
              *trouble ? "; " : "", trouble);
 }
 
@@ -252,6 +283,8 @@ TrainingResult train_online(OnlineTask task, const EnsembleSettings *settings, c
                             const Ensemble *current, OnlineHistory *history) {
     Training training = {*settings, history, .result = {.error_before = NAN, .error_after = NAN}};
     take_rows(&training, rows);
+    if (current && !norms_alike(current->norms, training.norms))
+        current = NULL;
     size_t new_rows = 0;
     for (size_t row = 0; row < training.result.rows->count; row++)
         new_rows += training.result.rows->observations[row].admission == ROW_NEW;
@@ -260,7 +293,10 @@ TrainingResult train_online(OnlineTask task, const EnsembleSettings *settings, c
                  "only %zu results can be used, and %d are needed", training.result.rows->count, FEWEST_ONLINE_ROWS);
     else if (admit_new_rows(&training, current))
         fit_and_test(&training, task, current, new_rows);
+    if (training.result.ensemble)
+        note_belied(rows, &training.result);
     imputer_destroy(training.imputer);
+    norms_destroy(training.norms);
     training_rows_destroy(training.complete);
     return training.result;
 }

@@ -134,7 +134,7 @@ TEST(an_excluded_period_leaves_the_models_and_comes_back) {
     assert_ok(retrain(&mill, &error));
     assert_int_equal(mill_last_round(&mill)->rows, 72);
     assert_ok(mill_request(&mill,
-                           json_pack("{ss ss sI sI ss}", "command", "exclude", "subject", "glue", "from",
+                           json_pack("{ss ss sI sI ss}", "command", "exclude", "subject", "strength", "from",
                                      (json_int_t)(mill.now - 2 * DAY), "to", (json_int_t)(mill.now - DAY), "reason",
                                      "dirty gauge"),
                            &error));

@@ -47,7 +47,8 @@ static void feed(const Mill *mill) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const bool lost = i < MILL_INPUTS && mill->lost[i];
         const double value = i < MILL_INPUTS ? 10 + mill->inputs[i] : i == MILL_INPUTS ? !mill->stopped : mill->grade;
-        samples[i] = (Sample){lost ? NAN : value, (uint32_t)config_find_tag(mill->config, names[i]),
+        const double reading = i < MILL_INPUTS && mill->readings[i] ? mill->readings[i] : value;
+        samples[i] = (Sample){lost ? NAN : reading, (uint32_t)config_find_tag(mill->config, names[i]),
                               lost ? QUALITY_TIMEOUT : QUALITY_GOOD};
     }
     playback_samples(mill->playback, &(SampleBatch){.time = mill->now, .samples = samples, .count = COUNT_OF(names)});

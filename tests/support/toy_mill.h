@@ -25,8 +25,9 @@ typedef struct {
     /* The scenario's to set. */
     bool stopped, lab_closed, lost[MILL_INPUTS];
     double grade;
-    double shift;     /* of the true strength */
-    double lab_error; /* added to what is entered */
+    double readings[MILL_INPUTS]; /* what a failed gauge gives; 0 for a sound one */
+    double shift;                 /* of the true strength */
+    double lab_error;             /* added to what is entered */
     Duration lab_every;
 
     /* Since the last mill_run() began, against the true strength with lab noise for the interval. */

@@ -1,5 +1,7 @@
 #include "daemon/engine/lab/live_model.h"
 
+#include "daemon/engine/predictions.h"
+
 /* While no new models are taken up, new results pile up. The predictor then observes from this many to twice as many.
  */
 enum { NEW_RESULTS_BATCH = 200 };
@@ -78,24 +80,35 @@ static bool *all_rows(const ModelSet *set) {
     return memset(NEW(bool, set->rows->count), true, set->rows->count);
 }
 
-/* A row that matches no result came with the models, and is valid. Returns whether a valid row has become invalid. */
+/* A row that matches no result came with the models, and is valid. One that holds an excluded value is not, and its
+ * result counts as new again. Returns whether a valid row has become invalid. */
 static bool review_rows(LiveModel *model, ResultLog *results) {
     const TrainingRows *rows = model->set->rows;
-    AUTO_FREE bool *before = model->valid, *accepted = NEW(bool, rows->count);
-    model->valid = all_rows(model->set);
+    AUTO_FREE bool *before = model->valid, *accepted = NEW(bool, rows->count), *clean = NEW(bool, rows->count);
+    for (size_t row = 0; row < rows->count; row++) {
+        AUTO_FREE double *changed = without_excluded(results, rows->observations[row].time, row_features(rows, row),
+                                                     layout_width(&rows->layout));
+        clean[row] = !changed;
+    }
+    model->valid = COPY(clean, rows->count);
     for (LabEntry *entry = results->entries.items; entry < results->entries.items + results->entries.count; entry++) {
         const RowPlace *place = live_model_find(model, entry->observation.key);
-        entry->offered = place != NULL;
+        entry->offered = place && (place->row == NONE || clean[place->row]);
         /* A correction of the note alone leaves two entries with one key. */
-        if (place && place->row != NONE)
+        if (entry->offered && place->row != NONE)
             model->valid[place->row] = accepted[place->row] |= entry->standing == LAB_ACCEPTED;
     }
     model->invalid = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        model->valid[row] &= !monitor_excludes(results->monitor, rows->observations[row].time);
+    for (size_t row = 0; row < rows->count; row++)
         model->invalid += !model->valid[row];
-    }
     return before && model->invalid && memcmp(before, model->valid, rows->count) != 0;
+}
+
+static void expect_products(Predictor *predictor, const MonitorConfig *config) {
+    for (size_t i = 0; predictor && i < config->limits.products.count; i++) {
+        const char *product = config->limits.products.items[i].product;
+        predictor_expect(predictor, product_named(product), product_limit(config, product));
+    }
 }
 
 /* Takes the predictor and the flags. Results that are among those rows get the hindcasts that the rows have. */
@@ -103,6 +116,7 @@ static void install(LiveModel *model, ResultLog *results, Predictor *predictor, 
     predictor_destroy(model->predictor);
     free(model->built_from);
     model->predictor = predictor;
+    expect_products(predictor, results->monitor->config);
     model->built_from = built_from;
     model->observed.count = 0;
     model->revision = revision;
@@ -144,7 +158,8 @@ static void start_rebuild(LiveModel *model, ResultLog *results, LabEntry *const 
                          training_rows_create(&rows->layout, (const char *const *)rows->names, count),
                          results->revision, NULL};
     for (size_t i = 0; i < count; i++)
-        training_rows_add(rebuild->results, entries[i]->features, entries[i]->feature_count, &entries[i]->observation);
+        training_rows_add(rebuild->results, lab_entry_features(entries[i]), entries[i]->feature_count,
+                          &entries[i]->observation);
     if (!model->predictor) {
         rebuild_run(rebuild);
         take_rebuild(model, results, rebuild);
@@ -183,7 +198,7 @@ static void follow_log(LiveModel *model, ResultLog *results) {
     model->revision = results->revision;
     for (size_t i = observed; i < count; i++) {
         if (model->predictor)
-            predictor_observe(model->predictor, entries[i]->features, &entries[i]->observation);
+            predictor_observe(model->predictor, lab_entry_features(entries[i]), &entries[i]->observation);
         PUSH(model->observed, entries[i]->observation.key);
     }
 }

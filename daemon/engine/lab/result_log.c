@@ -50,18 +50,37 @@ static bool has_frame(const ResultLog *results, const LabEntry *entry) {
            entry->feature_count == feature_count(results->monitor->config, &results->lags);
 }
 
-/* Returns whether that changed `usable`. */
-static bool judge(const ResultLog *results, LabEntry *entry) {
+double *without_excluded(const ResultLog *results, Time time, const double *features, size_t width) {
+    const Monitor *monitor = results->monitor;
+    const Duration reach = lags_reach(&results->lags);
+    if (!features || !exclusions_cover(monitor->exclusions, monitor->index, time, reach))
+        return NULL;
+    AUTO_FREE double *copy = COPY(features, width);
+    return exclusions_blank(monitor->exclusions, monitor->index, time, reach, copy, width) ? TAKE(copy) : NULL;
+}
+
+static uint64_t exclusion_hash(const LabEntry *entry) {
+    return entry->unexcluded ? XXH3_64bits(entry->unexcluded, entry->feature_count * sizeof(double)) : 0;
+}
+
+/* Returns whether that changed what is learnt from it. */
+static bool judge(ResultLog *results, LabEntry *entry) {
     const Monitor *monitor = results->monitor;
     const bool was_usable = entry->usable;
+    free(entry->unexcluded);
+    entry->unexcluded = without_excluded(results, entry->frame.time, entry->features, entry->feature_count);
+    const bool other_exclusions = entry->exclusions != exclusion_hash(entry);
+    entry->exclusions = exclusion_hash(entry);
     entry->usable = entry->standing == LAB_ACCEPTED && has_frame(results, entry) && entry->frame.time != NO_TIME &&
-                    entry->frame.line == LINE_RUNNING && !monitor_excludes(monitor, entry->frame.time) &&
-                    2 * known_inputs(results, entry->features) >= monitor->config->inputs.count;
+                    entry->frame.line == LINE_RUNNING &&
+                    2 * known_inputs(results, lab_entry_features(entry)) >= monitor->config->inputs.count;
+    results->revision += was_usable && other_exclusions;
+    entry->observation.limit = product_limit(monitor->config, lab_entry_product(results, entry));
     entry->observation.time = entry->frame.time;
     /* Without a product tag the live material has no product, so the results' own are of no use. */
     entry->observation.product =
         line_with_products(monitor) ? product_named(lab_entry_product(results, entry)) : NO_PRODUCT;
-    return entry->usable != was_usable;
+    return entry->usable != was_usable || (was_usable && other_exclusions);
 }
 
 /* The key goes by what a lab's sheet says, not by the id, so that a result is known in models from elsewhere. */
@@ -77,6 +96,11 @@ static LabEntry entry_for(const LabResult *result) {
     entry.observation =
         observation_of(row_key(facts, COUNT_OF(facts)), result->value, NO_TIME, result->reported, NO_PRODUCT);
     return entry;
+}
+
+static void entry_clear(LabEntry *entry) {
+    free(entry->features);
+    free(entry->unexcluded);
 }
 
 static void keep_entry(const ResultLog *results, const LabEntry *entry, bool wanted) {
@@ -146,7 +170,7 @@ static void forget_oldest(ResultLog *results) {
             excess--;
             if (entry->features)
                 keep_entry(results, entry, false);
-            free(entry->features);
+            entry_clear(entry);
         } else {
             results->entries.items[left++] = *entry;
         }
@@ -173,7 +197,7 @@ void result_log_destroy(ResultLog *results) {
     if (!results)
         return;
     for (size_t i = 0; i < results->entries.count; i++)
-        free(results->entries.items[i].features);
+        entry_clear(&results->entries.items[i]);
     free(results->entries.items);
     free(results);
 }

@@ -16,13 +16,20 @@ typedef struct {
     StoredFrame frame;
     double *features;
     size_t feature_count;
+    double *unexcluded;  /* the features with the excluded ones missing; NULL if none is */
+    uint64_t exclusions; /* a hash of those */
 
-    bool usable; /* accepted, made while running, not excluded, and with most of its inputs known */
+    bool usable; /* accepted, made while running, and with most of its inputs known and not excluded */
 
     /* The live model fills in the first, and the second's hindcast and admission. */
     bool offered; /* to the training of the models in use */
     Observation observation;
 } LabEntry;
+
+/* What is learnt from. */
+static inline const double *lab_entry_features(const LabEntry *entry) {
+    return entry->unexcluded ? entry->unexcluded : entry->features;
+}
 
 static inline bool lab_entry_is_new(const LabEntry *entry) {
     return entry->usable && !entry->offered;
@@ -49,7 +56,7 @@ void result_log_use_lags(ResultLog *results, const Lags *lags);
 
 void result_log_enter(ResultLog *results, const LabResult *result);
 
-/* After the history or the exclusions changed. True if that changed which results are usable. */
+/* After the history or the exclusions changed. True if that changed what is learnt from. */
 bool result_log_fetch_again(ResultLog *results);
 
 /* True if the frames were fetched again, and that changed the usable results. */
@@ -62,3 +69,6 @@ size_t result_log_usable(const ResultLog *results);
 
 /* The name that limits and offsets go by; empty if there is none. */
 const char *lab_entry_product(const ResultLog *results, const LabEntry *entry);
+
+/* A copy of a frame's features with the excluded ones missing, or NULL if that would change none. Free it. */
+double *without_excluded(const ResultLog *results, Time time, const double *features, size_t width);

@@ -65,7 +65,7 @@ static TrainingRows *gather_rows(const ResultLog *results, const LiveModel *mode
         if (entry->usable) {
             Observation observation = entry->observation;
             observation.admission = lab_entry_is_new(entry) ? ROW_NEW : observation.admission;
-            training_rows_add(rows, entry->features, entry->feature_count, &observation);
+            training_rows_add(rows, lab_entry_features(entry), entry->feature_count, &observation);
         }
     return rows;
 }

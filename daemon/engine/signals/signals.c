@@ -21,6 +21,8 @@ typedef struct {
     Duration gap;               /* between the last two samples */
     Trace *trace;               /* NULL where no monitor needs the past */
     size_t line_place;          /* 1 + its place among the inputs of the last line that took it up; 0 if none has */
+    double believed;            /* its last good value that was no fault code; NaN at first */
+    bool measures;              /* a model reads it, so it is a quantity and not a code or a count of things */
     Duration configured, slack; /* its period, and how much longer a sample may be in coming */
 } Tag;
 
@@ -138,6 +140,21 @@ static void prepare_tags(Signals *signals, bool all) {
     }
 }
 
+static void mark_measures(Signals *signals) {
+    const Config *config = signals->config;
+    AUTO_FREE bool *read = NEW(bool, config->tags.count);
+    for (size_t i = 0; i < config->monitors.count; i++) {
+        MonitorConfig without_line = config->monitors.items[i];
+        without_line.line = NONE;
+        mark_monitor_tags(config, &without_line, read);
+    }
+    mark_source_tags(config, read);
+    for (size_t i = 0; i < config->tags.count; i++) {
+        signals->tags[i].measures = read[i] && config->tags.items[i].type != TYPE_TEXT;
+        signals->tags[i].believed = NAN;
+    }
+}
+
 Signals *signals_create(const Config *config, size_t monitor) {
     Signals *signals = NEW(Signals, 1);
     *signals = (Signals){.config = config,
@@ -153,6 +170,7 @@ Signals *signals_create(const Config *config, size_t monitor) {
             serve_monitor(signals, &config->monitors.items[i]);
     mark_source_tags(config, signals->sources);
     prepare_tags(signals, monitor == NONE);
+    mark_measures(signals);
     for (size_t i = 0; i < config->lines.count; i++) {
         const Formula *running = &config->lines.items[i].running;
         signals->lines[i].running = (Trace){.exact = CATEGORY_MEMORY, .category = true};
@@ -318,14 +336,37 @@ static Duration polling_period(Tag *tag, Time time) {
     return gap > 2 * tag->configured && gap < DAY && llabs(gap - before) < gap / 8 ? gap : tag->configured;
 }
 
+/* A true value may be the same number as a code, but it gets there by degrees, or `valid` allows for it. */
+static bool leaps_to_fault_code(const Signals *signals, const Sample *sample) {
+    const double largest_step = 0.25, plausible = 1000;
+    const Tag *tag = &signals->tags[sample->tag];
+    const double size = fabs(sample->value);
+    if (fabs(sample->value - tag->believed) <= largest_step * size || !tag->measures ||
+        (isnan(tag->believed) && size < plausible))
+        return false;
+    const TagConfig *config = &signals->config->tags.items[sample->tag];
+    if (isfinite(config->valid.high - config->valid.low))
+        return false;
+    const double raw = (sample->value - config->offset) / config->scale;
+    return is_fault_code(sample->value) ||
+           (fabs(raw - round(raw)) < 1e-3 && fabs(raw) > INT16_MAX - 1 && is_fault_code(round(raw)));
+}
+
+static Quality judge_sample(Signals *signals, const Sample *sample, const bool *frozen) {
+    if (sample->quality != QUALITY_GOOD)
+        return (Quality)sample->quality;
+    if (leaps_to_fault_code(signals, sample))
+        return QUALITY_INVALID;
+    signals->tags[sample->tag].believed = sample->value;
+    return frozen && frozen[sample->tag] ? QUALITY_FROZEN : QUALITY_GOOD;
+}
+
 SampleBatch signals_add(Signals *signals, const SampleBatch *batch, const bool *frozen) {
     for (size_t i = 0; i < batch->count; i++) {
         const Sample *sample = &batch->samples[i];
         Tag *tag = &signals->tags[sample->tag];
         const Duration period = batch->spacing ? batch->spacing : polling_period(tag, batch->time);
-        const Quality quality = frozen && frozen[sample->tag] && sample->quality == QUALITY_GOOD
-                                    ? QUALITY_FROZEN
-                                    : (Quality)sample->quality;
+        const Quality quality = judge_sample(signals, sample, frozen);
         set_tag(signals, sample->tag, sample->value,
                 (Freshness){batch->time, batch->time + CURRENT_PERIODS * period + tag->slack, period, quality});
     }
