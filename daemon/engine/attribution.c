@@ -120,29 +120,42 @@ json_t *attribution_causes(Attribution *attribution, const Frame *frame, const d
     return attribution_list(attribution, shares, frame->features, usual);
 }
 
-void attribution_add_lasting(Attribution *attribution, const Frame *frame, const Shift *shift, json_t *causes) {
-    if (json_array_size(causes) < 2)
-        return;
+static size_t input_of(const Attribution *attribution, const json_t *cause) {
+    const MonitorConfig *monitor = attribution->monitor;
+    size_t input = 0;
+    while (input + 1 < monitor->inputs.count &&
+           !text_equal(monitor->inputs.items[input].name, json_get_text(cause, "input")))
+        input++;
+    return input;
+}
+
+static double *lasting_shares(Attribution *attribution, const Frame *frame, const Shift *shift) {
     const FeatureLayout *layout = &attribution->set->rows->layout;
     AUTO_FREE double *reference = steady_features(layout, usual_for(attribution, frame));
-    AUTO_FREE double *features = COPY(reference, layout_width(layout)), *shares = NEW(double, layout->inputs);
+    AUTO_FREE double *features = COPY(reference, layout_width(layout));
     for (size_t i = 0; i < layout_width(layout); i++)
         features[i] += shift->slow[i % layout->inputs];
+    double *shares = NEW(double, layout->inputs);
     const Response response = response_at(attribution, frame);
     find_shares(&response, features, reference, shares);
-    const InputSummary *inputs = attribution->usual->inputs;
-    for (size_t k = 0; k < json_array_size(causes); k++) {
+    return shares;
+}
+
+void attribution_add_lasting(Attribution *attribution, const Frame *frame, const Shift *shift, json_t *causes) {
+    AUTO_FREE double *shares = NULL;
+    for (size_t k = 0; json_array_size(causes) > 1 && k < json_array_size(causes); k++) {
         json_t *cause = json_array_get(causes, k);
-        size_t input = 0;
-        while (!text_equal(attribution->monitor->inputs.items[input].name, json_get_text(cause, "input")) &&
-               input + 1 < layout->inputs)
-            input++;
-        const double deviations = fmax(fabs(shift->slow[input]) / sqrt(shift->variance[input]), 0);
+        const size_t input = input_of(attribution, cause);
+        const double beyond = fabs(shift->slow[input]) / sqrt(shift->variance[input]) - ORDINARY_DEVIATIONS;
+        if (!(beyond > 0))
+            continue;
+        if (!shares)
+            shares = lasting_shares(attribution, frame, shift);
+        const InputSummary *inputs = attribution->usual->inputs;
         double sum = 0;
         for (size_t i = inputs[input].leader; i != NONE; i = inputs[i].next)
             sum += shares[i];
-        json_object_set_new(cause, "lasting",
-                            json_from_number(sum * CLAMP(deviations - ORDINARY_DEVIATIONS, 0, MOST_COUNTED)));
+        json_object_set_new(cause, "lasting", json_from_number(sum * fmin(beyond, MOST_COUNTED)));
     }
 }
 

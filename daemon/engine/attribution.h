@@ -22,7 +22,7 @@ DEFINE_AUTO(Attribution, attribution_destroy)
  * inputs that moved with it, and whose effect is included. Empty if `attribution` is NULL. */
 json_t *attribution_causes(Attribution *attribution, const Frame *frame, const double *levels);
 
-/* Gives each of those causes a member "lasting": its effect with the inputs at their slow means, counted the more the
+/* Gives some of those causes a member "lasting": its effect with the inputs at their slow means, counted the more the
  * further its own is out, and not at all within ordinary wander. */
 void attribution_add_lasting(Attribution *attribution, const Frame *frame, const Shift *shift, json_t *causes);
 
