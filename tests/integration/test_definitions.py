@@ -153,11 +153,13 @@ def test_a_limit_that_stays_in_the_old_units_is_asked_about(plant):
 
 
 def test_a_measured_limit_is_asked_about_when_its_tag_is_converted(plant):
-    rewrite(plant, ("monitors:\n", "monitors:\n  flow: {target: {tag: glue}, limits: {low: 2}}\n"))
+    rewrite(plant, ("monitors:\n", "monitors:\n  flow: {target: {tag: glue}, period: 50ms, limits: {low: 20}}\n"))
+    eventually(lambda: plant.standing("limit"))
     rewrite(plant, ("scale: 1, units: L/min", "scale: 60, units: L/h"))
-    assert subjects(plant) == ["flow"]
+    time.sleep(1)
+    assert subjects(plant) == ["flow"] and plant.events("limit") == ["raised"]
     plant.command("settle", "flow", "keep")
-    assert not subjects(plant)
+    assert not subjects(plant) and eventually(lambda: not plant.standing("limit"))
 
 
 def test_taking_back_a_monitors_units_answers_its_question(plant):

@@ -87,7 +87,8 @@ static void judge(const LimitWatch *watch, const Monitor *monitor, const Frame *
         const double band = deadband(watch, monitor, limits, judged);
         present = limit_risk(judged.value, judged.low, judged.high, limits.low + band, limits.high - band) > tolerated;
     }
-    const Condition measured = present ? CONDITION_PRESENT : CONDITION_ABSENT;
+    /* While a question is open, the measurement and the limit may be in different units. */
+    const Condition measured = present ? CONDITION_PRESENT : monitor->withheld ? CONDITION_UNKNOWN : CONDITION_ABSENT;
     alert_report(watch->alert, monitor->now,
                  monitor->config->kind == MONITOR_LAB ? condition_on_inputs(monitor, frame->features, present)
                                                       : measured,
