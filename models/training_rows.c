@@ -84,3 +84,16 @@ double *training_rows_values(const TrainingRows *rows) {
         values[row] = rows->observations[row].value;
     return values;
 }
+
+enum { FEWEST_VALUES = 5 };
+
+size_t training_rows_unlearnt_input(const TrainingRows *rows) {
+    for (size_t input = 0; input < rows->layout.inputs; input++) {
+        size_t known = 0;
+        for (size_t row = 0; row < rows->count && known < FEWEST_VALUES; row++)
+            known += isfinite(row_features(rows, row)[input]) ? 1 : 0;
+        if (known < MIN(FEWEST_VALUES, rows->count))
+            return input;
+    }
+    return NONE;
+}

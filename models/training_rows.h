@@ -106,3 +106,6 @@ Status training_rows_from_json(const json_t *json, TrainingRows **rows, Error *e
 
 json_t *row_keys_to_json(const RowKeys *keys);
 bool row_keys_from_json(const json_t *json, RowKeys *keys);
+
+/* The first input that has too few values for anything to be learnt from it, or NONE. */
+size_t training_rows_unlearnt_input(const TrainingRows *rows);

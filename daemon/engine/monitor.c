@@ -68,18 +68,6 @@ bool monitor_excludes(const Monitor *monitor, Time time) {
     return exclusions_cover(monitor->exclusions, monitor->index, time, lags_reach(&monitor->lags));
 }
 
-static size_t training_rows_unlearnt_input(const TrainingRows *rows) {
-    enum { FEWEST_VALUES = 5 };
-    for (size_t input = 0; input < rows->layout.inputs; input++) {
-        size_t known = 0;
-        for (size_t row = 0; row < rows->count && known < FEWEST_VALUES; row++)
-            known += isfinite(row_features(rows, row)[input]) ? 1 : 0;
-        if (known < MIN(FEWEST_VALUES, rows->count))
-            return input;
-    }
-    return NONE;
-}
-
 static void use_models(Monitor *monitor, ModelSet *set) {
     const bool learnt = model_set_is_trained(set) && monitor->config->kind == MONITOR_LAB;
     const size_t input = learnt ? training_rows_unlearnt_input(set->rows) : NONE;

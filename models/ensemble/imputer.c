@@ -13,8 +13,6 @@
 /* With more than this share of the values missing, the correlations are worked out again from the filled rows. */
 #define NEGLIGIBLE_SHARE 0.01
 
-enum { FEWEST_VALUES = 5 };
-
 /* Which features are missing. It is kept because the next tick's is nearly always the same. */
 typedef struct {
     size_t count, *missing;
@@ -73,23 +71,12 @@ static bool misses_much(const TrainingRows *rows) {
     return (double)missing > NEGLIGIBLE_SHARE * (double)size;
 }
 
-static size_t find_unlearnt_input(const TrainingRows *rows) {
-    for (size_t input = 0; input < rows->layout.inputs; input++) {
-        size_t known = 0;
-        for (size_t row = 0; row < rows->count && known < FEWEST_VALUES; row++)
-            known += isfinite(row_features(rows, row)[input]) ? 1 : 0;
-        if (known < MIN(FEWEST_VALUES, rows->count))
-            return input;
-    }
-    return NONE;
-}
-
 Imputer *imputer_create(const TrainingRows *rows) {
     const size_t width = layout_width(&rows->layout);
     Imputer *imputer = NEW(Imputer, 1);
     *imputer = (Imputer){.width = width,
                          .inputs = rows->layout.inputs,
-                         .unlearnt_input = find_unlearnt_input(rows),
+                         .unlearnt_input = training_rows_unlearnt_input(rows),
                          .means = NEW(double, width),
                          .gains = NEW(double, width),
                          .limits = NEW(Extent, width),
