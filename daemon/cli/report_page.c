@@ -78,7 +78,7 @@ static void show_tests(Page page, const json_t *products) {
     Columns *table =
         columns_create("PRODUCT|PROPERTY|>TESTS|>MEAN|UNITS|LIMIT|>MARGIN|>5% VALUE|>SPARE|>FAILED|>CAUGHT|"
                        ">MISSED|>ERROR|>BIAS|>IN INTERVAL");
-    intmax_t sums[COUNT_OF(counts)] = {0}, tests = 0;
+    intmax_t sums[COUNT_OF(counts)] = {0}, tests = 0, scored = 0;
     for (size_t i = 0; i < json_array_size(products); i++) {
         const json_t *product = json_array_get(products, i), *properties = json_object_get(product, "properties");
         for (size_t k = 0; k < json_array_size(properties); k++) {
@@ -86,6 +86,7 @@ static void show_tests(Page page, const json_t *products) {
             if (!json_get_integer(property, "tests", 0))
                 continue;
             tests += json_get_integer(property, "tests", 0);
+            scored += json_get_integer(property, "scored", 0);
             add_product(table, product);
             columns_text(table, json_get_text(property, "monitor"));
             columns_number(table, json_get_number(property, "tests"), 15);
@@ -110,6 +111,9 @@ static void show_tests(Page page, const json_t *products) {
     if (tests)
         page_text(page, "Margin is the mean's distance from the limit, and spare that of the 5%% value. Error (RMS) "
                         "and bias are those of the estimates that were given before each result.");
+    if (tests && !scored)
+        page_text(page, "No estimate was given for any of these boards, so this says nothing of accuracy or of holds. "
+                        "`millwatch replay --production FILE` shows what would have been said.");
 }
 
 static void show_holds(Page page, const json_t *line) {

@@ -54,6 +54,15 @@ def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line
     assert exported["by"].startswith("Ann (via ")
 
 
+def test_a_release_does_not_cover_the_board_that_is_made_afterwards(line):
+    service, device = line
+    device.values["glue"] = 3
+    [hold] = eventually(lambda: service.status()["holds"])
+    closed = service.json("holds", "release", hold["id"], "--by", "Ann")["hold"]
+    [later] = eventually(lambda: service.status()["holds"])
+    assert later["state"] == "pending" and seconds(later["from"]) == pytest.approx(seconds(closed["to"]), abs=0.1)
+
+
 def test_a_live_board_has_the_estimate_that_was_given_and_derived_tags_are_exported(line):
     service, device = line
     device.values["glue"] = 10

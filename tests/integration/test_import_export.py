@@ -138,7 +138,7 @@ def test_alerts_are_exported(tmp_path):
 
 def test_wrong_usage_is_named(site):
     site.command("import", saved(site, "march.csv", HISTORY))
-    assert "samples, estimates, lab or alerts" in refusal("-c", site.config, "export", "tags")
-    assert "no tag" in refusal("-c", site.config, "export", "samples", "resin")
+    assert "samples, estimates, lab, alerts or holds" in refusal("-c", site.config, "export", "tags")
+    assert "no tag" in refusal("-c", site.config, "export", "samples", "rosin")
     assert "dmy, mdy or ymd" in refusal("-c", site.config, "import", "x.csv", "--dates", "us")
     assert "x.csv: No such file" in refusal("-c", site.config, "import", "x.csv")

@@ -271,6 +271,9 @@ Status hold_list_request(HoldList *list, Time now, const json_t *request, json_t
     const char *command = json_get_text(request, "command"), *by = json_get_text(request, "by");
     const char *author = json_get_text(request, "author");
     const int64_t id = json_get_integer(request, "id", 0);
+    /* It closes the hold as it stands now, which may be a few ticks on from its last judgement. */
+    for (size_t i = 0; i < list->lines.count; i++)
+        judge(list, &list->lines.items[i], now, false);
     Hold *hold = hold_book_find(&list->book, id);
     if (!hold)
         return refuse(error, "there is no hold %" PRId64 ": 'millwatch holds' lists them", id);

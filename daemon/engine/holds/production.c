@@ -117,7 +117,9 @@ static void add_tick(Production *production, const Signals *signals) {
     const Time from = follows ? slice->to : now;
     if (from >= end)
         return;
-    if (!follows || slice->to - slice->from >= slice_length(production) || !text_equal(slice->product, product))
+    /* Closing a hold decides nothing about the board that is made afterwards. */
+    if (!follows || (slice->hold && !slice->held) || slice->to - slice->from >= slice_length(production) ||
+        !text_equal(slice->product, product))
         slice = insert_slice(production, from, end, product);
     slice->to = end;
     slice->last_tick = now;

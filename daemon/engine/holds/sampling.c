@@ -85,10 +85,12 @@ void sampling_tick(Sampling *sampling, const Production *production, const Evide
     const Worth now = worth_of_a_sample(sampling, production, evidence, fading);
     sampling->usual_worth += fading * (now.worth - sampling->usual_worth);
     sampling->credit += USUALLY_SPENT * now.worth / sampling->usual_worth * budget * (double)passed / (double)DAY;
-    if (sampling->credit < 1 || sampling->asking || sampling->asked.count >= (size_t)budget)
+    /* The moment counts too: a worthier one may borrow from the next sample, and a duller one waits. */
+    const double due = CLAMP(sampling->usual_worth / now.worth, 0.5, 1.5);
+    if (sampling->credit < due || sampling->asking || sampling->asked.count >= (size_t)budget)
         return;
     PUSH(sampling->asked, lead->now);
-    sampling->credit = 0;
+    sampling->credit = fmin(sampling->credit - 1, 0.25);
     sampling->asking = true;
     sampling->cause = now.cause;
     sampling->property = now.property;

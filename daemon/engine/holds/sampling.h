@@ -6,7 +6,7 @@
 typedef enum { ASKED_TO_LEARN, ASKED_FOR_DOUBT, ASKED_FOR_HOLD, ASKED_BY_TIME, ASK_CAUSES } AskCause;
 
 typedef struct {
-    double credit;       /* a sample is due at 1 */
+    double credit;       /* a sample of usual worth is due at 1 */
     double usual_worth;  /* over the last week */
     double *usual_doubt; /* for each property, its deviation as a share of its value; NaN at first */
     Time last_tick;

@@ -99,15 +99,17 @@ static json_t *property_to_json(const MonitorConfig *monitor, const char *produc
     const bool lower = isinf(limits.high) || tests.mean - limits.low < limits.high - tests.mean;
     const double limit = lower ? limits.low : limits.high;
     const double five_percent = lower ? tests.five_percent.low : tests.five_percent.high;
-    sum->side = lower ? 1 : -1;
-    sum->spare = count >= FEWEST_FOR_SPARE ? sum->side * (five_percent - limit) : (double)NAN;
+    const Range known = count >= FEWEST_FOR_SPARE ? tests.five_percent : (Range){NAN, NAN};
+    sum->spare = (Range){isinf(limits.low) ? (double)INFINITY : known.low - limits.low,
+                         isinf(limits.high) ? (double)INFINITY : limits.high - known.high};
     return json_pack(
         "{ss ss? sI so s{so so} so so so sI sI sI sI so so so}", "monitor", monitor->name, "units", monitor->units,
         "tests", (json_int_t)count, "mean", json_from_number(tests.mean), "limits", "low", json_from_number(limits.low),
-        "high", json_from_number(limits.high), "margin", json_from_number(sum->side * (tests.mean - limit)),
-        "five_percent", json_from_number(count >= FEWEST_FOR_SPARE && isfinite(limit) ? five_percent : (double)NAN),
-        "spare", json_from_number(sum->spare), "failed", (json_int_t)sum->failed, "caught", (json_int_t)sum->caught,
-        "missed", (json_int_t)sum->missed, "scored", (json_int_t)sum->scored, "rmse",
+        "high", json_from_number(limits.high), "margin",
+        json_from_number(lower ? tests.mean - limit : limit - tests.mean), "five_percent",
+        json_from_number(count >= FEWEST_FOR_SPARE && isfinite(limit) ? five_percent : (double)NAN), "spare",
+        json_from_number(lower ? sum->spare.low : sum->spare.high), "failed", (json_int_t)sum->failed, "caught",
+        (json_int_t)sum->caught, "missed", (json_int_t)sum->missed, "scored", (json_int_t)sum->scored, "rmse",
         json_from_number(sum->scored ? sqrt(sum->squared_error / (double)sum->scored) : (double)NAN), "bias",
         ratio(sum->error, (double)sum->scored), "coverage", ratio((double)sum->inside, (double)sum->with_interval));
 }

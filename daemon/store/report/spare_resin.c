@@ -69,10 +69,10 @@ static Status limit_by_property(const LineTally *tally, size_t property, double 
         if (set && !predictor)
             predictor = predictor_create(set->ensemble, set->rows);
         const Response response = set ? response_of(set, predictor, input, product->name) : (Response){NAN, NAN};
-        const double harm = response.slope * tests->side;
-        if (harm <= 0)
+        const double spare = response.slope > 0 ? tests->spare.low : tests->spare.high;
+        if (response.slope == 0 || (isinf(spare) && !isnan(response.slope)))
             continue;
-        const double by_limit = tests->spare / harm, share = MAX(fmin(by_limit, response.room), 0);
+        const double by_limit = spare / fabs(response.slope), share = fmax(fmin(by_limit, response.room), 0);
         if (isnan(by_limit) || share < shares[i])
             binding[i] = by_limit > response.room ? NONE : property;
         shares[i] = isnan(by_limit) ? (double)NAN : fmin(shares[i], share);

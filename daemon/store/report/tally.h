@@ -9,8 +9,7 @@ typedef struct {
     size_t failed, caught, missed; /* a failure without an estimate is neither of the last two */
     size_t scored, inside, with_interval;
     double error, squared_error;
-    double spare; /* how far its 5% value is inside the nearer limit; NaN with too few tests */
-    double side;  /* 1 if that is a lower limit, -1 for an upper one */
+    Range spare; /* how far each 5% value is inside its limit: infinite without one, NaN with too few tests */
 } PropertyTally;
 
 typedef struct {
