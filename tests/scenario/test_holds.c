@@ -249,9 +249,10 @@ TEST(a_pending_hold_outlives_a_restart_and_stays_when_its_estimates_lose_their_m
     assert_int_equal(only_open_hold(&line)->state, HOLD_PENDING);
     assert_near(only_open_hold(&line)->to - from, 2 * HOUR, 15 * MINUTE);
 
-    AUTO(Config) old = line.config;
+    Config *old = line.config;
     line.config = line_config("", "glue, idle");
     assert_ok(playback_restart(line.playback, line.config, ++line.now, &error));
+    config_destroy(old);
     run(&line, HOUR);
     assert_int_equal(only_open_hold(&line)->state, HOLD_HELD);
     assert_int_equal(only_open_hold(&line)->from, from);
@@ -302,7 +303,7 @@ static size_t count_requests(Line *line, Duration duration, const char *words) {
 
 TEST(samples_are_asked_for_within_the_budget_and_sooner_where_they_would_settle_a_hold) {
     OPEN_LINE(line, "sampling: {per_day: 6},");
-    assert_between(count_requests(&line, 3 * DAY, ""), 8, 14);
+    assert_between(count_requests(&line, 3 * DAY, ""), 8, 3 * 6);
     line.glue = 6;
     assert_true(count_requests(&line, 8 * HOUR, "settle the hold") >= 2);
     assert_between(count_requests(&line, DAY, ""), 5, 6);
