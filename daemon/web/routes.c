@@ -83,6 +83,15 @@ static WebReply serve_status(const Site *site, const WebRequest *request) {
     return reply_outcome(outcome, status, &error);
 }
 
+static WebReply serve_long_trend(const Site *site, const WebRequest *request) {
+    AUTO(json_t) show = json_pack("{ss ss so}", "command", "baseline", "action", "show", "subject",
+                                  json_from_text(json_get_text(request->arguments, "monitor")));
+    AUTO(json_t) shown = NULL;
+    Error error;
+    const Status outcome = ask_service(site, show, STATUS_PATIENCE, &shown, &error);
+    return reply_outcome(outcome, shown, &error);
+}
+
 static WebReply serve_metrics(const Site *site) {
     AUTO(json_t) status = NULL;
     Error shown_as_not_up;
@@ -95,6 +104,8 @@ static WebReply serve_data(const Site *site, const WebRequest *request) {
         return serve_metrics(site);
     if (text_equal(request->path, "/api/status"))
         return serve_status(site, request);
+    if (text_equal(request->path, "/api/long-trend"))
+        return serve_long_trend(site, request);
     const View *view = view_named(request->path + strlen("/api/"));
     if (!view)
         return reply_error(MHD_HTTP_NOT_FOUND, "no such page");
@@ -150,7 +161,9 @@ static WebReply pass_change(const Site *site, const WebRequest *request) {
                                           "ack",     "shelve",      "unshelve"};
     static const char *const signed_by_name[] = {"release", "downgrade", "scrap"};
     const bool signs = text_find(command, signed_by_name, COUNT_OF(signed_by_name)) != NONE;
-    if (!signs && text_find(command, allowed, COUNT_OF(allowed)) == NONE)
+    const bool closes_episode =
+        text_equal(command, "baseline") && text_equal(json_get_text(request->arguments, "action"), "close");
+    if (!signs && !closes_episode && text_find(command, allowed, COUNT_OF(allowed)) == NONE)
         return reply_error(MHD_HTTP_FORBIDDEN, "the dashboard cannot do that");
     AUTO(json_t) change = json_deep_copy(request->arguments);
     AUTO(json_t) result = NULL;

@@ -39,15 +39,19 @@ def write_table(path, rows):
 
 
 class Mill:
-    """Its past has a quarter of an hour without enough glue, at `dip`, and then the first belt has a short jam."""
+    """Its past has a quarter of an hour without enough glue, at `dip`, and then the first belt has a short jam.
 
-    def __init__(self, folder, properties=2, belts=2, days=0, settings=""):
+    The belts that are `worn` have drawn a tenth more power for two days.
+    """
+
+    def __init__(self, folder, properties=2, belts=2, days=0, settings="", worn=()):
         self.folder, self.properties, self.days, self.settings = folder, list(PROPERTIES)[:properties], days, settings
+        self.wear = {belt + "_kw": 4 for belt in worn}
         self.belts = [f"cv{k + 1:02}" for k in range(belts)]
         self.dice, self.now = random.Random(1), int(time.time()) // HOUR * HOUR
         self.dip = self.now - 3 * DAY
         self.usual = {"glue": 8, "moisture": 10, "recipe": 102, "load": 50, "stack": 41, "output": 30,
-                      **{belt + "_kw": 40 for belt in self.belts}}
+                      **{belt + "_kw": 44 if belt in worn else 40 for belt in self.belts}}
 
     def config(self, period):
         tags = self.device.config("50ms").replace("type: float32", "type: float32, steady: true")
@@ -92,6 +96,8 @@ lines:
                "moisture": 10 + 2 * math.sin(when / 47000), "recipe": 102 + 2 * (when // (14 * HOUR) % 2), "load": load,
                "stack": when // HOUR % 5000, "output": 30,
                **{belt + "_kw": 15 + load / 2 + self.dice.gauss(0, 0.4) for belt in self.belts}}
+        for tag, wear in self.wear.items():
+            row[tag] += wear * (when > self.now - 2 * DAY)
         if faulty and self.belts:
             row["cv01_kw"] = 90
         return row

@@ -62,6 +62,30 @@ def test_a_fault_from_its_start_to_its_end(mill, screen):
         assert "in spec" in screen.text(bond)
 
 
+def test_episodes_are_closed_in_each_way(tmp_path, screen):
+    closings = {"cv02": ("Repaired", "repaired"), "cv05": ("Benign", "benign"), "cv07": ("Sensor", "a sensor's fault")}
+    with Mill(tmp_path, properties=1, belts=8, days=8, worn=closings) as mill, dashboard(mill.service) as web:
+        screen.open(web, "machines")
+        screen.log_in()
+        screen.shows("drifting")
+        assert sorted(screen.texts("td a")[:3]) == [belt + ".power" for belt in closings]
+        assert web.log_in() == 200
+        assert web.call("/api/change", {"command": "baseline", "action": "start", "subject": "cv02"})[0] == 403
+        for belt, (label, closed) in closings.items():
+            screen.tap("Machines")
+            screen.tap(belt)
+            screen.shows("Episode since")
+            screen.shows("No episode has been closed")
+            assert "It can find a shift of" in screen.text() and screen.fits()
+            screen.tap(label)
+            screen.tap("Close it")
+            screen.shows(f"%\t{closed}")
+            screen.drops("Episode since")
+        screen.tap("Alerts")
+        screen.shows(f"closed as benign by {NAME}")
+    assert screen.script_errors() == []
+
+
 def test_a_double_click_lifts_one_shelf(mill, screen):
     for subject, kind in (("press1.bond", None), ("press1.bond", "limit"), ("cv01", None)):
         mill.service.result(command="shelve", subject=subject, kind=kind, reason="trial", **{"for": "1h"})

@@ -45,14 +45,14 @@ def local(when):
 
 def test_the_overview_fits_one_screen_and_the_worst_belt_leads(site):
     mill, screen, _ = site
-    mill.set(cv07_kw=80, cv03_kw=46)
+    mill.set(cv07_kw=80)
     screen.resize(1920, 1080)
     screen.go("overview")
     screen.shows("cv07", ".tile.urgent")
     assert len(screen.texts(".tile")) == 18 and screen.script("return document.body.scrollHeight <= innerHeight")
     screen.resize(768, 1024)
     screen.tap("Machines")
-    screen.until(lambda: screen.texts("td a")[:2] == ["cv07.power", "cv03.power"])
+    screen.until(lambda: screen.texts("td a")[:1] == ["cv07.power"])
     mill.set()
 
 

@@ -15,23 +15,21 @@ function departure({widths}) {
     return widths !== null && el('div.departure', el('div', {style: `left: ${widths < 0 ? 50 - share : 50}%; width: ${share}%`}));
 }
 
-/**
- * Within their intervals they keep the config's order, or noise would shuffle the rows under a finger.
- * @type {(standing: Standing) => number}
- */
-const distance = ({widths}) => Math.floor(Math.abs(widths ?? 0));
+/** @type {(standing: Standing) => number} */
+const rank = ({monitor}) => monitor.baseline?.rank ?? 0;
 
 /** @type {(status: Status, stale: boolean) => Part} */
 function ranking(status, stale) {
     const standings = Object.keys(status.monitors).filter(name => status.monitors[name].target === 'measured')
-                          .map(name => standingOf(name, status, stale)).sort((a, b) => byTone(a, b) || distance(b) - distance(a));
+                          .map(name => standingOf(name, status, stale)).sort((a, b) => byTone(a, b) || rank(a) - rank(b));
     return table(standings, [
         ['Monitor', ({name}) => el('a', {href: address('monitor', name)}, name)],
         ['State', verdict],
         ['>Measured', valueText],
         ['>Expected', ({monitor}) => number(monitor.estimate)],
-        ['>Off by', ({percent}) => percentText(percent)],
+        ['>Off now', ({percent}) => percentText(percent)],
         ['Against the interval', departure],
+        ['>Over a week', ({monitor}) => percentText(monitor.baseline?.trend_percent ?? null)],
         ['', ({alerts, monitor}) => [notices(alerts, status.time), el('span.soft', monitor.reason)]],
     ], 'No monitor has a measured target.', ({name}) => name);
 }

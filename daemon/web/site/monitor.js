@@ -2,6 +2,7 @@
 import {alertTable} from './alerts.js';
 import {chart, FAINT, INK, SOFT} from './chart.js';
 import {el, redraw} from './dom.js';
+import {episodeSection, longTrendSection} from './episodes.js';
 import {DAY, number, timeText, withUnits} from './format.js';
 import {noteMarks, readNotes} from './notes.js';
 import {readPlant, readStatus, shortName} from './plant.js';
@@ -93,6 +94,7 @@ function monitorSections(monitor, {at}) {
     /** @type {Reading<Trend>} */
     const trend = read('trend', {monitor: name, ...query}, every);
     const {notes, list} = readNotes(query), standing = status && name in status.monitors && standingOf(name, status, error !== null);
+    const baseline = status?.monitors[name]?.baseline;
     const marked = Number(at) || (dragged && trend.data && !trend.outdated ? worstMoment(trend.data) : null);
     const trendChart = (/** @type {Trend} */ data) => chart('', {
         of: [data, notes], draw: () => trendDrawing(data, monitor, notes), marked, onpoint: time => point(time && nearestMoment(data, time)),
@@ -101,13 +103,14 @@ function monitorSections(monitor, {at}) {
     return [
         el('div.pair', standing && tile(standing, status.time, target === 'lab' ? [shortName(name, monitor.line), standing.monitor.product].filter(Boolean).join(' · ') : name),
            influences(monitor, pointed ?? marked)),
+        baseline?.episode && episodeSection(name, baseline.episode),
         section(`Trend of ${name}`, [Boolean(at || dragged) && button('Back to now', () => choose({from: undefined, to: undefined, at: undefined})), buttons],
                 shown(trend, trendChart), list, el('p.soft', `The band is the 90% interval. Tap to read a moment. Drag sideways to zoom${target === 'lab' ? ', and to see why that period differs' : ''}.`)),
         dragged && target === 'lab' && whySection(monitor, query),
         standing && standing.alerts.length > 0 && section('Alerts', null, alertTable(standing.alerts, status.time)),
         target === 'lab' ?
             section('Accuracy over time', null, shown(read('results', {monitor: name, last: ACCURACY_SPAN}, 30000), ({results}) => accuracy(results, monitor))) :
-            section('Measured against expected', null, shown(trend, data => againstExpected(data, monitor))),
+            [longTrendSection(monitor, baseline), section('Measured against expected', null, shown(trend, data => againstExpected(data, monitor)))],
     ];
 }
 

@@ -53,13 +53,14 @@ export const notices = (alerts, now, about) =>
     alerts.map(alert => notice(alert, now, about?.(alert) ?? '', alerts.find(each => calls(each) && each.action === alert.action) === alert));
 
 /** @type {(monitor: MonitorStatus, alerts: Alert[]) => string} */
-function verdictOf({target, spec, state}, alerts) {
-    const words = target === 'lab' ? {in: 'in spec', at_risk: 'at risk', out: 'out of spec'} : {in: '', at_risk: '', out: 'past limit'};
-    const kinds = alerts.filter(alert => !alert.suspended && !alert.recovering).map(alert => alert.kind);
-    if (spec && words[spec])
-        return words[spec];
-    if (target === 'measured' && (kinds.includes('drift') || (!spec && kinds.includes('limit'))))
-        return kinds.includes('drift') ? 'drifting' : words.out;
+function verdictOf({target, spec, state, baseline}, alerts) {
+    if (target === 'lab' && spec)
+        return {in: 'in spec', at_risk: 'at risk', out: 'out of spec'}[spec];
+    // Some of a machine's limits also hold while it stands, when the status has no verdict.
+    if (target === 'measured' && (spec ? spec === 'out' : alerts.some(({kind, suspended, recovering}) => kind === 'limit' && !suspended && !recovering)))
+        return 'past limit';
+    if (baseline?.episode && state !== 'stopped')
+        return baseline.episode.state === 'open' ? 'drifting' : 'recovering';
     if (state !== 'ok')
         return state.replace('_', ' ');
     return target === 'lab' ? 'no limit' : alerts.length ? 'see alert' : 'normal';
@@ -80,7 +81,7 @@ export function standingOf(name, status, stale) {
         name, monitor, alerts,
         value: target === 'lab' ? estimate : measured,
         verdict: stale ? 'no data' : verdictOf(monitor, alerts),
-        tone: gravest([...alerts.map(toneOf), spec && spec !== 'in' ? 'marked' : '']),
+        tone: gravest([...alerts.map(toneOf), (spec && spec !== 'in') || monitor.baseline?.episode ? 'marked' : '']),
         percent: gap === null || !estimate ? null : 100 * gap / Math.abs(estimate),
         widths: gap === null || low === null || high === null || high <= low ? null : gap / ((high - low) / 2),
     };
@@ -90,7 +91,7 @@ export function standingOf(name, status, stale) {
 export const byTone = (a, b) => TONES.indexOf(b.tone) - TONES.indexOf(a.tone);
 
 /** @type {(standing: Standing) => Part} */
-export const verdict = ({verdict: text, tone, monitor: {spec}}) => chip(text, spec === 'in' && text === 'in spec' ? '' : tone);
+export const verdict = ({verdict: text, tone}) => chip(text, text === 'in spec' ? '' : tone);
 
 /** @type {(percent: Maybe) => string} */
 export const percentText = percent => percent === null ? '–' : `${signed(percent, 10)}%`;

@@ -25,7 +25,17 @@ interface Explanation {
     inputs?: Record<string, {value: Maybe; units: string | null}>;
 }
 
+interface Episode { state: string; since: string; finding: string; }
+interface PastEpisode { from: string; to: string; closed: string; amount: Maybe; percent: Maybe; }
+interface LongTrend { trend: {time: string; amount: Maybe}[]; episodes: PastEpisode[]; }
+
+interface Baseline {
+    from: string | null; to: string | null; rank: number; trend_percent: Maybe; episode: Episode | null;
+    finds: {amount: number; useful: boolean} | null;
+}
+
 interface MonitorStatus extends Explanation {
+    baseline?: Baseline;
     estimate: Maybe; low: Maybe; high: Maybe; measured: Maybe; state: string; reason: string | null; product: string | null;
     units: string | null; line: string | null; target: 'lab' | 'measured'; limits: Limits; spec: 'in' | 'at_risk' | 'out' | null;
 }
