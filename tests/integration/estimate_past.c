@@ -5,17 +5,12 @@
 #include "daemon/store/lab.h"
 #include "daemon/store/samples.h"
 
-static void keep_record(void *recorder, const Record *record) {
-    store_writer_keep(((Recorder *)recorder)->writer, record);
-}
-
 static Status play(Store *store, const Config *config, Recorder *recorder, LabResults *results, Error *error) {
     AUTO(StoreArchive) stored = store_archive_create(store, config);
     AUTO(Playback) playback = NULL;
     const Archive archive = store_archive(stored);
     PlaybackOptions options = recorder_options(recorder, 0);
     options.one_config = true;
-    options.kept = keep_record;
     TRY(store_lab_list(store, config, (LabQuery){.current = true}, results, error));
     TRY(playback_create(config, &options, &playback, error));
     Feeder feeder = {.playback = playback, .results = results};

@@ -19,6 +19,10 @@ static void keep_round(void *recorder, size_t monitor, const Round *round, Model
     store_writer_round(((Recorder *)recorder)->writer, monitor, round, set);
 }
 
+static void keep_record(void *recorder, const Record *record) {
+    store_writer_keep(((Recorder *)recorder)->writer, record);
+}
+
 static void leave_to_flush(void *context, const char *trouble) {
     (void)context, (void)trouble;
 }
@@ -30,6 +34,10 @@ Status recorder_open(const Config *config, const char *config_text, Time start, 
 }
 
 PlaybackOptions recorder_options(Recorder *recorder, Time start) {
-    return (PlaybackOptions){
-        .context = recorder, .estimated = keep_estimate, .alerted = keep_alert, .reviewed = keep_round, .start = start};
+    return (PlaybackOptions){.context = recorder,
+                             .estimated = keep_estimate,
+                             .alerted = keep_alert,
+                             .reviewed = keep_round,
+                             .kept = keep_record,
+                             .start = start};
 }

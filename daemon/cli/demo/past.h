@@ -12,5 +12,5 @@ typedef struct {
 /* A writer whose troubles are told by its next flush. */
 Status recorder_open(const Config *config, const char *config_text, Time start, StoreWriter **writer, Error *error);
 
-/* For a playback whose estimates, alerts and models go to the recorder's writer. */
+/* For a playback whose estimates, alerts, models and records go to the recorder's writer. */
 PlaybackOptions recorder_options(Recorder *recorder, Time start);

@@ -60,10 +60,6 @@ static void set_faults(Plant *plant, Time now) {
 }
 
 /* With the engine's own records, the service goes on from where the past ended, and its alerts stand. */
-static void keep_record(void *recorder, const Record *record) {
-    store_writer_keep(((Recorder *)recorder)->writer, record);
-}
-
 static void find_tags(Past *past) {
     uint32_t *tag = past->tags;
     for (size_t i = 0; i < PRESS_SIGNAL_COUNT; i++)
@@ -166,7 +162,6 @@ Status demo_live_the_past(Plant *plant, const Config *config, const char *config
     TRY(recorder_open(config, config_text, plant->start, &writer, error));
     Recorder recorder = {.writer = writer};
     PlaybackOptions options = recorder_options(&recorder, plant->start + FIRST_WATCHED_DAY * DAY / DEMO_SPEEDUP);
-    options.kept = keep_record;
     AUTO(Playback) playback = NULL;
     TRY(playback_create(config, &options, &playback, error));
     Past past = {.plant = plant, .config = config, .playback = playback, .writer = writer};
