@@ -70,12 +70,20 @@ TrainingRows *training_rows_copy(const TrainingRows *rows, const bool *kept) {
     for (size_t row = 0; row < rows->count; row++)
         if (!kept || kept[row])
             training_rows_add(copy, row_features(rows, row), layout_width(&rows->layout), &rows->observations[row]);
+    copy->changes = rows->changes;
     return copy;
 }
 
 TrainingRows training_rows_slice(const TrainingRows *rows, size_t first, size_t count) {
     return (TrainingRows){
-        rows->layout, rows->names, count, count, row_features(rows, first), rows->observations + first};
+        rows->layout, rows->names, count, count, row_features(rows, first), rows->observations + first, rows->changes};
+}
+
+Changes changes_since_rows(const Changes *changes, const TrainingRows *rows) {
+    Time oldest = NEVER;
+    for (size_t row = 0; changes->count && row < rows->count; row++)
+        oldest = MIN(oldest, rows->observations[row].time);
+    return changes_after(changes, oldest);
 }
 
 double *training_rows_values(const TrainingRows *rows) {

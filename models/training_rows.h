@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "models/changes.h"
 #include "models/ensemble/member_list.h"
 
 enum { MAX_WINDOWS = 17 };
@@ -73,6 +74,7 @@ typedef struct {
     size_t count, capacity;
     double *features; /* row-major */
     Observation *observations;
+    Changes changes;
 } TrainingRows;
 
 /* Empty, with copies of the names. If they are NULL they are x1, x2... */
@@ -96,6 +98,9 @@ static inline double *row_features(const TrainingRows *rows, size_t row) {
 static inline ModelQuery row_query(const TrainingRows *rows, size_t row) {
     return (ModelQuery){row_features(rows, row), rows->observations[row].time, rows->observations[row].product};
 }
+
+/* The changes that came after the oldest row was made. */
+Changes changes_since_rows(const Changes *changes, const TrainingRows *rows);
 
 /* The measured values; free them. */
 double *training_rows_values(const TrainingRows *rows);

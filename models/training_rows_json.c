@@ -63,9 +63,10 @@ json_t *training_rows_to_json(const TrainingRows *rows) {
         if (differs)
             json_object_set_new(columns, field->name, integers_to_json(column, rows->count));
     }
-    return json_pack("{so so sI so so}", "names", names, "windows",
+    return json_pack("{so so sI so so so}", "names", names, "windows",
                      json_from_numbers(rows->layout.widths, rows->layout.windows), "count", (json_int_t)rows->count,
-                     "features", doubles_to_json(rows->features, rows->count * width), "columns", columns);
+                     "features", doubles_to_json(rows->features, rows->count * width), "columns", columns, "changes",
+                     changes_to_json(&rows->changes));
 }
 
 static bool read_layout(const json_t *json, FeatureLayout *layout) {
@@ -112,6 +113,7 @@ Status training_rows_from_json(const json_t *json, TrainingRows **rows, Error *e
             return refuse(error, "a feature of the training rows has no name");
     AUTO(TrainingRows) read = training_rows_create(&layout, names, count);
     read->count = count;
+    read->changes = changes_from_json(json_object_get(json, "changes"));
     if (!doubles_from_json(features, read->features, count * layout_width(&layout)) ||
         !read_observations(json_object_get(json, "columns"), read))
         return refuse(error, "the training rows are damaged");

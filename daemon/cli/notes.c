@@ -36,9 +36,8 @@ Status note_enter(const Invocation *invocation, const char *option, Note note, E
     if (note.kind == NOTE_GAUGE && !invocation->json)
         puts("Its earlier readings now count as the present gauge would give them, and the models that use it are "
              "trained again.");
-    if (note.kind != NOTE_GAUGE)
-        return OK;
-    return invocation->json ? refresh_service(config, &runs, error) : refresh_and_report(config, error);
+    return invocation->json || note.kind != NOTE_GAUGE ? refresh_service(config, &runs, error)
+                                                       : refresh_and_report(config, error);
 }
 
 Status note_undo(const Invocation *invocation, Error *error) {

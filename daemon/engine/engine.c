@@ -108,8 +108,9 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
                        .frozen = NEW(bool, config->tags.count),
                        .exclusions = exclusions_create(config, json_object_get(saved, "exclusions")),
                        .monitors = NEW(MonitorCore, config->monitors.count)};
-    log_event(engine, json_pack("{ss sI so}", "event", "start", "last_result",
-                                (json_int_t)last_result_id(past->results), "monitors", standings(config, past)));
+    log_event(engine,
+              json_pack("{ss so sI so}", "event", "start", "changes", changes_to_json(&past->changes), "last_result",
+                        (json_int_t)last_result_id(past->results), "monitors", standings(config, past)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
     engine->fleet = fleet_create(config);
     engine->sensors = sensor_watch_create(config, engine->alerts, sensors);

@@ -50,6 +50,7 @@ typedef struct {
     const PastModels *models;  /* one for each monitor */
     Archive archive;           /* to refill the recent history */
     Duration phase;            /* ticks fall this long after the multiples of their period, to meet a record's rows */
+    Changes changes;           /* of the plant, as people noted them */
 } EnginePast;
 
 typedef struct Engine Engine;

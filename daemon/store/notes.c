@@ -49,6 +49,16 @@ Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *c
     return query_status(query, error);
 }
 
+Status store_changes(Store *store, Changes *changes, Error *error) {
+    AUTO(Query)
+    query = QUERY(store, "SELECT DISTINCT time FROM notes WHERE kind = ? AND closed IS NULL ORDER BY time",
+                  INTEGER(NOTE_PLAIN));
+    *changes = (Changes){0};
+    while (query_next(query))
+        changes_add(changes, query_integer(query, 0));
+    return query_status(query, error);
+}
+
 Status store_open_note(Store *store, NoteKind kind, char **text, Error *error) {
     AUTO(Query)
     query = QUERY(store, "SELECT text FROM notes WHERE kind = ? AND closed IS NULL ORDER BY id", INTEGER(kind));

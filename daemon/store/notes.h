@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/linear.h"
 #include "daemon/store/store.h"
+#include "models/changes.h"
 
 /* Stored by number: add only at the end. */
 typedef enum {
@@ -40,5 +41,8 @@ Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *c
 /* The first loss or doubt that nobody has accepted, as a text to free, or NULL. */
 Status store_open_note(Store *store, NoteKind kind, char **text, Error *error);
 Status store_accept_notes(Store *store, NoteKind kind, Time now, Error *error);
+
+/* The times of the plain notes that stand. */
+Status store_changes(Store *store, Changes *changes, Error *error);
 
 json_t *note_to_json(const Note *note);

@@ -1,5 +1,7 @@
 #include "daemon/store/past.h"
 
+#include "daemon/store/notes.h"
+
 #include "daemon/store/definitions/definitions.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
@@ -71,6 +73,7 @@ static Status load_models(Store *store, const Config *config, size_t monitor, Pa
 static Status load(Store *store, StoredPast *past, Error *error) {
     TRY(store_recall(store, NULL, hold_record, past, error));
     TRY(load_results(store, past, error));
+    TRY(store_changes(store, &past->past.changes, error));
     for (size_t i = 0; i < past->monitor_count; i++)
         TRY(load_models(store, past->config, i, &past->models[i], error));
     return OK;

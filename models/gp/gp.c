@@ -61,6 +61,8 @@ struct Gp {
     FloatColumns points, components;
     float *norms;
     double *times; /* seconds */
+    Changes changes;
+    float *jumps; /* for each row, the variance of the jumps before it */
     Time *reported;
     size_t *product_of; /* a place in `products` */
     float *factor;      /* L, its rows packed end to end */
@@ -72,6 +74,7 @@ struct Gp {
     double *standard;
     float *point, *point_components;
     GpPairs pairs;
+    float jump;
     Time aged_at; /* the time that the pairs' ages are for, or NEVER */
     float *dots, *curve, *drift;
     double *covariances;
@@ -105,6 +108,7 @@ static void reserve(Gp *gp, size_t capacity) {
     grow_columns(&gp->components, used, capacity);
     GROW(gp->norms, used, capacity);
     GROW(gp->times, used, capacity);
+    GROW(gp->jumps, used, capacity);
     GROW(gp->reported, used, capacity);
     GROW(gp->product_of, used, capacity);
     GROW(gp->whitened, used, capacity);
@@ -137,6 +141,7 @@ static void take_point(Gp *gp, const ModelQuery *query) {
     gp_scale_features(gp->scaler, query, gp->read.items, gp->read.count, gp->standard);
     for (size_t i = 0; i < gp->read.count; i++)
         gp->point[i] = (float)(gp->standard[i] * gp->gains[i]);
+    gp->jump = (float)changes_variance(&gp->changes, query->time);
     gp->pairs.norm = kernels()->float_dot(gp->point, gp->point, padded(gp->read.count));
 }
 
@@ -148,6 +153,7 @@ static void add_row(Gp *gp, const Observation *observation, double offset) {
     for (size_t i = 0; i < gp->read.count; i++)
         column_at(&gp->points, i)[row] = gp->point[i];
     gp->norms[row] = gp->pairs.norm;
+    gp->jumps[row] = gp->jump;
     gp->times[row] = gp_seconds(observation->time);
     gp->reported[row] = observation->reported;
     gp->product_of[row] = find_product(gp, observation->product);
@@ -165,6 +171,8 @@ static void fill_terms(Gp *gp, const float *dots, size_t rows) {
     gp->pairs.norms = gp->norms;
     gp->pairs.dots = dots;
     kernels()->gp_terms(&gp->pairs, gp->curve, gp->drift);
+    for (size_t row = 0; gp->jump > 0 && row < rows; row++)
+        gp->drift[row] += MIN(gp->jump, gp->jumps[row]);
 }
 
 /* Takes the query's point, and fills in its terms with all rows. */
@@ -191,7 +199,7 @@ static double fill_covariances(const Gp *gp, const float *dots, size_t product, 
     for (size_t row = 0; row < rows; row++)
         covariances[row] =
             1 + linear * dots[row] + (gp->curve[row] + gp->drift[row]) + offset * (gp->product_of[row] == product);
-    return gp_prior_variance(gp->scales, gp->pairs.norm, offset);
+    return gp_prior_variance(gp->scales, gp->pairs.norm, offset) + gp->jump;
 }
 
 /* After take_query(), given the first `rows`. Leaves inverse(L) k in `covariances`. */
@@ -282,6 +290,7 @@ static bool factor_rows(Gp *gp, const TrainingRows *rows, double jitter) {
         }
         gp->pairs.count = row;
         gp->pairs.norm = gp->norms[row];
+        gp->jump = gp->jumps[row];
         kernels()->gp_ages(&gp->pairs, gp->times, gp->times[row]);
         fill_terms(gp, column_at(&leading, row % STRIP_ROWS), row);
         double *entries = matrix + row * count;
@@ -300,6 +309,7 @@ Gp *gp_create(GpView view, const GpCovariance *covariance, const TrainingRows *r
     const size_t width = layout_width(&rows->layout);
     Gp *gp = NEW(Gp, 1);
     *gp = (Gp){.scaler = gp_scaler_create(view, rows),
+               .changes = rows->changes,
                .standard = NEW(double, width),
                .point = floats_zeroed(width),
                .point_components = floats_zeroed(COMPONENTS),
@@ -337,6 +347,7 @@ void gp_destroy(Gp *gp) {
                            gp->components.values,
                            gp->norms,
                            gp->times,
+                           gp->jumps,
                            gp->reported,
                            gp->product_of,
                            gp->factor,
@@ -404,7 +415,8 @@ static GpPrediction mean_with(const Gp *gp, const Weights *weights, size_t produ
 static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t rows) {
     const KnownVariance *recent = &gp->recent;
     const double *scales = gp->scales;
-    if (rows < FEWEST_ROWS_TO_REUSE || recent->rows != rows || recent->product != query->product)
+    if (rows < FEWEST_ROWS_TO_REUSE || recent->rows != rows || recent->product != query->product ||
+        (float)changes_variance(&gp->changes, recent->time) != gp->jump)
         return false;
     const double shift =
         kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) * sensitivity(scales);

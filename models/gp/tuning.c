@@ -19,7 +19,7 @@ enum { ROWS_TO_TRUST = 100 };
 typedef struct {
     const Observation *observations;
     FloatColumns standard;
-    double *targets, *times;
+    double *targets, *times, *jumps;
 } Block;
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
 static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
     const size_t width = layout_width(&rows->layout);
     const Block block = {rows->observations, float_columns_create(rows->count, width), NEW(double, rows->count),
-                         NEW(double, padded(rows->count))};
+                         NEW(double, padded(rows->count)), NEW(double, rows->count)};
     AUTO_FREE double *standard = NEW(double, width);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
@@ -45,6 +45,7 @@ static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
             column_at(&block.standard, i)[row] = (float)standard[i];
         block.targets[row] = gp_scale_target(scaler, rows->observations[row].value);
         block.times[row] = gp_seconds(query.time);
+        block.jumps[row] = changes_variance(&rows->changes, query.time);
     }
     return block;
 }
@@ -88,8 +89,9 @@ static void fill_covariance(Search *search, const Block *block) {
         double *row = search->factor + a * count;
         for (size_t b = 0; b < a; b++)
             row[b] = 1 + scales[GP_LINEAR] * pairs->dots[b] + (curve[b] + drift[b]) +
+                     MIN(block->jumps[a], block->jumps[b]) +
                      scales[GP_OFFSET] * (block->observations[b].product == product);
-        row[a] = gp_prior_variance(scales, pairs->norm, scales[GP_OFFSET]);
+        row[a] = gp_prior_variance(scales, pairs->norm, scales[GP_OFFSET]) + block->jumps[a];
     }
 }
 
@@ -215,6 +217,7 @@ static void search_destroy(Search *search) {
         free(block->standard.values);
         free(block->targets);
         free(block->times);
+        free(block->jumps);
     }
     void *const owned[] = {search->parameters,      search->blocks.items,  search->by_relevance,
                            search->pairs.drift_age, search->points.values, search->gathered.values,

@@ -22,6 +22,7 @@ static void rebuild_run(void *data) {
     Rebuild *rebuild = data;
     const ModelSet *set = rebuild->set;
     AUTO(TrainingRows) rows = training_rows_copy(set->rows, rebuild->valid);
+    rows->changes = rebuild->results->changes;
     if (model_set_is_trained(set) && rows->count < FEWEST_VALID_ROWS)
         return;
     rebuild->predictor = predictor_create(set->ensemble, rows);
@@ -157,6 +158,7 @@ static void start_rebuild(LiveModel *model, ResultLog *results, LabEntry *const 
     *rebuild = (Rebuild){model_set_share(model->set), COPY(model->valid, rows->count),
                          training_rows_create(&rows->layout, (const char *const *)rows->names, count),
                          results->revision, NULL};
+    rebuild->results->changes = changes_since_rows(&results->changes, rows);
     for (size_t i = 0; i < count; i++)
         training_rows_add(rebuild->results, lab_entry_features(entries[i]), entries[i]->feature_count,
                           &entries[i]->observation);
@@ -212,7 +214,8 @@ bool live_model_update(LiveModel *model, ResultLog *results) {
         return false;
     }
     const bool invalidated = review_rows(model, results);
-    if (!model->built_from && model->set->predictor)
+    const Changes changes = changes_since_rows(&results->changes, model->set->rows);
+    if (!model->built_from && model->set->predictor && changes_equal(&changes, &model->set->rows->changes))
         install(model, results, model_set_predictor(model->set), all_rows(model->set), results->revision);
     if (!model->rebuilding || !model->predictor)
         follow_log(model, results);

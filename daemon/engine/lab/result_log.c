@@ -181,6 +181,7 @@ static void forget_oldest(ResultLog *results) {
 ResultLog *result_log_create(const Monitor *monitor, const EnginePast *past) {
     ResultLog *results = NEW(ResultLog, 1);
     *results = (ResultLog){.monitor = monitor,
+                           .changes = past->changes,
                            .definition_hash = XXH3_64bits(monitor->definition, strlen(monitor->definition))};
     for (size_t i = 0; past->results && i < past->results->count; i++)
         if (past->results->items[i].monitor == monitor->index)

@@ -38,6 +38,7 @@ static inline bool lab_entry_is_new(const LabEntry *entry) {
 /* Others only read it, but for what the live model fills in. */
 typedef struct {
     const Monitor *monitor;
+    Changes changes;
     Lags lags;
     uint64_t definition_hash, lags_hash;
     /* In reported order. Corrected and withdrawn ones stay, so that their rows in older models can be found. */

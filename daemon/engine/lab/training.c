@@ -67,6 +67,7 @@ static TrainingRows *gather_rows(const ResultLog *results, const LiveModel *mode
             observation.admission = lab_entry_is_new(entry) ? ROW_NEW : observation.admission;
             training_rows_add(rows, lab_entry_features(entry), entry->feature_count, &observation);
         }
+    rows->changes = changes_since_rows(&results->changes, rows);
     return rows;
 }
 

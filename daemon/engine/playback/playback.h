@@ -14,6 +14,7 @@ typedef struct {
     bool follow_rows;  /* the period is the record's own, so the first tick falls on a row */
     bool one_config;   /* it is never restarted, so it keeps no records, and only the tags that its monitors read */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
+    Changes changes;
 } PlaybackOptions;
 
 typedef struct Playback Playback;

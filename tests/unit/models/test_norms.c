@@ -113,6 +113,33 @@ TEST(a_changeover_is_flagged_and_is_no_fault_but_a_lasting_leap_is) {
     assert_true(prediction.far_input == NONE);
 }
 
+/* The error in the next board after each of three results that are 15% low. */
+static double error_after_a_jump(uint64_t seed, bool recorded) {
+    AUTO(TrainingRows) rows = made_up_line(200, seed);
+    if (recorded)
+        changes_add(&rows->changes, rows->observations[199].time + HOUR);
+    AUTO_RESULT result = trained_on(rows);
+    AUTO(Predictor) predictor = predictor_create(result.ensemble, result.rows);
+    double features[WIDTH], worst = 0;
+    for (size_t product = 0; product < 3; product++) {
+        make_board(product, 1, features);
+        Observation observation = observation_at(200 + product, product, 0.85 * bond_of(product, 1));
+        predictor_observe(predictor, features, &observation);
+        make_board(product + 1, 1, features);
+        const ModelQuery next = {features, observation.time + 2 * HOUR, 2 + (ProductId)product};
+        const double value = predictor_predict(predictor, &next, DEVIATION_EXACT).value;
+        worst = fmax(worst, fabs(value / (0.85 * bond_of(product + 1, 1)) - 1));
+    }
+    return worst;
+}
+
+TEST(a_recorded_change_is_learnt_from_its_first_result) {
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        assert_between(error_after_a_jump(seed, true), 0, 0.06);
+        assert_between(error_after_a_jump(seed, false), 0.12, 0.2);
+    }
+}
+
 TEST(norms_read_back_and_damaged_ones_do_not) {
     AUTO(TrainingRows) rows = made_up_line(40, 8);
     AUTO(Norms) norms = norms_create(rows), *read = NULL;
@@ -145,7 +172,7 @@ TEST(only_values_that_no_gauge_gave_are_wild) {
     assert_true(isnan(row_features(rows, 30)[INPUTS + THICKNESS]) && !isnan(row_features(rows, 30)[GLUE]));
 }
 
-RUN_TESTS(CASE(few_results_teach_all_products_what_glue_does),
+RUN_TESTS(CASE(a_recorded_change_is_learnt_from_its_first_result), CASE(few_results_teach_all_products_what_glue_does),
           CASE(a_new_product_starts_from_its_limit_and_a_known_one_ignores_an_edit_of_it),
           CASE(a_changeover_is_flagged_and_is_no_fault_but_a_lasting_leap_is),
           CASE(norms_read_back_and_damaged_ones_do_not), CASE(only_values_that_no_gauge_gave_are_wild))
