@@ -60,7 +60,13 @@ static void say_standing(FILE *stream, Store *store, const Config *config, const
         fprintf(stream, " It was %s since.", lab_standing_name(result->standing));
     if (result->standing != LAB_ACCEPTED || lab_fill_products(config, &archive, &made, 1, &error) != OK)
         return;
-    const Range limits = config_limits(&config->monitors.items[result->monitor], made.product);
+    const MonitorConfig *monitor = &config->monitors.items[result->monitor];
+    const Range limits = config_limits(monitor, made.product);
+    if (!*made.product && monitor->limits.products.count && lab_passes(result->value, limits))
+        fprintf(stream,
+                " Its product is not known, so no product's limit was applied: name it with"
+                " 'millwatch lab correct %jd --product NAME'.",
+                (intmax_t)result->id);
     const bool under = result->value < limits.low;
     if (!lab_passes(result->value, limits))
         fprintf(stream, " It is %s the limit of %s.", under ? "UNDER" : "OVER",

@@ -63,6 +63,30 @@ def test_a_release_does_not_cover_the_board_that_is_made_afterwards(line):
     assert later["state"] == "pending" and seconds(later["from"]) == pytest.approx(seconds(closed["to"]), abs=0.1)
 
 
+def test_a_failed_test_of_board_from_before_the_start_is_held_by_the_product_on_record(tmp_path):
+    def held_at(when):
+        return [(hold["state"], hold["product"]) for hold in service.status()["holds"]
+                if seconds(hold["from"]) < when < seconds(hold["to"])]
+
+    now = int(time.time())
+    (tmp_path / "history.csv").write_text(
+        "time,glue,recipe\n" + "".join(f"{iso(now - 60 * age)},8,2\n" for age in range(300, 60, -1)))
+    with Device(glue=8, recipe=1) as device:
+        config = device.config() + """lines:
+  press: {product: {tag: recipe}, products: {A: {codes: [1]}, B: {codes: [2]}}}
+monitors:
+  bond: {line: press, target: lab, inputs: [glue], limits: {products: {A: {low: 0.3}, B: {low: 0.4}}}}
+"""
+        with Service(tmp_path, config) as service:
+            service.command("import", tmp_path / "history.csv")
+            assert "UNDER the limit of 0.4" in service.command("lab", "add", "bond", 0.35, "--at", "-3h")
+            assert eventually(lambda: held_at(now - 3 * 3600)) == [("held", "B")]
+
+            assert "lab correct 2 --product" in service.command("lab", "add", "bond", 0.28, "--at", "-20h")
+            service.command("lab", "correct", 2, "--product", "A")
+            assert held_at(now - 20 * 3600) == [("held", "A")]
+
+
 def test_a_live_board_has_the_estimate_that_was_given_and_derived_tags_are_exported(line):
     service, device = line
     device.values["glue"] = 10

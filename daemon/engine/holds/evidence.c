@@ -44,6 +44,17 @@ void evidence_enter(Evidence *evidence, size_t property, const LabResult *result
     PUSH(evidence->tests, entered);
 }
 
+bool evidence_take_product(Evidence *evidence, const Monitor *monitor, int64_t id, const char *product) {
+    for (BoardTest *test = evidence->tests.items; test < evidence->tests.items + evidence->tests.count; test++) {
+        if (test->id != id || !*product || text_equal(test->product, product) ||
+            product_listed(monitor->site, monitor->index, test->product))
+            continue;
+        snprintf(test->product, sizeof test->product, "%s", product);
+        return true;
+    }
+    return false;
+}
+
 static double chance_of_fault(double deviations) {
     const double usual =
         (1 - FAULT_PRIOR) * exp(-deviations * deviations / 2 * (1 - 1 / (FAULT_SPREAD * FAULT_SPREAD)));

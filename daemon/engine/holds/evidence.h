@@ -34,6 +34,10 @@ void evidence_clear(Evidence *evidence);
 /* Takes a new or changed entry of a property. Follow it with evidence_weigh(). */
 void evidence_enter(Evidence *evidence, size_t property, const LabResult *result, Time made);
 
+/* Gives a test that names no listed product the one that the history shows for its board, as there may be no slice to
+ * tell it. True if that is news; follow it with evidence_weigh() then. */
+bool evidence_take_product(Evidence *evidence, const Monitor *monitor, int64_t id, const char *product);
+
 /* Also forgets the tests of board that the production has forgotten. */
 void evidence_weigh(Evidence *evidence, const Production *production, Time now);
 

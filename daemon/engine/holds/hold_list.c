@@ -253,9 +253,26 @@ void hold_list_lab(HoldList *list, Time now, const LabResult *result) {
     place->learnt = true;
 }
 
+static void take_products(HoldList *list, Time now, const FrameJob *job) {
+    const Place *place = &list->places[job->monitor];
+    if (place->line == NONE || !job->at_sampling || job->status != OK)
+        return;
+    Line *line = &list->lines.items[place->line];
+    const Monitor *monitor = line->holds.production.properties.items[place->property];
+    bool news = false;
+    for (size_t i = 0; i < job->count; i++)
+        if (job->times[i] >= now - PRODUCTION_MEMORY)
+            news |= evidence_take_product(&line->holds.evidence, monitor, job->keys[i], job->frames[i].product);
+    if (news) {
+        line_holds_settle(&line->holds, now);
+        judge(list, line, now, true);
+    }
+}
+
 bool hold_list_frames(HoldList *list, Time now, const FrameJob *job) {
     Place *place = &list->places[job->monitor];
     if (job->purpose != PURPOSE_HINDSIGHT) {
+        take_products(list, now, job);
         place->learnt = true;
         return false;
     }
