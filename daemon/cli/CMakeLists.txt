@@ -1,12 +1,3 @@
 add_layer(cli USES web publish service store engine)
 add_program(millwatch cli)
 add_dependencies(millwatch millwatch-web millwatch-publish)
-
-file(GLOB command_files CONFIGURE_DEPENDS commands/*.c)
-set(command_list "")
-foreach(file IN LISTS command_files)
-  get_filename_component(name ${file} NAME_WE)
-  string(APPEND command_list "COMMAND(${name})\n")
-endforeach()
-file(CONFIGURE OUTPUT command_list.inc CONTENT "${command_list}")
-target_include_directories(millwatch PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

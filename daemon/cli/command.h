@@ -1,5 +1,5 @@
-/* What a command of `millwatch` is made of. Each file commands/NAME.c defines `const Command command_NAME`, and the
- * build lists them. */
+/* What a command of `millwatch` is made of. Each file commands/NAME.c defines `const Command command_NAME`, and
+ * main.c puts it in a group. */
 #pragma once
 
 #include "base/error.h"

@@ -153,81 +153,7 @@ The service reads its config again, and this waits for the outcome. History and
 alerts are kept, and unchanged links carry on. If the config has mistakes, they are
 printed and the old one runs on.
 
-# WHEN THE PLANT CHANGES
-
-## settle
-
-*millwatch* *settle*++
-*millwatch* *settle* _SUBJECT_|*--all* *keep*|*convert*|*discard*++
-*millwatch* *settle* *--clock* [*--from* _TIME_]++
-*millwatch* *settle* *--loss*
-
-Say what stored numbers mean after a change of units, scale or clock.
-
-Without arguments, this lists the open questions. 'keep' says that a tag's or a
-monitor's earlier numbers are right as they are, 'convert' turns them into the new
-scale or units, and 'discard' leaves them set aside. Only *--clock* needs the running
-service.
-
-*--all*
-	Give every open question this answer.
-*--factor* _NUMBER_
-	Convert: multiply by this, not by what the definitions imply.
-*--offset* _NUMBER_
-	Convert: and then add this.
-*--imported* *too*|*keep*
-	Whether imported history is converted or discarded too. It is needed where a tag
-	has some, and its units stay.
-*--clock*
-	The PC's clock is right, though it is behind the record. With no such trouble, accept
-	the stored times that are in doubt.
-*--from* _TIME_
-	With --clock: the recorded time from which it was fast.
-*--loss*
-	Accept what the store has lost, and delete its damaged blocks.
-
-## gauge
-
-*millwatch* *gauge* _TAG_ *--from* _TIME_ [*--higher* _AMOUNT_|*--lower* _AMOUNT_] [*--factor* _NUMBER_]++
-*millwatch* *gauge* *--undo* _ID_
-
-Record that a gauge reads differently from some time on.
-
-The models learn from its earlier readings as the present gauge would give them. What
-was stored is not changed. Without arguments, this lists such changes.
-
-*--from* _TIME_
-	When it changed.
-*--higher* _AMOUNT_
-	It now reads so much higher, in the tag's units.
-*--lower* _AMOUNT_
-	Or so much lower.
-*--factor* _NUMBER_
-	It now reads so many times as much.
-*--reason* _TEXT_
-	Why; it stays on record.
-*--undo* _ID_
-	Take a change back.
-
-## note
-
-*millwatch* *note* _TEXT_ [*--at* _TIME_]++
-*millwatch* *note* [*--from* _TIME_] [*--to* _TIME_]++
-*millwatch* *note* *--undo* _ID_
-
-Write down a change in the plant, such as a new resin supplier. Without a text, this
-lists the notes, with the changes of gauges, definitions and the clock.
-
-*--at* _TIME_
-	When it happened (default now).
-*--from* _TIME_
-	List from this time.
-*--to* _TIME_
-	List up to this time.
-*--undo* _ID_
-	Take a note back.
-
-# DAILY USE
+# OPERATORS
 
 ## status
 
@@ -238,6 +164,92 @@ a long list of tags it shows only those that are not good.
 
 *--tags*
 	List every tag.
+
+## alerts
+
+*millwatch* *alerts* [_SUBJECT_] [*--kind* _KIND_] [*--from* _TIME_] [*--to* _TIME_] [*--count* _N_] [*--follow*]++
+*millwatch* *alerts* *--standing*
+
+Lists each change in the life of the alerts, oldest first: the latest 50, or all
+with --from or --json. SUBJECT is a monitor, a tag, a link or a line. This reads the
+store, and needs no service.
+
+*--kind* _KIND_
+	Limit, drift, model, novelty, sensor, link, lab, system, unguarded or quality.
+*--from* _TIME_
+	From this time, such as -8h or 2027-01-04.
+*--to* _TIME_
+	Up to this time.
+*--count* _N_
+	Only the latest N.
+*--follow*
+	Go on printing new ones; with --json, one object a line.
+*--standing*
+	Instead, ask the service for the alerts that stand now.
+
+## ack
+
+*millwatch* *ack* _SUBJECT_ [*--kind* _KIND_]
+
+Records that you have seen the alerts of a monitor, a tag, a link or a whole line.
+They stand until their cause is gone.
+
+*--kind* _KIND_
+	Only alerts of this kind, such as limit.
+
+## shelve
+
+*millwatch* *shelve* _SUBJECT_ *--for* _DURATION_ *--reason* _TEXT_ [*--kind* _KIND_]++
+*millwatch* *shelve* _SUBJECT_ *--until* _TIME_ *--reason* _TEXT_ [*--kind* _KIND_]++
+*millwatch* *shelve* _SUBJECT_ *--undo* [*--kind* _KIND_]
+
+Silence alerts for a while.
+
+While a monitor, a tag, a link or a whole line is shelved, its alerts are recorded
+but call nobody. 'millwatch status' lists the shelves.
+
+*--for* _DURATION_
+	How long, such as 8h or 2d.
+*--until* _TIME_
+	Up to when: ISO 8601, or 06:00 for the next such time.
+*--reason* _TEXT_
+	Why; it stays on record.
+*--kind* _KIND_
+	Only alerts of this kind, such as drift.
+*--undo*
+	Take them off the shelf now.
+
+## explain
+
+*millwatch* *explain* _MONITOR_ [*--at* _TIME_] [*--cut*]
+
+Tells what a monitor said, from which inputs, models and bias.
+
+*--at* _TIME_
+	ISO 8601, 06:10, -3h or now (the default).
+*--cut*
+	TIME is when a sample was cut: explain that board.
+
+## advise
+
+*millwatch* *advise* _MONITOR_|_LINE_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++
+*millwatch* *advise* _MONITOR_|_LINE_ *--set* _NAME_=_VALUE_...
+
+Suggest the cheapest safe settings of a monitor's adjustable inputs.
+
+Works from the running service's live state, and stays inside what its models have
+seen of the present product. It keeps the limits of all the line's properties, names
+the one that binds, and saves nothing while a failed board's alert stands. It only
+advises: nothing is written to a PLC.
+
+*--risk* _FRACTION_
+	The allowed chance of being past a limit (default 0.01).
+*--minimize* _WHAT_
+	Cost (the default for a lab target), or target.
+*--set* _NAME_=_VALUE_
+	Answer a what-if instead; may repeat.
+
+# THE LAB
 
 ## lab
 
@@ -305,6 +317,8 @@ counted. It needs no running service.
 *--report* _FILE_
 	Write a page to print, with control charts and every board.
 
+# QUALITY AND PRODUCTION
+
 ## holds
 
 *millwatch* *holds* [*list*] [*--line* _LINE_] [*--from* _TIME_] [*--to* _TIME_] [*--all*]++
@@ -345,6 +359,21 @@ service.
 *--report* _FILE.html_
 	Write a page to print.
 
+## why
+
+*millwatch* *why* _MONITOR_ *--from* _TIME_ [*--to* _TIME_] [*--against* _DURATION_]
+
+Compares a period with the weeks before it, product by product: how far a lab
+property moved, which inputs account for how much, what is unexplained, and the
+notes and gauge changes of the time. It needs no running service.
+
+*--from* _TIME_
+	The period's start: ISO 8601, 06:10 or -7d.
+*--to* _TIME_
+	Its end; now by default.
+*--against* _DURATION_
+	How much of the time before to compare with; 4w by default.
+
 ## report
 
 *millwatch* *report* [_LINE_] *--month* _MONTH_ [*--report* _FILE.html_]++
@@ -369,106 +398,192 @@ outcome, and an estimate of what the spare margin is worth. It needs no service.
 *--report* _FILE.html_
 	Write a page to print.
 
-## alerts
+## export
 
-*millwatch* *alerts* [_SUBJECT_] [*--kind* _KIND_] [*--from* _TIME_] [*--to* _TIME_] [*--count* _N_] [*--follow*]++
-*millwatch* *alerts* *--standing*
+*millwatch* *export* *samples* [_TAG_...]++
+*millwatch* *export* *estimates* [_MONITOR_...]++
+*millwatch* *export* *lab* [_MONITOR_...]++
+*millwatch* *export* *alerts* [_SUBJECT_...]++
+*millwatch* *export* *holds* [_LINE_]
 
-Lists each change in the life of the alerts, oldest first: the latest 50, or all
-with --from or --json. SUBJECT is a monitor, a tag, a link or a line. This reads the
-store, and needs no service.
+Writes what the store holds as CSV, with times in UTC, whether or not the service
+runs. A derived tag is worked out from the history if it is named.
 
-*--kind* _KIND_
-	Limit, drift, model, novelty, sensor, link, lab, system, unguarded or quality.
 *--from* _TIME_
-	From this time, such as -8h or 2027-01-04.
+	The first time, such as 2027-01-04 or -8h (default: the oldest).
 *--to* _TIME_
-	Up to this time.
-*--count* _N_
-	Only the latest N.
-*--follow*
-	Go on printing new ones; with --json, one object a line.
-*--standing*
-	Instead, ask the service for the alerts that stand now.
+	The last time (default: the newest).
+*--out* _FILE_
+	Write to this file instead of standard output.
+*--long*
+	Samples: a row for each tag and time, with its quality.
+*--all*
+	Lab: also the entries that were corrected or withdrawn.
+*--set-aside*
+	Samples and estimates: those that made way when the clock was set back.
 
-## ack
+# MAINTENANCE AND PLANT CHANGES
 
-*millwatch* *ack* _SUBJECT_ [*--kind* _KIND_]
+## baseline
 
-Records that you have seen the alerts of a monitor, a tag, a link or a whole line.
-They stand until their cause is gone.
+*millwatch* *baseline* [*show*] _SUBJECT_++
+*millwatch* *baseline* *start* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
+*millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]
 
-*--kind* _KIND_
-	Only alerts of this kind, such as limit.
+Show, renew or extend what is normal for a measured target.
 
-## shelve
+SUBJECT is a monitor with a measured target, or a whole line. 'show' tells how the
+measurement stands against its baseline, and before and after the last start.
+'start' learns a new baseline after maintenance: from now on, or from a period that
+was healthy. 'extend' adds conditions that the baseline has not seen, such as a
+first winter.
 
-*millwatch* *shelve* _SUBJECT_ *--for* _DURATION_ *--reason* _TEXT_ [*--kind* _KIND_]++
-*millwatch* *shelve* _SUBJECT_ *--until* _TIME_ *--reason* _TEXT_ [*--kind* _KIND_]++
-*millwatch* *shelve* _SUBJECT_ *--undo* [*--kind* _KIND_]
+*--from* _TIME_
+	The start of the healthy period.
+*--to* _TIME_
+	Its end.
 
-Silence alerts for a while.
+## gauge
 
-While a monitor, a tag, a link or a whole line is shelved, its alerts are recorded
-but call nobody. 'millwatch status' lists the shelves.
+*millwatch* *gauge* _TAG_ *--from* _TIME_ [*--higher* _AMOUNT_|*--lower* _AMOUNT_] [*--factor* _NUMBER_]++
+*millwatch* *gauge* *--undo* _ID_
 
-*--for* _DURATION_
-	How long, such as 8h or 2d.
-*--until* _TIME_
-	Up to when: ISO 8601, or 06:00 for the next such time.
+Record that a gauge reads differently from some time on.
+
+The models learn from its earlier readings as the present gauge would give them. What
+was stored is not changed. Without arguments, this lists such changes.
+
+*--from* _TIME_
+	When it changed.
+*--higher* _AMOUNT_
+	It now reads so much higher, in the tag's units.
+*--lower* _AMOUNT_
+	Or so much lower.
+*--factor* _NUMBER_
+	It now reads so many times as much.
 *--reason* _TEXT_
 	Why; it stays on record.
-*--kind* _KIND_
-	Only alerts of this kind, such as drift.
-*--undo*
-	Take them off the shelf now.
+*--undo* _ID_
+	Take a change back.
 
-## explain
+## exclude
 
-*millwatch* *explain* _MONITOR_ [*--at* _TIME_] [*--cut*]
+*millwatch* *exclude* _SUBJECT_ *--from* _TIME_ [*--to* _TIME_] *--reason* _TEXT_++
+*millwatch* *exclude* *--undo* _ID_
 
-Tells what a monitor said, from which inputs, models and bias.
+Take a bad period of a tag or a monitor out of learning.
 
-*--at* _TIME_
-	ISO 8601, 06:10, -3h or now (the default).
-*--cut*
-	TIME is when a sample was cut: explain that board.
-
-## why
-
-*millwatch* *why* _MONITOR_ *--from* _TIME_ [*--to* _TIME_] [*--against* _DURATION_]
-
-Compares a period with the weeks before it, product by product: how far a lab
-property moved, which inputs account for how much, what is unexplained, and the
-notes and gauge changes of the time. It needs no running service.
+What was measured in that period, by a dirty gauge for instance, is no longer learnt
+from. Nothing is deleted. Without arguments, this lists the exclusions.
 
 *--from* _TIME_
-	The period's start: ISO 8601, 06:10 or -7d.
+	The period's start: ISO 8601, 06:10 or -3d.
 *--to* _TIME_
-	Its end; now by default.
-*--against* _DURATION_
-	How much of the time before to compare with; 4w by default.
+	Its end (default now).
+*--reason* _TEXT_
+	Why; it stays on record.
+*--undo* _ID_
+	Learn from that period again.
 
-## advise
+## note
 
-*millwatch* *advise* _MONITOR_|_LINE_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++
-*millwatch* *advise* _MONITOR_|_LINE_ *--set* _NAME_=_VALUE_...
+*millwatch* *note* _TEXT_ [*--at* _TIME_]++
+*millwatch* *note* [*--from* _TIME_] [*--to* _TIME_]++
+*millwatch* *note* *--undo* _ID_
 
-Suggest the cheapest safe settings of a monitor's adjustable inputs.
+Write down a change in the plant, such as a new resin supplier. Without a text, this
+lists the notes, with the changes of gauges, definitions and the clock.
 
-Works from the running service's live state, and stays inside what its models have
-seen of the present product. It keeps the limits of all the line's properties, names
-the one that binds, and saves nothing while a failed board's alert stands. It only
-advises: nothing is written to a PLC.
+*--at* _TIME_
+	When it happened (default now).
+*--from* _TIME_
+	List from this time.
+*--to* _TIME_
+	List up to this time.
+*--undo* _ID_
+	Take a note back.
 
-*--risk* _FRACTION_
-	The allowed chance of being past a limit (default 0.01).
-*--minimize* _WHAT_
-	Cost (the default for a lab target), or target.
-*--set* _NAME_=_VALUE_
-	Answer a what-if instead; may repeat.
+## settle
 
-# MODELS
+*millwatch* *settle*++
+*millwatch* *settle* _SUBJECT_|*--all* *keep*|*convert*|*discard*++
+*millwatch* *settle* *--clock* [*--from* _TIME_]++
+*millwatch* *settle* *--loss*
+
+Say what stored numbers mean after a change of units, scale or clock.
+
+Without arguments, this lists the open questions. 'keep' says that a tag's or a
+monitor's earlier numbers are right as they are, 'convert' turns them into the new
+scale or units, and 'discard' leaves them set aside. Only *--clock* needs the running
+service.
+
+*--all*
+	Give every open question this answer.
+*--factor* _NUMBER_
+	Convert: multiply by this, not by what the definitions imply.
+*--offset* _NUMBER_
+	Convert: and then add this.
+*--imported* *too*|*keep*
+	Whether imported history is converted or discarded too. It is needed where a tag
+	has some, and its units stay.
+*--clock*
+	The PC's clock is right, though it is behind the record. With no such trouble, accept
+	the stored times that are in doubt.
+*--from* _TIME_
+	With --clock: the recorded time from which it was fast.
+*--loss*
+	Accept what the store has lost, and delete its damaged blocks.
+
+# RUNNING THE LINE PC
+
+## backup
+
+*millwatch* *backup* _FILE_|_DIRECTORY_++
+*millwatch* *backup* *--restore* _FILE_ [*--all*]
+
+Copy the store while the service runs, or restore a copy.
+
+The copy is one consistent file with all history, lab results, alerts and models, the
+config and the files that it names. In a directory it is named after the date. It
+replaces an earlier backup of that name, but no other file, and never with a damaged
+copy.
+
+*--restore*
+	Put FILE in the store's place, keeping the old store beside it; stop the service
+	first. Files of the site that are missing are put back too.
+*--all*
+	With --restore: also replace the config and other files that differ, as on a new
+	PC.
+
+## web
+
+*millwatch* *web* [*--listen* _HOST_:_PORT_]++
+*millwatch* *web* *user* _NAME_ [*--remove*]
+
+Serves the dashboard at / and metrics at /metrics, until it is stopped. Changing
+anything takes a login. 'web user NAME' adds a user or sets a password, which it
+asks for or reads from standard input. Beyond loopback, everything takes a login and
+TLS.
+
+*--listen* _HOST_:_PORT_
+	Instead of the config's web.listen.
+*--remove*
+	Remove the user.
+
+## publish
+
+*millwatch* *publish* [*--map*]
+
+Pass estimates and alerts on to an MQTT broker, and serve them to an HMI over Modbus
+TCP.
+
+It runs beside the service until it is stopped, as the config's mqtt and hmi
+sections say.
+
+*--map*
+	Only list the HMI's registers.
+
+# LOOKING AFTER THE MODELS
 
 ## models
 
@@ -528,119 +643,6 @@ bias.
 
 *--undo*
 	Take up new models again.
-
-## exclude
-
-*millwatch* *exclude* _SUBJECT_ *--from* _TIME_ [*--to* _TIME_] *--reason* _TEXT_++
-*millwatch* *exclude* *--undo* _ID_
-
-Take a bad period of a tag or a monitor out of learning.
-
-What was measured in that period, by a dirty gauge for instance, is no longer learnt
-from. Nothing is deleted. Without arguments, this lists the exclusions.
-
-*--from* _TIME_
-	The period's start: ISO 8601, 06:10 or -3d.
-*--to* _TIME_
-	Its end (default now).
-*--reason* _TEXT_
-	Why; it stays on record.
-*--undo* _ID_
-	Learn from that period again.
-
-## baseline
-
-*millwatch* *baseline* [*show*] _SUBJECT_++
-*millwatch* *baseline* *start* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
-*millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]
-
-Show, renew or extend what is normal for a measured target.
-
-SUBJECT is a monitor with a measured target, or a whole line. 'show' tells how the
-measurement stands against its baseline, and before and after the last start.
-'start' learns a new baseline after maintenance: from now on, or from a period that
-was healthy. 'extend' adds conditions that the baseline has not seen, such as a
-first winter.
-
-*--from* _TIME_
-	The start of the healthy period.
-*--to* _TIME_
-	Its end.
-
-# DATA
-
-## export
-
-*millwatch* *export* *samples* [_TAG_...]++
-*millwatch* *export* *estimates* [_MONITOR_...]++
-*millwatch* *export* *lab* [_MONITOR_...]++
-*millwatch* *export* *alerts* [_SUBJECT_...]++
-*millwatch* *export* *holds* [_LINE_]
-
-Writes what the store holds as CSV, with times in UTC, whether or not the service
-runs. A derived tag is worked out from the history if it is named.
-
-*--from* _TIME_
-	The first time, such as 2027-01-04 or -8h (default: the oldest).
-*--to* _TIME_
-	The last time (default: the newest).
-*--out* _FILE_
-	Write to this file instead of standard output.
-*--long*
-	Samples: a row for each tag and time, with its quality.
-*--all*
-	Lab: also the entries that were corrected or withdrawn.
-*--set-aside*
-	Samples and estimates: those that made way when the clock was set back.
-
-## backup
-
-*millwatch* *backup* _FILE_|_DIRECTORY_++
-*millwatch* *backup* *--restore* _FILE_ [*--all*]
-
-Copy the store while the service runs, or restore a copy.
-
-The copy is one consistent file with all history, lab results, alerts and models, the
-config and the files that it names. In a directory it is named after the date. It
-replaces an earlier backup of that name, but no other file, and never with a damaged
-copy.
-
-*--restore*
-	Put FILE in the store's place, keeping the old store beside it; stop the service
-	first. Files of the site that are missing are put back too.
-*--all*
-	With --restore: also replace the config and other files that differ, as on a new
-	PC.
-
-# DASHBOARD AND PUBLISHING
-
-## web
-
-*millwatch* *web* [*--listen* _HOST_:_PORT_]++
-*millwatch* *web* *user* _NAME_ [*--remove*]
-
-Serves the dashboard at / and metrics at /metrics, until it is stopped. Changing
-anything takes a login. 'web user NAME' adds a user or sets a password, which it
-asks for or reads from standard input. Beyond loopback, everything takes a login and
-TLS.
-
-*--listen* _HOST_:_PORT_
-	Instead of the config's web.listen.
-*--remove*
-	Remove the user.
-
-## publish
-
-*millwatch* *publish* [*--map*]
-
-Pass estimates and alerts on to an MQTT broker, and serve them to an HMI over Modbus
-TCP.
-
-It runs beside the service until it is stopped, as the config's mqtt and hmi
-sections say.
-
-*--map*
-	Only list the HMI's registers.
 
 # WITHOUT A PLANT
 

@@ -19,6 +19,15 @@ def test_the_manual_has_every_command_and_no_option_that_is_gone():
         assert set(re.findall(r"^\*(--[a-z-]+)\*", section, re.M)) <= set(known), command
 
 
+def test_every_command_is_in_one_group_and_the_manual_has_the_same_groups():
+    groups = [(title.upper(), re.findall(r"^  (\S+)", lines, re.M))
+              for title, lines in re.findall(r"^(\S.*):\n((?:  .*\n)+)", millwatch("--help"), re.M)]
+    grouped = [command for _, commands in groups for command in commands]
+    assert sorted(grouped) == sorted(path.stem for path in (ROOT / "daemon/cli/commands").glob("*.c"))
+    sections = re.findall(r"^# (.*)\n\n(## (?s:.*?))(?=^# )", (ROOT / "docs/man/millwatch.1.scd").read_text(), re.M)
+    assert [(title, re.findall(r"^## (.*)", text, re.M)) for title, text in sections] == groups
+
+
 def test_the_package_has_the_programs_version():
     assert (ROOT / "debian/changelog").read_text().startswith(f"millwatch ({millwatch('--version').split()[1]})")
 
