@@ -161,6 +161,11 @@ double correction_level(const Correction *correction) {
     return mean[case_size(correction->inputs) - 1] - correction_value(correction, mean);
 }
 
+double correction_recent_level(const Correction *correction) {
+    const double *mean = PART(correction, RECENT_MEAN);
+    return mean[case_size(correction->inputs) - 1] - correction_value(correction, mean);
+}
+
 json_t *correction_to_json(const Correction *correction) {
     return json_pack("{sI sf sf so}", "inputs", (json_int_t)correction->inputs, "prior", correction->prior, "seconds",
                      correction->seconds, "numbers",

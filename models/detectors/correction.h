@@ -34,5 +34,8 @@ void correction_solve(Correction *correction);
 /* How far the target has stood from the corrected value over the last month or so of the cases. */
 double correction_level(const Correction *correction);
 
+/* The same over the last ten days or so. */
+double correction_recent_level(const Correction *correction);
+
 json_t *correction_to_json(const Correction *correction);
 Correction *correction_from_json(const json_t *json); /* NULL if it is unsound */

@@ -51,7 +51,8 @@ EpisodeChange episode_tick(Episode *episode, const EpisodeTick *tick) {
         return tick->tripped ? go_on(episode, tick) : tick->length ? calm_down(episode, tick) : EPISODE_UNCHANGED;
     if (!tick->tripped)
         return EPISODE_UNCHANGED;
-    *episode = (Episode){.sign = tick->tripped, .since = tick->onset, .announced = fabs(tick->size)};
+    *episode =
+        (Episode){.sign = tick->tripped, .since = tick->onset, .opened = tick->now, .announced = fabs(tick->size)};
     return EPISODE_OPENED;
 }
 
@@ -60,10 +61,10 @@ bool episode_was_slight(const Episode *episode) {
 }
 
 json_t *episode_to_json(const Episode *episode) {
-    return json_pack("{si sI so si sb sI sI so}", "sign", episode->sign, "since", (json_int_t)episode->since,
-                     "announced", json_from_number(episode->announced), "urgency", episode->urgency, "recovering",
-                     episode->recovering, "away", (json_int_t)episode->away, "calm", (json_int_t)episode->calm,
-                     "residual", json_from_number(episode->residual));
+    return json_pack("{si sI sI so si sb sI sI so}", "sign", episode->sign, "since", (json_int_t)episode->since,
+                     "opened", (json_int_t)episode->opened, "announced", json_from_number(episode->announced),
+                     "urgency", episode->urgency, "recovering", episode->recovering, "away", (json_int_t)episode->away,
+                     "calm", (json_int_t)episode->calm, "residual", json_from_number(episode->residual));
 }
 
 Episode episode_from_json(const json_t *json) {
@@ -72,6 +73,7 @@ Episode episode_from_json(const json_t *json) {
         return (Episode){0};
     return (Episode){sign > 0 ? 1 : -1,
                      json_get_integer(json, "since", 0),
+                     json_get_integer(json, "opened", 0),
                      json_get_number(json, "announced"),
                      (int)json_get_integer(json, "urgency", 0),
                      json_get_flag(json, "recovering"),

@@ -6,7 +6,7 @@
 /* There is none when it is zeroed. */
 typedef struct {
     int sign; /* of the departure; 0 while there is none */
-    Time since;
+    Time since, opened;
     double announced; /* the size when it opened or last escalated, in units of the scatter */
     int urgency;      /* steps of priority that it has gained */
     bool recovering;
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     int tripped;      /* the side on which a drift sum is past its threshold, if that is one that matters */
-    Time onset;       /* by the drift sum */
+    Time now, onset;  /* the latter by the drift sum */
     double size;      /* of the departure to that side, or else to the episode's; in units of the scatter */
     bool size_lasted; /* for longer than a surge does */
     double residual, allowance;

@@ -17,7 +17,8 @@ def test_the_shipped_config_polls_nothing():
 def test_check_prints_the_poll_plan():
     report = millwatch_json("-c", EXAMPLES / "conveyor.yaml", "check")
     assert [request["unit"] for request in report["links"]["gateway"]["requests"]] == [2, 3, 4]
-    assert list(report["monitors"]) == ["cv01.power", "cv02.power", "cv03.power"]
+    assert list(report["monitors"]) == [f"cv0{belt}.{name}" for belt in (1, 2, 3)
+                                        for name in ("power", "speed", "gearbox", "energy")]
     assert "17 tags in 1 request" in millwatch("-c", EXAMPLES / "press.yaml", "check")
 
 

@@ -345,6 +345,125 @@ TEST(a_dead_input_of_little_weight_stops_no_judgement) {
     assert_int_equal(estimate(&belt)->state, STATE_NO_DATA);
 }
 
+static json_t *closing(const char *as) {
+    return json_pack("{ss ss ss ss}", "command", "baseline", "subject", "belt", "action", "close", "as", as);
+}
+
+static size_t changes(const Belt *belt, AlertChange change) {
+    return alert_log_count(&belt->log, ALERT_DRIFT, change);
+}
+
+TEST(a_fault_that_comes_and_goes_and_grows_is_one_episode) {
+    OPEN_BELT(belt, BELT(""));
+    run(&belt, 4 * DAY);
+    for (int round = 0; round < 6; round++) {
+        belt.extra = 0.05;
+        run(&belt, 6 * HOUR);
+        belt.extra = 0;
+        run(&belt, 6 * HOUR);
+    }
+    assert_int_equal(changes(&belt, CHANGE_ESCALATED), 0);
+    assert_non_null(alert_log_find(&belt.log, ALERT_DRIFT, CHANGE_RECOVERING, START));
+    assert_ok(ask(&belt, json_pack("{ss ss}", "command", "ack", "subject", "belt"), NULL, &error));
+    belt.extra = 0.4;
+    run(&belt, 2 * HOUR);
+    const AlertEvent *worse = alert_log_find(&belt.log, ALERT_DRIFT, CHANGE_ESCALATED, START);
+    assert_non_null(worse);
+    assert_int_equal(worse->priority, PRIORITY_HIGH);
+    reload(&belt, BELT(""));
+    run(&belt, HOUR);
+    AUTO(json_t) status = engine_status(playback_engine(belt.playback), false);
+    const json_t *alert = json_array_get(json_object_get(status, "alerts"), 0);
+    assert_string_equal(json_get_text(alert, "priority"), "high");
+    assert_false(json_get_flag(alert, "acknowledged"));
+    assert_contains(json_get_text(alert, "message"), "power 40% (");
+    belt.extra = 0;
+    run(&belt, DAY);
+    assert_int_equal(raised(&belt, ALERT_KIND_COUNT), 1);
+    assert_int_equal(changes(&belt, CHANGE_CLEARED), 1);
+}
+
+TEST(how_an_episode_is_closed_decides_what_is_learnt) {
+    const char *const ways[] = {"repaired", "sensor", "benign"};
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        OPEN_BELT(belt, BELT(""));
+        run(&belt, 4 * DAY);
+        assert_error(ask(&belt, closing(ways[way]), NULL, &error), REFUSED, "no open episode");
+        belt.extra = 0.05;
+        run(&belt, 8 * DAY);
+        assert_error(ask(&belt, closing("mended"), NULL, &error), REFUSED, "repaired, benign or sensor");
+        assert_ok(ask(&belt, closing(ways[way]), NULL, &error));
+        assert_int_equal(changes(&belt, CHANGE_ENDED), 1);
+        assert_near(shown(&belt, "trend_percent"), way == 1 ? 0 : 5, 0.5);
+        reload(&belt, BELT(""));
+        run(&belt, DAY);
+        assert_int_equal(alert_log_open(&belt.log, ALERT_DRIFT), way != 2);
+        assert_near(shown(&belt, "now_percent"), 5, 0.5);
+    }
+}
+
+TEST(a_slow_creep_is_told_and_is_not_learnt) {
+    OPEN_BELT(belt, BELT(""));
+    run(&belt, 4 * DAY);
+    for (int day = 1; day <= 100; day++) {
+        belt.extra = 0.0004 * day;
+        belt.weather = -0.1 * day + 2 * sin(day);
+        run(&belt, DAY);
+    }
+    assert_near(shown(&belt, "trend_percent"), 3.9, 1);
+    assert_int_equal(alert_log_open(&belt.log, ALERT_DRIFT), 1);
+}
+
+TEST(a_direction_and_a_least_shift_choose_what_is_told) {
+    OPEN_BELT(belt, BELT("drift: {direction: up, least_shift: 6%}"));
+    run(&belt, 4 * DAY);
+    belt.extra = -0.2;
+    run(&belt, DAY);
+    belt.extra = 0.04;
+    run(&belt, DAY);
+    assert_int_equal(belt.log.events.count, 0);
+    belt.extra = 0.09;
+    run(&belt, 3 * HOUR);
+    assert_int_equal(raised(&belt, ALERT_DRIFT), 1);
+}
+
+TEST(curtailed_hours_are_left_out_of_a_baseline_and_listed) {
+    OPEN_BELT(belt, BELT(""));
+    for (int day = 0; day < 3; day++) {
+        run(&belt, (10 - 4 * day) * HOUR);
+        belt.extra = -0.6;
+        run(&belt, 2 * HOUR);
+        belt.extra = 0;
+        run(&belt, (12 + 4 * day) * HOUR);
+    }
+    run(&belt, DAY);
+    AUTO(json_t) reply = NULL;
+    assert_ok(ask(&belt, baseline("show", 0), &reply, &error));
+    const json_t *summary = json_object_get(reply, "baseline"), *suspects = json_object_get(summary, "suspects");
+    assert_int_equal(json_array_size(suspects), 3);
+    assert_string_equal(json_get_text(json_array_get(suspects, 0), "from"), "2024-10-04T10:00:00Z");
+    assert_between(json_get_number(json_object_get(summary, "finds"), "percent"), 0.5, 2);
+    belt.extra = -0.04;
+    run(&belt, 3 * HOUR);
+    assert_int_equal(raised(&belt, ALERT_DRIFT), 1);
+}
+
+TEST(an_input_that_was_fitted_later_leaves_the_baseline_its_period) {
+    OPEN_BELT(belt, TAGS LINE MONITOR("inputs: [load], baseline: {learn: 3d}"));
+    belt.lost = "ambient";
+    run(&belt, 4 * DAY);
+    belt.lost = NULL;
+    belt.extra = 0.08;
+    run(&belt, 4 * DAY);
+    reload(&belt, BELT(""));
+    run(&belt, 4 * DAY);
+    assert_near(shown(&belt, "now_percent"), 8, 1.5);
+    assert_int_equal(alert_log_open(&belt.log, ALERT_DRIFT), 1);
+    AUTO(json_t) reply = NULL;
+    assert_ok(ask(&belt, baseline("show", 0), &reply, &error));
+    assert_contains(json_get_text(reply, "message"), "ambient has no history in the baseline's period");
+}
+
 TEST(a_job_survives_the_way_to_another_process) {
     AUTO(TrainingRows) rows = training_rows_create(&(FeatureLayout){.windows = 1, .widths = {1}}, NULL, 0);
     for (Time time = 0; time < 40; time++) {
@@ -368,7 +487,12 @@ TEST(a_job_survives_the_way_to_another_process) {
     assert_near(predictor_predict(predictor, &query, DEVIATION_NONE).value, 5, 0);
 }
 
-RUN_TESTS(CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_needs_no_model_and_no_inputs),
+RUN_TESTS(CASE(a_fault_that_comes_and_goes_and_grows_is_one_episode),
+          CASE(how_an_episode_is_closed_decides_what_is_learnt), CASE(a_slow_creep_is_told_and_is_not_learnt),
+          CASE(a_direction_and_a_least_shift_choose_what_is_told),
+          CASE(curtailed_hours_are_left_out_of_a_baseline_and_listed),
+          CASE(an_input_that_was_fitted_later_leaves_the_baseline_its_period),
+          CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_needs_no_model_and_no_inputs),
           CASE(a_new_baseline_after_maintenance_shows_before_and_after),
           CASE(a_cold_spell_is_novelty_until_it_is_learnt), CASE(new_conditions_are_not_learnt_from_a_faulty_belt),
           CASE(a_declared_period_and_exclusions_choose_the_rows),

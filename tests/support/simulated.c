@@ -2,32 +2,42 @@
 
 #include "base/file.h"
 
-static Config *example(const char *path, Duration period) {
+static Config *example(const char *path, Duration period, bool whole) {
     AUTO_FREE char *yaml = NULL, *mistakes = NULL;
     size_t size;
     Error error;
     Config *config;
     if (file_read(path, 1 << 20, &yaml, &size, &error) != OK)
         abort();
-    for (char *belt = yaml; (belt = strstr(belt, "\n  cv0")); belt++)
+    for (char *belt = yaml; !whole && (belt = strstr(belt, "\n  cv0")); belt++)
         if (belt[strlen("\n  cv0")] != '1')
             belt[1] = '#';
+    const char *monitors = strstr(yaml, "\n    monitors:"),
+               *second = monitors ? strstr(monitors, "\n      speed:") : NULL;
+    if (!whole && second)
+        size = (size_t)(second - yaml) + 1;
     if (config_parse(path, yaml, size, &config, &mistakes) != OK) {
         fputs(mistakes, stderr);
         abort();
     }
-    config->links.items[0].period = config->monitors.items[0].period = period;
+    config->links.items[0].period = period;
+    for (size_t i = 0; i < config->monitors.count; i++)
+        config->monitors.items[i].period = period;
     for (size_t i = 0; i < config->tags.count; i++)
         config->tags.items[i].period = period;
     return config;
 }
 
 Config *press_example(Duration period) {
-    return example(SOURCE_DIR "/config/examples/press.yaml", period);
+    return example(SOURCE_DIR "/config/examples/press.yaml", period, false);
 }
 
 Config *conveyor_example(Duration period) {
-    return example(SOURCE_DIR "/config/examples/conveyor.yaml", period);
+    return example(SOURCE_DIR "/config/examples/conveyor.yaml", period, false);
+}
+
+Config *belts_example(Duration period) {
+    return example(SOURCE_DIR "/config/examples/conveyor.yaml", period, true);
 }
 
 static void feed(Playback *playback, const Config *config, const Signal *signals, size_t count, const double *values,

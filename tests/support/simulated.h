@@ -18,6 +18,9 @@
 Config *press_example(Duration period);
 Config *conveyor_example(Duration period);
 
+/* The conveyor example whole: three belts with four monitors each. */
+Config *belts_example(Duration period);
+
 /* Give the engine a reading, and the press's lab results that are due. Tags are matched by the signals' names, with or
  * without "cv01."; signals that the config lacks are left out. */
 const PressReading *feed_press(Playback *playback, const Config *config, Press *press, Time now);

@@ -13,6 +13,7 @@
 #include "daemon/cli/replay/progress.h"
 #include "daemon/cli/replay/recorded.h"
 #include "daemon/cli/replay/summary.h"
+#include "daemon/cli/replay/trial.h"
 #include "daemon/cli/table_options.h"
 #include "daemon/cli/training_table.h"
 #include "daemon/engine/signals/dependencies.h"
@@ -35,12 +36,14 @@ typedef struct {
     Holds stored_holds;      /* for --as-recorded */
     ScoredResults *verified; /* for each monitor */
     Outcome *outcome;
+    Trial *trial;
     Agreement agreement;
 } Replay;
 
 static void replay_destroy(Replay *replay) {
     playback_destroy(replay->playback);
     outcome_destroy(replay->outcome);
+    trial_destroy(replay->trial);
     for (size_t i = 0; replay->verified && i < replay->config->monitors.count; i++)
         free(replay->verified[i].items);
     free(replay->verified);
@@ -115,8 +118,9 @@ static Status open_sources(Replay *replay, Error *error) {
     const Invocation *invocation = replay->invocation;
     const bool from_files = invocation->operands.count > 0, targets = option_given(invocation, "target");
     replay->implied = from_files && !invocation->config_given && (targets || option_given(invocation, "lab"));
-    if (!replay->implied && (targets || option_given(invocation, "ignore")))
-        return refuse(error, "--target and --ignore are for history files without a config, which names its own");
+    if (!replay->implied && (targets || option_given(invocation, "ignore") || option_given(invocation, "running")))
+        return refuse(error,
+                      "--target, --ignore and --running are for history files without a config, which names its own");
     if (option_given(invocation, "as-recorded") && (from_files || option_given(invocation, "lab")))
         return refuse(error, "--as-recorded repeats the service's own store, so it takes no files");
     if (!replay->implied)
@@ -178,6 +182,7 @@ static Status protect_inputs(const Invocation *invocation, Error *error) {
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
         const char *path = option_text(invocation, outputs[i]), *lab;
         TRY(refuse_same_file(path, invocation->config_path, error));
+        TRY(refuse_same_file(path, option_text(invocation, "events"), error));
         for (size_t k = 0; k < i; k++)
             TRY(refuse_same_file(path, option_text(invocation, outputs[k]), error));
         for (size_t k = 0; k < invocation->operands.count; k++)
@@ -206,7 +211,8 @@ static Status play(Replay *replay, Error *error) {
     replay->archive = *playback_archive(replay->playback);
     Feeder feeder = {.playback = replay->playback, .results = &replay->outcome->results, .last = replay->start};
     feeder.questioning = option_given(replay->invocation, "lab") ? replay->config : NULL;
-    Progress progress = {feeder_take, &feeder, replay->start, replay->last, 0};
+    trial_connect(replay->trial, feeder_take, &feeder);
+    Progress progress = {trial_take, replay->trial, replay->start, replay->last, 0};
     const Status status = replay->files ? history_files_stream(replay->files, progress_take, &progress, error)
                                         : replay->archive.read(replay->archive.context, NULL, replay->start, NEVER,
                                                                progress_take, &progress, error);
@@ -276,6 +282,7 @@ static Status finish(Replay *replay, Error *error) {
     summary = json_pack("{so so so s{}}", "start", json_from_time(outcome->start), "end", json_from_time(outcome->end),
                         "alerts_a_week", alerts_a_week(outcome, outcome->raised), "monitors");
     TRY(score(replay, summary, error));
+    trial_score(replay->trial, outcome, replay->playback, summary);
     FILE *stream = stdout;
     OutputFile *const files[] = {replay->estimates, replay->alerts, replay->holds};
     for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -298,6 +305,7 @@ static Status run(const Invocation *invocation, Error *error) {
     replay->invocation = invocation;
     TRY(protect_inputs(invocation, error));
     TRY(open_sources(replay, error));
+    TRY(trial_create(invocation, &replay->table, replay->config, replay->start, replay->last, &replay->trial, error));
     TRY(open_output(invocation, "out", &replay->estimates, error));
     TRY(open_output(invocation, "alerts", &replay->alerts, error));
     TRY(open_output(invocation, "holds", &replay->holds, error));
@@ -325,6 +333,11 @@ const Command command_replay = {
                                 {"lab", "[MONITOR=]FILE", "lab results, by default as time,reported,value; may repeat"},
                                 {"target", "COLUMN", "a measured target to watch; may repeat"},
                                 {"ignore", "COLUMN", "not an input; may repeat"},
+                                {"running", "FORMULA", "when the machine runs, such as 'speed > 0.2'"},
+                                {"events", "FILE", "known faults and repairs, as start,end,label"},
+                                {"step", "[MONITOR=]SIZE", "add a step to a measured target, such as 3 or 5%"},
+                                {"creep", "[MONITOR=]SIZE", "add a creep of that much in 30 days"},
+                                {"onset", "TIME", "when those begin (default: halfway from --start)"},
                                 {"out", "FILE", "write each period's estimate as CSV"},
                                 {"alerts", "FILE", "write the alerts as CSV"},
                                 {"holds", "FILE", "write the board that would have been on hold as CSV"},

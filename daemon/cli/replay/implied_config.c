@@ -4,6 +4,7 @@
 #include "daemon/cli/table_options.h"
 
 #define IMPLIED_LAB_MONITOR "lab"
+#define IMPLIED_LINE "machine"
 #define SHORTEST_PERIOD (10 * MILLISECOND)
 
 static Status find_series(const HistoryFiles *files, const char *option, const char *name, size_t *series,
@@ -62,6 +63,14 @@ static Status add_monitors(const Invocation *invocation, const HistoryFiles *fil
     return OK;
 }
 
+static void add_line(json_t *document, const char *running) {
+    const char *name;
+    json_t *monitor;
+    json_object_set_new(document, "lines", json_pack("{s{so}}", IMPLIED_LINE, "running", json_from_text(running)));
+    json_object_foreach (json_object_get(document, "monitors"), name, monitor)
+        json_object_set_new(monitor, "line", json_string(IMPLIED_LINE));
+}
+
 /* JSON is YAML, so the config's own reader fills in the defaults. */
 static Status parse(const json_t *document, Config **config, Error *error) {
     AUTO_FREE char *text = json_exact_text(document);
@@ -85,6 +94,8 @@ Status implied_config(const Invocation *invocation, const TableOptions *table, H
             json_object_set_new(json_object_get(document, "tags"), history_files_series(files, i)->name,
                                 json_pack("{sO}", "period", period));
     TRY(add_monitors(invocation, files, is_input, period, json_object_get(document, "monitors"), error));
+    if (option_given(invocation, "running"))
+        add_line(document, option_text(invocation, "running"));
     TRY(parse(document, config, error));
     for (size_t i = 0; history_files_first(files) < start && i < (*config)->monitors.count; i++) {
         (*config)->monitors.items[i].baseline.from = history_files_first(files);

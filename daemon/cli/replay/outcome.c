@@ -34,6 +34,7 @@ void outcome_destroy(Outcome *outcome) {
         model_set_release(monitor->last_set);
     }
     free(outcome->monitors);
+    free(outcome->machine_alerts.items);
     free(outcome->results.items);
     free(outcome);
 }
@@ -82,6 +83,9 @@ static void take_alert(void *context, const AlertEvent *event) {
     outcome->raised[event->kind] += raised;
     if (monitor != NONE)
         outcome->monitors[monitor].raised[event->kind] += raised;
+    if (monitor != NONE && outcome->config->monitors.items[monitor].kind == MONITOR_MEASURED &&
+        (event->kind == ALERT_DRIFT || event->kind == ALERT_NOVELTY))
+        PUSH(outcome->machine_alerts, (MachineAlert){event->time, monitor, event->kind, event->change});
     if (!outcome->alerts)
         return;
     const ShortText time = time_iso(event->time);

@@ -20,12 +20,21 @@ typedef struct {
     size_t raised[ALERT_KIND_COUNT];
 } MonitorOutcome;
 
+/* A change in a measured target's drift or novelty alert. */
+typedef struct {
+    Time time;
+    size_t monitor;
+    AlertKind kind;
+    AlertChange change; /* raised, escalated, cleared or ended */
+} MachineAlert;
+
 typedef struct {
     const Config *config;
     Time start, end;
     FILE *estimates, *alerts; /* may be NULL */
     MonitorOutcome *monitors;
     size_t raised[ALERT_KIND_COUNT]; /* of any subject */
+    ARRAY(MachineAlert) machine_alerts;
     LabResults results;
     const Holds *holds; /* borrowed, once the replay is over */
 } Outcome;

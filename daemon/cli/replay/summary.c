@@ -5,6 +5,7 @@
 #include "daemon/cli/ask.h"
 #include "daemon/cli/columns.h"
 #include "daemon/cli/replay/ranking.h"
+#include "daemon/cli/replay/trial.h"
 
 static void add_error_row(Columns *columns, const char *product, const json_t *errors) {
     static const char *const keys[] = {"rmse", "rmse_product_mean", "rmse_last_lab", "rmse_never_retrained"};
@@ -73,6 +74,8 @@ static void print_monitor(const char *name, const json_t *score, FILE *stream) {
             name, units ? ", in " : "", units ? units : "", json_get_number(score, "answered"),
             json_get_number(score, "periods"), json_get_number(score, "models_installed"),
             json_get_number(score, "models_refused"));
+    if (json_object_get(score, "baseline"))
+        fprintf(stream, "%s\n", json_get_text(score, "message"));
     if (reason)
         fprintf(stream, "No estimate at the end: %s\n", reason);
     if (json_get_number(score, "held") > 0)
@@ -111,6 +114,7 @@ void print_summary(const json_t *summary, FILE *stream) {
         if (json_object_size(monitors) > 1)
             print_alert_rates("Its alerts a week:", json_object_get(score, "alerts_a_week"), stream);
     }
+    print_machines(summary, stream);
     print_alert_rates("\nAlerts a week:", json_object_get(summary, "alerts_a_week"), stream);
     print_holds(json_object_get(summary, "holds"), stream);
     if (agreement)

@@ -72,6 +72,20 @@ static int tripped_side(const BaselineWatch *watch) {
     return sudden ? sudden : watch->inside[SUM_LASTING].tripped;
 }
 
+/* The lasting sum may have been above zero by chance long before a large step. */
+static DriftSum sharpest_sum(const BaselineWatch *watch, int side) {
+    const double threshold = reference_limits(watch->reference)[SUM_SUDDEN].threshold;
+    return watch->inside[SUM_SUDDEN].sides[side > 0].sum > threshold / 4 ? SUM_SUDDEN : SUM_LASTING;
+}
+
+double drift_suspicion(const BaselineWatch *watch) {
+    double size = 0;
+    for (int sign = -1; sign <= 1; sign += 2)
+        if (matters(watch, sign) && sharpest_sum(watch, sign) == SUM_SUDDEN)
+            size = fmax(size, sign * departure_in_scatters(&watch->sizes[sign > 0]));
+    return size;
+}
+
 const DepartureSize *drift_size(const BaselineWatch *watch) {
     return &watch->sizes[watch->episode.sign > 0];
 }
@@ -133,7 +147,8 @@ static void follow_episode(BaselineWatch *watch, const Normal *normal, const Cus
         watch->announced = (PastEpisode){.amount = departure_amount(shift), .percent = departure_percent(shift)};
     }
     const EpisodeTick tick = {.tripped = counts && !is_draining ? side : 0,
-                              .onset = watch->inside[SUM_LASTING].sides[side > 0].since,
+                              .now = monitor->now,
+                              .onset = watch->inside[sharpest_sum(watch, side)].sides[side > 0].since,
                               .size = departure_in_scatters(shift),
                               .size_lasted =
                                   shift->all.seconds >= duration_seconds(reference_briefest(watch->reference)),
@@ -212,9 +227,10 @@ char *size_text(const Monitor *monitor, double amount, double percent) {
 
 static const char *course_text(const BaselineWatch *watch) {
     const int sign = watch->episode.sign;
-    if (watch->inside[SUM_LASTING].tripped != sign)
+    const DriftSum sum = sharpest_sum(watch, sign);
+    if (watch->inside[sum].sides[sign > 0].sum == 0)
         return "";
-    const double slope = cusum_departure(&watch->inside[SUM_LASTING], reference_limits(watch->reference), sign).slope;
+    const double slope = cusum_departure(&watch->inside[sum], &reference_limits(watch->reference)[sum], sign).slope;
     return slope == 0 ? "" : slope > 0 ? " rising" : " falling";
 }
 

@@ -117,9 +117,18 @@ bool fleet_is_alerting(const BaselineWatch *watch) {
     const Group *machine = machine_of(watch);
     for (size_t i = 0; i < machine->members.count; i++) {
         const BaselineWatch *member = machine->members.items[i];
-        if (alert_is_open(member->drift) || (member != watch && alert_is_open(member->novelty.alert)))
+        if (alert_is_open(member->drift) || alert_is_open(member->limit.alert) ||
+            (member != watch && alert_is_open(member->novelty.alert)))
             return true;
     }
+    return false;
+}
+
+bool fleet_is_past_a_limit(const BaselineWatch *watch) {
+    const Group *machine = machine_of(watch);
+    for (size_t i = 0; i < machine->members.count; i++)
+        if (alert_is_open(machine->members.items[i]->limit.alert))
+            return true;
     return false;
 }
 
@@ -190,10 +199,22 @@ static Standing take_news(const Group *machine, const BaselineWatch *holder, Tim
     return standing;
 }
 
+/* The alert takes its subject and its action from the first member, so that waits briefly for a more telling one. */
+static bool should_wait(const Group *machine, const BaselineWatch *first, Time now) {
+    bool waits = false;
+    for (size_t i = 0; i < machine->members.count; i++)
+        waits |=
+            !machine->members.items[i]->episode.sign && drift_suspicion(machine->members.items[i]) > telling(first);
+    return waits && now - first->episode.opened < reference_briefest(first->reference);
+}
+
 static void report_machine(const Group *machine, Time now) {
     BaselineWatch *holder = holder_of(machine);
     const Standing standing = take_news(machine, holder, now);
     BaselineWatch *speaker = !episodes_of(machine) ? NULL : holder ? holder : most_telling(machine);
+
+    if (speaker && !holder && !alert_is_pending(speaker->drift) && should_wait(machine, speaker, now))
+        return;
 
     /* While the on delay runs, the member that began it goes on. */
     for (size_t i = 0; speaker && !holder && i < machine->members.count; i++)

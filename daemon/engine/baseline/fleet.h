@@ -18,8 +18,11 @@ void fleet_join(BaselineWatch *watch);
 /* Whether its machine's drift alert stands. */
 bool fleet_has_alert(const BaselineWatch *watch);
 
-/* Whether that, or another monitor's novelty alert, already calls someone to its machine. */
+/* Whether that, a limit alert or another monitor's novelty alert already calls someone to its machine. */
 bool fleet_is_alerting(const BaselineWatch *watch);
+
+/* Whether any of its machine's monitors has a limit alert, so that nothing is to be learnt from it now. */
+bool fleet_is_past_a_limit(const BaselineWatch *watch);
 
 /* After a person has closed its episode. The alert ends unless the machine has others; returns how many it has. */
 size_t fleet_episode_closed(const BaselineWatch *watch, const char *why);

@@ -122,7 +122,7 @@ static void judge(BaselineWatch *watch, const Estimate *estimate, const Predicti
     if (sight->familiarity >= NOVEL || watch->guessing || monitor_excludes(monitor, monitor->now))
         return;
     long_trend_add(watch->trend, monitor->now, estimate->measured, estimate->value, monitor->config->period);
-    if (!monitor->pinned && monitor->config->retrain.every > 0)
+    if (!monitor->pinned && monitor->config->retrain.every > 0 && !fleet_is_past_a_limit(watch))
         reference_learn(watch->reference, prediction, normal, estimate->measured, watch->episode.sign != 0);
 }
 
@@ -172,7 +172,8 @@ static void tick(void *self, const Frame *frame, Estimate *estimate) {
         const bool drifting = watch->episode.sign != 0;
         learner_tick(&watch->learner, (LearnerTick){.usable = usable,
                                                     .unfamiliar = sight.familiarity != FAMILIAR,
-                                                    .healthy = !drifting && drift_evidence(watch) < HEALTHY_EVIDENCE,
+                                                    .healthy = !drifting && !fleet_is_past_a_limit(watch) &&
+                                                               drift_evidence(watch) < HEALTHY_EVIDENCE,
                                                     .drifting = drifting});
     }
     if (usable && !current) {

@@ -311,13 +311,14 @@ Normal reference_normal(Reference *reference, const Frame *frame, const Predicti
     return normal;
 }
 
-double reference_offset(const Reference *reference, const double *inputs, double expected, bool to_centre) {
+double reference_offset(const Reference *reference, const double *inputs, double expected, bool as_worn) {
     if (!is_calibrated(reference))
         return 0;
     const Correction *correction = reference->stages[TRUSTED]->correction;
     AUTO_FREE double *terms = NEW(double, case_size(reference));
     correction_terms(correction, inputs, expected, NULL, terms);
-    return correction_value(correction, terms) + (to_centre ? reference->level + reference->accepted : 0);
+    return correction_value(correction, terms) +
+           (as_worn ? correction_recent_level(correction) + reference->accepted : 0);
 }
 
 void reference_learn(Reference *reference, const Prediction *prediction, const Normal *normal, double measured,

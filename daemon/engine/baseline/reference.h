@@ -29,8 +29,9 @@ typedef struct {
 
 Normal reference_normal(Reference *reference, const Frame *frame, const Prediction *prediction);
 
-/* What it adds to the baseline's value in steady running at these inputs: to `value`, or with `to_centre`. */
-double reference_offset(const Reference *reference, const double *inputs, double expected, bool to_centre);
+/* What it adds to the baseline's value in steady running at these inputs; `as_worn`, with all of the last days' level.
+ */
+double reference_offset(const Reference *reference, const double *inputs, double expected, bool as_worn);
 
 /* After reference_normal(). It takes effect after days of running with no episode. */
 void reference_learn(Reference *reference, const Prediction *prediction, const Normal *normal, double measured,

@@ -44,6 +44,9 @@ void drift_close(BaselineWatch *watch, Closing closing);
 /* The larger of the sums that matter, as a fraction of the threshold. */
 double drift_evidence(const BaselineWatch *watch);
 
+/* The size of a departure that is well on its way to an episode, in units of the scatter; or 0. */
+double drift_suspicion(const BaselineWatch *watch);
+
 /* The episode's; there must be one. */
 const DepartureSize *drift_size(const BaselineWatch *watch);
 
