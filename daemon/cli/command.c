@@ -90,6 +90,12 @@ Status command_run(const Command *command, Invocation *invocation, int argc, cha
     invocation->config_given = option_given(invocation, "config");
     invocation->config_path = invocation->config_given ? option_text(invocation, "config") : DEFAULT_CONFIG_PATH;
     TRY(zone_use(option_text(invocation, "timezone"), error));
+    AUTO_FREE char *whole = NULL;
+    if (command->takes_short_name && invocation->operands.count) {
+        const char **last = &invocation->operands.items[invocation->operands.count - 1];
+        TRY(whole_monitor_name(invocation, *last, &whole, error));
+        *last = whole ? whole : *last;
+    }
     return command->run(invocation, error);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     const Option *options;        /* ends with an empty one; may be NULL */
     const Option *shared_options; /* a second such list, common to several commands */
     size_t min_operands, max_operands;
+    bool takes_short_name; /* its last operand may be IB for press1.IB */
     /* The caller prints the error's message, unless it is empty. */
     Status (*run)(const Invocation *invocation, Error *error);
 } Command;
@@ -61,3 +62,7 @@ Status invocation_config(const Invocation *invocation, Config **config, Error *e
 
 /* The index of the monitor that a user named, or a message that lists the monitors. */
 Status named_monitor(const Config *config, const char *name, size_t *monitor, Error *error);
+
+/* The whole name of the one monitor that has this short name, for the caller to free. NULL if there is none, if the
+ * name is also something else's, or if the config has mistakes. */
+Status whole_monitor_name(const Invocation *invocation, const char *name, char **whole, Error *error);

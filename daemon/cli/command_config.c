@@ -28,3 +28,26 @@ Status named_monitor(const Config *config, const char *name, size_t *monitor, Er
             (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", config->monitors.items[i].name);
     return refuse(error, "no monitor is called '%s'; the config has %s", name, known);
 }
+
+Status whole_monitor_name(const Invocation *invocation, const char *name, char **whole, Error *error) {
+    AUTO(Config) config = NULL;
+    AUTO_FREE char *mistakes = NULL;
+    if (strchr(name, '.') || config_load(invocation->config_path, &config, &mistakes) != OK ||
+        config_find_monitor(config, name) != NONE || config_find_line(config, name) != NONE ||
+        config_find_tag(config, name) != NONE)
+        return OK;
+    for (size_t i = 0; i < config->links.count; i++)
+        if (text_equal(config->links.items[i].name, name))
+            return OK;
+    const char *found = NULL;
+    for (size_t i = 0; i < config->monitors.count; i++) {
+        const MonitorConfig *monitor = &config->monitors.items[i];
+        if (!text_equal(monitor->short_name, name))
+            continue;
+        if (found)
+            return refuse(error, "'%s' may be %s or %s: write the whole name", name, found, monitor->name);
+        found = monitor->name;
+    }
+    *whole = text_copy(found);
+    return OK;
+}

@@ -17,6 +17,8 @@ in the config's *state_dir*, which takes a member of the group _millwatch_.
 Results go to standard output, and messages to standard error. A _TIME_ is ISO 8601,
 *06:10* (the latest past), *-3h* or *now*; without an offset it is in the config's time
 zone. A _DURATION_ is a number with *ms*, *s*, *min*, *h*, *d*, *w* or *y*.
+Where one _MONITOR_ is asked about or acted on, *IB* stands for *press1.IB* if nothing
+else has that name.
 
 # COMMON OPTIONS
 

@@ -86,3 +86,18 @@ def test_explain_gives_the_causes_that_the_status_gave(line):
     assert said["influences"][0]["input"] == "moisture" and len(told["influences"]) == len(said["influences"])
     for then, live in zip(told["influences"], said["influences"]):
         assert then == {**live, **{key: pytest.approx(live[key], rel=1e-4) for key in ("effect", "level", "usual")}}
+
+
+def test_a_property_goes_by_its_short_name_unless_two_lines_have_it(tmp_path):
+    with Device(glue=40) as device:
+        config = device.config() + """lines:
+  press1: {inputs: [glue], properties: {IB: {}, TS: {}}}
+  press2: {inputs: [glue], properties: {TS: {}}}
+"""
+        with Service(tmp_path, config) as service:
+            for command, *options in (["why", "--from", "-1d"], ["advise"], ["ack"], ["models"], ["retrain"],
+                                      ["shelve", "--for", "1h", "--reason", "trial"]):
+                done = service.run(command, "IB", *options)
+                assert "'IB'" not in done.stderr, command
+                assert "may be press1.TS or press2.TS" in service.run(command, "TS", *options).stderr
+            assert "press1.IB" in done.stdout

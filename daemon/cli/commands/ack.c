@@ -16,5 +16,6 @@ const Command command_ack = {
     .options = (const Option[]){{"kind", "KIND", "only alerts of this kind, such as limit"}, {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

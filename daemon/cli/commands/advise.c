@@ -45,5 +45,6 @@ const Command command_advise = {
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

@@ -125,5 +125,6 @@ const Command command_exclude = {
                                 {"undo", "ID", "learn from that period again"},
                                 {0}},
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

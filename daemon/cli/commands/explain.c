@@ -103,5 +103,6 @@ const Command command_explain = {
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

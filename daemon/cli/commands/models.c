@@ -190,5 +190,6 @@ const Command command_models = {
                                 {"model", "N", "this model, instead of the one in use"},
                                 {0}},
     .max_operands = 2,
+    .takes_short_name = true,
     .run = run,
 };

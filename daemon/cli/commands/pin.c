@@ -15,5 +15,6 @@ const Command command_pin = {
     .options = (const Option[]){{"undo", NULL, "take up new models again"}, {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

@@ -15,5 +15,6 @@ const Command command_retrain = {
                    "the new ones have passed the gate. 'millwatch models MONITOR' shows the verdict.",
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

@@ -22,5 +22,6 @@ const Command command_rollback = {
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

@@ -31,5 +31,6 @@ const Command command_shelve = {
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

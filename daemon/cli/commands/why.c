@@ -92,5 +92,6 @@ const Command command_why = {
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };
