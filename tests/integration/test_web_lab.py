@@ -139,7 +139,7 @@ def test_quality_finds_a_product_whose_boards_all_pass(service, screen):
     [row] = service.json("quality", "press1.bond")
     screen.tap("Quality")
     screen.shows("A 5% value is past its limit: P2-18 bond")
-    assert f"{row['lower']:.3f}" in screen.text("table") and len(screen.texts(".chart")) == 2 and screen.fits()
+    assert f"{row['lower']:.4f}" in screen.text("table") and len(screen.texts(".chart")) == 2 and screen.fits()
     screen.tap("1 week")
     screen.shows("1 week", "[aria-pressed=true]")
     screen.until(lambda: not screen.texts("[aria-busy]") and "6 boards, cut from" in screen.text())

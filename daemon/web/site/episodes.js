@@ -27,8 +27,8 @@ const closingButtons = monitor => el('div.actions', Object.entries(CLOSINGS).map
 
 /** @type {(monitor: string, episode: Episode) => Part} */
 export const episodeSection = (monitor, {state, since, finding}) => section(
-    `Episode since ${minuteText(since)}${state === 'recovering' ? ', recovering' : ''}`, [el('span.soft', 'Close it as'), closingButtons(monitor)],
-    el('p', sentence(finding)));
+    `Episode since ${minuteText(since)}${state === 'recovering' ? ', recovering' : ''}`, null, el('p', sentence(finding)),
+    el('div.bar', el('span.soft', 'Close it as'), closingButtons(monitor)));
 
 /** @type {(episodes: PastEpisode[]) => Underlay} */
 const episodeMarks = episodes => (context, area, graph) => {
@@ -51,9 +51,7 @@ function reachText({finds, from, to}, units) {
 /** @type {(record: LongTrend, monitor: MonitorFacts) => Child} */
 function longTrend(record, {units}) {
     const {trend, episodes} = record;
-    if (!trend.length)
-        return el('p.soft', 'It starts once the baseline is learnt.');
-    const from = Date.parse(trend[0].time), {notes, list} = readNotes({from, to: Date.parse(trend[trend.length - 1].time) + 1}, 'long');
+    const drawable = trend.length > 1, {notes, list} = drawable ? readNotes({from: Date.parse(trend[0].time), to: 'now'}, 'long') : {notes: [], list: null};
     /** @returns {Drawing} */
     const draw = () => ({
         series: [{name: '', color: FAINT, width: 2}, {name: '', color: INK, width: 1}, {name: 'a day\'s mean, less the baseline\'s', color: INK, dots: 2.5}],
@@ -62,9 +60,9 @@ function longTrend(record, {units}) {
         underlays: [episodeMarks(episodes), noteMarks(notes)],
     });
     return [
-        chart('small', {of: [record, notes], draw}), list,
+        drawable ? chart('small', {of: [record, notes], draw}) : el('p.soft', 'It has a point for each day after the baseline, and is drawn from the second.'), list,
         table([...episodes].reverse(), [
-            ['Episode from', ({from: start}) => when(start)],
+            ['Episode from', ({from}) => when(from)],
             ['To', ({to}) => when(to)],
             ['>Size', ({amount, percent}) => `${withUnits(signed(amount), units)}, ${percentText(percent)}`],
             ['Closed as', ({closed}) => closed === 'sensor' ? 'a sensor\'s fault' : closed.replace('_', ' ')],

@@ -15,7 +15,7 @@ const isOpen = ({state}) => state === 'held' || state === 'pending';
 const madeText = ({from, to}) => `${minuteText(from)} to ${recentText(to, from)}`;
 
 /** @type {(volume: Maybe) => string} */
-const volumeText = volume => volume === null ? '' : `${number(volume, 10)} m³`;
+const volumeText = volume => volume === null ? '' : `${number(volume, 10)}\u00a0m³`;
 
 /** @type {(labels: string[]) => string} such as "41 to 47, 52" */
 function runsText(labels) {
@@ -39,7 +39,7 @@ function reasonOf(hold) {
         el('a', {href: address('monitor', property, around)}, shortName(property, line)), `: ${sentence(reason)}`,
         isOpen(hold) && retest.time && el('div', el('b', 'Retest ', retest.stack ? `stack ${retest.stack}` : 'the board', ' of ', when(retest.time), '.')),
         firm_at && el('div.soft', `Lab results may still clear it until ${minuteText(firm_at)}.`),
-        late && el('div.problem', 'Some of it may have been shipped already.'),
+        late && el(isOpen(hold) ? 'div.problem' : 'div.soft', 'Some of it may have been shipped already.'),
     ];
 }
 

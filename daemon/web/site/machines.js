@@ -28,8 +28,8 @@ function ranking(status, stale) {
         ['>Measured', valueText],
         ['>Expected', ({monitor}) => number(monitor.estimate)],
         ['>Off now', ({percent}) => percentText(percent)],
-        ['Against the interval', departure],
-        ['>Over a week', ({monitor}) => percentText(monitor.baseline?.trend_percent ?? null)],
+        ['Interval', departure],
+        ['>Week', ({monitor}) => percentText(monitor.baseline?.trend_percent ?? null)],
         ['', ({alerts, monitor}) => [notices(alerts, status.time), el('span.soft', monitor.reason)]],
     ], 'No monitor has a measured target.', ({name}) => name);
 }
@@ -37,5 +37,6 @@ function ranking(status, stale) {
 /** @returns {Child} */
 export function machinesPage() {
     const reading = readStatus();
-    return section('Machines, the least healthy first', null, shown(reading, status => ranking(status, reading.error !== null)));
+    return section('Machines, the least healthy first', null, shown(reading, status => ranking(status, reading.error !== null)), el(
+        'p.soft', 'The bar sets the present departure against the 90% interval. Week is the departure from the baseline over the last week of running.'));
 }

@@ -26,7 +26,7 @@ export const when = time => el('time', time === null ? '–' : minuteText(time))
 export const problem = error => el('p.problem', {role: 'alert'}, sentence(person(error.message)));
 
 /**
- * On a narrow screen each row becomes a card, with the headings beside its cells.
+ * On a narrow screen each row of a wide table becomes a card, with the headings beside its cells.
  * @template T
  * @param {T[]} items
  * @param {Column<T>[]} columns a heading that starts with ">" is that of numbers
@@ -45,7 +45,7 @@ export function table(items, columns, empty, key, detail) {
     });
     if (!items.length)
         return el('p.soft', empty);
-    return el(shown.length > 4 ? 'table.wide' : 'table',
+    return el(shown.length > (shown[shown.length - 1].heading ? 6 : 4) ? 'table.wide' : 'table',
               el('thead', el('tr', shown.map(({heading, kind}) => el('th' + kind, heading)))), el('tbody', rows));
 }
 
