@@ -6,12 +6,18 @@ const RETRY_MS = 2000, LOOK_MS = 250;
 /** The service is given 3 s for its status, and a minute for a change. */
 const QUICK_PATIENCE_MS = 5000, PATIENCE_MS = 70000;
 
+/** An answer that is slow to make is asked for less often, so that an open page costs the line PC little. */
+const REST_TO_WORK = 20, LONGEST_REST_MS = 20000;
+
+/** @type {(url: string) => boolean} */
+const isLive = url => /^(status|session)/.test(url);
+
 export class LoginNeeded extends Error {}
 export class NoReply extends Error {}
 
 /** @type {(url: string, options: RequestInit, attempt?: AbortController) => Promise<any>} */
 async function call(url, options, attempt = new AbortController()) {
-    const timer = setTimeout(() => attempt.abort(), /^(status|session)/.test(url) ? QUICK_PATIENCE_MS : PATIENCE_MS);
+    const timer = setTimeout(() => attempt.abort(), isLive(url) ? QUICK_PATIENCE_MS : PATIENCE_MS);
     let reply, body;
     try {
         reply = await fetch('api/' + url, {...options, signal: attempt.signal});
@@ -38,14 +44,15 @@ const slots = new Map();
 /** @param {Slot} slot */
 async function fetchInto(slot) {
     slot.attempt?.abort();
-    const attempt = slot.attempt = new AbortController();
+    const attempt = slot.attempt = new AbortController(), start = performance.now();
     const news = await call(slot.url, {}, attempt).then(data => ({data, error: null, outdated: false}), error => ({error}));
     if (attempt !== slot.attempt)
         return;
     // Requests that were sent into an outage may never be answered.
     if (slot.url === 'status?' && slot.error instanceof NoReply && !news.error)
         slots.forEach(other => other === slot || fetchInto(other));
-    Object.assign(slot, news, {attempt: null, due: performance.now() + (news.error ? RETRY_MS : slot.every)});
+    const now = performance.now(), rest = isLive(slot.url) ? 0 : Math.min(REST_TO_WORK * (now - start), LONGEST_REST_MS);
+    Object.assign(slot, news, {attempt: null, due: now + (news.error ? RETRY_MS : Math.max(slot.every, rest))});
     redraw();
 }
 
