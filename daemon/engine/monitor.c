@@ -136,6 +136,7 @@ void monitor_start(MonitorCore *core, const EnginePast *past) {
     AUTO(json_t) saved = state_recall(past, monitor->config->name, "state");
     core->files = (uint64_t)json_get_integer(saved, "files", 0);
     core->held = NEW(bool, monitor->config->inputs.count);
+    monitor->feature_pool = feature_pool_share(core->twin ? core->twin->monitor.feature_pool : NULL);
     monitor->pinned = json_get_flag(saved, "pinned");
     const PastModels *known = past->models ? &past->models[monitor->index] : &(PastModels){0};
     monitor->definition =
@@ -156,6 +157,7 @@ void monitor_start(MonitorCore *core, const EnginePast *past) {
 void monitor_stop(MonitorCore *core) {
     core->monitor.policy->destroy(core->monitor.self);
     model_set_release(core->monitor.models);
+    feature_pool_release(core->monitor.feature_pool);
     free(core->monitor.frame.features);
     free(core->monitor.definition);
     free(core->monitor.withheld);

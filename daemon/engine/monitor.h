@@ -5,6 +5,7 @@
 #include "daemon/engine/alerts/alerts.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/exclusions.h"
+#include "daemon/engine/feature_pool.h"
 #include "daemon/engine/watch/sensors.h"
 
 typedef struct MonitorPolicy MonitorPolicy;
@@ -24,8 +25,9 @@ typedef struct {
     char *withheld;   /* why it may neither estimate nor train, or NULL */
     Time now;
 
-    Lags lags;   /* of the live frames; none at first */
-    Frame frame; /* the latest */
+    Lags lags;                 /* of the live frames; none at first */
+    Frame frame;               /* the latest */
+    FeaturePool *feature_pool; /* shared with the monitors that read the same frames */
     Estimate estimate;
 
     ModelSet *models; /* in use, or NULL */

@@ -98,8 +98,14 @@ static LabEntry entry_for(const LabResult *result) {
     return entry;
 }
 
-static void entry_clear(LabEntry *entry) {
-    free(entry->features);
+static void set_features(const ResultLog *results, LabEntry *entry, const double *features, size_t count) {
+    feature_pool_drop(results->monitor->feature_pool, entry->features);
+    entry->features = feature_pool_hold(results->monitor->feature_pool, features, count);
+    entry->feature_count = count;
+}
+
+static void entry_clear(const ResultLog *results, LabEntry *entry) {
+    feature_pool_drop(results->monitor->feature_pool, entry->features);
     free(entry->unexcluded);
 }
 
@@ -142,8 +148,7 @@ static void recall_frame(void *context, const Record *record) {
                                           .observation = observation_of(frame.key, NAN, NO_TIME, NO_TIME, NO_PRODUCT)});
     } else if (frame.key == entry->observation.key) {
         entry->frame = frame;
-        entry->feature_count = count;
-        entry->features = TAKE(features);
+        set_features(results, entry, features, count);
     }
 }
 
@@ -170,7 +175,7 @@ static void forget_oldest(ResultLog *results) {
             excess--;
             if (entry->features)
                 keep_entry(results, entry, false);
-            entry_clear(entry);
+            entry_clear(results, entry);
         } else {
             results->entries.items[left++] = *entry;
         }
@@ -198,7 +203,7 @@ void result_log_destroy(ResultLog *results) {
     if (!results)
         return;
     for (size_t i = 0; i < results->entries.count; i++)
-        entry_clear(&results->entries.items[i]);
+        entry_clear(results, &results->entries.items[i]);
     free(results->entries.items);
     free(results);
 }
@@ -281,10 +286,10 @@ static void keep_old_frame(const ResultLog *results, LabEntry *entry) {
     const size_t width = feature_count(results->monitor->config, &results->lags);
     if (has_frame(results, entry))
         return;
-    RESIZE(entry->features, width);
-    for (size_t i = results->monitor->config->inputs.count; i < width; i++)
-        entry->features[i] = NAN;
-    entry->feature_count = width;
+    AUTO_FREE double *features = NEW(double, width);
+    for (size_t i = 0; i < width; i++)
+        features[i] = i < results->monitor->config->inputs.count ? entry->features[i] : (double)NAN;
+    set_features(results, entry, features, width);
     entry->frame.lags = results->lags_hash;
     keep_entry(results, entry, true);
 }
@@ -305,9 +310,7 @@ static void take_frame(ResultLog *results, LabEntry *entry, const Frame *frame) 
         return;
     results->revision += entry->usable;
     entry->frame = kept;
-    free(entry->features);
-    entry->features = COPY(frame->features, width);
-    entry->feature_count = width;
+    set_features(results, entry, frame->features, width);
     keep_entry(results, entry, true);
 }
 

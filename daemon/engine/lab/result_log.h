@@ -14,7 +14,7 @@ typedef struct {
     char product[PRODUCT_SIZE]; /* as the lab gave it */
     bool fetching;
     StoredFrame frame;
-    double *features;
+    const double *features; /* in the monitor's pool */
     size_t feature_count;
     double *unexcluded;  /* the features with the excluded ones missing; NULL if none is */
     uint64_t exclusions; /* a hash of those */
