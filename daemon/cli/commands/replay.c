@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -205,6 +206,7 @@ static Status play(Replay *replay, Error *error) {
         return replay_recorded(replay->store, replay->outcome, &replay->agreement, error);
     PlaybackOptions options = outcome_listener(replay->outcome);
     options.one_config = true;
+    options.results = &replay->outcome->results;
     options.follow_rows = replay->implied;
     options.archive = replay->store ? &replay->archive : NULL;
     TRY(playback_create(replay->config, &options, &replay->playback, error));
@@ -301,6 +303,9 @@ static Status finish(Replay *replay, Error *error) {
 }
 
 static Status run(const Invocation *invocation, Error *error) {
+    /* A training's matrices go back to the system, and leave no holes. A frame job's traces stay for the next job. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
     AUTO(Replay) replay = NEW(Replay, 1);
     replay->invocation = invocation;
     TRY(protect_inputs(invocation, error));

@@ -30,7 +30,7 @@ void outcome_destroy(Outcome *outcome) {
         MonitorOutcome *monitor = &outcome->monitors[i];
         text_list_free(&monitor->products);
         free(monitor->said.items);
-        model_set_release(monitor->first_set);
+        parked_set_clear(&monitor->first_set);
         model_set_release(monitor->last_set);
     }
     free(outcome->monitors);
@@ -103,9 +103,8 @@ static void take_round(void *context, size_t index, const Round *round, ModelSet
     monitor->refused += round->verdict == VERDICT_REFUSED;
     if (!round->model)
         return;
-    monitor->installed++;
-    if (!monitor->first_set)
-        monitor->first_set = model_set_share(set);
+    if (++monitor->installed == 2)
+        monitor->first_set = parked_set_create(monitor->last_set);
     model_set_release(monitor->last_set);
     monitor->last_set = model_set_share(set);
 }

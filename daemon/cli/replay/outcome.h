@@ -1,6 +1,7 @@
 /* What a replay gathers from the engine, and writes to its files as it goes. */
 #pragma once
 
+#include "daemon/cli/replay/parked_set.h"
 #include "daemon/engine/playback/playback.h"
 
 /* An Estimate, cut down to what scoring needs. */
@@ -14,7 +15,8 @@ typedef struct {
 typedef struct {
     ARRAY(KeptEstimate) said;
     TextList products;
-    ModelSet *first_set, *last_set;
+    ModelSet *last_set;
+    ParkedSet first_set; /* empty while that is also the last */
     size_t installed, refused;
     char last_reason[sizeof(Estimate){0}.reason]; /* why the last period had no estimate */
     size_t raised[ALERT_KIND_COUNT];

@@ -69,8 +69,10 @@ Status verify_results(const Outcome *outcome, size_t index, const Archive *archi
     const MonitorConfig *config = &outcome->config->monitors.items[index];
     const MonitorOutcome *monitor = &outcome->monitors[index];
     AUTO_FREE char *definition = monitor_definition(outcome->config, index);
-    const ModelSet *first =
-        monitor->first_set && text_equal(monitor->first_set->definition, definition) ? monitor->first_set : NULL;
+    AUTO(ModelSet) earliest = NULL;
+    TRY(parked_set_fetch(monitor->installed > 1 ? &monitor->first_set : &(ParkedSet){.set = monitor->last_set},
+                         &earliest, error));
+    const ModelSet *first = earliest && text_equal(earliest->definition, definition) ? earliest : NULL;
     const Lags lags = first ? first->lags : (Lags){0};
     AUTO(FrameJob) job = frame_job_create(index, &lags, outcome->results.count);
     job->at_sampling = true;

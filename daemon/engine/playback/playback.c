@@ -115,10 +115,11 @@ static void run_jobs(Playback *playback) {
             engine_frames(playback->engine, playback->now, job.frames);
         } else {
             const TrainingOutcome outcome = training_run(job.training);
+            const size_t monitor = job.training->monitor;
+            training_job_destroy(job.training);
             if (outcome.set)
                 model_set_prepare(outcome.set);
-            engine_trained(playback->engine, playback->now, job.training->monitor, outcome);
-            training_job_destroy(job.training);
+            engine_trained(playback->engine, playback->now, monitor, outcome);
         }
     }
     playback->jobs.count = 0;
@@ -169,6 +170,8 @@ static Status use_config(Playback *playback, const Config *config, Error *error)
 Status playback_create(const Config *config, const PlaybackOptions *options, Playback **playback, Error *error) {
     AUTO(Playback) created = NEW(Playback, 1);
     created->options = *options;
+    if (options->results)
+        created->results = (LabResults){.items = options->results->items, .capacity = options->results->count};
     if (!options->archive)
         created->log = sample_log_create(options->remember ? options->remember : NEVER,
                                          options->one_config ? tags_of_monitors(config) : NULL);
@@ -188,7 +191,8 @@ void playback_destroy(Playback *playback) {
     }
     free(playback->activated.items);
     free(playback->jobs.items);
-    free(playback->results.items);
+    if (!playback->options.results)
+        free(playback->results.items);
     record_shelf_clear(&playback->records);
     sample_log_destroy(playback->log);
     free(playback);

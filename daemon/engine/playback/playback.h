@@ -15,6 +15,8 @@ typedef struct {
     bool one_config;   /* it is never restarted, so it keeps no records, and only the tags that its monitors read */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
     Changes changes;
+    /* All the results that will be entered, in that order. They are updated in place, not copied. May be NULL. */
+    LabResults *results;
 } PlaybackOptions;
 
 typedef struct Playback Playback;
