@@ -81,6 +81,7 @@ void lab_watch_tick(LabWatch *watch, const Frame *frame, const Estimate *estimat
 }
 
 void lab_watch_results(LabWatch *watch, const WatchedResult *results, size_t count) {
+    product_watch_models_changed(watch->products);
     result_watch_judge(watch->results, results, count);
 }
 
@@ -96,6 +97,7 @@ static double value_of(const void *context, const Frame *frame) {
 void lab_watch_experience(LabWatch *watch, Experience *experience) {
     experience_destroy(watch->experience);
     watch->experience = experience;
+    product_watch_models_changed(watch->products);
     const Monitor *monitor = watch->monitor;
     attribution_destroy(watch->attribution);
     watch->limit.attribution = watch->attribution =

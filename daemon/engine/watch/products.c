@@ -41,6 +41,18 @@ static const double UNMISTAKABLE = 9;
 /* A shift is worth no alert under this share of the interval's deviation, or of the normal itself. */
 static const double LEAST_DEVIATIONS = 0.4, LEAST_FRACTION = 0.01;
 
+/* The estimate for a product's usual inputs moves slowly. It is reused for up to so many steps, while at its last pace
+ * it moves by under this share of the least shift that matters, and the live estimate by under that shift. */
+enum { MOST_REUSED_STEPS = 6 };
+static const double REUSE_SHARE = 0.02;
+
+typedef struct {
+    double value; /* NaN if it must be worked out */
+    double mean;  /* of the live estimate then */
+    double pace;  /* its change in a step; NaN until it has been worked out twice */
+    int age;      /* in steps */
+} UsualEstimate;
+
 typedef struct {
     char name[PRODUCT_SIZE];
     double steps;
@@ -55,6 +67,7 @@ struct ProductWatch {
     ARRAY(Product) products;
     size_t current; /* the product of the step in hand, or NONE */
     double sum;
+    UsualEstimate usual;
     double normal; /* of that product, at the last step */
     int64_t ticks, steps;
     Duration standing;
@@ -134,6 +147,7 @@ ProductWatch *product_watch_create(const Monitor *monitor, const json_t *saved) 
                             .alert = alert_for(monitor->alerts, ALERT_DRIFT, SUBJECT_MONITOR, monitor->config->name),
                             .step = time_floor(SHORTEST_STEP + period - 1, period),
                             .current = NONE,
+                            .usual.value = NAN,
                             .shifted = NONE};
     const bool same = json_get_number(saved, "definition") == text_code(monitor->definition);
     watch->shift =
@@ -232,6 +246,21 @@ static double estimate_near(const ProductWatch *watch, const Product *product, c
     const double value = watch->monitor->policy->value_if(watch->monitor->self, &frame);
     free(frame.features);
     return value;
+}
+
+void product_watch_models_changed(ProductWatch *watch) {
+    watch->usual.value = NAN;
+}
+
+static double usual_estimate(ProductWatch *watch, const Product *product, double mean) {
+    UsualEstimate *usual = &watch->usual;
+    usual->age++;
+    if (isnan(usual->value) || usual->age >= MOST_REUSED_STEPS || product->steps < FEWEST_NOISE_STEPS ||
+        fabs(mean - usual->mean) > watch->least || !(usual->pace * usual->age < REUSE_SHARE * watch->least)) {
+        const double value = estimate_near(watch, product, NULL);
+        *usual = (UsualEstimate){value, mean, fabs(value - usual->value) / usual->age, 0};
+    }
+    return usual->value;
 }
 
 /* By the inputs' means over the drift, as one moment's readings carry all the ordinary wander too. */
@@ -404,7 +433,7 @@ static void learn_product(const ProductWatch *watch, Product *product, const Fra
  * learns from a drift that has been found. */
 static void finish_step(ProductWatch *watch, const Frame *frame, double mean, const Estimate *estimate) {
     Product *product = &watch->products.items[watch->current];
-    watch->normal = product->steps > 0 ? estimate_near(watch, product, NULL) + product->offset : mean;
+    watch->normal = product->steps > 0 ? usual_estimate(watch, product, mean) + product->offset : mean;
     const bool known = !isnan(watch->normal);
     const bool trusted = known && product->steps >= (double)MAX(NORMAL_TRUSTED / watch->step, FEWEST_NORMAL_STEPS);
     if (trusted && watch->limits.threshold > 0)
@@ -422,12 +451,14 @@ static void finish_step(ProductWatch *watch, const Frame *frame, double mean, co
 
 void product_watch_tick(ProductWatch *watch, Attribution *attribution, const Frame *frame, const Estimate *estimate) {
     if (frame->line != LINE_RUNNING || isnan(estimate->value)) {
+        watch->usual.value = NAN;
         alert_report(watch->alert, watch->monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }
     if (watch->current == NONE || !text_equal(watch->products.items[watch->current].name, estimate->product)) {
         watch->current = find_product(watch, estimate->product);
         watch->ticks = 0;
+        watch->usual.value = NAN;
         free(TAKE(watch->causes));
     }
     watch->sum = estimate->value + (watch->ticks ? watch->sum : 0);

@@ -14,5 +14,8 @@ json_t *product_watch_save(const ProductWatch *watch);
 /* How far each input has been from its usual level. It lives as long as the watch. */
 const Shift *product_watch_shift(const ProductWatch *watch);
 
+/* After the models have changed or learnt a result. */
+void product_watch_models_changed(ProductWatch *watch);
+
 /* `attribution` may be NULL. */
 void product_watch_tick(ProductWatch *watch, Attribution *attribution, const Frame *frame, const Estimate *estimate);
