@@ -24,8 +24,8 @@ struct Imputer {
     size_t width, inputs, unlearnt_input;
     double *means, *gains;
     Extent *limits;
-    float *root;       /* the Cholesky factor of the correlations, its rows packed end to end */
-    double *precision; /* their inverse */
+    float *root;      /* the Cholesky factor of the correlations, its rows packed end to end */
+    float *precision; /* their inverse */
     double *standard, *solution;
     size_t *missing;
     Pattern present, lasting;
@@ -55,7 +55,10 @@ static void correlate(Imputer *imputer, const TrainingRows *rows) {
     for (size_t i = 0; i < width; i++)
         correlation[i * width + i] = fmax(1, correlation[i * width + i] + shrinkage);
     cholesky_factor(correlation, width, width);
-    cholesky_inverse(correlation, width, width, imputer->precision);
+    AUTO_FREE double *inverse = NEW(double, (width * width));
+    cholesky_inverse(correlation, width, width, inverse);
+    for (size_t i = 0; i < width * width; i++)
+        imputer->precision[i] = (float)inverse[i];
     RESIZE(imputer->root, width * (width + 1) / 2 + 1);
     for (size_t row = 0, at = 0; row < width; row++)
         for (size_t i = 0; i <= row; i++)
@@ -80,7 +83,7 @@ Imputer *imputer_create(const TrainingRows *rows) {
                          .means = NEW(double, width),
                          .gains = NEW(double, width),
                          .limits = NEW(Extent, width),
-                         .precision = NEW(double, (width * width)),
+                         .precision = NEW(float, (width * width)),
                          .standard = NEW(double, width),
                          .solution = NEW(double, width),
                          .missing = NEW(size_t, width),
@@ -154,8 +157,8 @@ bool imputer_fill(Imputer *imputer, const double *features, double *filled) {
         return false;
     standardise(imputer, features, imputer->standard);
     for (size_t i = 0; i < pattern->count; i++)
-        imputer->solution[i] =
-            -vector_dot(imputer->precision + pattern->missing[i] * imputer->width, imputer->standard, imputer->width);
+        imputer->solution[i] = -kernels()->widened_dot(imputer->precision + pattern->missing[i] * imputer->width,
+                                                       imputer->standard, imputer->width);
     cholesky_solve(pattern->factor, pattern->count, pattern->count, imputer->solution);
     for (size_t i = 0; i < pattern->count; i++)
         filled[pattern->missing[i]] = imputer->means[pattern->missing[i]] +

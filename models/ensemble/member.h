@@ -10,8 +10,8 @@ typedef struct MemberType MemberType;
 typedef struct {
     const TrainingRows *rows; /* with no missing features */
 
-    /* The same as a table: the features, a 0-or-1 column for each of the ensemble's products, and the target. For a
-     * member that does not observe, the ensemble's bias has been taken off the target. */
+    /* The same as a table: the features, a 0-or-1 column for each of the ensemble's products, and the target. The
+     * ensemble's bias has been taken off the target. NULL for a member that observes, as it is fitted first. */
     const Dataset *table;
     const double *relevances; /* for each column, a factor on its standardised values; 0 leaves it out. May be NULL */
     const TrainSettings *settings; /* `pinned` has a flag for each column, or is NULL */

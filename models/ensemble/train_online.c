@@ -126,17 +126,19 @@ static double *relevances_of(const GpParameters *sharp) {
     return factors;
 }
 
-/* Takes the smooth process's drift and offset off the table's target, and gives each outlier its extra noise. */
-static void remove_bias(const GpParameters *smooth, TrainingRows *rows, Dataset *table) {
+/* Returns the smooth process's drift plus its offset for each row, and gives each outlier its extra noise. */
+static double *find_biases(const GpParameters *smooth, TrainingRows *rows) {
+    double *biases = NEW(double, rows->count);
     for (size_t row = 0; row < rows->count; row++)
         rows->observations[row].extra_noise = 0;
     AUTO(Gp) gp = gp_smooth_member.start(smooth, rows);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
         const GpPrediction prediction = gp_predict(gp, &query, NEVER, DEVIATION_NONE);
-        table->y[row] -= prediction.offset + prediction.drift;
+        biases[row] = prediction.offset + prediction.drift;
         rows->observations[row].extra_noise = gp_outlier_noise(gp, row);
     }
+    return biases;
 }
 
 static void fit_members(Training *training, Ensemble *ensemble, bool observing, const MemberData *data,
@@ -165,21 +167,25 @@ static Ensemble *fit(Training *training, size_t count, const Ensemble *earlier, 
     Ensemble *ensemble = ensemble_create();
     ensemble->bounded = true;
     ensemble->norms = norms_copy(training->norms);
-    AUTO(Dataset) table = ensemble_table(ensemble, &rows);
-    AUTO_FREE bool *pinned = pinned_columns(&training->settings, &rows.layout, table);
     TrainSettings settings = training->settings.train;
-    settings.pinned = pinned;
     if (!settings.hidden.count) {
         settings.hidden = (Candidates){1, {HIDDEN}};
         settings.decay = (Candidates){1, {DECAY}};
     }
-    MemberData data = {&rows, table, .settings = &settings, .retune = retune};
+    MemberData data = {&rows, .settings = &settings, .retune = retune};
     training->trouble = (Error){0};
     fit_members(training, ensemble, true, &data, earlier);
 
     AUTO_FREE double *relevances = relevances_of(ensemble_member(ensemble, MEMBER_GP_SHARP)->fit);
     data.relevances = settings.screen == SCREEN_OFF ? relevances : NULL;
-    remove_bias(ensemble_member(ensemble, MEMBER_GP_SMOOTH)->fit, &rows, table);
+    AUTO_FREE double *biases = find_biases(ensemble_member(ensemble, MEMBER_GP_SMOOTH)->fit, &rows);
+    /* The table is made last, so that it and a Gaussian process's matrix are not in memory together. */
+    AUTO(Dataset) table = ensemble_table(ensemble, &rows);
+    for (size_t row = 0; row < count; row++)
+        table->y[row] -= biases[row];
+    AUTO_FREE bool *pinned = pinned_columns(&training->settings, &rows.layout, table);
+    settings.pinned = pinned;
+    data.table = table;
     fit_members(training, ensemble, false, &data, earlier);
     choose_blended(ensemble, settings.method);
     if (retune) {

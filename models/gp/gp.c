@@ -421,7 +421,9 @@ static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t row
     const double shift =
         kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) * sensitivity(scales);
     const double waited = fabs(duration_seconds(query->time - recent->time)), age = waited / scales[GP_DRIFT_TIME];
-    const double drift = scales[GP_DRIFT] * age * age, local = 2 * scales[GP_LOCAL] * waited / scales[GP_LOCAL_TIME];
+    /* However fast a drift is, it can change the variance only in proportion to its own size. */
+    const double drift = scales[GP_DRIFT] * age * age * fmin(scales[GP_DRIFT] / scales[GP_NOISE], 1);
+    const double local = 2 * scales[GP_LOCAL] * waited / scales[GP_LOCAL_TIME];
     return shift / REUSE_FEATURE_SHARE + drift / REUSE_DRIFT_SHARE + local / REUSE_LOCAL_SHARE < scales[GP_NOISE];
 }
 

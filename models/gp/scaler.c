@@ -2,16 +2,18 @@
 
 #include "models/columns.h"
 
-static inline double transform_feature(const GpScaler *scaler, const ModelQuery *query, size_t feature) {
-    const FeatureLayout *layout = &scaler->layout;
-    if (scaler->view == GP_SHARP || feature < layout->inputs)
-        return query->features[feature];
-    double sum = 0, length = 0;
-    for (size_t window = 0, i = feature % layout->inputs; i <= feature; window++, i += layout->inputs) {
-        sum += layout->widths[window] * query->features[i];
+/* Each input's mean from now back to each window's end. */
+static void running_means(const FeatureLayout *layout, const double *features, double *means) {
+    const size_t inputs = layout->inputs;
+    memcpy(means, features, inputs * sizeof *means);
+    double length = layout->widths[0];
+    for (size_t window = 1; window < layout->windows; window++) {
         length += layout->widths[window];
+        const double share = layout->widths[window] / length;
+        const double *nearer = means + (window - 1) * inputs, *own = features + window * inputs;
+        for (size_t i = 0; i < inputs; i++)
+            means[window * inputs + i] = nearer[i] + share * (own[i] - nearer[i]);
     }
-    return sum / length;
 }
 
 static double transform_target(const GpScaler *scaler, double value) {
@@ -32,13 +34,10 @@ GpScaler *gp_scaler_create(GpView view, const TrainingRows *rows) {
     GpScaler *scaler = NEW(GpScaler, 1);
     *scaler =
         (GpScaler){.layout = rows->layout, .view = view, .means = NEW(double, width), .gains = NEW(double, width)};
-    AUTO_FREE double *transformed = NEW(double, (rows->count * width));
-    for (size_t row = 0; row < rows->count; row++) {
-        const ModelQuery query = row_query(rows, row);
-        for (size_t i = 0; i < width; i++)
-            transformed[row * width + i] = transform_feature(scaler, &query, i);
-    }
-    standardise_columns(transformed, rows->count, width, scaler->means, scaler->gains);
+    AUTO_FREE double *smoothed = view == GP_SMOOTH ? NEW(double, (rows->count * width)) : NULL;
+    for (size_t row = 0; smoothed && row < rows->count; row++)
+        running_means(&rows->layout, row_features(rows, row), smoothed + row * width);
+    standardise_columns(smoothed ? smoothed : rows->features, rows->count, width, scaler->means, scaler->gains);
     fit_target(scaler, rows);
     return scaler;
 }
@@ -53,9 +52,14 @@ void gp_scaler_destroy(GpScaler *scaler) {
 
 void gp_scale_features(const GpScaler *scaler, const ModelQuery *query, const size_t *features, size_t count,
                        double *standard) {
+    const double *transformed = query->features;
+    if (scaler->view == GP_SMOOTH) {
+        running_means(&scaler->layout, query->features, standard);
+        transformed = standard;
+    }
     for (size_t i = 0; i < count; i++) {
         const size_t feature = features ? features[i] : i;
-        standard[i] = (transform_feature(scaler, query, feature) - scaler->means[feature]) * scaler->gains[feature];
+        standard[i] = (transformed[feature] - scaler->means[feature]) * scaler->gains[feature];
     }
 }
 

@@ -23,7 +23,8 @@ GpScaler *gp_scaler_create(GpView view, const TrainingRows *rows);
 void gp_scaler_destroy(GpScaler *scaler);
 DEFINE_AUTO(GpScaler, gp_scaler_destroy)
 
-/* The `count` features that are listed, or the first so many if `features` is NULL. */
+/* The `count` features that are listed, in rising order, or the first so many if `features` is NULL. `standard` must
+ * have room for all features. */
 void gp_scale_features(const GpScaler *scaler, const ModelQuery *query, const size_t *features, size_t count,
                        double *standard);
 double gp_scale_target(const GpScaler *scaler, double value);
