@@ -7,6 +7,7 @@
 #include "daemon/engine/holds/hindsight.h"
 #include "daemon/engine/holds/line_holds.h"
 #include "daemon/engine/holds/sampling.h"
+#include "daemon/engine/lab/sample_product.h"
 #include "daemon/engine/signals/tracking.h"
 
 #define STATE_KEY "hold_list"
@@ -173,9 +174,13 @@ HoldList *hold_list_create(const Config *config, const EngineOutputs *outputs, M
     for (size_t i = 0; i < list->book.holds.count; i++)
         load_hold(list, &list->book.holds.items[i], now);
     for (size_t i = 0; past->results && i < past->results->count; i++) {
-        const LabResult *result = &past->results->items[i];
-        if (result->sampled >= now - PRODUCTION_MEMORY && list->places[result->monitor].line != NONE)
-            load_test(list, result, json_object_get(saved, "tests"));
+        LabResult result = past->results->items[i];
+        if (result.sampled < now - PRODUCTION_MEMORY || list->places[result.monitor].line == NONE)
+            continue;
+        /* A frame that is on record is not fetched again. If the history cannot be read, the slices may still tell. */
+        if (past->archive.read && !product_listed(config, result.monitor, result.product))
+            (void)lab_fill_products(config, &past->archive, &result, 1, &(Error){""});
+        load_test(list, &result, json_object_get(saved, "tests"));
     }
     for (Line *line = list->lines.items; line < list->lines.items + list->lines.count; line++) {
         const Production *production = &line->holds.production;
