@@ -160,7 +160,7 @@ def test_rubbish_gets_a_reason(press):
                         (b"{}\n", "'command' is missing"), (b'{"command": "sing"}\n', "unknown command"),
                         (b'{"command": "ack", "subject": 7}\n', "subject: must be a text"),
                         (b'{"command": "ack", "subject": "bond", "author": "someone"}\n', "takes no 'author'"),
-                        (b'{"command": "lab_add", "monitor": "bond", "at": "now"}\n', "needs 'values'"),
+                        (b'{"command": "lab_add", "monitor": "bond", "at": "now"}\n', "needs 'monitor' and 'values'"),
                         (b'{"command": "lab_add", "monitor": "bond", "at": "now", "values": [[]]}\n', "not a number"),
                         (b'{"command": "lab_confirm", "id": -1}\n', "whole number")):
         with press.connect() as client:
