@@ -20,6 +20,7 @@
 #include "daemon/engine/signals/dependencies.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/lab.h"
+#include "daemon/store/notes.h"
 #include "daemon/store/samples.h"
 
 typedef struct {
@@ -209,6 +210,8 @@ static Status play(Replay *replay, Error *error) {
     options.results = &replay->outcome->results;
     options.follow_rows = replay->implied;
     options.archive = replay->store ? &replay->archive : NULL;
+    if (replay->store)
+        TRY(store_changes(replay->store, &options.changes, error));
     TRY(playback_create(replay->config, &options, &replay->playback, error));
     replay->archive = *playback_archive(replay->playback);
     Feeder feeder = {.playback = replay->playback, .results = &replay->outcome->results, .last = replay->start};
