@@ -31,9 +31,11 @@ ErrorComparison gate_compare(const double *before, const double *after, size_t c
     const size_t pairs = comparison.count;
     comparison.before = pairs ? sqrt(comparison.before / (double)pairs) : NAN;
     comparison.after = pairs ? sqrt(comparison.after / (double)pairs) : NAN;
+    /* Student's quantile for the same chance, to first order. */
+    const double standard_errors = WORSE_STANDARD_ERRORS * (1 + 1.7 / fmax((double)pairs - 1, 1));
     comparison.clearly_worse =
         pairs >= FEWEST_TO_COMPARE && comparison.after > WORSE_FACTOR * comparison.before &&
-        mean_of(losses, pairs) * sqrt((double)pairs) > WORSE_STANDARD_ERRORS * deviation_of(losses, pairs);
+        mean_of(losses, pairs) * sqrt((double)pairs) > standard_errors * deviation_of(losses, pairs);
     return comparison;
 }
 

@@ -195,8 +195,13 @@ static Ensemble *fit(Training *training, size_t count, const Ensemble *earlier, 
     return ensemble;
 }
 
+/* The rows of a model file have no times and no windows, so a fit needs some of the others to learn about those. */
 static size_t backtest_length(const TrainingRows *rows) {
-    return MIN((size_t)(BACKTEST_SHARE * (double)rows->count), LONGEST_BACKTEST);
+    size_t timed = 0;
+    for (size_t row = 0; row < rows->count; row++)
+        timed += rows->observations[row].time != NO_TIME;
+    const size_t longest = rows->layout.windows > 1 ? MIN(timed / 3, LONGEST_BACKTEST) : LONGEST_BACKTEST;
+    return MIN((size_t)(BACKTEST_SHARE * (double)rows->count), longest);
 }
 
 static bool lacks_hindcasts(const TrainingRows *rows, const Ensemble *current) {
