@@ -129,6 +129,16 @@ product's recent results. It takes the FILE OPTIONS too.
 	A measured target to watch; may repeat.
 *--ignore* _COLUMN_
 	Not an input; may repeat.
+*--running* _FORMULA_
+	When the machine runs, such as 'speed > 0.2'.
+*--events* _FILE_
+	Known faults and repairs, as start,end,label.
+*--step* [_MONITOR_=]_SIZE_
+	Add a step to a measured target, such as 3 or 5%.
+*--creep* [_MONITOR_=]_SIZE_
+	Add a creep of that much in 30 days.
+*--onset* _TIME_
+	When those begin (default: halfway from *--start*).
 *--out* _FILE_
 	Write each period's estimate as CSV.
 *--alerts* _FILE_
@@ -430,15 +440,17 @@ runs. A derived tag is worked out from the history if it is named.
 
 *millwatch* *baseline* [*show*] _SUBJECT_++
 *millwatch* *baseline* *start* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
-*millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]
+*millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
+*millwatch* *baseline* *close* _SUBJECT_ *repaired*|*benign*|*sensor*
 
-Show, renew or extend what is normal for a measured target.
+Show, renew or extend what is normal for a measured target, or close an episode.
 
 SUBJECT is a monitor with a measured target, or a whole line. 'show' tells how the
-measurement stands against its baseline, and before and after the last start.
+measurement stands against its baseline, and what size of fault it can find.
 'start' learns a new baseline after maintenance: from now on, or from a period that
 was healthy. 'extend' adds conditions that the baseline has not seen, such as a
-first winter.
+first winter. 'close' ends a drift episode. Only what is closed as benign becomes
+normal.
 
 *--from* _TIME_
 	The start of the healthy period.

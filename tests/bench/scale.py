@@ -38,6 +38,7 @@ def site_config(presses, port, period=None):
     """The example configs, repeated. `period` replaces theirs."""
     press, belt = example("press.yaml"), example("conveyor.yaml")["templates"]["belt"]
     del press["monitors"]["internal_bond"]["line"]
+    belt["monitors"] = {"power": belt["monitors"]["power"]}
     belt["monitors"]["power"]["baseline"]["learn"] = "2d"
     templates = {"press": {**press["lines"]["press1"], "tags": press["tags"], "monitors": press["monitors"]},
                  "belt": belt}
