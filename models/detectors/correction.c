@@ -9,7 +9,7 @@
 
 /* Of running: what a case is compared with, what the level averages, and what the slopes remember. */
 static const Duration RECENT = 10 * DAY;
-static const Duration LEVEL_MEMORY = 30 * DAY;
+static const Duration LEVEL_MEMORY = 14 * DAY;
 static const Duration SLOPE_MEMORY = 365 * DAY;
 
 /* A stronger ridge, which suits a fortnight, fades to this as the seasons begin to show. */

@@ -31,7 +31,7 @@ double correction_value(const Correction *correction, const double *terms);
 void correction_add(Correction *correction, const double *mean_case, Duration length, bool in_period);
 void correction_solve(Correction *correction);
 
-/* How far the target has stood from the corrected value over the last month or so of the cases. */
+/* How far the target has stood from the corrected value over the last fortnight or so of the cases. */
 double correction_level(const Correction *correction);
 
 /* The same over the last ten days or so. */

@@ -11,7 +11,7 @@ static const double SLIGHT = 4;
 static const Duration BRIEF = DAY;
 
 /* Running is normal if its mean residual is under this share of the allowance. */
-static const double NORMAL_SHARE = 0.5;
+static const double NORMAL_SHARE = 0.3;
 
 /* It is called recovering after this part of the hold. */
 enum { RECOVERY_PARTS = 6 };

@@ -12,8 +12,8 @@ static const Duration PROBATION = 3 * DAY;
 /* In units of the scatter: the most that the centre follows the level. A creep, however slow, raises drift past it. */
 static const double MOST_FOLLOWED = 2;
 
-/* Of the tolerated false alerts; the rest is for `novelty`. */
-static const double BUDGET_SHARE = 0.7;
+/* Of the tolerated false alerts; the rest is for `novelty` and the sudden sum. */
+static const double BUDGET_SHARE = 0.5;
 
 /* Of that, for the sudden sum: the tails of brief means are the heaviest. */
 static const double SUDDEN_SHARE = 0.25;

@@ -22,7 +22,7 @@ void reference_follow(Reference *reference, const Frame *frame);
 /* In the target's units. */
 typedef struct {
     double value;     /* at the baseline's level, which follows no measurement */
-    double centre;    /* the same, moved by a bounded part of the last month's level and by accepted shifts */
+    double centre;    /* the same, moved by a bounded part of the last weeks' level and by accepted shifts */
     double low, high; /* a 90% interval that holds both */
     double scatter, guessed;
 } Normal;

@@ -150,7 +150,8 @@ static void print_departures(const BaselineWatch *watch, FILE *stream) {
     AUTO_FREE char *size = size_text(monitor, long_trend_amount(week), long_trend_percent(week));
     AUTO_FREE char *episode = watch->episode.sign ? drift_text(watch, true) : NULL;
     if (week.seconds > 0)
-        fprintf(stream, "\n  Over the last week of running: %s %s.", size,
+        fprintf(stream, "\n  Over the last %s of running: %s %s.",
+                duration_text((Duration)(week.seconds * SECOND)).text, size,
                 long_trend_amount(week) < 0 ? "below" : "above");
     if (reference_accepted(watch->reference) != 0)
         fprintf(stream, "\n  Accepted as benign: %s.", amount_text(monitor, reference_accepted(watch->reference)).text);
