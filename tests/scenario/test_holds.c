@@ -168,12 +168,12 @@ static const Hold *after_later_results(Line *line, double glue, double shift) {
 }
 
 TEST(later_results_clear_earlier_board_or_hold_it) {
-    OPEN_LINE(better, "");
+    OPEN_LINE(better, "holds: {risk: 0.15},");
     assert_null(after_later_results(&better, 6.2, 0.05));
     assert_int_equal(holds_of(&better)->items[0].state, HOLD_CLEARED);
-    OPEN_LINE(same, "");
+    OPEN_LINE(same, "holds: {risk: 0.15},");
     assert_null(after_later_results(&same, 6.9, 0));
-    OPEN_LINE(worse, "");
+    OPEN_LINE(worse, "holds: {risk: 0.15},");
     assert_non_null(after_later_results(&worse, 6.9, -0.05));
 }
 
