@@ -62,7 +62,8 @@ struct Gp {
     float *norms;
     double *times; /* seconds */
     Changes changes;
-    float *jumps; /* for each row, the variance of the jumps before it */
+    float *jumps;  /* for each row, the variance of the jumps before it */
+    double newest; /* of those */
     Time *reported;
     size_t *product_of; /* a place in `products` */
     float *factor;      /* L, its rows packed end to end */
@@ -155,6 +156,7 @@ static void add_row(Gp *gp, const Observation *observation, double offset) {
     gp->norms[row] = gp->pairs.norm;
     gp->jumps[row] = gp->jump;
     gp->times[row] = gp_seconds(observation->time);
+    gp->newest = row ? fmax(gp->newest, gp->times[row]) : gp->times[row];
     gp->reported[row] = observation->reported;
     gp->product_of[row] = find_product(gp, observation->product);
     gp->aged_at = NEVER;
@@ -412,6 +414,12 @@ static GpPrediction mean_with(const Gp *gp, const Weights *weights, size_t produ
                           .offset = unit * offset};
 }
 
+/* How fast the drift's covariance with any row changes from `time` on, as a share of its fastest. */
+static double drift_pace(const Gp *gp, Time time) {
+    const double age = (gp_seconds(time) - gp->newest) / gp->scales[GP_DRIFT_TIME];
+    return age > 1 ? age * exp(1 - age) : 1;
+}
+
 static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t rows) {
     const KnownVariance *recent = &gp->recent;
     const double *scales = gp->scales;
@@ -420,7 +428,8 @@ static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t row
         return false;
     const double shift =
         kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) * sensitivity(scales);
-    const double waited = fabs(duration_seconds(query->time - recent->time)), age = waited / scales[GP_DRIFT_TIME];
+    const double waited = fabs(duration_seconds(query->time - recent->time));
+    const double age = waited / scales[GP_DRIFT_TIME] * drift_pace(gp, MIN(query->time, recent->time));
     /* However fast a drift is, it can change the variance only in proportion to its own size. */
     const double drift = scales[GP_DRIFT] * age * age * fmin(scales[GP_DRIFT] / scales[GP_NOISE], 1);
     const double local = 2 * scales[GP_LOCAL] * waited / scales[GP_LOCAL_TIME];
