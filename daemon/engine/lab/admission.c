@@ -121,8 +121,7 @@ static void judge(const Desk *desk, LabResult *result, const LabResult *next) {
 }
 
 static void enter(Desk *desk, LabResult result) {
-    result.id = -1 - (int64_t)desk->out.entries.count;
-    PUSH(desk->out.entries, result);
+    result.id = -1 - (int64_t)(desk->ledger.entries.count - desk->on_record);
     ledger_add(&desk->ledger, &result);
     entry_at(desk, desk->ledger.entries.count - 1)->listed = true;
 }
@@ -434,6 +433,7 @@ Status lab_admit(const Config *config, const LabResults *record, const LabResult
         const LabResult typed = with_listed_product(&desk, offered->items[i]);
         TRY(typed.replaces ? admit_correction(&desk, typed, error) : admit_typed(&desk, typed, error));
     }
+    desk.out.entries = ledger_take_from(&desk.ledger, desk.on_record);
     *admission = desk.out;
     desk.out = (LabAdmission){0};
     return OK;

@@ -45,7 +45,7 @@ void ledger_add(Ledger *ledger, const LabResult *result) {
         ledger->places = json_object();
         ledger->of_monitor = NEW(IndexList, ledger->config->monitors.count);
     }
-    PUSH(ledger->entries, (LedgerEntry){.result = *result, .successor = NONE});
+    PUSH(ledger->entries, (LedgerEntry){.result = *result, .successor = NONE, .added_as = result->standing});
     PUSH(ledger->of_monitor[result->monitor], place);
     json_object_set_new_nocheck(ledger->places, key_of_entry(result->id).text, json_integer((json_int_t)place));
     file_under(ledger, key_of(ledger, result, result->sampled, false), place);
@@ -56,6 +56,18 @@ void ledger_add(Ledger *ledger, const LabResult *result) {
         ledger->entries.items[replaced].successor = place;
         ledger->entries.items[replaced].result.standing = LAB_CORRECTED;
     }
+}
+
+LabResults ledger_take_from(Ledger *ledger, size_t first) {
+    const size_t count = ledger->entries.count - first;
+    char *bytes = (char *)TAKE(ledger->entries.items);
+    for (size_t i = 0; i < count; i++) {
+        LedgerEntry entry;
+        memcpy(&entry, bytes + (first + i) * sizeof entry, sizeof entry);
+        entry.result.standing = entry.added_as;
+        memcpy(bytes + i * sizeof entry.result, &entry.result, sizeof entry.result);
+    }
+    return (LabResults){.items = memory_resize(bytes, count, sizeof(LabResult)), .count = count, .capacity = count};
 }
 
 static void gather(Ledger *ledger, const LabResult *result, Time time, bool by_id) {

@@ -8,7 +8,8 @@
 typedef struct {
     LabResult result;
     size_t successor; /* the place of the entry that corrects it, or NONE */
-    bool listed;      /* the sheet in hand has a row that says the same */
+    LabStanding added_as;
+    bool listed; /* the sheet in hand has a row that says the same */
 } LedgerEntry;
 
 /* Set `config`, and zero the rest. */
@@ -24,6 +25,10 @@ void ledger_release(Ledger *ledger);
 
 /* The entry that it replaces, if that is here, becomes LAB_CORRECTED. */
 void ledger_add(Ledger *ledger, const LabResult *result);
+
+/* The entries from that place on, as they were added. They take over the ledger's memory, so it can only be released.
+ */
+LabResults ledger_take_from(Ledger *ledger, size_t first);
 
 /* The places of all entries of the same sample, of any property and standing, oldest first. Valid until the next call.
  */
