@@ -298,6 +298,10 @@ const Holds *engine_holds(const Engine *engine) {
     return hold_list_holds(engine->holds);
 }
 
+Holds engine_take_holds(Engine *engine) {
+    return hold_list_take_holds(engine->holds);
+}
+
 bool engine_lacks_data(const Engine *engine) {
     for (size_t i = 0; i < engine->config->monitors.count; i++)
         if (engine_estimate(engine, i)->state != STATE_NO_DATA)

@@ -108,4 +108,7 @@ const Estimate *engine_estimate(const Engine *engine, size_t monitor);
 /* All that there have been, by id; valid until the next event. */
 const Holds *engine_holds(const Engine *engine);
 
+/* After this, the engine can only be destroyed. */
+Holds engine_take_holds(Engine *engine);
+
 json_t *estimate_to_json(const Estimate *estimate);

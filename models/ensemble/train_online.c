@@ -55,6 +55,7 @@ static void take_rows(Training *training, const TrainingRows *rows) {
     memset(kept, false, rows->count);
     keep_newest_and_each_product(left, training->settings.most_rows, kept);
     TrainingRows *bounded = thin_rows(&(Ensemble){0}, left, left->count, training->settings.most_rows, kept);
+    training_rows_destroy(TAKE(left));
     training_rows_destroy(training->result.rows);
     training_rows_destroy(training->complete);
     imputer_destroy(training->imputer);

@@ -35,7 +35,7 @@ typedef struct {
     Playback *playback;
     Archive archive;
     OutputFile *estimates, *alerts, *holds;
-    Holds stored_holds;      /* for --as-recorded */
+    Holds all_holds;
     ScoredResults *verified; /* for each monitor */
     Outcome *outcome;
     Trial *trial;
@@ -49,7 +49,7 @@ static void replay_destroy(Replay *replay) {
     for (size_t i = 0; replay->verified && i < replay->config->monitors.count; i++)
         free(replay->verified[i].items);
     free(replay->verified);
-    holds_free(&replay->stored_holds);
+    holds_free(&replay->all_holds);
     output_file_destroy(replay->holds);
     output_file_destroy(replay->alerts);
     output_file_destroy(replay->estimates);
@@ -206,6 +206,7 @@ static Status play(Replay *replay, Error *error) {
     if (option_given(replay->invocation, "as-recorded"))
         return replay_recorded(replay->store, replay->outcome, &replay->agreement, error);
     PlaybackOptions options = outcome_listener(replay->outcome);
+    replay->outcome->parks_estimates = true;
     options.one_config = true;
     options.results = &replay->outcome->results;
     options.follow_rows = replay->implied;
@@ -223,14 +224,16 @@ static Status play(Replay *replay, Error *error) {
                                                                progress_take, &progress, error);
     feeder_finish(&feeder);
     progress_finish(&progress);
-    return status;
+    TRY(status);
+    return outcome_recall_estimates(replay->outcome, error);
 }
 
 static Status gather_holds(Replay *replay, Error *error) {
-    const Engine *engine = replay->playback ? playback_engine(replay->playback) : NULL;
-    if (!replay->playback)
-        TRY(store_holds(replay->store, (HoldQuery){.from = replay->start}, &replay->stored_holds, error));
-    replay->outcome->holds = engine ? engine_holds(engine) : &replay->stored_holds;
+    if (replay->playback)
+        replay->all_holds = playback_finish(replay->playback);
+    else
+        TRY(store_holds(replay->store, (HoldQuery){.from = replay->start}, &replay->all_holds, error));
+    replay->outcome->holds = &replay->all_holds;
     if (replay->holds)
         write_timely_holds(&(CsvWriter){.stream = replay->holds->stream}, replay->outcome->holds, replay->start);
     return OK;
@@ -255,8 +258,9 @@ static Status score(Replay *replay, json_t *summary, Error *error) {
     replay->verified = NEW(ScoredResults, replay->config->monitors.count);
     for (size_t i = 0; i < replay->config->monitors.count; i++) {
         TRY(verify_results(replay->outcome, i, &replay->archive, &replay->verified[i], error));
-        json_object_set_new(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name,
-                            score_monitor(replay->outcome, i, &replay->verified[i]));
+        json_object_update_missing_new(
+            json_object_get(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name),
+            score_monitor(replay->outcome, i, &replay->verified[i]));
     }
     json_object_set_new(summary, "holds", score_holds(replay->outcome));
     if (option_given(replay->invocation, "as-recorded"))
@@ -286,8 +290,13 @@ static Status finish(Replay *replay, Error *error) {
     AUTO(json_t)
     summary = json_pack("{so so so s{}}", "start", json_from_time(outcome->start), "end", json_from_time(outcome->end),
                         "alerts_a_week", alerts_a_week(outcome, outcome->raised), "monitors");
-    TRY(score(replay, summary, error));
+    for (size_t i = 0; i < replay->config->monitors.count; i++)
+        json_object_set_new(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name,
+                            json_object());
+    /* What needs the engine comes first, so that scoring can use its memory. */
     trial_score(replay->trial, outcome, replay->playback, summary);
+    TRY(gather_holds(replay, error));
+    TRY(score(replay, summary, error));
     FILE *stream = stdout;
     OutputFile *const files[] = {replay->estimates, replay->alerts, replay->holds};
     for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -322,7 +331,6 @@ static Status run(const Invocation *invocation, Error *error) {
                        replay->alerts ? replay->alerts->stream : NULL);
     TRY(read_results(replay, error));
     TRY(play(replay, error));
-    TRY(gather_holds(replay, error));
     TRY(finish(replay, error));
     if (replay->stored)
         report_damage(replay->stored);

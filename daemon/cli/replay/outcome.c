@@ -1,10 +1,13 @@
 #include "daemon/cli/replay/outcome.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "drivers/table/writer.h"
+#include "rows/text_source.h"
 
-enum { WRITTEN_DIGITS = 9 };
+enum { WRITTEN_DIGITS = 9, PARKED_AT_ONCE = 2000 };
+#define BLOCK_BYTES (PARKED_AT_ONCE * sizeof(KeptEstimate))
 
 Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE *alerts) {
     static const char *const estimate_header[] = {"time", "monitor", "estimate", "low", "high", "measured", "state"};
@@ -33,6 +36,9 @@ void outcome_destroy(Outcome *outcome) {
         parked_set_clear(&monitor->first_set);
         model_set_release(monitor->last_set);
     }
+    if (outcome->parking)
+        fclose(outcome->parking);
+    free(outcome->parked_monitors.items);
     free(outcome->monitors);
     free(outcome->machine_alerts.items);
     free(outcome->results.items);
@@ -49,6 +55,40 @@ static uint16_t product_index(MonitorOutcome *monitor, const char *product) {
     return (uint16_t)(found == NONE ? monitor->products.count - 1 : found);
 }
 
+static void park_estimates(Outcome *outcome, size_t index) {
+    MonitorOutcome *monitor = &outcome->monitors[index];
+    const off_t end = (off_t)(outcome->parked_monitors.count * BLOCK_BYTES);
+    Error no_room;
+    outcome->parks_estimates =
+        (outcome->parking || temporary_file_open(&outcome->parking, &no_room) == OK) &&
+        pwrite(fileno(outcome->parking), monitor->said.items, BLOCK_BYTES, end) == (ssize_t)BLOCK_BYTES;
+    if (!outcome->parks_estimates)
+        return;
+    PUSH(outcome->parked_monitors, index);
+    monitor->parked += PARKED_AT_ONCE;
+    monitor->said.count = 0;
+}
+
+Status outcome_recall_estimates(Outcome *outcome, Error *error) {
+    outcome->parks_estimates = false;
+    for (size_t i = 0; i < outcome->config->monitors.count; i++) {
+        MonitorOutcome *monitor = &outcome->monitors[i];
+        const size_t newest = monitor->said.count;
+        monitor->said.count = monitor->said.capacity = monitor->parked + newest;
+        RESIZE(monitor->said.items, monitor->said.capacity);
+        memmove(monitor->said.items + monitor->parked, monitor->said.items, newest * sizeof(KeptEstimate));
+    }
+    while (outcome->parked_monitors.count) {
+        const size_t block = --outcome->parked_monitors.count;
+        MonitorOutcome *monitor = &outcome->monitors[outcome->parked_monitors.items[block]];
+        monitor->parked -= PARKED_AT_ONCE;
+        if (pread(fileno(outcome->parking), monitor->said.items + monitor->parked, BLOCK_BYTES,
+                  (off_t)(block * BLOCK_BYTES)) != (ssize_t)BLOCK_BYTES)
+            return fail(error, "cannot read the estimates back from their temporary file: %m");
+    }
+    return OK;
+}
+
 static void take_estimate(void *context, size_t index, const Estimate *estimate) {
     Outcome *outcome = context;
     MonitorOutcome *monitor = &outcome->monitors[index];
@@ -57,6 +97,8 @@ static void take_estimate(void *context, size_t index, const Estimate *estimate)
     outcome->end = estimate->time;
     strcpy(monitor->last_reason, isnan(estimate->value) ? estimate->reason : "");
     const uint16_t product = product_index(monitor, estimate->product);
+    if (outcome->parks_estimates && monitor->said.count == PARKED_AT_ONCE)
+        park_estimates(outcome, index);
     PUSH(monitor->said,
          (KeptEstimate){estimate->time, (float)estimate->value, (float)estimate->low, (float)estimate->high,
                         (float)estimate->measured, product, (uint8_t)estimate->state});

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     ARRAY(KeptEstimate) said;
+    size_t parked; /* earlier ones than those, in the outcome's file */
     TextList products;
     ModelSet *last_set;
     ParkedSet first_set; /* empty while that is also the last */
@@ -35,6 +36,9 @@ typedef struct {
     Time start, end;
     FILE *estimates, *alerts; /* may be NULL */
     MonitorOutcome *monitors;
+    bool parks_estimates; /* the older ones wait in a temporary file, if they can, until they are recalled */
+    FILE *parking;
+    IndexList parked_monitors;       /* whose each block in that file is */
     size_t raised[ALERT_KIND_COUNT]; /* of any subject */
     ARRAY(MachineAlert) machine_alerts;
     LabResults results;
@@ -44,6 +48,8 @@ typedef struct {
 Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE *alerts);
 void outcome_destroy(Outcome *outcome);
 DEFINE_AUTO(Outcome, outcome_destroy)
+
+Status outcome_recall_estimates(Outcome *outcome, Error *error);
 
 /* Options whose callbacks fill the outcome. */
 PlaybackOptions outcome_listener(Outcome *outcome);

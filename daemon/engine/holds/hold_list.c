@@ -361,6 +361,12 @@ void hold_list_status(const HoldList *list, json_t *status) {
     json_object_set_new(status, "lines", lines);
 }
 
+Holds hold_list_take_holds(HoldList *list) {
+    const Holds holds = list->book.holds;
+    list->book.holds = (Holds){0};
+    return holds;
+}
+
 const Holds *hold_list_holds(const HoldList *list) {
     return &list->book.holds;
 }

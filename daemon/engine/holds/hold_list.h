@@ -29,3 +29,6 @@ Status hold_list_request(HoldList *list, Time now, const json_t *request, json_t
 void hold_list_status(const HoldList *list, json_t *status);
 
 const Holds *hold_list_holds(const HoldList *list);
+
+/* After this, the list can only be destroyed. */
+Holds hold_list_take_holds(HoldList *list);

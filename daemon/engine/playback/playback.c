@@ -1,5 +1,6 @@
 #include "daemon/engine/playback/playback.h"
 
+#include <malloc.h>
 #include <math.h>
 
 #include "daemon/engine/lab/doubt.h"
@@ -114,6 +115,7 @@ static void run_jobs(Playback *playback) {
             fill(playback, job.frames);
             engine_frames(playback->engine, playback->now, job.frames);
         } else {
+            malloc_trim(0); /* a training is the peak, and its large arrays cannot use the heap's holes */
             const TrainingOutcome outcome = training_run(job.training);
             const size_t monitor = job.training->monitor;
             training_job_destroy(job.training);
@@ -292,6 +294,12 @@ LabResult playback_lab(Playback *playback, LabResult result) {
     PUSH(playback->results, result);
     announce(playback, &result);
     return result;
+}
+
+Holds playback_finish(Playback *playback) {
+    const Holds holds = playback->engine ? engine_take_holds(playback->engine) : (Holds){0};
+    stop_engine(playback);
+    return holds;
 }
 
 Engine *playback_engine(Playback *playback) {

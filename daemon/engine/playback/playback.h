@@ -48,6 +48,9 @@ Status playback_restart(Playback *playback, const Config *config, Time now, Erro
 /* The same without saving first. */
 Status playback_crash(Playback *playback, const Config *config, Time now, Error *error);
 
+/* Frees the engine, and hands over its holds. No event may follow; the archive stays. */
+Holds playback_finish(Playback *playback);
+
 /* For all other events and queries; valid until a restart. NULL before the first event from `start` on. */
 Engine *playback_engine(Playback *playback);
 
