@@ -49,7 +49,7 @@ static double *errors_without_time(const GpParameters *smooth, const TrainingRow
     AUTO_FREE GpCovariance *covariance = gp_covariance(smooth);
     double *scales = covariance->scales;
     scales[GP_NOISE] += scales[GP_DRIFT] + scales[GP_LOCAL] / 2;
-    scales[GP_DRIFT] = 0;
+    scales[GP_DRIFT] = covariance->walk = 0;
     scales[GP_LOCAL] /= 2;
     scales[GP_LOCAL_TIME] = INFINITY;
     AUTO(TrainingRows) training = training_rows_copy(rows, fitted);

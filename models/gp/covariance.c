@@ -10,6 +10,10 @@ static const double usual_scales[GP_SCALE_COUNT] = {
 /* Scales are less certain than relevances, by this factor in the logarithm. */
 #define SCALE_SPREAD 2.0
 
+/* The variance that the level gains with each row, as a share of the noise's. Tuning leaves it out, as a record in
+ * which nothing has changed yet would tune it away. */
+#define WALK 0.008
+
 /* The coordinates after the scales. */
 enum { FADE = GP_SCALE_COUNT, FIRST_RELEVANCE };
 
@@ -60,6 +64,7 @@ GpCovariance *gp_covariance(const GpParameters *parameters) {
     for (GpScale scale = 0; scale < GP_SCALE_COUNT; scale++)
         covariance->scales[scale] =
             usual_scales[scale] * exp(SCALE_SPREAD * parameters->spread * parameters->coordinates[scale]);
+    covariance->walk = WALK * covariance->scales[GP_NOISE];
     covariance->scales[GP_DRIFT_TIME] *= parameters->gap;
     covariance->scales[GP_LOCAL_TIME] *= parameters->gap;
 
@@ -93,6 +98,23 @@ void gp_coordinate_slopes(const GpParameters *parameters, const double *by_scale
         by_window[window] += by_feature[i];
         by_coordinate[FADE] += by_relevance[i] * (mean_age - log((double)(window + 1)));
     }
+}
+
+GpLevel gp_level_of(const TrainingRows *rows, double walk) {
+    Time from = NEVER, to = NO_TIME;
+    double timed = 0;
+    for (const Observation *row = rows->observations; row < rows->observations + rows->count; row++)
+        if (row->time != NO_TIME) {
+            from = MIN(from, row->time);
+            to = MAX(to, row->time);
+            timed++;
+        }
+    return (GpLevel){rows->changes, from, to > from ? walk * timed / (double)(to - from) : 0};
+}
+
+double gp_level_variance(const GpLevel *level, Time time) {
+    return changes_variance(&level->changes, time) +
+           (time > level->from ? level->rate * (double)(time - level->from) : 0);
 }
 
 GpPairs gp_pairs_create(const double *scales, size_t capacity) {

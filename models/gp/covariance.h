@@ -27,6 +27,7 @@ json_t *gp_parameters_to_json(const GpParameters *parameters);
 
 typedef struct {
     double scales[GP_SCALE_COUNT]; /* times are in seconds */
+    double walk;                   /* the variance that the level gains with each row */
     double relevances[];           /* one for each feature */
 } GpCovariance;
 
@@ -45,6 +46,18 @@ static inline double gp_prior_variance(const double *scales, double norm, double
     return 1 + scales[GP_LINEAR] * norm + scales[GP_CURVE] + scales[GP_DRIFT] + scales[GP_LOCAL] + offset +
            scales[GP_NOISE] + GP_NOISE_FLOOR;
 }
+
+/* The part of the bias that never fades: a slow random walk, and a jump at each recorded change. */
+typedef struct {
+    Changes changes;
+    Time from;
+    double rate; /* the walk's variance for each microsecond */
+} GpLevel;
+
+GpLevel gp_level_of(const TrainingRows *rows, double walk);
+
+/* Its variance at that time, which is also its covariance with any later time. */
+double gp_level_variance(const GpLevel *level, Time time);
 
 /* With room for the ages of `capacity` rows. Free its `drift_age`. */
 GpPairs gp_pairs_create(const double *scales, size_t capacity);

@@ -61,9 +61,9 @@ struct Gp {
     FloatColumns points, components;
     float *norms;
     double *times; /* seconds */
-    Changes changes;
-    float *jumps;  /* for each row, the variance of the jumps before it */
-    double newest; /* of those */
+    GpLevel level;
+    float *levels; /* for each row, the variance of the level */
+    double newest; /* of the times */
     Time *reported;
     size_t *product_of; /* a place in `products` */
     float *factor;      /* L, its rows packed end to end */
@@ -75,7 +75,7 @@ struct Gp {
     double *standard;
     float *point, *point_components;
     GpPairs pairs;
-    float jump;
+    float query_level;
     Time aged_at; /* the time that the pairs' ages are for, or NEVER */
     float *dots, *curve, *drift;
     double *covariances;
@@ -109,7 +109,7 @@ static void reserve(Gp *gp, size_t capacity) {
     grow_columns(&gp->components, used, capacity);
     GROW(gp->norms, used, capacity);
     GROW(gp->times, used, capacity);
-    GROW(gp->jumps, used, capacity);
+    GROW(gp->levels, used, capacity);
     GROW(gp->reported, used, capacity);
     GROW(gp->product_of, used, capacity);
     GROW(gp->whitened, used, capacity);
@@ -142,7 +142,7 @@ static void take_point(Gp *gp, const ModelQuery *query) {
     gp_scale_features(gp->scaler, query, gp->read.items, gp->read.count, gp->standard);
     for (size_t i = 0; i < gp->read.count; i++)
         gp->point[i] = (float)(gp->standard[i] * gp->gains[i]);
-    gp->jump = (float)changes_variance(&gp->changes, query->time);
+    gp->query_level = (float)gp_level_variance(&gp->level, query->time);
     gp->pairs.norm = kernels()->float_dot(gp->point, gp->point, padded(gp->read.count));
 }
 
@@ -154,7 +154,7 @@ static void add_row(Gp *gp, const Observation *observation, double offset) {
     for (size_t i = 0; i < gp->read.count; i++)
         column_at(&gp->points, i)[row] = gp->point[i];
     gp->norms[row] = gp->pairs.norm;
-    gp->jumps[row] = gp->jump;
+    gp->levels[row] = gp->query_level;
     gp->times[row] = gp_seconds(observation->time);
     gp->newest = row ? fmax(gp->newest, gp->times[row]) : gp->times[row];
     gp->reported[row] = observation->reported;
@@ -173,8 +173,8 @@ static void fill_terms(Gp *gp, const float *dots, size_t rows) {
     gp->pairs.norms = gp->norms;
     gp->pairs.dots = dots;
     kernels()->gp_terms(&gp->pairs, gp->curve, gp->drift);
-    for (size_t row = 0; gp->jump > 0 && row < rows; row++)
-        gp->drift[row] += MIN(gp->jump, gp->jumps[row]);
+    for (size_t row = 0; gp->query_level > 0 && row < rows; row++)
+        gp->drift[row] += MIN(gp->query_level, gp->levels[row]);
 }
 
 /* Takes the query's point, and fills in its terms with all rows. */
@@ -201,7 +201,7 @@ static double fill_covariances(const Gp *gp, const float *dots, size_t product, 
     for (size_t row = 0; row < rows; row++)
         covariances[row] =
             1 + linear * dots[row] + (gp->curve[row] + gp->drift[row]) + offset * (gp->product_of[row] == product);
-    return gp_prior_variance(gp->scales, gp->pairs.norm, offset) + gp->jump;
+    return gp_prior_variance(gp->scales, gp->pairs.norm, offset) + gp->query_level;
 }
 
 /* After take_query(), given the first `rows`. Leaves inverse(L) k in `covariances`. */
@@ -292,7 +292,7 @@ static bool factor_rows(Gp *gp, const TrainingRows *rows, double jitter) {
         }
         gp->pairs.count = row;
         gp->pairs.norm = gp->norms[row];
-        gp->jump = gp->jumps[row];
+        gp->query_level = gp->levels[row];
         kernels()->gp_ages(&gp->pairs, gp->times, gp->times[row]);
         fill_terms(gp, column_at(&leading, row % STRIP_ROWS), row);
         double *entries = matrix + row * count;
@@ -311,7 +311,7 @@ Gp *gp_create(GpView view, const GpCovariance *covariance, const TrainingRows *r
     const size_t width = layout_width(&rows->layout);
     Gp *gp = NEW(Gp, 1);
     *gp = (Gp){.scaler = gp_scaler_create(view, rows),
-               .changes = rows->changes,
+               .level = gp_level_of(rows, covariance->walk),
                .standard = NEW(double, width),
                .point = floats_zeroed(width),
                .point_components = floats_zeroed(COMPONENTS),
@@ -349,7 +349,7 @@ void gp_destroy(Gp *gp) {
                            gp->components.values,
                            gp->norms,
                            gp->times,
-                           gp->jumps,
+                           gp->levels,
                            gp->reported,
                            gp->product_of,
                            gp->factor,
@@ -424,7 +424,7 @@ static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t row
     const KnownVariance *recent = &gp->recent;
     const double *scales = gp->scales;
     if (rows < FEWEST_ROWS_TO_REUSE || recent->rows != rows || recent->product != query->product ||
-        (float)changes_variance(&gp->changes, recent->time) != gp->jump)
+        fabs(gp_level_variance(&gp->level, recent->time) - gp->query_level) > REUSE_LOCAL_SHARE * scales[GP_NOISE])
         return false;
     const double shift =
         kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) * sensitivity(scales);

@@ -7,7 +7,7 @@
  *     + CURVE / (1 + CURVE_RATE d)                         what is not linear (rational quadratic)
  *     + DRIFT (1 + a/DRIFT_TIME) exp(-a/DRIFT_TIME)        bias that fades with age (Matern 3/2)
  *     + LOCAL exp(-a/LOCAL_TIME) / (1 + LOCAL_RATE d)      bias that also fades with distance
- *     + the variance of each jump before both              recorded changes
+ *     + the variance of the level at the earlier time      bias that lasts (see GpLevel)
  *     + OFFSET if the products are the same
  *     + NOISE if they are one observation.
  *

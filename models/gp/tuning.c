@@ -19,7 +19,7 @@ enum { ROWS_TO_TRUST = 100 };
 typedef struct {
     const Observation *observations;
     FloatColumns standard;
-    double *targets, *times, *jumps;
+    double *targets, *times, *levels;
 } Block;
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
 } Search;
 
 static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
+    const GpLevel level = gp_level_of(rows, 0);
     const size_t width = layout_width(&rows->layout);
     const Block block = {rows->observations, float_columns_create(rows->count, width), NEW(double, rows->count),
                          NEW(double, padded(rows->count)), NEW(double, rows->count)};
@@ -45,7 +46,7 @@ static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
             column_at(&block.standard, i)[row] = (float)standard[i];
         block.targets[row] = gp_scale_target(scaler, rows->observations[row].value);
         block.times[row] = gp_seconds(query.time);
-        block.jumps[row] = changes_variance(&rows->changes, query.time);
+        block.levels[row] = gp_level_variance(&level, query.time);
     }
     return block;
 }
@@ -89,9 +90,9 @@ static void fill_covariance(Search *search, const Block *block) {
         double *row = search->factor + a * count;
         for (size_t b = 0; b < a; b++)
             row[b] = 1 + scales[GP_LINEAR] * pairs->dots[b] + (curve[b] + drift[b]) +
-                     MIN(block->jumps[a], block->jumps[b]) +
+                     MIN(block->levels[a], block->levels[b]) +
                      scales[GP_OFFSET] * (block->observations[b].product == product);
-        row[a] = gp_prior_variance(scales, pairs->norm, scales[GP_OFFSET]) + block->jumps[a];
+        row[a] = gp_prior_variance(scales, pairs->norm, scales[GP_OFFSET]) + block->levels[a];
     }
 }
 
@@ -217,7 +218,7 @@ static void search_destroy(Search *search) {
         free(block->standard.values);
         free(block->targets);
         free(block->times);
-        free(block->jumps);
+        free(block->levels);
     }
     void *const owned[] = {search->parameters,      search->blocks.items,  search->by_relevance,
                            search->pairs.drift_age, search->points.values, search->gathered.values,

@@ -47,7 +47,7 @@ TEST(the_likelihoods_gradient_matches_its_differences) {
     }
 }
 
-/* The equations of gp.h, in double. */
+/* The equations of gp.h, in double, for 101 rows over the first 10,000 s. */
 static double textbook_covariance(const GpCovariance *covariance, const GpScaler *scaler, ModelQuery a, ModelQuery b) {
     double x[WIDTH], z[WIDTH], dot = 0, distance = 0;
     gp_scale_features(scaler, &a, NULL, WIDTH, x);
@@ -60,7 +60,8 @@ static double textbook_covariance(const GpCovariance *covariance, const GpScaler
     return 1 + s[GP_LINEAR] * dot + s[GP_CURVE] / (1 + s[GP_CURVE_RATE] * distance) +
            s[GP_DRIFT] * (1 + age / s[GP_DRIFT_TIME]) * exp(-age / s[GP_DRIFT_TIME]) +
            s[GP_LOCAL] * exp(-age / s[GP_LOCAL_TIME]) / (1 + s[GP_LOCAL_RATE] * distance) +
-           s[GP_OFFSET] * (a.product == b.product);
+           s[GP_OFFSET] * (a.product == b.product) +
+           covariance->walk * 101 * duration_seconds(MIN(a.time, b.time)) / 10000;
 }
 
 TEST(it_gives_what_its_equations_give) {
