@@ -49,10 +49,12 @@ Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *c
     return query_status(query, error);
 }
 
-Status store_changes(Store *store, Changes *changes, Error *error) {
+Status store_changes(Store *store, Time known_at, Changes *changes, Error *error) {
     AUTO(Query)
-    query = QUERY(store, "SELECT DISTINCT time FROM notes WHERE kind = ? AND closed IS NULL ORDER BY time",
-                  INTEGER(NOTE_PLAIN));
+    query = QUERY(store,
+                  "SELECT DISTINCT time FROM notes WHERE kind = ? AND entered <= ? AND (closed IS NULL OR closed > ?) "
+                  "ORDER BY time",
+                  INTEGER(NOTE_PLAIN), INTEGER(known_at), INTEGER(known_at));
     *changes = (Changes){0};
     while (query_next(query))
         changes_add(changes, query_integer(query, 0));

@@ -42,7 +42,7 @@ Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *c
 Status store_open_note(Store *store, NoteKind kind, char **text, Error *error);
 Status store_accept_notes(Store *store, NoteKind kind, Time now, Error *error);
 
-/* The times of the plain notes that stand. */
-Status store_changes(Store *store, Changes *changes, Error *error);
+/* The times of the plain notes that stood at `known_at`, which is NEVER for now. */
+Status store_changes(Store *store, Time known_at, Changes *changes, Error *error);
 
 json_t *note_to_json(const Note *note);

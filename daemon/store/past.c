@@ -73,7 +73,7 @@ static Status load_models(Store *store, const Config *config, size_t monitor, Pa
 static Status load(Store *store, StoredPast *past, Error *error) {
     TRY(store_recall(store, NULL, hold_record, past, error));
     TRY(load_results(store, past, error));
-    TRY(store_changes(store, &past->past.changes, error));
+    TRY(store_changes(store, NEVER, &past->past.changes, error));
     for (size_t i = 0; i < past->monitor_count; i++)
         TRY(load_models(store, past->config, i, &past->models[i], error));
     return OK;

@@ -6,6 +6,7 @@
 #include "daemon/store/definitions/definitions.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/log.h"
+#include "daemon/store/notes.h"
 #include "daemon/store/rounds.h"
 #include "daemon/store/samples.h"
 
@@ -114,6 +115,15 @@ static void take_state(void *context, const Record *record) {
         *state = json_loadb(record->bytes, record->size, 0, NULL);
 }
 
+static Status start_predictor(PastModel *model, Time known_at, Error *error) {
+    Changes noted;
+    TRY(store_changes(model->store, known_at, &noted, error));
+    TrainingRows rows = training_rows_slice(model->set->rows, 0, model->set->rows->count);
+    rows.changes = changes_since_rows(&noted, &rows);
+    model->predictor = predictor_create(model->set->ensemble, &rows);
+    return OK;
+}
+
 Status past_model_create(Store *store, const Config *config, size_t monitor, const ModelSet *set, Time known_at,
                          PastModel **model, Error *error) {
     const MonitorConfig *own = &config->monitors.items[monitor];
@@ -126,7 +136,7 @@ Status past_model_create(Store *store, const Config *config, size_t monitor, con
     AUTO(json_t) state = NULL;
     TRY(store_recall(store, "", take_state, &state, error));
     made->exclusions = exclusions_create(config, json_object_get(state, "exclusions"));
-    made->predictor = model_set_predictor(made->set);
+    TRY(start_predictor(made, known_at, error));
     made->attribution = attribution_create(config, own, set, frame_value, made->predictor);
     if (own->kind == MONITOR_LAB)
         TRY(observe_new_results(made, known_at, error));

@@ -212,7 +212,7 @@ static Status play(Replay *replay, Error *error) {
     options.follow_rows = replay->implied;
     options.archive = replay->store ? &replay->archive : NULL;
     if (replay->store)
-        TRY(store_changes(replay->store, &options.changes, error));
+        TRY(store_changes(replay->store, NEVER, &options.changes, error));
     TRY(playback_create(replay->config, &options, &replay->playback, error));
     replay->archive = *playback_archive(replay->playback);
     Feeder feeder = {.playback = replay->playback, .results = &replay->outcome->results, .last = replay->start};
