@@ -66,7 +66,8 @@ static void tell_engine(const HealthReport *report, KnownHealth *known, int unit
     if (*known == health || *known == HEALTH_UNUSED)
         return;
     *known = health;
-    engine_link(service->engine, live_clock_stamp_poll(&service->clock, report->time), report->feed->link, unit, trouble);
+    engine_link(service->engine, live_clock_stamp_poll(&service->clock, report->time), report->feed->link, unit,
+                trouble);
     service->summary_stale = true;
 }
 

@@ -31,7 +31,9 @@ static char *folder_of(const char *path) {
 /* NULL unless the path is in or below the folder. */
 static const char *below(const char *folder, const char *path) {
     const size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && path[length] == '/' && !strstr(path + length, "/../") ? path + length + 1 : NULL;
+    return strncmp(path, folder, length) == 0 && path[length] == '/' && !strstr(path + length, "/../")
+               ? path + length + 1
+               : NULL;
 }
 
 static Place place_of(const SiteFiles *site, const char *path, const char **name) {
@@ -97,7 +99,8 @@ static Status write_file(const char *path, const Bytes *bytes, Access access, Er
     AUTO_FREE char *old = replaced_path(path);
     make_folders(path, access);
     TRY(output_file_open(path, &file, error));
-    if (!file->draft_path || !grant(file->draft_path, access, access.mode) || (link(file->path, old) != 0 && errno != ENOENT))
+    if (!file->draft_path || !grant(file->draft_path, access, access.mode) ||
+        (link(file->path, old) != 0 && errno != ENOENT))
         return fail(error, "cannot write %s: %m", path);
     fwrite(bytes->items, 1, bytes->count, file->stream);
     return output_file_commit(file, error);
@@ -133,14 +136,16 @@ Status backup_files_restore(Store *backup, const SiteFiles *site, bool replace, 
         return OK;
     AUTO_FREE char *folder = site->state_dir ? text_copy(site->state_dir) : folder_of(site->config_path);
     AUTO(Query)
-    rows = QUERY(backup, "SELECT * FROM files WHERE (place = ?) = ?", INTEGER(PLACE_STATE), INTEGER(site->state_dir != NULL));
+    rows = QUERY(backup, "SELECT * FROM files WHERE (place = ?) = ?", INTEGER(PLACE_STATE),
+                 INTEGER(site->state_dir != NULL));
     AUTO_BYTES bytes = {0};
     while (query_next(rows) && query_document(rows, 5, &bytes)) {
         const Place place = (Place)query_choice(rows, 0, PLACE_COUNT);
         AUTO_FREE char *path = place == PLACE_CONFIG      ? text_copy(site->config_path)
                                : place == PLACE_ELSEWHERE ? text_copy(query_text(rows, 1))
                                                           : text_format("%s/%s", folder, query_text(rows, 1));
-        TRY(restore_file(rows, path, &bytes, replace || place == PLACE_CONFIG || below(folder, path), replace, report, error));
+        TRY(restore_file(rows, path, &bytes, replace || place == PLACE_CONFIG || below(folder, path), replace, report,
+                         error));
     }
     return query_status(rows, error);
 }

@@ -41,7 +41,8 @@ static Status visit_blocks(Query *blocks, const EstimateScan *scan, bool summari
 
 Status estimate_scan(Store *store, EstimateScan scan, Error *error) {
     if (scan.set_aside) {
-        AUTO(Query) aside = QUERY(store, "SELECT first, estimates FROM set_aside WHERE last >= ? ORDER BY first", INTEGER(scan.from));
+        AUTO(Query) aside =
+            QUERY(store, "SELECT first, estimates FROM set_aside WHERE last >= ? ORDER BY first", INTEGER(scan.from));
         return visit_blocks(aside, &scan, false, error);
     }
     EstimateScan older = scan, newer = scan;

@@ -56,7 +56,8 @@ static Status leave_out_recorded(StoreImport *import, Error *error) {
     AUTO_FREE Time *good_minutes = NEW(Time, import->families.all.count);
     for (size_t id = 0; id < import->families.all.count; id++)
         good_minutes[id] = NO_TIME;
-    AUTO(Cursor) recorded = cursor_create(import->store, FROM_MEANS | FROM_RAW, &import->families.polled, NULL, from, to);
+    AUTO(Cursor) recorded =
+        cursor_create(import->store, FROM_MEANS | FROM_RAW, &import->families.polled, NULL, from, to);
     SampleBatch ahead;
     bool more = cursor_next(recorded, &ahead);
     for (const SampleRow *row = given->rows.items; row < given->rows.items + given->rows.count; row++) {

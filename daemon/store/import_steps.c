@@ -39,7 +39,8 @@ Status import_step_add(Store *store, int64_t import, const SampleRows *inverse, 
     const SqlValue first = INTEGER(inverse->rows.items[0].time);
     const SqlValue last = INTEGER(inverse->rows.items[inverse->rows.count - 1].time);
     AUTO_BYTES block = sample_block_pack(inverse, 0, inverse->rows.count, NULL);
-    TRY(EXECUTE(store, error, "INSERT INTO import_steps VALUES(NULL, ?, ?, ?, ?)", INTEGER(import), first, last, BLOB(block)));
+    TRY(EXECUTE(store, error, "INSERT INTO import_steps VALUES(NULL, ?, ?, ?, ?)", INTEGER(import), first, last,
+                BLOB(block)));
     return EXECUTE(store, error,
                    "UPDATE imports SET first = min(ifnull(first, ?1), ?1), last = max(ifnull(last, ?2), ?2),"
                    " samples = samples + ? WHERE id = ?",
@@ -49,7 +50,8 @@ Status import_step_add(Store *store, int64_t import, const SampleRows *inverse, 
 Status store_import_open(Store *store, Time now, const char *author, const char *files, int64_t *id, Error *error) {
     TRY(store_begin(store, error));
     return store_end(store,
-                     SELECT_INTEGER(store, id, error, "INSERT INTO imports(time, author, files) VALUES(?, ?, ?) RETURNING id",
+                     SELECT_INTEGER(store, id, error,
+                                    "INSERT INTO imports(time, author, files) VALUES(?, ?, ?) RETURNING id",
                                     INTEGER(now), TEXT(author), TEXT(files)),
                      error);
 }
@@ -61,7 +63,8 @@ Status store_import_add_results(Store *store, int64_t id, int64_t first, int64_t
 
 static Status close_import(Store *store, int64_t *id, Error *error) {
     int64_t kept = 0;
-    TRY(EXECUTE(store, error, "DELETE FROM imports WHERE id = ? AND samples = 0 AND last_result IS NULL", INTEGER(*id)));
+    TRY(EXECUTE(store, error, "DELETE FROM imports WHERE id = ? AND samples = 0 AND last_result IS NULL",
+                INTEGER(*id)));
     TRY(SELECT_INTEGER(store, &kept, error, "UPDATE imports SET finished = 1 WHERE id = ? RETURNING id", INTEGER(*id)));
     *id = kept;
     return OK;
@@ -81,12 +84,13 @@ Status store_imports(Store *store, json_t **imports, Error *error) {
                  INTEGER(NO_TIME));
     while (query_next(rows))
         json_array_append_new(
-            list, json_pack("{sI so so so so so sI sI sb so}", "id", (json_int_t)query_integer(rows, 0), "time",
-                            json_from_time(query_integer(rows, 1)), "author", json_from_text(query_text(rows, 2)), "files",
-                            json_from_text(query_text(rows, 3)), "from", json_from_time(query_integer(rows, 4)), "to",
-                            json_from_time(query_integer(rows, 5)), "samples", (json_int_t)query_integer(rows, 6),
-                            "lab_results", (json_int_t)query_integer(rows, 7), "finished", query_integer(rows, 8) != 0,
-                            "undone", json_from_time(query_integer(rows, 9))));
+            list,
+            json_pack("{sI so so so so so sI sI sb so}", "id", (json_int_t)query_integer(rows, 0), "time",
+                      json_from_time(query_integer(rows, 1)), "author", json_from_text(query_text(rows, 2)), "files",
+                      json_from_text(query_text(rows, 3)), "from", json_from_time(query_integer(rows, 4)), "to",
+                      json_from_time(query_integer(rows, 5)), "samples", (json_int_t)query_integer(rows, 6),
+                      "lab_results", (json_int_t)query_integer(rows, 7), "finished", query_integer(rows, 8) != 0,
+                      "undone", json_from_time(query_integer(rows, 9))));
     TRY(query_status(rows, error));
     *imports = TAKE(list);
     return OK;
@@ -112,7 +116,8 @@ static Status flip_step(Store *store, const Families *families, size_t step, Sam
 
 /* The step, and the later ones that overlap it or one another. */
 static Status find_overlapping(Store *store, int64_t step, IndexList *steps, Error *error) {
-    AUTO(Query) later = QUERY(store, "SELECT id, first, last FROM import_steps WHERE id >= ? ORDER BY id", INTEGER(step));
+    AUTO(Query) later =
+        QUERY(store, "SELECT id, first, last FROM import_steps WHERE id >= ? ORDER BY id", INTEGER(step));
     for (TimeRange range = {NEVER, NO_TIME}; query_next(later);) {
         if (steps->count && (query_integer(later, 1) > range.last || query_integer(later, 2) < range.first))
             continue;

@@ -41,9 +41,10 @@ void store_archive_destroy(StoreArchive *archive) {
 char *store_archive_damage(const StoreArchive *archive) {
     if (archive->damage == NEVER)
         return NULL;
-    return text_format("the stored samples from %s are damaged, and were left out. Check the disk; then import that time "
-                       "again, or accept the loss with `millwatch settle --loss`",
-                       time_local(archive->damage).text);
+    return text_format(
+        "the stored samples from %s are damaged, and were left out. Check the disk; then import that time "
+        "again, or accept the loss with `millwatch settle --loss`",
+        time_local(archive->damage).text);
 }
 
 /* The writer and imports add tags. SQLite's version is up to date only once the transaction has read something. */

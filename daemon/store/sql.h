@@ -12,9 +12,9 @@ struct Store {
     sqlite3 *database;
     char *path;
     char *state_dir; /* NULL for a copy */
-    int depth; /* of transactions */
-    int witness;  /* its descriptor, or -1 where nothing is written */
-    bool writing; /* the transaction in hand holds the witness's lock */
+    int depth;       /* of transactions */
+    int witness;     /* its descriptor, or -1 where nothing is written */
+    bool writing;    /* the transaction in hand holds the witness's lock */
 };
 
 /* Texts and blobs are borrowed for as long as the query lives. */

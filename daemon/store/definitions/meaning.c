@@ -111,9 +111,9 @@ static const char *line_digest(const Meanings *meanings, const LineConfig *line)
     Catalog *catalog = meanings->edit->catalog;
     const TagConfig *tags = meanings->nameless.tags.items;
     const char *running = nameless_formula(catalog, &line->running, tags);
-    const char *text = catalog_text(catalog, "%s %s %" PRId64 " %" PRId64, running ? running : "",
-                                    line->product == NONE ? "" : tags[line->product].name, line->settle_start,
-                                    line->settle_change);
+    const char *text =
+        catalog_text(catalog, "%s %s %" PRId64 " %" PRId64, running ? running : "",
+                     line->product == NONE ? "" : tags[line->product].name, line->settle_start, line->settle_change);
     uint64_t digest = mix(0, text, strlen(text));
     for (size_t i = 0; i < line->products.count; i++) {
         const ProductConfig *product = &line->products.items[i];

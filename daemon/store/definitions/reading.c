@@ -33,7 +33,8 @@ static void add_gauge_steps(SeriesReading *reading, const Catalog *catalog, size
     for (size_t i = 0; i < catalog->gauges.count; i++) {
         const GaugeChange *gauge = &catalog->gauges.items[i];
         const Linear into_current = tag_conversion(catalog, gauge->series, ORIGIN_POLLED);
-        const Linear units = linear_is_known(into_current) ? into_current : tag_conversion(catalog, gauge->series, ORIGIN_IMPORTED);
+        const Linear units =
+            linear_is_known(into_current) ? into_current : tag_conversion(catalog, gauge->series, ORIGIN_IMPORTED);
         if (tag_current(catalog, gauge->series) == current && linear_is_known(units))
             PUSH(reading->steps,
                  (GaugeStep){gauge->time, linear_then(linear_then(linear_inverse(units), gauge->change), units)});
@@ -44,8 +45,13 @@ static void add_feed(SeriesReading *reading, const TagSeries *series, size_t tag
                      size_t first_step) {
     if (tag == NONE || !linear_is_known(conversion))
         return;
-    const Feed feed = {(uint32_t)series->id, (uint32_t)tag, origin,    series->first,
-                       conversion,           first_step,    reading->steps.count - first_step};
+    const Feed feed = {(uint32_t)series->id,
+                       (uint32_t)tag,
+                       origin,
+                       series->first,
+                       conversion,
+                       first_step,
+                       reading->steps.count - first_step};
     reading->converts |= !is_plain(&feed);
     PUSH(reading->feeds, feed);
 }
@@ -87,7 +93,8 @@ SeriesReading *series_reading_create(Catalog *catalog, const Config *config, Mat
             if (linear_is_known(conversion))
                 add_feed(reading, series, tags[current], origin, conversion, first_step);
             else if (matching == BY_NAME)
-                add_feed(reading, series, config_find_tag(config, tag_alias(catalog, i)), origin, LINEAR_SAME, first_step);
+                add_feed(reading, series, config_find_tag(config, tag_alias(catalog, i)), origin, LINEAR_SAME,
+                         first_step);
         }
     }
     return reading;
