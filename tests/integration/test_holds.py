@@ -134,7 +134,7 @@ monitors:
 
 def test_a_complaint_about_imported_history(mill):
     folder, words, start = mill
-    millwatch(*words, "note", "nozzle <script>", "--at", iso(start + 300 * 4700))
+    note = millwatch_json(*words, "note", "nozzle <script>", "--at", iso(start + 300 * 4700))
     board = millwatch_json(*words, "board", "--stack", 1200, "--report", folder / "board.html")
     assert seconds(board["time"]) == pytest.approx(start + 300 * 4802, abs=600)
     assert (board["product"], board["stack"], board["state"]) == ("B", "1200", "running")
@@ -147,6 +147,8 @@ def test_a_complaint_about_imported_history(mill):
     assert millwatch_json(*words, "board", "--at", iso(start + 86400 + 600))["state"] == "stopped"
     assert "outside the history" in refusal(*words, "board", "--at", "2001-01-01")
     assert "no stack '9999'" in refusal(*words, "board", "--stack", 9999)
+    # A replay of the store follows its notes, and is later compared with one of the files.
+    millwatch(*words, "note", "--undo", note["id"])
 
 
 def test_a_report_adds_up_what_was_made(mill):
