@@ -23,7 +23,7 @@ static const Duration ACCEPTED_AFTER = 14 * DAY;
 enum { FEWEST_NORMAL_STEPS = 12, FEWEST_NOISE_STEPS = 144, STEPS_BETWEEN_FADINGS = 48, MOST_PRODUCTS = 500 };
 
 /* Of the tolerated false alerts, for the estimate and for its inputs; the rest is for `model`. */
-static const double BUDGET_SHARE = 0.5, INPUTS_BUDGET_SHARE = 0.2;
+static const double BUDGET_SHARE = 0.3, INPUTS_BUDGET_SHARE = 0.2;
 
 /* The causes of a drift are found afresh at least this often. */
 static const Duration LONGEST_WORDED = 4 * HOUR;
