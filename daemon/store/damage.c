@@ -36,8 +36,8 @@ Status store_drop_damaged(Store *store, Time from, Time to, size_t *count, Error
         "estimates)" IN_SPAN("raw") "(damaged(samples) OR damaged(estimates))",
         "DELETE FROM means" IN_SPAN("means") "damaged(samples)",
         "DELETE FROM imported" IN_SPAN("imported") "damaged(samples)",
-        "DELETE FROM summaries WHERE monitor IN (SELECT id FROM monitors) AND last BETWEEN ?1 AND ?2 AND "
-        "damaged(estimates)"};
+        ("DELETE FROM summaries WHERE monitor IN (SELECT id FROM monitors) AND last BETWEEN ?1 AND ?2 AND "
+         "damaged(estimates)")};
     AUTO_BYTES no_samples = sample_block_pack(&(SampleRows){0}, 0, 0, NULL);
     AUTO_BYTES no_estimates = {0};
     put_checksum(&no_estimates);

@@ -64,26 +64,26 @@ void norms_destroy(Norms *norms) {
 }
 
 bool norms_alike(const Norms *a, const Norms *b) {
-    return a && b ? !a->power == !b->power : a == b;
+    return a && b ? (a->power > 0) == (b->power > 0) : a == b;
 }
 
 double target_to_departure(TargetNorm norm, double value) {
-    return (norm.power ? (pow(fmax(value / norm.scale, LEAST_SHARE), norm.power) - 1) / norm.power : value) -
+    return (norm.power > 0 ? (pow(fmax(value / norm.scale, LEAST_SHARE), norm.power) - 1) / norm.power : value) -
            norm.level;
 }
 
 double target_from_departure(TargetNorm norm, double departure) {
     const double whole = norm.level + departure;
-    return norm.power ? norm.scale * pow(MAX(0, 1 + norm.power * whole), 1 / norm.power) : whole;
+    return norm.power > 0 ? norm.scale * pow(MAX(0, 1 + norm.power * whole), 1 / norm.power) : whole;
 }
 
 double target_unit(TargetNorm norm, double value) {
-    return norm.power ? norm.scale * pow(fmax(value / norm.scale, LEAST_SHARE), 1 - norm.power) : 1;
+    return norm.power > 0 ? norm.scale * pow(fmax(value / norm.scale, LEAST_SHARE), 1 - norm.power) : 1;
 }
 
 static TargetNorm target_norm(const Norms *norms, double level) {
     const double power = norms->power;
-    return (TargetNorm){power, exp(norms->mean), power ? expm1(power * (level - norms->mean)) / power : level};
+    return (TargetNorm){power, exp(norms->mean), power > 0 ? expm1(power * (level - norms->mean)) / power : level};
 }
 
 double usual_from_mean(const RecipeInput *input, double mean, double rows) {
@@ -159,9 +159,9 @@ void norms_adopt(Norms *norms, const double *features, const Observation *observ
     norms_add_product(norms, observation->product, guess->level, NAN, guess->usual);
 }
 
-TargetNorm norms_target(const Norms *norms, ProductId id) {
-    const ProductNorm *product = norms ? find_product(norms, id) : NULL;
-    return norms ? target_norm(norms, product ? product->level : norms->mean) : (TargetNorm){0};
+TargetNorm norms_target(const Norms *norms, ProductId product) {
+    const ProductNorm *known = norms ? find_product(norms, product) : NULL;
+    return norms ? target_norm(norms, known ? known->level : norms->mean) : (TargetNorm){0};
 }
 
 /* In the same units as `departures`. */
@@ -180,7 +180,7 @@ static bool discount_changeover(Norms *norms, const ProductNorm *own) {
         double along = 0, length = 0;
         for (size_t i = 0; i < norms->inputs.count; i++) {
             const double step = isnan(departures[i]) ? 0 : step_between(norms, own, to, i);
-            along += step ? step * departures[i] : 0;
+            along += isnan(departures[i]) ? 0 : step * departures[i];
             length += step * step;
         }
         const double part = along > 0 ? fmin(along / length, 1) : 0, explained = part * (2 * along - part * length);

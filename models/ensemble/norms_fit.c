@@ -155,7 +155,7 @@ static Variation analyse_target(Norms *norms, Groups *groups) {
         matters |= groups->firsts.items[i].limit > 0;
     if (extent_of(groups->values, rows->count).low > 0 && shares.scatter < WIDEST_TRANSFORMED)
         norms->power = fmax(1 / (1 + exp(shares.evidence + (matters ? PRIOR_ODDS : -PRIOR_ODDS))), LEAST_POWER);
-    for (size_t row = 0; norms->power && row < rows->count; row++)
+    for (size_t row = 0; norms->power > 0 && row < rows->count; row++)
         groups->values[row] = log(groups->values[row]);
     return analyse(groups);
 }
@@ -173,7 +173,7 @@ static void fit_limits(Norms *norms, const Groups *groups) {
             limits += product_weight(groups, i) * log(groups->firsts.items[i].limit);
             means += product_weight(groups, i) * groups->means[i];
         }
-    if (!norms->power || !(weights > 0))
+    if (norms->power == 0 || !(weights > 0))
         return;
     norms->limit_mean = limits / weights;
     norms->mean = means / weights;
@@ -210,11 +210,11 @@ Norms *norms_create(const TrainingRows *rows) {
     norms_reserve(norms);
     const double mean = analyse_target(norms, &groups).mean;
     /* Members take the root of a target that is never negative, so one without a power is left as it is. */
-    norms->mean = norms->power ? mean : 0;
+    norms->mean = norms->power > 0 ? mean : 0;
     fit_limits(norms, &groups);
     for (size_t i = 0; i < products; i++)
         norms_add_product(norms, groups.firsts.items[i].product, level_from_limit(norms, groups.firsts.items[i].limit),
-                          groups.means[i] - (norms->power ? 0 : mean), usual + i * rows->layout.inputs);
+                          groups.means[i] - (norms->power > 0 ? 0 : mean), usual + i * rows->layout.inputs);
     fit_kinship(norms);
     return norms;
 }

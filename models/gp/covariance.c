@@ -10,17 +10,13 @@ static const double usual_scales[GP_SCALE_COUNT] = {
 /* Scales are less certain than relevances, by this factor in the logarithm. */
 #define SCALE_SPREAD 2.0
 
-/* The variance that the level gains with each row, as a share of the noise's. Tuning leaves it out, as a record in
- * which nothing has changed yet would tune it away. */
-#define WALK 0.008
-
 /* The coordinates after the scales. */
 enum { FADE = GP_SCALE_COUNT, FIRST_RELEVANCE };
 
 GpParameters *gp_parameters_create(const FeatureLayout *layout) {
     const size_t count = FIRST_RELEVANCE + layout->inputs + layout->windows + layout_width(layout);
     GpParameters *parameters = memory_zeroed(1, sizeof(GpParameters) + count * sizeof(float));
-    *parameters = (GpParameters){.layout = *layout, .gap = 1, .spread = 1, .count = count};
+    *parameters = (GpParameters){.layout = *layout, .gap = 1, .spread = 1, .walk = GP_WALK, .count = count};
     return parameters;
 }
 
@@ -32,7 +28,8 @@ json_t *gp_parameters_to_json(const GpParameters *parameters) {
     json_t *coordinates = json_array();
     for (size_t i = 0; i < parameters->count; i++)
         json_array_append_new(coordinates, json_real(parameters->coordinates[i]));
-    return json_pack("{sf sf so}", "gap", parameters->gap, "spread", parameters->spread, "coordinates", coordinates);
+    return json_pack("{sf sf sf so}", "walk", parameters->walk, "gap", parameters->gap, "spread", parameters->spread,
+                     "coordinates", coordinates);
 }
 
 GpParameters *gp_parameters_from_json(const json_t *json, const FeatureLayout *layout) {
@@ -40,6 +37,7 @@ GpParameters *gp_parameters_from_json(const json_t *json, const FeatureLayout *l
     AUTO_FREE double *coordinates = NEW(double, parameters->count);
     parameters->gap = json_get_number(json, "gap");
     parameters->spread = json_get_number(json, "spread");
+    parameters->walk = fmin(fmax(json_get_number(json, "walk"), 0), 1);
     bool sound = json_to_numbers(json_object_get(json, "coordinates"), coordinates, parameters->count) &&
                  parameters->gap > 0 && parameters->spread > 0 && parameters->spread <= 1;
     for (size_t i = 0; sound && i < parameters->count; i++) {
@@ -64,7 +62,7 @@ GpCovariance *gp_covariance(const GpParameters *parameters) {
     for (GpScale scale = 0; scale < GP_SCALE_COUNT; scale++)
         covariance->scales[scale] =
             usual_scales[scale] * exp(SCALE_SPREAD * parameters->spread * parameters->coordinates[scale]);
-    covariance->walk = WALK * covariance->scales[GP_NOISE];
+    covariance->walk = parameters->walk * covariance->scales[GP_NOISE];
     covariance->scales[GP_DRIFT_TIME] *= parameters->gap;
     covariance->scales[GP_LOCAL_TIME] *= parameters->gap;
 

@@ -10,9 +10,13 @@ typedef struct {
     FeatureLayout layout;
     double gap;    /* the usual seconds between rows; the prior's time scales are multiples of it */
     double spread; /* the standard deviation of a relevance's prior, in the logarithm */
+    double walk;   /* the variance that the level gains with each row, as a share of the noise's */
     size_t count;
     float coordinates[];
 } GpParameters;
+
+/* The usual `walk`. Tuning does not choose it, as a record in which nothing has changed yet would tune it away. */
+#define GP_WALK 0.008
 
 /* Beyond this the prior rules a coordinate out, and exp() would overflow. */
 #define GP_FURTHEST_COORDINATE 12

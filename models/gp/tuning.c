@@ -246,6 +246,7 @@ static double usual_gap(const TrainingRows *rows) {
 void gp_tune(GpView view, const TrainingRows *rows, bool tuned_before, GpParameters *parameters) {
     static const LbfgsRules rules = {.memory = LBFGS_MOST_MEMORY, .longest_step = 3, .least_gain = 1e-3};
     parameters->gap = usual_gap(rows);
+    parameters->walk = GP_WALK;
     /* The most probable covariance overfits few rows, where the mean of the probable ones would stay near the prior. */
     parameters->spread = sqrt((double)rows->count / (double)(rows->count + ROWS_TO_TRUST));
     AUTO(Search) search = search_create(view, rows, parameters);

@@ -86,7 +86,7 @@ int main(void) {
     time_cholesky(ROWS);
     fflush(stdout);
     AUTO_FREE char *path = text_format("/dev/fd/%d", fileno(table)), *count = text_format("%d", ROWS);
-    char *const words[] = {"/usr/bin/python3", SOURCE_DIR "/tests/bench/tools/gp_peers.py", path, count, NULL};
+    char *const words[] = {"/usr/bin/python3", (SOURCE_DIR "/tests/bench/tools/gp_peers.py"), path, count, NULL};
     pid_t peers;
     int ending = 1;
     if (posix_spawn(&peers, words[0], NULL, NULL, words, environ) == 0)
