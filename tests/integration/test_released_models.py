@@ -1,7 +1,8 @@
 """Model sets that millwatch 0.1.0 wrote still give its estimates.
 
 The files in released/ come from its `replay --save-models` over the first eight days of the record below.
-estimates.json has what it then said of some hours of the ninth, with those files under `models:`.
+estimates.json has what it then said of some hours of the ninth, with those files under `models:` and no
+retraining.
 """
 import csv
 import json
@@ -18,7 +19,7 @@ CONFIG = """timezone: UTC
 tags: {glue: {period: 30min}, heat: {period: 30min}, power: {period: 30min}, grade: {period: 30min, steady: true}}
 lines: {press: {product: {tag: grade}}}
 monitors:
-  bond: {line: press, target: lab, units: %s, inputs: [glue, heat], %s}
+  bond: {line: press, target: lab, units: %s, inputs: [glue, heat], retrain: {every: 300d}, %s}
   drive: {line: press, target: {tag: power}, inputs: [glue, heat], baseline: {learn: 4d}, retrain: {max_rows: 100}, %s}
 """
 
