@@ -11,7 +11,17 @@ static const char *side_of(Range limits, double value, double *limit) {
     return under ? "under" : "over";
 }
 
-static char *test_text(const Monitor *monitor, const BoardTest *test, const Hold *hold) {
+/* Only board that has slices can be held, and those of board that was not seen end next to the test. */
+static const char *unseen_text(const Production *production, const BoardTest *test) {
+    const Slice *tested = production_at(production, test->made);
+    return tested && tested->last_tick != NO_TIME
+               ? ""
+               : "; the service did not see that board made, so unseen board is held only next to the test: check the "
+                 "rest, from the test before to the test after";
+}
+
+static char *test_text(const Production *production, const BoardTest *test, const Hold *hold) {
+    const Monitor *monitor = production->properties.items[test->property];
     AUTO_FREE char *name =
         *test->sample_id ? text_format("sample %s", test->sample_id) : text_format("lab entry %" PRId64, test->id);
     const char *where = test->made < hold->from ? ", made before this board,"
@@ -22,8 +32,9 @@ static char *test_text(const Monitor *monitor, const BoardTest *test, const Hold
                            number_rounded(test->expected, 3).text);
     double limit;
     const char *side = side_of(test->limits, test->value, &limit);
-    return text_format("%s%s failed with %s, %s the limit of %s%s", name, where, amount_text(monitor, test->value).text,
-                       side, number_text(limit).text, test->accepted ? "" : "; the result awaits review");
+    return text_format("%s%s failed with %s, %s the limit of %s%s%s", name, where,
+                       amount_text(monitor, test->value).text, side, number_text(limit).text,
+                       test->accepted ? "" : "; the result awaits review", unseen_text(production, test));
 }
 
 static char *estimate_text(const Monitor *monitor, const SliceEstimate *said, double risk) {
@@ -101,7 +112,7 @@ void hold_explain(Hold *hold, const Production *production, const Evidence *evid
     hold->worst = retest->from;
     set_text(&hold->worst_stack, text_copy(json_string_value(json_array_get(stacks, json_array_size(stacks) / 2))));
     set_text(&hold->property, text_copy(monitor->config->name));
-    set_text(&hold->reason, test ? test_text(monitor, test, hold)
+    set_text(&hold->reason, test ? test_text(production, test, hold)
                                  : estimate_text(monitor, &retest->properties[property],
                                                  evidence_estimate_risk(evidence, retest, property)));
 }
