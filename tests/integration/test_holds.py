@@ -36,7 +36,7 @@ def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line
     [hold] = service.json("holds")
     assert (hold["state"], hold["line"], hold["property"]) == ("held", "press", "bond")
     assert (hold["stacks"], hold["orders"], hold["retest"]["stack"]) == (["41"], ["7001"], "41")
-    assert "failed with 0.33" in hold["reason"]
+    assert "failed with 0.33" in hold["reason"] and "did not see" not in hold["reason"]
     assert hold["volume"] == pytest.approx(seconds(hold["to"]) - seconds(hold["from"]), rel=0.5)
     assert "1 open hold" in service.command("status") and service.status()["lines"]["press"]["holding"]
 
@@ -81,6 +81,11 @@ monitors:
             service.command("import", tmp_path / "history.csv")
             assert "UNDER the limit of 0.4" in service.command("lab", "add", "bond", 0.35, "--at", "-3h")
             assert eventually(lambda: held_at(now - 3 * 3600)) == [("held", "B")]
+            assert all("unseen board is held only next to the test" in hold["reason"] for hold in service.json("holds"))
+            [alert] = eventually(lambda: [alert for alert in service.json("board", "--at", "-3h")["alerts"]
+                                          if alert["kind"] == "lab"])
+            assert "0.35" in alert["message"]
+            assert not service.json("board", "--at", "-270min")["alerts"]
 
             assert "lab correct 2 --product" in service.command("lab", "add", "bond", 0.28, "--at", "-20h")
             service.command("lab", "correct", 2, "--product", "A")
@@ -152,7 +157,7 @@ def test_a_complaint_about_imported_history(mill):
 
 
 def test_a_report_adds_up_what_was_made(mill):
-    _, words, start = mill
+    folder, words, start = mill
     [line] = millwatch_json(*words, "report", "--from", iso(start), "--to", iso(start + 10 * 86400))["lines"]
     second, first = line["products"]
     assert [(each["product"], round(each["hours"], 6)) for each in (first, second)] == [("A", 110), ("B", 120)]
@@ -164,6 +169,10 @@ def test_a_report_adds_up_what_was_made(mill):
     assert [(each["product"], round(each["hours"], 6)) for each in shift["products"]] == [("A", 6), ("B", 2)]
     month = iso(start)[:7]
     assert f"Production from {month}-01 00:00" in millwatch(*words, "report", "--month", month)
+    for asked in ("report", "--month", month), ("board", "--at", iso(start + 86400)):
+        assert millwatch(*words, *asked, "--report", folder / "page.html") == millwatch(*words, *asked)
+        assert "<table" in (folder / "page.html").read_text()
+        (folder / "page.html").unlink()
     assert "such as 2027-01" in refusal(*words, "report", "--month", "2027-13")
     assert "one period" in refusal(*words, "report")
 

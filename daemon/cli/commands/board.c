@@ -76,7 +76,8 @@ static void show_alerts(Page page, const json_t *alerts) {
         columns_text(table, json_get_text(alert, "kind"));
         columns_text(table, json_get_text(alert, "message"));
     }
-    page_heading(page, json_array_size(alerts) ? "Alerts within an hour" : "No alert is on record within an hour.");
+    page_heading(page, json_array_size(alerts) ? "Alerts within an hour, or of a test within an hour"
+                                               : "No alert is on record within an hour.");
     page_table(page, table);
 }
 
@@ -156,10 +157,11 @@ static Status run(const Invocation *invocation, Error *error) {
     TRY(open_current_store(config, &store, error));
     TRY(require_settled(store, config, error));
     TRY(store_board(store, config, query, &board, error));
-    if (path || !invocation->json)
+    if (path)
         TRY(show(board, path, error));
-    if (invocation->json)
-        json_print(board, stdout);
+    if (!invocation->json)
+        return show(board, NULL, error);
+    json_print(board, stdout);
     return OK;
 }
 

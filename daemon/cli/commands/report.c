@@ -61,10 +61,11 @@ static Status run(const Invocation *invocation, Error *error) {
     TRY(open_current_store(config, &store, error));
     TRY(require_settled(store, config, error));
     TRY(store_report(store, config, query, &report, error));
-    if (path || !invocation->json)
+    if (path)
         TRY(show_production(report, false, path, error));
-    if (invocation->json)
-        json_print(report, stdout);
+    if (!invocation->json)
+        return show_production(report, false, NULL, error);
+    json_print(report, stdout);
     return OK;
 }
 

@@ -10,6 +10,7 @@
 
 /* Alerts and holds count if they come this near the board. A note may matter for longer. */
 #define NEARBY HOUR
+#define ALERT_AFTER_REPORT (5 * MINUTE)
 #define NOTES_BEFORE (7 * DAY)
 #define LONGEST_ALERT (90 * DAY)
 
@@ -61,6 +62,7 @@ typedef struct {
     const Board *board;
     json_t *list;
     json_t *standing; /* the raising of each alert that stands, by kind and subject */
+    const json_t *properties;
 } Gathering;
 
 /* What concerns another line's tags and monitors says nothing of this board. */
@@ -74,12 +76,31 @@ static bool concerns(const Board *board, const char *subject) {
     return line == NONE || &config->lines.items[line] == board->line;
 }
 
+/* A failed test raises its alert when it is reported, which may be hours after its board was made. */
+static bool tells_of_nearby_failure(const json_t *properties, const AlertEvent *event) {
+    for (size_t i = 0; event->kind == ALERT_LAB && i < json_array_size(properties); i++) {
+        const json_t *tests = json_object_get(json_array_get(properties, i), "tests");
+        for (size_t k = 0; k < json_array_size(tests); k++) {
+            const json_t *test = json_array_get(tests, k);
+            const char *text = json_get_text(test, "reported");
+            Time reported;
+            if (json_is_false(json_object_get(test, "passes")) &&
+                text_equal(json_get_text(test, "monitor"), event->subject) &&
+                fabs(json_get_number(test, "after_s")) <= duration_seconds(NEARBY) && text &&
+                time_parse(text, &reported, &(Error){""}) == OK && llabs(event->time - reported) <= ALERT_AFTER_REPORT)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void gather_alert(void *context, int64_t id, const AlertEvent *event) {
     const Gathering *gathering = context;
     const Board *board = gathering->board;
     AUTO_FREE char *key = text_format("%d %s", event->kind, event->subject);
     json_t *raising = json_object_get(gathering->standing, key);
-    if (event->change == CHANGE_RAISED && event->since <= board->time + NEARBY && concerns(board, event->subject)) {
+    if (event->change == CHANGE_RAISED && concerns(board, event->subject) &&
+        (event->since <= board->time + NEARBY || tells_of_nearby_failure(gathering->properties, event))) {
         raising = alert_event_to_json(event);
         json_object_set_new(raising, "id", json_integer(id));
         json_object_set_new(raising, "until", json_null());
@@ -104,7 +125,8 @@ static Status add_events(const Board *board, json_t *json, Error *error) {
     json_t *alerts = json_array(), *notes = json_array(), *held = json_array(), *raising;
     json_object_update_new(json, json_pack("{so so so}", "holds", held, "alerts", alerts, "notes", notes));
     const AlertQuery query = {.from = board->time - LONGEST_ALERT, .to = board->time + LONGEST_ALERT};
-    TRY(store_alerts(board->store, query, gather_alert, &(Gathering){board, alerts, standing}, error));
+    TRY(store_alerts(board->store, query, gather_alert,
+                     &(Gathering){board, alerts, standing, json_object_get(json, "properties")}, error));
     const char *key;
     json_object_foreach (standing, key, raising) {
         json_array_append(alerts, raising);
@@ -117,7 +139,7 @@ static Status add_events(const Board *board, json_t *json, Error *error) {
         json_array_append_new(held, shown);
     }
     return store_notes(board->store, board->time - NOTES_BEFORE, board->time + DAY, gather_note,
-                       &(Gathering){board, notes, NULL}, error);
+                       &(Gathering){board, notes, NULL, NULL}, error);
 }
 
 static Status describe(Board *board, BoardQuery query, json_t *json, Error *error) {
