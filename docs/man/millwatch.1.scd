@@ -505,8 +505,8 @@ from. Nothing is deleted. Without arguments, this lists the exclusions.
 *millwatch* *note* [*--from* _TIME_] [*--to* _TIME_]++
 *millwatch* *note* *--undo* _ID_
 
-Write down a change in the plant, such as a new resin supplier. Without a text, this
-lists the notes, with the changes of gauges, definitions and the clock.
+Write down a change in the plant, such as a new resin supplier. The first lab results
+after it count for more. Without a text, this lists the notes, with the changes of gauges, definitions and the clock.
 
 *--at* _TIME_
 	When it happened (default now).
