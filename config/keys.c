@@ -267,7 +267,7 @@ static const Key resin_keys[] = {
     END};
 
 static const Key holds_keys[] = {
-    RANGED("risk", NUMBER, holds.risk, "0.09", 0.001, 1),
+    RANGED("risk", NUMBER, holds.risk, "0.1", 0.001, 1),
     RANGED("next_to_a_test", DURATION, holds.next_to_a_test, "30min", 10, HOURS(12)),
     RANGED("ships_after", DURATION, holds.ships_after, "8h", 0, DAYS(5)),
     END};

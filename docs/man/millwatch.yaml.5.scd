@@ -456,7 +456,7 @@ of its own.
 
 *risk*
 	Board is held if its chance of being past a limit is higher than this. With 1,
-	only the board next to a failed test is held. Default: 0.09.
+	only the board next to a failed test is held. Default: 0.1.
 
 *next_to_a_test*
 	A failed test always holds its product for this long before and after it. A
