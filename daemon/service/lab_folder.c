@@ -33,7 +33,7 @@ enum { FAILURES_TO_TELL = 3, MAX_FILES_WATCHED = 20000 };
 struct LabFolders {
     Service *service;
     pthread_t thread;
-    int stop; /* readable from then on */
+    int stop, done; /* readable from then on */
     Site *site;
     json_t *imported; /* by path: the file's state when it was last imported whole */
     json_t *files;    /* by path: {"state", "monitors", "modified", "steady", "tried", "failures", "due", "trouble"} */
@@ -291,6 +291,7 @@ static void *watch_folders(void *argument) {
     store_close(TAKE(store));
     for (Duration taken = look(folders); pause_for(folders, CLAMP(20 * taken, LOOK_PERIOD, MINUTE));)
         taken = look(folders);
+    eventfd_write(folders->done, 1);
     return NULL;
 }
 
@@ -298,6 +299,7 @@ LabFolders *lab_folders_start(Service *service) {
     LabFolders *folders = NEW(LabFolders, 1);
     *folders = (LabFolders){.service = service,
                             .stop = eventfd(0, EFD_CLOEXEC),
+                            .done = eventfd(0, EFD_CLOEXEC),
                             .site = site_share(service->site),
                             .imported = json_object()};
     folders->thread = thread_start("lab-folders", watch_folders, folders);
@@ -305,13 +307,13 @@ LabFolders *lab_folders_start(Service *service) {
 }
 
 void lab_folders_stop(LabFolders *folders) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 5;
+    const int patience_ms = 5000;
     eventfd_write(folders->stop, 1);
     /* A share that hangs must not keep the service from saving its state. */
-    if (pthread_timedjoin_np(folders->thread, NULL, &deadline) != 0)
+    if (poll(&(struct pollfd){.fd = folders->done, .events = POLLIN}, 1, patience_ms) != 1)
         return;
+    pthread_join(folders->thread, NULL);
+    close(folders->done);
     close(folders->stop);
     site_release(folders->site);
     json_decref(folders->imported);
