@@ -267,6 +267,7 @@ void result_log_enter(ResultLog *results, const LabResult *result) {
     LabEntry *entry = find_entry(results, result->id);
     if (entry && isnan(entry->observation.value)) {
         /* Only its record was left, and now the result is back. */
+        entry_clear(results, entry);
         const LabEntry *end = results->entries.items + --results->entries.count;
         memmove(entry, entry + 1, (size_t)(end - entry) * sizeof *entry);
         entry = NULL;
