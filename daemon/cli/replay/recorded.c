@@ -157,6 +157,8 @@ static Status repeat_round(Run *run, Time time, size_t monitor, bool by_hand, Er
         return status;
     AUTO(ModelSet) set = NULL;
     TRY(store_round_set(run->store, stored.id, &set, error));
+    /* As the service does: a prepared set is in use at once, and catches up with newer results by a job. */
+    model_set_prepare(set);
     if (by_hand)
         return engine_activate(run->engine, time, monitor, set, stored.round.verdict, stored.round.reason, error);
     TrainingOutcome outcome = {stored.round, TAKE(set)};
