@@ -94,6 +94,6 @@ def test_it_shows_the_whole_job_and_leaves_nothing(demo, tmp_path):
 
 def test_its_programs_end_even_if_it_is_killed(demo, tmp_path):
     events_until(demo, "dashboard")
-    assert len(processes_in(tmp_path)) >= 3
+    eventually(lambda: len(processes_in(tmp_path)) >= 3)
     demo.kill()
     eventually(lambda: not processes_in(tmp_path))
