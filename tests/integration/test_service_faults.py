@@ -56,6 +56,7 @@ def test_a_failing_trainer_costs_one_alert_and_no_model(tmp_path, device, model_
         retrain(press)
         eventually(lambda: press.monitor("bond")["model"] > 1 and press.events("system") == ["raised", "cleared"])
 
+        eventually(lambda: not press.monitor("bond")["training"])
         faults.set(TRAINER_HANGS)
         retrain(press)
         child = eventually(lambda: children(press))[0]
