@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/engine/lab/sample_product.h"
 #include "daemon/engine/predictions.h"
 #include "daemon/store/definitions/definitions.h"
 #include "daemon/store/lab.h"
@@ -42,16 +43,10 @@ bool past_model_admits(const PastModel *model, const Frame *frame) {
     return frame->time != NO_TIME && frame->line == LINE_RUNNING && 2 * known >= inputs;
 }
 
-/* The lab's name for the product counts where the line knows it, or where the frame has none. */
 static ProductId product_of(const PastModel *model, const LabResult *result, const Frame *frame) {
-    const size_t index = model->config->monitors.items[model->monitor].line;
-    const LineConfig *line = index == NONE ? NULL : &model->config->lines.items[index];
-    if (!line || line->product == NONE)
-        return NO_PRODUCT;
-    bool named = !*frame->product;
-    for (size_t i = 0; i < line->products.count; i++)
-        named |= text_equal(line->products.items[i].name, result->product);
-    return product_named(named ? result->product : frame->product);
+    return line_with_products(model->config, model->monitor)
+               ? product_named(result_product(model->config, model->monitor, result->product, frame->product))
+               : NO_PRODUCT;
 }
 
 static Status join_frames(const PastModel *model, const LabResult *results, size_t count, TrainingRows **rows,

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "daemon/engine/lab/frame_record.h"
+#include "daemon/engine/lab/sample_product.h"
 #include "daemon/engine/predictions.h"
 #include "models/columns.h"
 
@@ -14,23 +15,8 @@ enum { ENTRIES_FOR_A_ROW = 5, RESULTS_FOR_THE_STEP = 200 };
 
 typedef enum { FETCH_MISSING, FETCH_AGAIN } Purpose;
 
-static bool is_named_product(const LineConfig *line, const char *product) {
-    for (size_t i = 0; i < line->products.count; i++)
-        if (text_equal(line->products.items[i].name, product))
-            return true;
-    return false;
-}
-
-static const LineConfig *line_with_products(const Monitor *monitor) {
-    const LineConfig *line = monitor->config->line == NONE ? NULL : &monitor->site->lines.items[monitor->config->line];
-    return line && line->product != NONE ? line : NULL;
-}
-
-/* The lab holds the board in its hands, but it may call the product by another name than the line does. */
 const char *lab_entry_product(const ResultLog *results, const LabEntry *entry) {
-    const LineConfig *line = line_with_products(results->monitor);
-    return !line || !*entry->frame.product || is_named_product(line, entry->product) ? entry->product
-                                                                                     : entry->frame.product;
+    return result_product(results->monitor->site, results->monitor->index, entry->product, entry->frame.product);
 }
 
 static size_t known_inputs(const ResultLog *results, const double *features) {
@@ -78,8 +64,9 @@ static bool judge(ResultLog *results, LabEntry *entry) {
     entry->observation.limit = product_limit(monitor->config, lab_entry_product(results, entry));
     entry->observation.time = entry->frame.time;
     /* Without a product tag the live material has no product, so the results' own are of no use. */
-    entry->observation.product =
-        line_with_products(monitor) ? product_named(lab_entry_product(results, entry)) : NO_PRODUCT;
+    entry->observation.product = line_with_products(monitor->site, monitor->index)
+                                     ? product_named(lab_entry_product(results, entry))
+                                     : NO_PRODUCT;
     return entry->usable != was_usable || (was_usable && other_exclusions);
 }
 

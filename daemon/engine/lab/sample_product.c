@@ -8,7 +8,7 @@
 static const Duration NEAR_CUT[] = {-15 * MINUTE, -5 * MINUTE, 0, 5 * MINUTE, 15 * MINUTE};
 enum { PROBES = COUNT_OF(NEAR_CUT), AT_CUT = 2 };
 
-static const LineConfig *line_with_products(const Config *config, size_t monitor) {
+const LineConfig *line_with_products(const Config *config, size_t monitor) {
     const size_t line = config->monitors.items[monitor].line;
     return line == NONE || config->lines.items[line].product == NONE ? NULL : &config->lines.items[line];
 }
@@ -25,6 +25,15 @@ const char *product_listed(const Config *config, size_t monitor, const char *wri
         found = meant ? product->name : found;
     }
     return found;
+}
+
+/* The lab holds the board in its hands, but it may call the product by another name than the line does. */
+const char *result_product(const Config *config, size_t monitor, const char *by_lab, const char *by_line) {
+    const LineConfig *line = line_with_products(config, monitor);
+    for (size_t i = 0; line && i < line->products.count; i++)
+        if (text_equal(line->products.items[i].name, by_lab))
+            return by_lab;
+    return line && *by_line ? by_line : by_lab;
 }
 
 Status lab_fill_products(const Config *config, const Archive *archive, LabResult *results, size_t count, Error *error) {
