@@ -21,7 +21,7 @@ typedef struct {
 } Pattern;
 
 struct Imputer {
-    size_t width, inputs, unlearnt_input;
+    size_t width, inputs;
     double *means, *gains;
     Extent *limits;
     float *root;      /* the Cholesky factor of the correlations, its rows packed end to end */
@@ -79,7 +79,6 @@ Imputer *imputer_create(const TrainingRows *rows) {
     Imputer *imputer = NEW(Imputer, 1);
     *imputer = (Imputer){.width = width,
                          .inputs = rows->layout.inputs,
-                         .unlearnt_input = training_rows_unlearnt_input(rows),
                          .means = NEW(double, width),
                          .gains = NEW(double, width),
                          .limits = NEW(Extent, width),
@@ -181,10 +180,6 @@ size_t imputer_far_input(const Imputer *imputer, const double *features) {
         }
     }
     return input;
-}
-
-size_t imputer_unlearnt_input(const Imputer *imputer) {
-    return imputer->unlearnt_input;
 }
 
 void imputer_complete(Imputer *imputer, TrainingRows *rows) {

@@ -20,9 +20,6 @@ bool imputer_is_far(const Imputer *imputer, size_t feature, double value);
 /* The input whose current value is furthest out, if any is far; else NONE. */
 size_t imputer_far_input(const Imputer *imputer, const double *features);
 
-/* The first input that has too few values in the rows for anything to be learnt from it, or NONE. */
-size_t imputer_unlearnt_input(const Imputer *imputer);
-
 /* Fills the rows, and clips them at twelve deviations. Outlying values of the target are clipped too. */
 void imputer_complete(Imputer *imputer, TrainingRows *rows);
 

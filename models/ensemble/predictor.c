@@ -269,7 +269,7 @@ Prediction predictor_predict(Predictor *predictor, const ModelQuery *query, Devi
     const Ensemble *ensemble = predictor->ensemble;
     const double added = take_query(predictor, query);
     if (isnan(added))
-        return (Prediction){NAN, NAN, NAN, NAN, NAN, NAN, predictor->far_input, NONE, false};
+        return (Prediction){NAN, NAN, NAN, NAN, NAN, NAN, predictor->far_input, false};
     const MemberPrediction blended = ask_members(predictor, query, NEVER, effort);
     const double guessed = added > 0 ? added * target_unit(predictor->norm.target, blended.value) : 0;
     const double value = possible(predictor, blended.value), widening = NORMAL_95TH_PERCENTILE * guessed;
@@ -284,7 +284,6 @@ Prediction predictor_predict(Predictor *predictor, const ModelQuery *query, Devi
                         .guessed = guessed,
                         .update = isnan(value) ? (double)NAN : blended.update,
                         .far_input = predictor->far_input,
-                        .unlearnt_input = predictor->trend ? imputer_unlearnt_input(predictor->imputer) : NONE,
                         .new_product = is_new_product(predictor, query->product)};
 }
 

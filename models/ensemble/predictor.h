@@ -18,14 +18,13 @@ DEFINE_AUTO(Predictor, predictor_destroy)
 
 /* In the target's units. */
 typedef struct {
-    double value;          /* NaN if what is missing carries most of the model */
-    double low, high;      /* a 90% interval for the next measurement; NaN until it is calibrated */
-    double deviation;      /* the scale of the interval, with no feature missing */
-    double guessed;        /* the standard deviation that missing features add */
-    double update;         /* how far observations have moved the bias since the fit */
-    size_t far_input;      /* one that is far from the training rows, or NONE */
-    size_t unlearnt_input; /* one that the training rows lack, so that the value ignores it; or NONE */
-    bool new_product;      /* others are known, and this one is not */
+    double value;     /* NaN if what is missing carries most of the model */
+    double low, high; /* a 90% interval for the next measurement; NaN until it is calibrated */
+    double deviation; /* the scale of the interval, with no feature missing */
+    double guessed;   /* the standard deviation that missing features add */
+    double update;    /* how far observations have moved the bias since the fit */
+    size_t far_input; /* one that is far from the training rows, or NONE */
+    bool new_product; /* others are known, and this one is not */
 } Prediction;
 
 /* It uses all observations so far, so for material of the past it is an estimate with hindsight. With DEVIATION_NONE

@@ -143,15 +143,15 @@ static void predict(const LabMonitor *lab, const Frame *frame, DeviationEffort e
     if (prediction.far_input != NONE)
         estimate_add_reason(estimate, text_format("%s is far outside what the models have seen",
                                                   lab->monitor->config->inputs.items[prediction.far_input].name));
-    if (prediction.unlearnt_input != NONE)
+    if (lab->monitor->unlearnt)
         estimate_add_reason(estimate, text_format("the models have no history of %s, and cannot see what it does",
-                                                  lab->monitor->config->inputs.items[prediction.unlearnt_input].name));
+                                                  lab->monitor->unlearnt));
     if (prediction.new_product)
         estimate_add_reason(estimate, *frame->product
                                           ? text_format("there is no lab result for product %s yet", frame->product)
                                           : text_copy("the product is not known"));
     if (estimate->state == STATE_OK &&
-        (prediction.far_input != NONE || prediction.unlearnt_input != NONE || prediction.new_product))
+        (prediction.far_input != NONE || lab->monitor->unlearnt || prediction.new_product))
         estimate->state = STATE_DEGRADED;
 }
 
