@@ -82,15 +82,6 @@ static void print_boards(const json_t *row, FILE *stream) {
     columns_print(table, stream);
 }
 
-static void add_printed(Report *report, void (*print)(const json_t *, FILE *), const json_t *subject) {
-    AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *stream = memory_check(open_memstream(&text, &size));
-    print(subject, stream);
-    fclose(stream);
-    report_preformatted(report, text);
-}
-
 /* The points' `key`, or with `flagged` only that of the boards with a remark. Free it. */
 static double *values_of(const json_t *points, const char *key, bool flagged) {
     double *values = NEW(double, json_array_size(points));
@@ -153,14 +144,14 @@ static void add_section(Report *report, const json_t *row) {
     if (boards > 1 && !isnan(json_get_number(row, "within")))
         chart_deviations(report, row);
     if (boards)
-        add_printed(report, print_boards, row);
+        report_printed(report, print_boards, row);
 }
 
 Status quality_sheet_save(const json_t *rows, const char *scope, const char *path, Error *error) {
     AUTO(Report) report = report_create("Quality sheet");
     report_paragraph(report, "%s. Made at %s by millwatch " MILLWATCH_VERSION ".", scope,
                      time_local(wall_clock_now()).text);
-    add_printed(report, quality_print, rows);
+    report_printed(report, quality_print, rows);
     report_paragraph(
         report, "A board's result is the mean of its specimens. BETWEEN is the standard deviation of those means, "
                 "and WITHIN the pooled deviation of specimens. The lower and upper 5%% values are the mean less "

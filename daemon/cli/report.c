@@ -95,6 +95,15 @@ void report_preformatted(Report *report, const char *text) {
     write_element(report, "pre", "", text);
 }
 
+void report_printed(Report *report, void (*print)(const json_t *, FILE *), const json_t *subject) {
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *stream = memory_check(open_memstream(&text, &size));
+    print(subject, stream);
+    fclose(stream);
+    report_preformatted(report, text);
+}
+
 void report_table(Report *report, const Columns *columns) {
     columns_write_html(columns, report->stream);
 }

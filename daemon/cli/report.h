@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "daemon/cli/columns.h"
 
@@ -17,6 +18,9 @@ void report_warning(Report *report, const char *text);
 
 /* Text in a fixed-width font, as a command prints it. */
 void report_preformatted(Report *report, const char *text);
+
+/* The same with what `print` writes of `subject`. */
+void report_printed(Report *report, void (*print)(const json_t *, FILE *), const json_t *subject);
 
 void report_table(Report *report, const Columns *columns);
 

@@ -71,13 +71,8 @@ static void add_traces(Report *report, const json_t *traces, const char *target,
 }
 
 static void add_summary(Report *report, const json_t *description) {
-    AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *stream = memory_check(open_memstream(&text, &size));
-    model_description_print(description, stream);
-    fclose(stream);
     report_heading(report, "Settings and scores");
-    report_preformatted(report, text);
+    report_printed(report, model_description_print, description);
 }
 
 Status write_train_report(const Model *model, const json_t *description, const Dataset *holdout,

@@ -272,12 +272,7 @@ static Status score(Replay *replay, json_t *summary, Error *error) {
 
 static Status write_report(const Replay *replay, const json_t *summary, const char *path, Error *error) {
     AUTO(Report) report = report_create("millwatch replay");
-    AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *stream = memory_check(open_memstream(&text, &size));
-    print_summary(summary, stream);
-    fclose(stream);
-    report_preformatted(report, text);
+    report_printed(report, print_summary, summary);
     for (size_t i = 0; i < replay->config->monitors.count; i++)
         chart_monitor(report, replay->outcome, i, &replay->verified[i],
                       json_object_get(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name));
