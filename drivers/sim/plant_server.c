@@ -87,10 +87,6 @@ void plant_server_stop(PlantServer *server) {
     free(server);
 }
 
-int plant_server_port(const PlantServer *server) {
-    return register_server_port(server->registers);
-}
-
 bool plant_server_lab_result(PlantServer *server, LabResult *result) {
     pthread_mutex_lock(&server->lock);
     press_read(server->plant->press, plant_time(server->plant, server_now(server)));

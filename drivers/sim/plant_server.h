@@ -13,7 +13,6 @@ Status plant_server_start(Plant *plant, const Endpoint *listen, PlantServer **se
 void plant_server_stop(PlantServer *server);
 DEFINE_AUTO(PlantServer, plant_server_stop)
 
-int plant_server_port(const PlantServer *server);
 bool plant_server_lab_result(PlantServer *server, LabResult *result);
 
 /* From now on, the fault has this size. 0 ends it. */

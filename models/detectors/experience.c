@@ -186,10 +186,6 @@ NovelColumn experience_novel_column(const Experience *experience, const double *
     return (NovelColumn){worst, experience->columns[worst].low, experience->columns[worst].high};
 }
 
-double experience_mean(const Experience *experience, size_t column) {
-    return experience->columns[column].mean;
-}
-
 double experience_variety(const Experience *experience, size_t column) {
     return experience->columns[column].deviation / experience->columns[column].unit;
 }

@@ -28,8 +28,6 @@ typedef struct {
 
 NovelColumn experience_novel_column(const Experience *experience, const double *row);
 
-double experience_mean(const Experience *experience, size_t column);
-
 /* The column's standard deviation over the unit that distances are measured in: 1, or less if it all but stood still.
  */
 double experience_variety(const Experience *experience, size_t column);
