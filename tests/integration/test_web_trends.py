@@ -11,7 +11,8 @@ from small_press import iso
 from tablet import tablet
 
 ZONE = ZoneInfo("Asia/Kolkata")
-TREND = "//div[@class='canvas']"
+# The small charts below the trend have their own requests, and may be drawn before it.
+TREND = "//div[@class='chart']/div[@class='canvas']"
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +32,11 @@ def show_trend(screen, monitor, start, end):
     screen.go("health")
     screen.shows("Links")
     screen.go(f"monitor/{monitor}?from={start * 1000}&to={end * 1000}")
-    screen.until(lambda: screen.texts(".dygraph-axis-label-x"))
+    screen.until(lambda: labels(screen, "x"))
 
 
 def labels(screen, axis):
-    return screen.script(f"""return [...document.querySelector('.chart').querySelectorAll('.dygraph-axis-label-{axis}')]
-                             .map(label => label.innerText)""")
+    return screen.texts(f".chart:not(.small) .dygraph-axis-label-{axis}")
 
 
 def local(when):
@@ -61,7 +61,7 @@ def test_a_month_shows_a_short_fault_with_units_and_notes(site, monitor, units, 
     mill, screen, _ = site
     show_trend(screen, monitor, mill.now - 31 * DAY, mill.now)
     ticks = list(map(float, labels(screen, "y")))
-    assert min(ticks) <= worst <= max(ticks) and screen.texts(".units")[0] == units
+    assert min(ticks) <= worst <= max(ticks) and screen.text(".chart:not(.small) .units") == units
     screen.shows(f"{local(mill.dip - DAY)} New <b>resin</b>", ".notes")
     assert f"{local(mill.dip + DAY)} gauge load" in screen.text(".notes")
 
