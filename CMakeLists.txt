@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(millwatch VERSION 0.1.0 LANGUAGES C)
+project(millwatch VERSION 0.2.0 LANGUAGES C)
 
 option(MILLWATCH_TESTS "Build the tests" OFF)
 option(MILLWATCH_WERROR "Treat the compiler's warnings as errors" OFF)
