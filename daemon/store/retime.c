@@ -1,5 +1,6 @@
 #include "daemon/store/retime.h"
 
+#include "base/search.h"
 #include "daemon/store/raw.h"
 #include "daemon/store/saved_state.h"
 #include "daemon/store/sql.h"
@@ -19,15 +20,7 @@ typedef struct {
 } Retiming;
 
 static size_t shifts_until(const Retiming *retiming, Time time) {
-    size_t low = 0, high = retiming->shifts->count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (retiming->shifts->items[middle].from <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_UP_TO(*retiming->shifts, from, time);
 }
 
 static Duration shift_after(const Retiming *retiming, size_t count) {

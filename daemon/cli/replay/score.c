@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/search.h"
 #include "daemon/cli/replay/ranking.h"
 #include "daemon/engine/monitor.h"
 #include "daemon/engine/predictions.h"
@@ -11,15 +12,8 @@
 enum { EARLIER_RESULTS = 500 };
 
 static const KeptEstimate *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
-    size_t low = 0, high = monitor->said.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (monitor->said.items[middle].time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && time - monitor->said.items[low - 1].time < period ? &monitor->said.items[low - 1] : NULL;
+    const size_t count = COUNT_UP_TO(monitor->said, time, time);
+    return count && time - monitor->said.items[count - 1].time < period ? &monitor->said.items[count - 1] : NULL;
 }
 
 /* Of the results known at `time`, which all come before `place`, the last one reported. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/search.h"
 #include "daemon/engine/holds/reason.h"
 
 /* Nobody takes less than this out from between two holds. */
@@ -16,15 +17,8 @@ enum { SLICES_IN_A_GAP = 4 };
 #define LABEL_DELAY (3 * HOUR)
 
 Hold *hold_book_find(const HoldBook *book, int64_t id) {
-    size_t low = 0, high = book->holds.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (book->holds.items[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < book->holds.count && book->holds.items[low].id == id ? &book->holds.items[low] : NULL;
+    const size_t place = COUNT_BELOW(book->holds, id, id);
+    return place < book->holds.count && book->holds.items[place].id == id ? &book->holds.items[place] : NULL;
 }
 
 void hold_book_close(HoldBook *book, Hold *hold, HoldState state, Time now, const char *by, const char *note) {

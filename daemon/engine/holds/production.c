@@ -4,6 +4,7 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "base/search.h"
 #include "daemon/engine/signals/tracking.h"
 #include "models/detectors/risk.h"
 
@@ -32,15 +33,7 @@ void production_clear(Production *production) {
 }
 
 size_t production_find(const Production *production, Time time) {
-    size_t low = 0, high = production->slices.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (production->slices.items[middle].to <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_UP_TO(production->slices, to, time);
 }
 
 Slice *production_at(const Production *production, Time time) {

@@ -4,6 +4,8 @@
 #include <search.h>
 #include <unistd.h>
 
+#include "base/search.h"
+
 enum { BLOCK_BYTES = 32 << 10, BLOCKS_IN_MEMORY = 64 };
 
 /* A block is a run of batches. Each is this heading, the values, any pointers to texts, the tags unless they are those
@@ -67,18 +69,6 @@ void sample_log_destroy(SampleLog *log) {
     free(log);
 }
 
-static size_t first_block_from(const SampleLog *log, Time time) {
-    size_t low = 0, high = log->blocks.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (log->blocks.items[middle].last < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static size_t packed_size(const Heading *heading) {
     const size_t each = sizeof(double) + heading->has_texts * sizeof(char *) + heading->has_tags * sizeof(uint32_t) + 1;
     return sizeof *heading + (heading->count * each + 7) / 8 * 8;
@@ -104,7 +94,7 @@ static void move_to_file(SampleLog *log, Block *block) {
 }
 
 static void start_block(SampleLog *log, Time time, size_t least_size) {
-    forget_oldest(log, first_block_from(log, time - log->remember));
+    forget_oldest(log, COUNT_BELOW(log->blocks, last, time - log->remember));
     const size_t count = log->blocks.count;
     if (count >= BLOCKS_IN_MEMORY && log->blocks.items[count - BLOCKS_IN_MEMORY].bytes)
         move_to_file(log, &log->blocks.items[count - BLOCKS_IN_MEMORY]);
@@ -192,7 +182,7 @@ static Status read_samples(void *context, const bool *wanted, Time from, Time to
     AUTO_FREE const char **texts = NEW(const char *, log->widest);
     AUTO_FREE char *buffer = NULL;
     const Delivery delivery = {wanted, from, to, sink, sink_context, samples, texts};
-    for (size_t first = first_block_from(log, from), i = first; i < log->blocks.count; i++) {
+    for (size_t first = COUNT_BELOW(log->blocks, last, from), i = first; i < log->blocks.count; i++) {
         const Block *block = &log->blocks.items[i];
         if (i > first && block[-1].last > to)
             break;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "base/search.h"
 #include "config/units.h"
 #include "daemon/store/notes.h"
 #include "daemon/store/sql.h"
@@ -21,16 +22,15 @@ static const char *own_text(Catalog *catalog, const Query *query, int column) {
     return *text ? arena_text(catalog->memory, text) : "";
 }
 
-static int compare_ids(const void *id, const void *series) {
-    return (*(const int64_t *)id > *(const int64_t *)series) - (*(const int64_t *)id < *(const int64_t *)series);
+size_t tag_with_id(const Catalog *catalog, int64_t id) {
+    const size_t place = COUNT_BELOW(catalog->tags, id, id);
+    return place < catalog->tags.count && catalog->tags.items[place].id == id ? place : NONE;
 }
 
-/* Both kinds of series start with their id. */
-static size_t place_of(int64_t id, const void *items, size_t count, size_t size) {
-    const char *found = count ? bsearch(&id, items, count, size, compare_ids) : NULL;
-    return found ? (size_t)(found - (const char *)items) / size : NONE;
+static size_t monitor_with_id(const Catalog *catalog, int64_t id) {
+    const size_t place = COUNT_BELOW(catalog->monitors, id, id);
+    return place < catalog->monitors.count && catalog->monitors.items[place].id == id ? place : NONE;
 }
-#define PLACE_OF(id, array) place_of((int64_t)(id), (array).items, (array).count, sizeof *(array).items)
 
 static Status load_tags(Catalog *catalog, Store *store, Time until, Error *error) {
     AUTO(Query)
@@ -57,7 +57,7 @@ static Status load_tags(Catalog *catalog, Store *store, Time until, Error *error
                          .imported = query_integer(rows, 19)});
     for (size_t i = 0; i < catalog->tags.count; i++) {
         TagSeries *series = &catalog->tags.items[i];
-        const size_t heir = PLACE_OF(series->heir, catalog->tags);
+        const size_t heir = tag_with_id(catalog, (int64_t)series->heir);
         series->heir = heir > i ? heir : NONE;
         series->asked &= series->heir != NONE;
     }
@@ -71,7 +71,7 @@ static Status load_gauges(Catalog *catalog, Store *store, Time until, Error *err
                  " AND (closed IS NULL OR closed > ?2) ORDER BY time, id",
                  INTEGER(NOTE_GAUGE), INTEGER(until));
     while (query_next(rows)) {
-        const size_t series = PLACE_OF(query_integer(rows, 1), catalog->tags);
+        const size_t series = tag_with_id(catalog, query_integer(rows, 1));
         if (series != NONE)
             PUSH(catalog->gauges,
                  (GaugeChange){query_integer(rows, 0), series, query_integer(rows, 2), query_linear(rows, 3)});
@@ -118,7 +118,7 @@ static Status load_monitors(Catalog *catalog, Store *store, Error *error) {
     }
     for (size_t i = 0; i < catalog->monitors.count; i++) {
         MonitorSeries *series = &catalog->monitors.items[i];
-        const size_t heir = PLACE_OF(series->heir, catalog->monitors);
+        const size_t heir = monitor_with_id(catalog, (int64_t)series->heir);
         series->heir = heir > i ? heir : NONE;
         series->asked &= series->heir != NONE;
     }

@@ -75,6 +75,8 @@ DEFINE_AUTO(Catalog, catalog_destroy)
 
 const char *catalog_text(Catalog *catalog, const char *format, ...) PRINTF_LIKE(2);
 
+/* A series' index, or NONE. */
+size_t tag_with_id(const Catalog *catalog, int64_t id);
 /* The last of a series' heirs, or itself. */
 size_t tag_current(const Catalog *catalog, size_t series);
 

@@ -19,10 +19,8 @@ static bool rests_on(const char *inputs, int64_t origin) {
 
 static size_t departed_series(const Edit *edit, int64_t origin) {
     const Catalog *catalog = edit->catalog;
-    size_t series = 0;
-    while (series < catalog->tags.count && catalog->tags.items[series].id != origin)
-        series++;
-    if (series == catalog->tags.count)
+    size_t series = tag_with_id(catalog, origin);
+    if (series == NONE)
         return NONE;
     series = tag_current(catalog, series);
     const TagSeries *last = &catalog->tags.items[series];
