@@ -188,7 +188,7 @@ const char *config_unguarded(const Config *config, const MonitorConfig *monitor,
     bool listed = line->products.count == 0;
     for (size_t i = 0; i < line->products.count; i++)
         listed |= text_equal(line->products.items[i].name, product);
-    if (!isfinite(limits->all.low) && !isfinite(limits->all.high))
+    if (!range_is_bounded(limits->all))
         return listed ? "has no limit, though others have" : "is not under the line's products, and has no limit";
     return listed ? NULL : "is not under the line's products, so only the general limit guards it";
 }

@@ -2,6 +2,8 @@
  * resolved to indexes, where NONE means "not set". A number that is not set is NaN; a text, NULL. */
 #pragma once
 
+#include <math.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
@@ -18,6 +20,11 @@ void text_list_free(TextList *list);
 typedef struct {
     double low, high;
 } Range;
+
+/* Whether it has a limit on either side. */
+static inline bool range_is_bounded(Range range) {
+    return isfinite(range.low) || isfinite(range.high);
+}
 
 typedef enum { TRANSPORT_TCP, TRANSPORT_RTU_OVER_TCP, TRANSPORT_SERIAL } Transport;
 typedef enum { PARITY_NONE, PARITY_EVEN, PARITY_ODD } Parity;

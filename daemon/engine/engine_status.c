@@ -32,7 +32,7 @@ static const char *spec_name(const Monitor *monitor, Range limits) {
     const Estimate *said = &monitor->estimate;
     const bool lab = monitor->config->kind == MONITOR_LAB;
     const double value = lab ? said->value : said->measured;
-    if (monitor->frame.line != LINE_RUNNING || isnan(value) || (!isfinite(limits.low) && !isfinite(limits.high)))
+    if (monitor->frame.line != LINE_RUNNING || isnan(value) || !range_is_bounded(limits))
         return NULL;
     if (value < limits.low || value > limits.high)
         return "out";

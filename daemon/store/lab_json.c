@@ -48,7 +48,7 @@ static Status add_to_sample(Store *store, const Config *config, const LabResult 
                             json_t *sample, Error *error) {
     const MonitorConfig *monitor = &config->monitors.items[result->monitor];
     const Range limits = config_limits(monitor, made->product);
-    const bool judged = result->standing == LAB_ACCEPTED && (isfinite(limits.low) || isfinite(limits.high));
+    const bool judged = result->standing == LAB_ACCEPTED && range_is_bounded(limits);
     json_t *results = json_object_get(sample, "results");
     TRY(add_entry(store, result, monitor->name, results, error));
     json_t *entry = json_array_get(results, json_array_size(results) - 1);

@@ -67,7 +67,7 @@ static json_t *summary_of(const Boards *boards, const char *product, size_t held
     }
     const Characteristic found = characteristic_of(means, boards->count);
     const double within = pooled_deviation(boards);
-    const bool judged = boards->count > 1 && (isfinite(boards->limits.low) || isfinite(boards->limits.high));
+    const bool judged = boards->count > 1 && range_is_bounded(boards->limits);
     const bool conforms =
         lab_passes(found.five_percent.low, boards->limits) && lab_passes(found.five_percent.high, boards->limits);
     json_t *row =

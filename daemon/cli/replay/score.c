@@ -238,7 +238,7 @@ static json_t *score_risks(const Outcome *outcome, size_t index, const ScoredRes
     bool has_limit = false;
     for (size_t i = 0; i < products->count; i++) {
         limits[i] = config_limits(config, products->items[i]);
-        has_limit |= isfinite(limits[i].low) || isfinite(limits[i].high);
+        has_limit |= range_is_bounded(limits[i]);
     }
     json_t *scores = json_array();
     for (size_t i = 0; has_limit && config->kind == MONITOR_LAB && i < COUNT_OF(risks); i++)

@@ -50,7 +50,7 @@ static void write_prospect(FILE *out, const Property *property, const Prospect *
     fprintf(out, "%s%s%s", number_rounded(estimate->value, 3).text, units ? " " : "", units ? units : "");
     if (!isnan(estimate->low))
         fprintf(out, " (%s to %s)", number_rounded(estimate->low, 3).text, number_rounded(estimate->high, 3).text);
-    if (property_has_limit(property) && !isnan(estimate->low))
+    if (range_is_bounded(property->limits) && !isnan(estimate->low))
         fprintf(out, ", with a %.1f%% chance of being past the limit", 100 * prospect->risk);
 }
 
@@ -166,7 +166,7 @@ static Status read_goal(Question *question, const json_t *request, Error *error)
     if (json_object_get(request, "minimize") && !text_equal(goal, "cost") && !text_equal(goal, "target"))
         return refuse(error, "minimize must be cost or target");
     question->minimize_target = goal ? text_equal(goal, "target") : monitor->config->kind == MONITOR_MEASURED;
-    if (!question->minimize_target && !property_has_limit(question->properties.items))
+    if (!question->minimize_target && !range_is_bounded(question->properties.items->limits))
         return refuse(error, "%s has no limit%s%s, so nothing would stop the saving: set one under limits",
                       monitor->config->name, monitor->frame.product[0] ? " for " : "", monitor->frame.product);
     return OK;
@@ -282,7 +282,7 @@ const Monitor *first_property(const Config *config, const char *name, const Moni
         if (all[i]->config->line != line || all[i]->config->kind != MONITOR_LAB)
             continue;
         const Range limits = config_limits(all[i]->config, all[i]->frame.product);
-        if (isfinite(limits.low) || isfinite(limits.high))
+        if (range_is_bounded(limits))
             return all[i];
         first = first ? first : all[i];
     }

@@ -57,7 +57,7 @@ Properties properties_gather(const Monitor *asked, const Monitor *const *monitor
         const Monitor *other = monitors[i];
         const Range limits = config_limits(other->config, other->frame.product);
         if (other != asked && other->config->kind == MONITOR_LAB && same_product(asked->config, other->config) &&
-            (isfinite(limits.low) || isfinite(limits.high)))
+            range_is_bounded(limits))
             PUSH(properties, property_of(other));
     }
     return properties;

@@ -28,10 +28,6 @@ bool property_meet_lever(Property *property, const InputConfig *input, Lever *le
 /* 0 if the risk is within `allowed`. Unlike a risk, it goes on growing far past the limit. */
 double property_excess(const Property *property, const Prospect *prospect, double allowed);
 
-static inline bool property_has_limit(const Property *property) {
-    return isfinite(property->limits.low) || isfinite(property->limits.high);
-}
-
 static inline const MonitorConfig *property_config(const Property *property) {
     return property->what_if->monitor->config;
 }

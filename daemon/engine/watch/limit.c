@@ -138,7 +138,7 @@ static void tick_at_rest(LimitWatch *watch, const Monitor *monitor, const Frame 
 void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate) {
     follow_product(watch, monitor, estimate->product);
     const Range limits = config_limits(monitor->config, watch->product);
-    if (!isfinite(limits.low) && !isfinite(limits.high)) {
+    if (!range_is_bounded(limits)) {
         alert_end(watch->alert, monitor->now, "there is no limit any more");
         return;
     }

@@ -84,7 +84,7 @@ static json_t *nearest_tests(const Board *board, const MonitorConfig *monitor, c
         const LabResult *result = &results->items[order[k]];
         json_t *test = lab_entry_to_json(result, monitor->name);
         const Range limits = config_limits(monitor, result->product);
-        const bool judged = !isnan(result->value) && (isfinite(limits.low) || isfinite(limits.high));
+        const bool judged = !isnan(result->value) && range_is_bounded(limits);
         json_object_set_new(test, "passes", judged ? json_boolean(lab_passes(result->value, limits)) : json_null());
         json_object_set_new(test, "after_s", json_real(duration_seconds(made[order[k]] - board->time)));
         json_array_append_new(tests, test);

@@ -74,7 +74,7 @@ static const char *units_of(const Config *config, const MonitorConfig *monitor) 
 
 static const char *limits_text(Catalog *catalog, const LimitsConfig *limits) {
     const Range first = limits->products.count ? limits->products.items[0].limits : limits->all;
-    return isfinite(first.low) || isfinite(first.high) ? catalog_text(catalog, "%g %g", first.low, first.high) : "";
+    return range_is_bounded(first) ? catalog_text(catalog, "%g %g", first.low, first.high) : "";
 }
 
 static MonitorSeries series_for(const Edit *edit, const MonitorConfig *monitor, const MonitorMeaning *meaning) {

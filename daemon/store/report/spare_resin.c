@@ -44,11 +44,6 @@ static size_t dose_input(const LineTally *tally, const MonitorConfig *monitor) {
     return NONE;
 }
 
-static bool has_limit(const MonitorConfig *monitor, const char *product) {
-    const Range limits = config_limits(monitor, product);
-    return isfinite(limits.low) || isfinite(limits.high);
-}
-
 /* A property that less resin may harm, and whose margin or response is not known, leaves the share unknown. */
 static Status limit_by_property(const LineTally *tally, size_t property, double *shares, size_t *binding,
                                 Error *error) {
@@ -64,7 +59,7 @@ static Status limit_by_property(const LineTally *tally, size_t property, double 
     for (size_t i = 0; i < tally->products.count; i++) {
         const ProductTally *product = &tally->products.items[i];
         const PropertyTally *tests = &product->properties[property];
-        if (isnan(shares[i]) || !has_limit(monitor, product->name))
+        if (isnan(shares[i]) || !range_is_bounded(config_limits(monitor, product->name)))
             continue;
         if (set && !predictor)
             predictor = predictor_create(set->ensemble, set->rows);
