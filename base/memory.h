@@ -42,6 +42,15 @@ void *memory_copy(const void *source, size_t count, size_t size) __attribute__((
         (array).count++;                                                                                               \
     } while (0)
 
+/* Makes room for `more` items beyond an ARRAY's count. */
+#define RESERVE(array, more)                                                                                           \
+    do {                                                                                                               \
+        if ((array).count + (more) >= (array).capacity) {                                                              \
+            (array).capacity = MAX((array).capacity * 2, (array).count + (more) + 1);                                  \
+            RESIZE((array).items, (array).capacity);                                                                   \
+        }                                                                                                              \
+    } while (0)
+
 /* After DEFINE_AUTO(Thing, thing_destroy), `AUTO(Thing) thing = ...;` is a pointer destroyed at the end of its scope.
  */
 #define DEFINE_AUTO(type, destroy)                                                                                     \

@@ -59,17 +59,11 @@ ShortText duration_text(Duration duration) {
     return out;
 }
 
-/* Reads ".123" into microseconds and returns what follows. */
-static const char *parse_fraction(const char *text, Duration *fraction) {
+const char *fraction_read(const char *digits, Duration *fraction) {
     *fraction = 0;
-    if ((*text != '.' && *text != ',') || !isdigit((unsigned char)text[1]))
-        return text;
-    Duration place = SECOND;
-    while (isdigit((unsigned char)*++text)) {
-        place /= 10;
-        *fraction += (*text - '0') * place;
-    }
-    return text;
+    for (Duration place = SECOND / 10; isdigit((unsigned char)*digits); place /= 10)
+        *fraction += (*digits++ - '0') * place;
+    return digits;
 }
 
 /* Reads "06:10" or "06:10:30.5" and returns what follows, or NULL. */
@@ -77,8 +71,9 @@ static const char *parse_time_of_day(const char *text, Duration *since_midnight)
     struct tm fields = {0};
     const char *rest = strptime(text, "%H:%M", &fields);
     Duration fraction = 0;
-    if (rest && *rest == ':' && (rest = strptime(rest, ":%S", &fields)))
-        rest = parse_fraction(rest, &fraction);
+    if (rest && *rest == ':' && (rest = strptime(rest, ":%S", &fields)) && (*rest == '.' || *rest == ',') &&
+        isdigit((unsigned char)rest[1]))
+        rest = fraction_read(rest + 1, &fraction);
     *since_midnight = fields.tm_hour * HOUR + fields.tm_min * MINUTE + fields.tm_sec * SECOND + fraction;
     return rest;
 }

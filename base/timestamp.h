@@ -39,6 +39,9 @@ Status duration_parse(const char *text, Duration *duration, Error *error);
 /* For people: "45 s", "3.5 h", "6 days". */
 ShortText duration_text(Duration duration);
 
+/* Reads the digits after the decimal mark of a second, and returns what follows them. */
+const char *fraction_read(const char *digits, Duration *fraction);
+
 /* ISO 8601, with "T" or a space, to the day or finer. Without an offset it is local time. */
 Status time_parse(const char *text, Time *time, Error *error);
 

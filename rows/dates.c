@@ -80,12 +80,9 @@ static bool take_word(const char **text, const char *word) {
 
 static Duration take_fraction(const char **text) {
     const bool marked = **text == '.' || **text == ',' || (**text == ':' && strspn(*text + 1, "0123456789") == 3);
-    Duration fraction = 0, place = SECOND;
+    Duration fraction = 0;
     if (marked && is_digit_at(*text + 1))
-        for (++*text; is_digit_at(*text); ++*text) {
-            place /= 10;
-            fraction += (**text - '0') * place;
-        }
+        *text = fraction_read(*text + 1, &fraction);
     return fraction;
 }
 

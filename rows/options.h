@@ -37,6 +37,8 @@ typedef struct {
 
 void table_note(const TableOptions *options, const char *format, ...) PRINTF_LIKE(2);
 
+bool is_missing_word(const TableOptions *options, const char *text);
+
 static inline bool is_missing_code(const TableOptions *options, double value) {
     for (size_t i = 0; i < options->missing_count; i++)
         if (value == options->missing[i])

@@ -120,10 +120,7 @@ static void add_cell(void *bytes, size_t length, void *context) {
         records->breaks_in_cells += text[i] == '\r' || (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'));
     if (length && !(is_plain(text[0]) && is_plain(text[length - 1])))
         trim(&text, &length);
-    if (records->text.count + length + 1 > records->text.capacity) {
-        records->text.capacity = (records->text.count + length + 1) * 2;
-        RESIZE(records->text.items, records->text.capacity);
-    }
+    RESERVE(records->text, length + 1);
     PUSH(records->starts, records->text.count);
     if (length)
         memcpy(records->text.items + records->text.count, text, length);

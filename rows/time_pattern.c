@@ -1,7 +1,5 @@
 #include "rows/time_pattern.h"
 
-#include <ctype.h>
-
 enum { LONGEST_PATTERN = 120 };
 
 /* The first conversion that is one of the letters, or the pattern's end. */
@@ -32,12 +30,6 @@ static const char *take_zone(const char *text, WrittenTime *time) {
     return length && offset_read(zone.text, time) ? text + length : NULL;
 }
 
-static const char *take_fraction(const char *text, WrittenTime *time) {
-    for (Duration place = SECOND / 10; isdigit((unsigned char)*text); place /= 10)
-        time->clock += (*text++ - '0') * place;
-    return text;
-}
-
 bool time_pattern_read(const char *pattern, const char *text, WrittenTime *time) {
     struct tm fields = {0};
     WrittenTime read = {.has_clock = has(pattern, "HkIlRTrcXs"), .has_offset = has(pattern, "zs")};
@@ -47,7 +39,7 @@ bool time_pattern_read(const char *pattern, const char *text, WrittenTime *time)
         snprintf(piece, sizeof piece, "%.*s", (int)(special - at), at);
         text = strptime(text, piece, &fields);
         if (text && *special)
-            text = special[1] == 'f' ? take_fraction(text, &read) : take_zone(text, &read);
+            text = special[1] == 'f' ? fraction_read(text, &read.clock) : take_zone(text, &read);
         at = *special ? special + 2 : special;
     }
     read.offset = has(pattern, "zs") ? fields.tm_gmtoff * SECOND : read.offset;

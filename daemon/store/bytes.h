@@ -14,15 +14,6 @@ static inline void bytes_free(Bytes *bytes) {
 }
 #define AUTO_BYTES __attribute__((cleanup(bytes_free))) Bytes
 
-/* Makes room for `more` items beyond an ARRAY's count. */
-#define RESERVE(array, more)                                                                                           \
-    do {                                                                                                               \
-        if ((array).count + (more) >= (array).capacity) {                                                              \
-            (array).capacity = MAX((array).capacity * 2, (array).count + (more) + 1);                                  \
-            RESIZE((array).items, (array).capacity);                                                                   \
-        }                                                                                                              \
-    } while (0)
-
 void put_bytes(Bytes *out, const void *bytes, size_t size);
 
 static inline void put_unsigned(Bytes *out, uint64_t number) {

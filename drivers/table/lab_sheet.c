@@ -69,10 +69,8 @@ static Status settle_numbers(Sheet *sheet, Error *error) {
 }
 
 static bool means_not_tested(const char *text, const TableOptions *options) {
-    for (size_t i = 0; i < options->missing_word_count; i++)
-        if (strcasecmp(text, options->missing_words[i]) == 0)
-            return true;
-    return !*text || is_one_of(text, "-|--|---|–|—|n/a|n.a.|na|nan|null|none|#n/a|#nv|#div/0!");
+    return !*text || is_missing_word(options, text) ||
+           is_one_of(text, "-|--|---|–|—|n/a|n.a.|na|nan|null|none|#n/a|#nv|#div/0!");
 }
 
 static bool is_plain_number(const Sheet *sheet, size_t specimen, const char *text, Cell cell) {

@@ -11,13 +11,6 @@ static void track_lowest(Extreme *extreme, double value) {
         extreme->next = value;
 }
 
-__attribute__((noinline)) static bool is_missing_word(const TableOptions *options, const char *text) {
-    for (size_t i = 0; i < options->missing_word_count; i++)
-        if (strcasecmp(text, options->missing_words[i]) == 0)
-            return true;
-    return false;
-}
-
 __attribute__((noinline)) static void add_unit(NumberSurvey *survey, const char *unit, size_t line) {
     if (survey->with_unit++ == 0) {
         survey->first_unit_line = line;
