@@ -5,6 +5,7 @@
 #include "rows/dates.h"
 #include "rows/names.h"
 
+#include "rows/time_pattern.h"
 #include "tests/support/testing.h"
 
 TEST(numbers_read_however_they_are_spelt) {
@@ -147,7 +148,24 @@ TEST(written_numbers_and_times_read_back) {
     }
 }
 
+TEST(a_pattern_reads_am_and_pm_wherever_they_stand) {
+
+    const char *const cases[][3] = {{"%F %I:%M:%S %p", "2024-03-14 06:10:00 PM", "2024-03-14T18:10:00Z"},
+                                    {"%F %I:%M:%S.%f %p", "2024-03-14 06:10:00.25 PM", "2024-03-14T18:10:00.250Z"},
+                                    {"%F %I:%M:%S.%f%p", "2024-03-14 12:10:00.5am", "2024-03-14T00:10:00.500Z"},
+                                    {"%F %l:%M %Z %p", "2024-03-14 12:10 CET pm", "2024-03-14T11:10:00Z"},
+                                    {"%p %I:%M:%S.%f %F", "PM 06:10:00.0 2024-03-14", "2024-03-14T18:10:00Z"}};
+    WrittenTime time;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(time_pattern_read(cases[i][0], cases[i][1], &time));
+        assert_string_equal(time_iso(time.date + time.clock - time.offset).text, cases[i][2]);
+    }
+    assert_false(time_pattern_read("%F %I:%M %p", "2024-03-14 06:10 XM", &time));
+    assert_false(time_pattern_read("%F %I:%M %p", "2024-03-14 06:10", &time));
+}
+
 RUN_TESTS(CASE(numbers_read_however_they_are_spelt), CASE(nothing_else_is_a_number),
           CASE(plain_numbers_read_exactly_as_the_c_library_reads_them), CASE(times_read_however_they_are_spelt),
           CASE(an_exact_name_wins_over_one_in_another_case), CASE(written_text_cannot_turn_into_a_formula),
-          CASE(a_float32_reading_has_only_its_own_digits), CASE(written_numbers_and_times_read_back))
+          CASE(a_float32_reading_has_only_its_own_digits), CASE(written_numbers_and_times_read_back),
+          CASE(a_pattern_reads_am_and_pm_wherever_they_stand))
