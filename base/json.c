@@ -20,11 +20,17 @@ json_t *json_from_text(const char *text) {
     json_t *value = text ? json_string(text) : json_null();
     if (value)
         return value;
-    AUTO_FREE char *ascii = text_copy(text);
-    for (char *byte = ascii; *byte; byte++)
-        if (*byte & 0x80)
-            *byte = '?';
-    return json_string(ascii);
+    AUTO_FREE char *mended = text_copy(text);
+    for (char *at = mended; *at;) {
+        const unsigned char first = (unsigned char)*at;
+        const size_t length = first < 0x80 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
+        AUTO(json_t) letter = json_stringn(at, strnlen(at, length));
+        if (letter)
+            at += length;
+        else
+            *at++ = '?';
+    }
+    return json_string(mended);
 }
 
 json_t *json_from_filled_text(const char *text) {
