@@ -114,7 +114,9 @@ Status store_lab_enter(Store *store, const Config *config, LabResults *entries, 
 
 /* Twelve digits, so that 0.45 times 1000 is 450. */
 static double converted(Linear conversion, double value) {
-    return linear_is_same(conversion) ? value : strtod(number_rounded(linear_apply(conversion, value), 12).text, NULL);
+    if (isnan(value) || linear_is_same(conversion))
+        return value;
+    return strtod(number_rounded(linear_apply(conversion, value), 12).text, NULL);
 }
 
 Status store_lab_move(Store *store, const char *from, const char *to, Linear conversion, Error *error) {

@@ -8,6 +8,7 @@
 #include "daemon/store/rounds.h"
 #include "tests/support/stored.h"
 
+#include "daemon/store/holds.h"
 #include "tests/support/testing.h"
 
 static size_t count_results(Store *store, const Config *config, LabQuery query) {
@@ -180,6 +181,22 @@ TEST(the_engines_memory_and_log_survive_a_restart) {
     assert_string_equal(text, "z=55 a=3 1:a 1:z 2:z 2:gone /etc/site.yaml: the config's text");
 }
 
+TEST(a_held_result_without_a_number_gets_none_from_a_conversion) {
+
+    AUTO(Config) config = small_site("");
+    AUTO(Store) store = opened_store(scratch_path("converted"), STORE_WRITE);
+    LabResult blown = {.value = NAN, .standing = LAB_HELD, .unclear = "blown"};
+    LabResult tested = {.value = 0.45, .specimens = {0.45}, .specimen_count = 1};
+    assert_ok(store_lab_add(store, config, &blown, &error));
+    assert_ok(store_lab_add(store, config, &tested, &error));
+    assert_ok(store_lab_move(store, "bond", "swell", (Linear){1000, 0}, &error));
+    assert_ok(store_lab_get(store, config, blown.id, &blown, &error));
+    assert_ok(store_lab_get(store, config, tested.id, &tested, &error));
+    assert_true(blown.monitor == 1 && isnan(blown.value));
+    assert_true(tested.value == 450 && tested.specimens[0] == 450);
+}
+
 RUN_TESTS(CASE(lab_entries_stay_on_record_with_who_changed_them), CASE(a_failed_transaction_leaves_no_trace),
           CASE(alerts_are_followed_from_an_id), CASE(sets_are_found_by_use_number_and_round),
-          CASE(the_engines_memory_and_log_survive_a_restart))
+          CASE(the_engines_memory_and_log_survive_a_restart),
+          CASE(a_held_result_without_a_number_gets_none_from_a_conversion))
