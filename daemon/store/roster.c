@@ -8,11 +8,14 @@ static bool is_stepwise_by_type(const TagConfig *tag) {
     return register_bit || tag->type == TYPE_TEXT || tag->source == SOURCE_COIL || tag->source == SOURCE_DISCRETE;
 }
 
-/* Product codes, all that they are worked out from, and counters, which wrap. */
+/* The codes of products, orders and stacks, all that they are worked out from, and counters, which wrap. */
 static void mark_stepwise_by_use(RosterTag *tags, const Config *config) {
-    for (size_t i = 0; i < config->lines.count; i++)
-        if (config->lines.items[i].product != NONE)
-            tags[config->lines.items[i].product].stepwise = true;
+    for (const LineConfig *line = config->lines.items; line < config->lines.items + config->lines.count; line++) {
+        const size_t codes[] = {line->product, line->order.tag, line->stack.tag};
+        for (size_t i = 0; i < COUNT_OF(codes); i++)
+            if (codes[i] != NONE)
+                tags[codes[i]].stepwise = true;
+    }
     for (size_t i = config->tags.count; i-- > 0;) {
         const TagConfig *tag = &config->tags.items[i];
         if (tag->source == SOURCE_RATE)

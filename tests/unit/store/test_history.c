@@ -5,6 +5,7 @@
 #include "daemon/store/lab.h"
 #include "tests/support/stored.h"
 
+#include "daemon/store/retime.h"
 #include "tests/support/testing.h"
 
 /* flow is the seconds since New Year; the recipe and the grade change every 90 s. */
@@ -316,6 +317,26 @@ TEST(an_import_fills_only_what_the_running_service_lacks) {
     assert_int_equal(last, NEW_YEAR + 20 * MINUTE - SECOND);
 }
 
+TEST(the_numbers_of_orders_and_stacks_are_never_averaged) {
+
+    const char *state_dir = scratch_path("labels");
+    AUTO(Config) config = parsed_config("tags: {order: , count: , stack: {expr: count + 1000}}\n"
+                                        "lines: {press: {order: {tag: order}, stack: {tag: stack}}}\n"
+                                        "store: {keep_raw: 1min}");
+    AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    /* Each passes through 0 on its way to the next number. */
+    const Sample samples[][2] = {
+        {{4101, 0, 0}, {17, 1, 0}}, {{0, 0, 0}, {0, 1, 0}}, {{4102, 0, 0}, {18, 1, 0}}, {{4102, 0, 0}, {18, 1, 0}}};
+    const Duration times[] = {0, 20 * SECOND, 40 * SECOND, 2 * HOUR};
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        store_writer_samples(writer, &(SampleBatch){NEW_YEAR + times[i], 0, samples[i], 2, NULL});
+    settle_store(writer, config);
+    AUTO_ROWS found = read_back(state_dir, config, NULL, NEW_YEAR, NEW_YEAR + HOUR);
+    assert_int_equal(found.rows.count, 1);
+    assert_near(sample_in(&found, 0, 0)->value, 4102, 0);
+    assert_near(sample_in(&found, 0, 1)->value, 18, 0);
+}
+
 RUN_TESTS(CASE(any_span_of_the_record_comes_back_exactly), CASE(tags_and_monitors_are_followed_by_name),
           CASE(estimates_come_back_exactly_and_as_a_trend),
           CASE(a_stop_does_not_pull_down_the_measurement_beside_an_estimate),
@@ -323,4 +344,5 @@ RUN_TESTS(CASE(any_span_of_the_record_comes_back_exactly), CASE(tags_and_monitor
           CASE(a_declared_code_is_never_averaged_nor_one_step_of_any_tag), CASE(raw_samples_stay_under_their_size),
           CASE(history_around_lab_results_and_imports_outlive_the_means), CASE(a_clock_set_years_ahead_erases_nothing),
           CASE(imports_in_any_pieces_give_one_record_and_twice_changes_nothing),
-          CASE(an_import_fills_only_what_the_running_service_lacks))
+          CASE(an_import_fills_only_what_the_running_service_lacks),
+          CASE(the_numbers_of_orders_and_stacks_are_never_averaged))
