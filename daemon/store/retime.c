@@ -81,9 +81,9 @@ static size_t place_in(const Retiming *retiming, Part *parts, Time *time) {
     return part;
 }
 
-static void split_samples(const Retiming *retiming, const void *bytes, size_t size, Part *parts, bool *damaged) {
+static void split_samples(const Retiming *retiming, const void *bytes, size_t size, Part *parts) {
     AUTO_ROWS rows = {0};
-    *damaged |= !sample_block_unpack(bytes, size, NULL, &rows);
+    sample_block_unpack(bytes, size, NULL, &rows);
     for (size_t row = 0; row < rows.rows.count; row++) {
         const SampleRow *stored = &rows.rows.items[row];
         for (size_t i = stored->start; stored->time >= retiming->renumbering.from && i < stored->end; i++)
@@ -144,14 +144,14 @@ static Status write_part(Retiming *retiming, BlockTable table, int64_t monitor, 
     return EXECUTE(retiming->store, error, insert, last, first, BLOB(samples));
 }
 
-/* A damaged block has nothing left to move. */
+/* Damaged samples or estimates are dropped, each without the other. */
 static Status move_block(Retiming *retiming, BlockTable table, const Query *block, Time raw_from, Error *error) {
     __attribute__((cleanup(parts_free))) Part parts[PARTS] = {{.range = {NEVER, NO_TIME}}, {.range = {NEVER, NO_TIME}}};
     bool damaged = false;
     size_t size;
     const void *bytes = query_blob(block, 0, &size);
     if (size)
-        split_samples(retiming, bytes, size, parts, &damaged);
+        split_samples(retiming, bytes, size, parts);
     bytes = query_blob(block, 1, &size);
     Reader in = read_block(bytes, size, &damaged);
     int64_t monitor = query_integer(block, 2);

@@ -337,6 +337,23 @@ TEST(the_numbers_of_orders_and_stacks_are_never_averaged) {
     assert_near(sample_in(&found, 0, 1)->value, 18, 0);
 }
 
+TEST(estimates_move_to_their_true_time_though_the_samples_beside_them_are_damaged) {
+
+    const char *state_dir = scratch_path("moved");
+    AUTO(Config) config = small_site("");
+    StoreWriter *writer = started_writer(state_dir, config, NEW_YEAR, NULL);
+    record(writer, NEW_YEAR, NEW_YEAR + 10 * SECOND, SECOND, 25);
+    store_writer_destroy(writer);
+    tamper(state_dir, "UPDATE raw SET samples = substr(samples, 2)");
+    AUTO(Store) store = opened_store(state_dir, STORE_WRITE);
+    const TimeShifts shifts = {&(TimeShift){.from = NEW_YEAR, .by = HOUR}, 1, 1};
+    assert_ok(store_begin(store, &error));
+    assert_ok(store_end(store, store_retime(store, &shifts, RETIME_OWN, NULL, &error), &error));
+    Estimate estimate;
+    assert_ok(store_estimate_at(store, "swell", NEW_YEAR + 2 * HOUR, DAY, &estimate, &error));
+    assert_int_equal(estimate.time, NEW_YEAR + HOUR + 9 * SECOND);
+}
+
 RUN_TESTS(CASE(any_span_of_the_record_comes_back_exactly), CASE(tags_and_monitors_are_followed_by_name),
           CASE(estimates_come_back_exactly_and_as_a_trend),
           CASE(a_stop_does_not_pull_down_the_measurement_beside_an_estimate),
@@ -345,4 +362,5 @@ RUN_TESTS(CASE(any_span_of_the_record_comes_back_exactly), CASE(tags_and_monitor
           CASE(history_around_lab_results_and_imports_outlive_the_means), CASE(a_clock_set_years_ahead_erases_nothing),
           CASE(imports_in_any_pieces_give_one_record_and_twice_changes_nothing),
           CASE(an_import_fills_only_what_the_running_service_lacks),
-          CASE(the_numbers_of_orders_and_stacks_are_never_averaged))
+          CASE(the_numbers_of_orders_and_stacks_are_never_averaged),
+          CASE(estimates_move_to_their_true_time_though_the_samples_beside_them_are_damaged))
