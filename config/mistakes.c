@@ -4,8 +4,11 @@
 #include <stdarg.h>
 
 #include "base/text.h"
+#include "config/size_limits.h"
 
 enum { MOST_TOLD = 200, LONGEST_COMPARED = 64, MOST_EDITS = 2, MOST_LISTED = 30 };
+
+_Static_assert(1 + MAX_TAG_LISTS + MAX_LINES <= MAX_FILES, "each line may have a specification sheet");
 
 typedef struct {
     Place place;

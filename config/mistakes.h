@@ -5,11 +5,11 @@
 #include "base/memory.h"
 
 typedef struct {
-    uint32_t line : 26; /* from 1 */
-    uint32_t file : 6;  /* 0 for the config itself */
+    uint32_t line : 21; /* from 1 */
+    uint32_t file : 11; /* 0 for the config itself */
 } Place;
 
-enum { MAX_FILES = 1 << 6, LAST_LINE = (1 << 26) - 1 };
+enum { MAX_FILES = 1 << 11, LAST_LINE = (1 << 21) - 1 };
 
 typedef struct Mistakes Mistakes;
 

@@ -196,7 +196,7 @@ static Status declare_file(Loader *loader, const char *path, const Node *node, E
 
 void declare_tag_lists(Loader *loader, const Node *lists) {
     size_t count;
-    const Node *items = read_list(loader, lists, "tag_lists", MAX_FILES - 1, &count);
+    const Node *items = read_list(loader, lists, "tag_lists", MAX_TAG_LISTS, &count);
     ARENA_RESERVE(loader->config->memory, loader->config->tag_list_files, count);
     for (size_t i = 0; i < count; i++) {
         const Node *node = &items[i];

@@ -84,5 +84,26 @@ TEST(a_limit_that_is_unclear_or_would_be_lost_is_a_mistake) {
     }
 }
 
+TEST(a_mistake_names_its_own_sheet_among_those_of_many_lines) {
+
+    enum { LINES = 1000 };
+    AUTO_FREE char *yaml = NULL, *mistakes = NULL;
+    size_t size;
+    FILE *text = open_memstream(&yaml, &size);
+    scratch_file("right.csv", "product,IB min\nthin,0.35\n");
+    scratch_file("wrong.csv", "product,IB min\nthin,<0.35\n");
+    fputs("tags: {resin: , recipe: }\n"
+          "templates: {t: {product: {tag: recipe}, inputs: [resin], properties: {IB: }}}\n"
+          "lines:\n",
+          text);
+    for (int i = 1; i <= LINES; i++)
+        fprintf(text, "  l%d: {template: t, specification: %s.csv}\n", i, i < LINES ? "right" : "wrong");
+    fclose(text);
+    Config *config = NULL;
+    assert_int_equal(config_parse(scratch_path("many.yaml"), yaml, size, &config, &mistakes), REFUSED);
+    assert_contains(mistakes, "wrong.csv:2: '<0.35' is no clear limit");
+}
+
 RUN_TESTS(CASE(a_property_takes_from_its_line_what_it_leaves_out), CASE(a_table_reads_alike_inline_and_from_sheets),
-          CASE(a_limit_that_is_unclear_or_would_be_lost_is_a_mistake))
+          CASE(a_limit_that_is_unclear_or_would_be_lost_is_a_mistake),
+          CASE(a_mistake_names_its_own_sheet_among_those_of_many_lines))
