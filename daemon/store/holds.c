@@ -16,8 +16,6 @@ typedef struct {
 static void take_record(void *context, const Record *record) {
     HoldSearch *search = context;
     AUTO_HOLDS read = {0};
-    if (strncmp(record->key, HOLD_KEY, strlen(HOLD_KEY)) != 0)
-        return;
     if (!holds_load(&read, record->bytes, record->size) && !search->damaged)
         search->damaged = text_copy(record->key);
     if (read.count && hold_matches(read.items, search->query))
@@ -26,7 +24,7 @@ static void take_record(void *context, const Record *record) {
 
 Status store_holds(Store *store, HoldQuery query, Holds *holds, Error *error) {
     HoldSearch search = {query, holds, NULL};
-    const Status status = store_recall(store, "", take_record, &search, error);
+    const Status status = store_recall_prefix(store, "", HOLD_KEY, take_record, &search, error);
     AUTO_FREE char *damaged = search.damaged;
     holds_sort(holds);
     return damaged ? fail(error, "the store's record %s is damaged", damaged) : status;

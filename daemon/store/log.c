@@ -13,12 +13,29 @@ Status store_keep(Store *store, const Record *record, Error *error) {
 }
 
 Status store_recall(Store *store, const char *owner, RecordVisitor *visit, void *context, Error *error) {
+    return store_recall_prefix(store, owner, "", visit, context, error);
+}
+
+Status store_recall_prefix(Store *store, const char *owner, const char *prefix, RecordVisitor *visit, void *context,
+                           Error *error) {
     AUTO(Query)
-    query = QUERY(store, "SELECT * FROM records WHERE ?1 IS NULL OR owner = ?1 ORDER BY rowid", TEXT(owner));
+    query = QUERY(store,
+                  "SELECT * FROM records WHERE (?1 IS NULL OR owner = ?1) AND substr(key, 1, length(?2)) = ?2"
+                  " ORDER BY rowid",
+                  TEXT(owner), TEXT(prefix));
     AUTO_BYTES bytes = {0};
     while (query_next(query) && query_document(query, 2, &bytes))
         visit(context, &(Record){query_text(query, 0), query_text(query, 1), bytes.items, bytes.count});
     return query_status(query, error);
+}
+
+Status store_saved_state(Store *store, const char *owner, json_t **state, Error *error) {
+    AUTO(Query) query = QUERY(store, "SELECT bytes FROM records WHERE owner = ? AND key = 'state'", TEXT(owner));
+    AUTO_BYTES bytes = {0};
+    const bool found = query_next(query) && query_document(query, 0, &bytes);
+    TRY(query_status(query, error));
+    *state = found ? json_loadb((const char *)bytes.items, bytes.count, 0, NULL) : NULL;
+    return OK;
 }
 
 Status store_event_add(Store *store, Time time, const json_t *event, Error *error) {

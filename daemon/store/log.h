@@ -9,6 +9,13 @@ Status store_keep(Store *store, const Record *record, Error *error);
 /* An owner's records, in the order in which their keys were first kept. With a NULL owner, everyone's. */
 Status store_recall(Store *store, const char *owner, RecordVisitor *visit, void *context, Error *error);
 
+/* The same for the keys that start with `prefix`. */
+Status store_recall_prefix(Store *store, const char *owner, const char *prefix, RecordVisitor *visit, void *context,
+                           Error *error);
+
+/* The state that a monitor saved, or with an empty owner the engine; NULL if there is none. */
+Status store_saved_state(Store *store, const char *owner, json_t **state, Error *error);
+
 Status store_event_add(Store *store, Time time, const json_t *event, Error *error);
 
 typedef void EventVisitor(void *context, Time time, json_t *event);

@@ -104,12 +104,6 @@ static Status observe_new_results(const PastModel *model, Time known_at, Error *
     return OK;
 }
 
-static void take_state(void *context, const Record *record) {
-    json_t **state = context;
-    if (!*state && text_equal(record->key, "state"))
-        *state = json_loadb(record->bytes, record->size, 0, NULL);
-}
-
 static Status start_predictor(PastModel *model, Time known_at, Error *error) {
     Changes noted;
     TRY(store_changes(model->store, known_at, &noted, error));
@@ -129,7 +123,7 @@ Status past_model_create(Store *store, const Config *config, size_t monitor, con
         return OK;
     }
     AUTO(json_t) state = NULL;
-    TRY(store_recall(store, "", take_state, &state, error));
+    TRY(store_saved_state(store, "", &state, error));
     made->exclusions = exclusions_create(config, json_object_get(state, "exclusions"));
     TRY(start_predictor(made, known_at, error));
     made->attribution = attribution_create(config, own, set, frame_value, made->predictor);

@@ -43,16 +43,11 @@ static void report(Edit *edit, ConfigEffects *effects) {
         PUSH(effects->sentences, TAKE(edit->effects.sentences.items[i]));
 }
 
-static void find_pin(void *pinned, const Record *record) {
-    AUTO(json_t) state = text_equal(record->key, "state") ? json_loadb(record->bytes, record->size, 0, NULL) : NULL;
-    *(bool *)pinned |= json_get_flag(state, "pinned");
-}
-
 static Status note_lost_pins(Edit *edit, Store *store, Error *error) {
     for (size_t i = 0; i < edit->voided.count; i++) {
-        bool pinned = false;
-        TRY(store_recall(store, edit->voided.items[i], find_pin, &pinned, error));
-        if (pinned)
+        AUTO(json_t) state = NULL;
+        TRY(store_saved_state(store, edit->voided.items[i], &state, error));
+        if (json_get_flag(state, "pinned"))
             PUSH(edit->notes, (EditNote){edit->voided.items[i],
                                          "is pinned, but its pinned models would now give wrong "
                                          "numbers: the first new ones take their place, and the pin passes to those"});

@@ -196,7 +196,20 @@ TEST(a_held_result_without_a_number_gets_none_from_a_conversion) {
     assert_true(tested.value == 450 && tested.specimens[0] == 450);
 }
 
+TEST(the_holds_are_read_without_the_engines_other_records) {
+
+    const char *state_dir = scratch_path("holds");
+    AUTO(Store) store = opened_store(state_dir, STORE_WRITE);
+    AUTO_HOLDS holds = {0};
+    assert_ok(store_keep(store, &(Record){"", "made/press/1", "page", 4}, &error));
+    tamper(state_dir, "UPDATE records SET bytes = x'00'");
+    assert_ok(store_holds(store, (HoldQuery){0}, &holds, &error));
+    assert_ok(store_keep(store, &(Record){"", HOLD_KEY "1", "no hold", 7}, &error));
+    assert_error(store_holds(store, (HoldQuery){0}, &holds, &error), FAILED, "hold/1 is damaged");
+}
+
 RUN_TESTS(CASE(lab_entries_stay_on_record_with_who_changed_them), CASE(a_failed_transaction_leaves_no_trace),
           CASE(alerts_are_followed_from_an_id), CASE(sets_are_found_by_use_number_and_round),
           CASE(the_engines_memory_and_log_survive_a_restart),
-          CASE(a_held_result_without_a_number_gets_none_from_a_conversion))
+          CASE(a_held_result_without_a_number_gets_none_from_a_conversion),
+          CASE(the_holds_are_read_without_the_engines_other_records))
