@@ -47,6 +47,8 @@ static void rename_text(json_t *names, json_t *text) {
 static void rename_keys(json_t *names, json_t *object) {
     const char *old;
     json_t *name;
+    if (!object)
+        return;
     json_object_foreach (names, old, name) {
         if (!json_object_get(object, old))
             continue;

@@ -60,6 +60,8 @@ static Status load_tags(Catalog *catalog, Store *store, Time until, Error *error
         const size_t heir = tag_with_id(catalog, (int64_t)series->heir);
         series->heir = heir > i ? heir : NONE;
         series->asked &= series->heir != NONE;
+        if (series->heir != NONE && linear_is_known(series->to_heir[ORIGIN_IMPORTED]))
+            catalog->tags.items[heir].imported |= series->imported;
     }
     return query_status(rows, error);
 }
@@ -235,18 +237,6 @@ bool tag_is_set_aside(const Catalog *catalog, size_t series) {
 
 const char *tag_alias(Catalog *catalog, size_t series) {
     return catalog_text(catalog, "%s@%" PRId64, catalog->tags.items[series].name, catalog->tags.items[series].id);
-}
-
-bool tag_has_imports(const Catalog *catalog, size_t series) {
-    for (size_t i = 0; i <= series; i++) {
-        size_t heir = i;
-        while (catalog->tags.items[i].imported && heir < series &&
-               linear_is_known(catalog->tags.items[heir].to_heir[ORIGIN_IMPORTED]))
-            heir = catalog->tags.items[heir].heir;
-        if (catalog->tags.items[i].imported && heir == series)
-            return true;
-    }
-    return false;
 }
 
 bool monitor_doubts_limits(const MonitorSeries *series) {

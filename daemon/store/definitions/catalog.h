@@ -25,7 +25,7 @@ typedef struct {
     int revision;                 /* rises when stored numbers are taken back */
     bool asked;                   /* a question on the step to its heir is open */
     bool polled;                  /* it, or a series carried into it, has good values from a device */
-    bool imported;                /* it has values from files */
+    bool imported;                /* the same for values from files, as it was loaded */
     bool in_use, changed;
 } TagSeries;
 
@@ -82,9 +82,6 @@ size_t tag_current(const Catalog *catalog, size_t series);
 
 /* Into the definition of that last heir. */
 Linear tag_conversion(const Catalog *catalog, size_t series, Origin origin);
-
-/* Whether it, or a series that is carried into it, has values from files. */
-bool tag_has_imports(const Catalog *catalog, size_t series);
 
 /* Whether some of its numbers are not carried into that last heir. They are then read under its alias, as "glue@3". */
 bool tag_is_set_aside(const Catalog *catalog, size_t series);

@@ -25,6 +25,9 @@ typedef struct {
     ARRAY(ProductRename) renamed_products;
     ARRAY(const char *) voided; /* monitors that lose their models */
     NameIndex *old_links;       /* that the series in use were read by */
+    /* For each stored series of a tag: the newest that leads into it, and the next older one with its own heir; or
+     * NONE. */
+    size_t *predecessor, *sibling;
 } Edit;
 
 void edit_free(Edit *edit);

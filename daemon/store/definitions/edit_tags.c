@@ -4,6 +4,8 @@
 
 void edit_free(Edit *edit) {
     free(edit->series);
+    free(edit->predecessor);
+    free(edit->sibling);
     free(edit->notes.items);
     config_effects_free(&edit->effects);
     json_decref(edit->renamed);
@@ -172,9 +174,9 @@ void edit_ask_succession(Edit *edit, size_t old, size_t tag) {
 static bool revert(Edit *edit, size_t series, size_t heir) {
     Catalog *catalog = edit->catalog;
     const TagDefinition *new = &catalog->tags.items[heir].definition;
-    for (size_t i = series; i-- > 0;) {
+    for (size_t i = edit->predecessor[series]; i != NONE; i = edit->sibling[i]) {
         const TagSeries *earlier = &catalog->tags.items[i];
-        if (!earlier->asked || earlier->heir != series || !same_reading(edit, &earlier->definition, new) ||
+        if (!earlier->asked || !same_reading(edit, &earlier->definition, new) ||
             !units_same(earlier->definition.units, new->units))
             continue;
         const bool imports_stand = units_same(catalog->tags.items[series].definition.units, new->units);
@@ -214,8 +216,8 @@ static bool same_labels(const TagDefinition *a, const TagDefinition *b) {
     return text_equal(a->link, b->link) && text_equal(a->history, b->history) && text_equal(a->units, b->units);
 }
 
-/* `inherits` says that other series lead into this one. */
-static size_t redefine(Edit *edit, size_t series, bool inherits, const TagConfig *tag) {
+static size_t redefine(Edit *edit, size_t series, const TagConfig *tag) {
+    const bool inherits = edit->predecessor[series] != NONE;
     TagSeries *old = &edit->catalog->tags.items[series];
     TagDefinition new = definition_of(edit, tag);
     /* A config for files alone says nothing on the register, and one without units nothing on those. */
@@ -305,11 +307,26 @@ static void match_vacated(Edit *edit) {
     }
 }
 
+static void find_predecessors(Edit *edit) {
+    const size_t count = edit->catalog->tags.count;
+    edit->predecessor = NEW(size_t, count);
+    edit->sibling = NEW(size_t, count);
+    for (size_t i = 0; i < count; i++)
+        edit->predecessor[i] = edit->sibling[i] = NONE;
+    for (size_t i = 0; i < count; i++) {
+        const size_t heir = edit->catalog->tags.items[i].heir;
+        if (heir == NONE)
+            continue;
+        edit->sibling[i] = edit->predecessor[heir];
+        edit->predecessor[heir] = i;
+    }
+}
+
 void edit_tags(Edit *edit) {
     Catalog *catalog = edit->catalog;
     const Config *config = edit->config;
     AUTO_FREE bool *taken = NEW(bool, catalog->tags.count + 1);
-    AUTO_FREE bool *inherits = NEW(bool, catalog->tags.count + 1);
+    find_predecessors(edit);
     edit->series = NEW(size_t, config->tags.count + 1);
     edit->old_links = name_index_create();
     for (size_t i = 0; i < config->tags.count; i++)
@@ -319,8 +336,6 @@ void edit_tags(Edit *edit) {
         const size_t tag = series->heir == NONE ? config_find_tag(config, series->name) : NONE;
         if (series->heir == NONE && series->in_use)
             name_index_set(edit->old_links, series->definition.link, i);
-        if (series->heir != NONE)
-            inherits[series->heir] = true;
         taken[i] = tag != NONE && !tag_is_derived(&config->tags.items[tag]);
         if (taken[i])
             edit->series[tag] = i;
@@ -332,7 +347,7 @@ void edit_tags(Edit *edit) {
         const TagConfig *tag = &config->tags.items[i];
         const size_t series = edit->series[i];
         if (series != NONE)
-            edit->series[i] = redefine(edit, series, inherits[series], tag);
+            edit->series[i] = redefine(edit, series, tag);
         else if (!tag_is_derived(tag))
             edit->series[i] = add_series(edit, tag->name, definition_of(edit, tag));
     }

@@ -43,7 +43,7 @@ static Questions open_questions(Catalog *catalog) {
             PUSH(questions,
                  (Question){ON_TAG, i, current->name, tag_change_text(catalog, i), catalog->tags.items[old->heir].since,
                             tag_implied_conversion(catalog, i, ORIGIN_POLLED),
-                            linear_is_known(old->to_heir[ORIGIN_IMPORTED]) && tag_has_imports(catalog, i)});
+                            linear_is_known(old->to_heir[ORIGIN_IMPORTED]) && old->imported});
     }
     const size_t on_numbers = questions.count;
     for (size_t i = 0; i < catalog->monitors.count; i++) {
@@ -151,7 +151,7 @@ static Status settle_numbers(Catalog *catalog, const Question *question, const S
                                   ? tag_implied_conversion(catalog, question->series, ORIGIN_IMPORTED)
                                   : conversion;
     const char *on_imports = outcome_text(catalog, question, of_imports);
-    if (tag_has_imports(catalog, question->series) &&
+    if (catalog->tags.items[question->series].imported &&
         !text_equal(on_imports, outcome_text(catalog, question, conversion)))
         *outcome = catalog_text(catalog, "%s, but the imported ones %s", *outcome, on_imports);
     settle_tag(catalog, question->series, conversion, of_imports);
