@@ -9,6 +9,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("MILLWATCH_BIN", ROOT / "build/bin"))
 SANITIZED = bool(os.environ.get("MILLWATCH_SANITIZE"))
+# In seconds. It only ends a test that would hang, and must cover a sanitized program on a busy machine.
+PATIENCE = 240
+RESERVATIONS = []
 
 
 def run(*words, **options):
@@ -33,8 +36,8 @@ def refusal(*words):
     return done.stderr
 
 
-def eventually(condition, seconds=60):
-    """Wait for `condition()` to be true, and return it. The limit only ends a test that would hang."""
+def eventually(condition, seconds=PATIENCE):
+    """Wait for `condition()` to be true, and return it."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
@@ -43,5 +46,9 @@ def eventually(condition, seconds=60):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """It stays bound, so the kernel gives it to no other test. A server that sets SO_REUSEADDR can listen on it."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    RESERVATIONS.append(reservation)
+    return reservation.getsockname()[1]

@@ -9,29 +9,34 @@ import subprocess
 import threading
 from pathlib import Path
 
-from programs import BIN, eventually, millwatch, millwatch_json, run
+from programs import BIN, PATIENCE, eventually, free_port, millwatch, millwatch_json, run
 
 
 class Device:
-    """Serves `values`, a dict, as float32 holding registers in the dict's order. While `mute` it answers nothing."""
+    """Serves `values`, a dict, as float32 holding registers in the dict's order.
+
+    While `mute` it answers nothing, and while it `hangs_up` it ends each connection at its next request.
+    """
 
     def __init__(self, **values):
-        self.values, self.mute, self.connections = values, False, 0
+        self.values, self.mute, self.hangs_up, self.connections = values, False, False, 0
         device = self
 
         class Conversation(socketserver.StreamRequestHandler):
             def handle(self):
                 device.connections += 1
                 try:
-                    while len(request := self.rfile.read(12)) == 12:
+                    while len(request := self.rfile.read(12)) == 12 and not device.hangs_up:
                         if not device.mute:
                             self.wfile.write(device.answer(request))
                 except OSError:
                     pass
 
-        self.server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Conversation)
-        self.server.daemon_threads = True
-        self.port = self.server.server_address[1]
+        class Server(socketserver.ThreadingTCPServer):
+            allow_reuse_address = daemon_threads = True
+
+        self.port = free_port()
+        self.server = Server(("127.0.0.1", self.port), Conversation)
         threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
 
     def answer(self, request):
@@ -42,8 +47,11 @@ class Device:
         body = bytes([unit, function, len(wanted)]) + wanted if known else bytes([unit, function | 0x80, 2])
         return request[:4] + struct.pack(">H", len(body)) + body
 
-    def config(self, period="20ms", timeout="1s"):
-        """The sections `links` and `tags` of a config that polls it, as the link "plc"."""
+    def config(self, period="20ms", timeout="20s"):
+        """The sections `links` and `tags` of a config that polls it, as the link "plc".
+
+        With a short timeout, a busy machine causes link alerts and stale tags.
+        """
         tags = "".join(f"  {name}: {{link: plc, unit_id: 1, holding: {2 * k}, type: float32}}\n"
                        for k, name in enumerate(self.values))
         return f'links:\n  plc: {{tcp: "127.0.0.1:{self.port}", period: {period}, timeout: {timeout}}}\ntags:\n{tags}'
@@ -89,7 +97,7 @@ class Service:
 
     def stop(self):
         self.process.terminate()
-        assert self.process.wait(60) == 0, self.log()
+        assert self.process.wait(PATIENCE) == 0, self.log()
 
     def kill(self):
         self.process.kill()
@@ -133,7 +141,7 @@ class Service:
             raise
         finally:
             os.close(folder)
-        client.settimeout(120)
+        client.settimeout(PATIENCE)
         return client
 
     def request(self, **members):
@@ -153,11 +161,21 @@ class Service:
     def monitor(self, name):
         return self.status()["monitors"][name]
 
-    def standing(self, kind):
-        return [alert for alert in self.status()["alerts"] if alert["kind"] == kind]
+    def estimating(self, name):
+        """Waits until the monitor has an estimate, and returns its status of that moment."""
+        return eventually(lambda: (now := self.monitor(name))["estimate"] is not None and now)
+
+    def standing(self, kind, words=""):
+        return [alert for alert in self.status()["alerts"] if alert["kind"] == kind and words in alert["message"]]
+
+    def flush(self):
+        """The store is written by another thread, a little after `status` shows a change."""
+        if self.process.poll() is None:
+            self.request(command="flush")
 
     def events(self, kind):
         """What happened to the stored alerts of a kind, such as ["raised", "cleared"]."""
+        self.flush()
         return [event["event"] for event in self.json("alerts", "--kind", kind)]
 
 

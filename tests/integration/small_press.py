@@ -46,7 +46,7 @@ def device():
         yield serving
 
 
-def press_config(device, model_file, limit=LIMIT, retrain="{every: 1d}", more="", timeout="1s"):
+def press_config(device, model_file, limit=LIMIT, retrain="{every: 1d}", more="", timeout="20s"):
     return device.config(timeout=timeout) + f"""monitors:
   bond:
     target: lab

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from programs import eventually, millwatch, millwatch_json, refusal, run
+from programs import PATIENCE, eventually, millwatch, millwatch_json, refusal, run
 from running_service import Service
 
 
@@ -139,7 +139,7 @@ def test_a_store_that_is_emptied_or_gone_is_refused(service, site, tmp_path, har
     millwatch("-c", site, "backup", tmp_path / "backup.db")
     harm(service.state / "millwatch.db")
     service.launch()
-    assert service.process.wait(60) == 2 and "is empty or gone" in service.log()
+    assert service.process.wait(PATIENCE) == 2 and "is empty or gone" in service.log()
     assert "is empty or gone" in refusal("-c", site, "lab", "list")
     millwatch("-c", site, "backup", "--restore", tmp_path / "backup.db")
     with service:

@@ -39,7 +39,8 @@ async def serve(transport, place):
         print("ready", flush=True)
     else:
         framer = SOCKET if transport == "tcp" else RTU
-        await ModbusTcpServer(context, framer=framer, address=("127.0.0.1", int(place))).serve_forever()
+        reuse = {{}} if hasattr(pymodbus, "FramerType") else {{"allow_reuse_address": True}}
+        await ModbusTcpServer(context, framer=framer, address=("127.0.0.1", int(place)), **reuse).serve_forever()
     await asyncio.Future()
 
 asyncio.run(serve(*sys.argv[1:]))

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from programs import BIN, ROOT, free_port, millwatch, millwatch_json, refusal, run
+from programs import BIN, PATIENCE, ROOT, free_port, millwatch, millwatch_json, refusal, run
 
 EXAMPLES = ROOT / "config/examples"
 
@@ -50,7 +50,7 @@ def served(tmp_path):
     yield serve
     for process in processes:
         process.terminate()
-        assert process.wait(60) == 0
+        assert process.wait(PATIENCE) == 0
 
 
 def test_the_examples_poll_the_simulator(served, tmp_path):
