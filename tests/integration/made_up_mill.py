@@ -91,10 +91,12 @@ lines:
         return round(truth(name, glue, moisture) * (1 + self.dice.gauss(0, 0.02)), 3)
 
     def row_at(self, when):
-        faulty, load = self.dip <= when < self.dip + 15 * MINUTE, 50 + 20 * math.sin(when / 5000)
-        row = {"glue": 3.5 if faulty else 8 + 0.8 * math.sin(when / 30000) + self.dice.gauss(0, 0.1),
-               "moisture": 10 + 2 * math.sin(when / 47000), "recipe": 102 + 2 * (when // (14 * HOUR) % 2), "load": load,
-               "stack": when // HOUR % 5000, "output": 30,
+        """It goes by the time before `now`, so that the past is the same on any date."""
+        age = self.now - when
+        faulty, load = self.dip <= when < self.dip + 15 * MINUTE, 50 + 20 * math.sin(age / 5000)
+        row = {"glue": 3.5 if faulty else 8 + 0.8 * math.sin(age / 30000) + self.dice.gauss(0, 0.1),
+               "moisture": 10 + 2 * math.sin(age / 47000), "recipe": 102 + 2 * ((age - 1) // (14 * HOUR) % 2),
+               "load": load, "stack": 4000 - (age - 1) // HOUR, "output": 30,
                **{belt + "_kw": 15 + load / 2 + self.dice.gauss(0, 0.4) for belt in self.belts}}
         for tag, wear in self.wear.items():
             row[tag] += wear * (when > self.now - 2 * DAY)

@@ -1,6 +1,7 @@
 """Chromium as a tablet that is 768 px wide, worked by touch."""
 import contextlib
 import os
+import re
 import shutil
 import time
 
@@ -10,13 +11,28 @@ from selenium.webdriver.chrome.service import Service as Driver
 from selenium.webdriver.common.by import By
 
 from dashboards import NAME, PASSWORD
-from programs import eventually
+from programs import eventually, free_port
 
 # Where an element is, once it is in sight and nothing covers it.
 FIND = """const found = document.evaluate(arguments[0], document, null, 9).singleNodeValue;
 found?.scrollIntoView({block: 'nearest'});
 const box = found?.getBoundingClientRect();
 return box && found.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)) ? box : null;"""
+
+# A finger's click counts only on the element that is aimed at, and only once, however late the browser makes it.
+AIM = """if (!window.aim)
+    addEventListener('click', event => {
+        if (event.pointerType !== 'touch') return;
+        const wanted = document.evaluate(aim.path, document, null, 9).singleNodeValue;
+        if (!aim.hit && event.detail === 1 && wanted?.contains(event.target)) return void (aim.hit = true);
+        event.preventDefault();
+        event.stopPropagation();
+    }, true);
+window.aim = {path: arguments[0], hit: false};"""
+
+
+def point_in(box, across=0.5):
+    return box["x"] + across * box["width"], box["y"] + box["height"] / 2
 
 
 class Tablet:
@@ -48,14 +64,21 @@ class Tablet:
             raise AssertionError("the page never came to that. It says:\n" + self.text()) from None
 
     def shows(self, words, within="body"):
-        self.until(lambda: words in self.text(within))
+        """Returns the text that had them."""
+        return self.until(lambda: words in (text := self.text(within)) and text)
+
+    def matches(self, pattern, within="body"):
+        self.until(lambda: re.search(pattern, self.text(within)))
+
+    def finish_loading(self):
+        """Until then, an answer that arrives may move what is on the page."""
+        self.until(lambda: "Lab" in self.texts("nav a") and not self.texts("[aria-busy]"))
 
     def drops(self, words, within="body"):
         self.until(lambda: words not in self.text(within))
 
     def place(self, path, across=0.5):
-        box = self.until(lambda: self.script(FIND, path))
-        return box["x"] + across * box["width"], box["y"] + box["height"] / 2
+        return point_in(self.until(lambda: self.script(FIND, path)), across)
 
     def touch(self, *points):
         """Puts a finger down at the first point, and lifts it at the last."""
@@ -72,23 +95,16 @@ class Tablet:
         path = f"//*[self::button or self::a][starts-with(., '{label}')]"
         path = f"//tr[not(.//tr)][contains(., '{row}')]{path}" if row else path
         path = f"(//dialog[last()]{path} | //body[not(dialog)]{path})[1]"
-        self.script("""const path = arguments[0];
-            window.tapped = false;
-            addEventListener('click', function guard(event) {
-                tapped = event.detail === 1 && event.target.closest('a, button') ===
-                    document.evaluate(path, document, null, 9).singleNodeValue;
-                if (tapped) return removeEventListener('click', guard, true);
-                event.preventDefault();
-                event.stopPropagation();
-            }, true);""", path)
+        self.script(AIM, path)
 
         def tapped():
-            self.touch(self.place(path))
-            for _ in range(20):
-                if self.script("return tapped"):
+            if box := self.script(FIND, path):
+                self.touch(point_in(box))
+            for _ in range(20 if box else 0):
+                if self.script("return aim.hit"):
                     return True
                 time.sleep(0.03)
-        self.until(lambda: self.script("return tapped") or tapped())
+        self.until(lambda: self.script("return aim.hit") or tapped())
         # The page holds a redraw back for 40 ms after a tap. Its timers run in order, however busy the machine is.
         self.driver.execute_async_script("setTimeout(arguments[0], 100)")
 
@@ -110,10 +126,13 @@ class Tablet:
         self.tap(label)
 
     def log_in(self, name=NAME):
-        if not self.texts("[name=password]"):
-            self.tap("Log in")
+        self.tap("Log in")
+        self.give_password(name)
+
+    def give_password(self, name=NAME):
+        """For a page that asks for a login by itself."""
         self.fill(name=name, password=PASSWORD + "\n")
-        self.shows("Log out")
+        self.shows(f"Log out {name.strip().lower()}")
         self.drops("Password")
 
     def fits(self):
@@ -133,5 +152,5 @@ def tablet(folder):
                  "disable-component-update", "disable-sync", "no-proxy-server", f"user-data-dir={folder}/browser",
                  *["no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument("--" + flag)
-    with webdriver.Chrome(service=Driver(shutil.which("chromedriver")), options=options) as chromium:
+    with webdriver.Chrome(service=Driver(shutil.which("chromedriver"), port=free_port()), options=options) as chromium:
         yield Tablet(chromium)

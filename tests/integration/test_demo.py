@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import BIN, eventually, millwatch, millwatch_json, run
+from programs import BIN, PATIENCE, eventually, millwatch, millwatch_json, run
 from tablet import tablet
 
 BOND = "simulated_press.internal_bond"
@@ -49,17 +49,18 @@ def events_until(demo, last):
     return events
 
 
-def start_a_fault(folder, events, config):
-    def belt_alerts():
-        return [alert for alert in millwatch_json("-c", config, "status")["alerts"] if alert["subject"] == "cv01.speed"]
+def kinds_standing(config, subject):
+    return [alert["kind"] for alert in millwatch_json("-c", config, "status")["alerts"] if alert["subject"] == subject]
 
+
+def start_a_fault(folder, events, config):
     with tablet(folder) as screen:
         screen.driver.get(events["dashboard"])
         screen.shows("formaldehyde")
-        assert not belt_alerts()
+        assert not kinds_standing(config, "cv01.speed")
         screen.tap("stall")
         screen.fill(name="demo", password=events["login"].split()[-1] + "\n")
-        eventually(belt_alerts)
+        eventually(lambda: kinds_standing(config, "cv01.speed"))
         screen.tap("mend stall")
         screen.drops("mend stall")
         assert screen.fits() and screen.script_errors() == []
@@ -74,20 +75,21 @@ def test_it_shows_the_whole_job_and_leaves_nothing(demo, tmp_path):
         assert b"millwatch" in page.read()
 
     config = re.search(r"-c (\S+)", events["kept"])[1]
-    eventually(lambda: run("-c", config, "advise", BOND).returncode == 0)
-    assert 6 <= millwatch_json("-c", config, "advise", BOND)["inputs"]["core_resin"]["setting"] <= 10
-    outside = run("-c", config, "advise", BOND, "--set", "core_resin=20")
+    # There is no advice while the line settles after a change of product.
+    advice = eventually(lambda: run("-c", config, "advise", BOND, "--json").stdout)
+    assert 6 <= json.loads(advice)["inputs"]["core_resin"]["setting"] <= 10
+    outside = eventually(lambda: (done := run("-c", config, "advise", BOND, "--set=core_resin=20")).returncode != 1
+                         and done)
     assert outside.returncode == 2 and "outside what the models have seen" in outside.stderr
 
     past = list(csv.DictReader(millwatch("-c", config, "export", "estimates", BOND, "--from=-2h", "--to=-10min")
                                .splitlines()))
     assert len({row["product"] for row in past if row["estimate"]}) == 4
-    assert ("drift", "cv03.power") in [(alert["kind"], alert["subject"])
-                                       for alert in millwatch_json("-c", config, "status")["alerts"]]
+    eventually(lambda: "drift" in kinds_standing(config, "cv03.power"))
     start_a_fault(tmp_path, events, config)
 
     demo.send_signal(signal.SIGINT)
-    assert demo.wait(60) == 0
+    assert demo.wait(PATIENCE) == 0
     assert not processes_in(tmp_path / "bin") + processes_in(tmp_path / "tmp")
     assert not list((tmp_path / "tmp").iterdir())
 

@@ -35,7 +35,7 @@ def test_a_hold_appears_and_is_closed_under_the_login(tmp_path, screen, action, 
         screen.tap("Hold this board")
         screen.tap(action, row=f"{hold['id']} held")
         screen.submit(action, note="<b>seen</b>")
-        screen.log_in()
+        screen.give_password()
         screen.shows(f"{hold['id']} {state}")
         assert f"by {NAME}, " in screen.text() and "<b>seen</b>" in screen.text() and screen.fits()
 
@@ -75,7 +75,8 @@ def test_a_complaint_and_a_report(tmp_path, screen):
             assert f"{product['properties'][0]['mean']:.3f} N/mm2" in screen.text()
         assert screen.fits()
         screen.tool("Emulation.setEmulatedMedia", {"media": "print"})
-        assert screen.text().startswith("Made on press1") and screen.fits()
+        screen.matches("^Made on press1")
+        assert screen.fits()
         screen.tool("Emulation.setEmulatedMedia", {"media": ""})
 
 

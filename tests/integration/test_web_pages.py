@@ -1,6 +1,4 @@
 """The dashboard's pages and forms, in Chromium with touch."""
-import re
-
 import pytest
 
 from dashboards import NAME, dashboard, make_certificate
@@ -32,21 +30,20 @@ def test_a_fault_from_its_start_to_its_end(mill, screen):
         screen.shows("in spec", bond)
         mill.set(glue=4)
         screen.shows(ACTION, bond + ".urgent")
-        assert re.match(rf"bond\s+out of spec\s+{ACTION}\s+limit alert since [^.]+\s0\.\d{{3}}N/mm2", screen.text(bond))
-        assert "in spec" in screen.text(".tile[href$=swelling]")
+        screen.matches(rf"^bond\s+out of spec\s+{ACTION}\s+limit alert since [^.]+\s0\.\d{{3}}N/mm2", bond)
+        screen.shows("in spec", ".tile[href$=swelling]")
 
         screen.tap("Alerts")
         screen.tap("Acknowledge", row="press1.bond")
         screen.submit("Log in", name=NAME, password="not the password")
         screen.shows("Wrong name or password")
-        screen.log_in("Lab1 ")
+        screen.give_password("Lab1 ")
         screen.shows(f"acknowledged by {NAME}")
         screen.tap("Shelve", row="press1.bond")
         screen.submit("Shelve", **{"for": "8h", "reason": MARKUP})
         screen.shows("Unshelve")
         screen.tap("Overview")
-        screen.shows("shelved until", bond + ".marked")
-        assert "out of spec" in screen.text(bond)
+        assert "out of spec" in screen.shows("shelved until", bond + ".marked")
 
         screen.tap("Alerts")
         screen.tap("Unshelve")
@@ -58,8 +55,7 @@ def test_a_fault_from_its_start_to_its_end(mill, screen):
         mill.service.command("reload")
         mill.set()
         screen.tap("Overview")
-        screen.shows("recovering", bond)
-        assert "in spec" in screen.text(bond)
+        screen.matches(r"in spec\s+limit alert, recovering", bond)
 
 
 def test_episodes_are_closed_in_each_way(tmp_path, screen):
@@ -68,7 +64,7 @@ def test_episodes_are_closed_in_each_way(tmp_path, screen):
         screen.open(web, "machines")
         screen.log_in()
         screen.shows("drifting")
-        assert sorted(screen.texts("td a")[:3]) == [belt + ".power" for belt in closings]
+        screen.until(lambda: sorted(screen.texts("td a")[:3]) == [belt + ".power" for belt in closings])
         assert web.log_in() == 200
         assert web.call("/api/change", {"command": "baseline", "action": "start", "subject": "cv02"})[0] == 403
         for belt, (label, closed) in closings.items():
@@ -76,7 +72,8 @@ def test_episodes_are_closed_in_each_way(tmp_path, screen):
             screen.tap(belt)
             screen.shows("Episode since")
             screen.shows("No episode has been closed")
-            assert "It can find a shift of" in screen.text() and screen.fits()
+            screen.shows("It can find a shift of")
+            assert screen.fits()
             screen.tap(label)
             screen.tap("Close it")
             screen.shows(f"%\t{closed}")
@@ -92,6 +89,7 @@ def test_a_double_click_lifts_one_shelf(mill, screen):
     with dashboard(mill.service) as web:
         screen.open(web, "alerts")
         screen.log_in()
+        screen.finish_loading()
         x, y = screen.place("//button[.='Unshelve']")
         for count in (1, 2):
             for action in ("mousePressed", "mouseReleased"):
@@ -108,6 +106,7 @@ def test_a_redraw_takes_neither_focus_nor_text(mill, screen):
     with dashboard(mill.service) as web:
         screen.open(web, "health")
         screen.shows("cv02_kw")
+        screen.finish_loading()
         screen.touch(screen.place("//input"))
         screen.until(lambda: screen.script("return document.activeElement.type === 'search'"))
         screen.driver.switch_to.active_element.send_keys("Gl")
@@ -139,7 +138,7 @@ def test_every_page_comes_back_after_an_outage(mill, screen):
         mill.service.start()
         screen.until(lambda: not screen.texts(".problem, .outage"))
 
-        mill.device.mute = True
+        mill.device.hangs_up = True
         screen.tap("Overview")
         screen.shows("plc: link alert")
 
@@ -163,7 +162,7 @@ def test_typed_text_outlasts_a_lapsed_login_and_other_pages(mill, screen, tmp_pa
     with dashboard(mill.service, tls, port) as web:
         screen.open(web, "lab")
         screen.shows("takes a login")
-        screen.log_in()
+        screen.give_password()
         screen.fill(at="now", note="half done")
         screen.tap("Health")
         screen.shows("Links")
@@ -172,6 +171,6 @@ def test_typed_text_outlasts_a_lapsed_login_and_other_pages(mill, screen, tmp_pa
         assert screen.typed("note") == "half done"
     with dashboard(mill.service, tls, port):
         screen.shows("takes a login")
-        screen.log_in(COLLEAGUE)
+        screen.give_password(COLLEAGUE)
         assert (screen.typed("at"), screen.typed("note")) == ("now", "half done")
         assert "password" not in screen.script("return JSON.stringify(sessionStorage)")

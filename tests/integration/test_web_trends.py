@@ -49,7 +49,8 @@ def test_the_overview_fits_one_screen_and_the_worst_belt_leads(site):
     screen.resize(1920, 1080)
     screen.go("overview")
     screen.shows("cv07", ".tile.urgent")
-    assert len(screen.texts(".tile")) == 18 and screen.script("return document.body.scrollHeight <= innerHeight")
+    assert len(screen.texts(".tile")) == 18
+    screen.until(lambda: screen.script("return innerHeight === 1080 && document.body.scrollHeight <= innerHeight"))
     screen.resize(768, 1024)
     screen.tap("Machines")
     screen.until(lambda: screen.texts("td a")[:1] == ["cv07.power"])
@@ -78,6 +79,7 @@ def test_time_labels_differ_and_are_round_in_the_plants_zone(site, span):
 def test_a_finger_zooms_reads_and_scrolls(site):
     mill, screen, _ = site
     show_trend(screen, "press1.bond", mill.dip - 5 * HOUR, mill.dip + 5 * HOUR)
+    screen.finish_loading()
     before = labels(screen, "x")
     screen.drag(screen.place(TREND, 0.45), screen.place(TREND, 0.65))
     screen.until(lambda: labels(screen, "x") != before)
@@ -85,10 +87,11 @@ def test_a_finger_zooms_reads_and_scrolls(site):
     assert any(local(mill.dip + k * 5 * MINUTE) in screen.text(".influences") for k in range(4))
 
     screen.touch(screen.place(TREND, 0.95))
-    screen.until(lambda: re.search(r"glue\s+[78]\.\d\d %", screen.text(".influences")))
-    assert re.search(r"estimate 0\.[45]\d\d N/mm2 \(0\.\d+ to 0\.\d+\)", screen.text(".readout"))
+    screen.matches(r"glue\s+[78]\.\d\d %", ".influences")
+    screen.matches(r"estimate 0\.[45]\d\d N/mm2 \(0\.\d+ to 0\.\d+\)", ".readout")
 
     screen.resize(768, 700)
+    screen.until(lambda: screen.script("return innerHeight") == 700)
     address, (x, y) = screen.driver.current_url, screen.place(TREND)
     scrolled = screen.script("return scrollY")
     screen.drag((x, y + 100), (x, y - 150))
@@ -102,8 +105,7 @@ def test_a_finger_zooms_reads_and_scrolls(site):
 def test_why_names_the_cause_of_a_dragged_period(site):
     mill, screen, _ = site
     show_trend(screen, "press1.bond", mill.dip, mill.dip + 14 * MINUTE)
-    screen.shows("Each product is compared with itself")
-    why = screen.text().partition("Why this period differs")[2]
+    why = screen.shows("Each product is compared with itself").partition("Why this period differs")[2]
     assert re.search(r"Effect, N/mm2\s+glue\s+3\.50 % \([78]\.\d\d\)\s+−0\.2", why) and screen.fits(), why
 
 
