@@ -38,6 +38,12 @@ def listening(port):
         return True
 
 
+def connection_age(peer):
+    """In seconds by the kernel's count, which does not wait for a thread to run. Only until something is sent."""
+    [tcpi_last_data_sent] = struct.unpack("44xI", peer.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 48))
+    return tcpi_last_data_sent / 1000
+
+
 class Device:
     """Serves `memory`, {address: word}, as every table of every unit, and refuses other addresses.
 
@@ -80,10 +86,10 @@ class Device:
 class NetworkDevice(Device):
     """`transport` is tcp or rtu_over_tcp. A `spoil` that raises ConnectionError hangs up."""
 
-    def __init__(self, memory, spoil=None, transport="tcp", host="127.0.0.1", deaf_for=0):
+    def __init__(self, memory, spoil=None, transport="tcp", host="127.0.0.1", deaf_for=0, port=0):
         super().__init__(memory, spoil)
         self.transport, self.host, self.deaf_for = transport, host, deaf_for
-        self.port, self.peers, self.connections, self.overlaps = 0, [], 0, 0
+        self.port, self.peers, self.connections, self.overlaps = port, [], 0, 0
         self.switch_on()
         self.link = f'{transport}: "{f"[{host}]" if ":" in host else host}:{self.port}"'
 
@@ -118,12 +124,11 @@ class NetworkDevice(Device):
         return False
 
     def converse(self, peer):
-        size = 12 if self.transport == "tcp" else 8
-        awake, served = time.monotonic() + self.deaf_for, 0
+        size, served = 12 if self.transport == "tcp" else 8, 0
         with peer, contextlib.suppress(OSError):
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while len(request := peer.recv(size)) == size:
-                if time.monotonic() >= awake:
+                if served or connection_age(peer) >= self.deaf_for:
                     self.handle(request, 6 if size == 12 else 0, served, peer.sendall)
                     served += 1
 

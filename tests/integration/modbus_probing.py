@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from modbus_devices import NetworkDevice, SerialDevice
-from programs import BIN, run
+from programs import BIN, PATIENCE, run
 
 APART = {10: 111, 300: 222, 600: 333}  # requests of one length, so that each reply could pass for another's
 TIMEOUT = 0.2
@@ -74,7 +74,7 @@ class Watch:
         cleanup.callback(self.process.kill)
 
     def until(self, condition, times=1):
-        deadline, run_length = time.monotonic() + 60, 0
+        deadline, run_length = time.monotonic() + PATIENCE, 0
         while run_length < times:
             cycle = json.loads(self.process.stdout.readline())
             check_truth(cycle, self.tags)

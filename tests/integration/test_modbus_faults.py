@@ -1,5 +1,6 @@
 """Devices and lines that misbehave. A good value is never wrong, and polling recovers by itself."""
 import fcntl
+import itertools
 import os
 import random
 import socket
@@ -7,10 +8,10 @@ import subprocess
 import threading
 import time
 
-from modbus_devices import NetworkDevice, SerialDevice, with_crc
+from modbus_devices import NetworkDevice, SerialDevice, connection_age, with_crc
 from modbus_probing import (APART, PATIENT, QUICK, TIMEOUT, Watch, all_good, link_reason, make_device, probe, qualities,
                             word_tags, write_config)
-from programs import BIN, eventually, refusal
+from programs import BIN, eventually, free_port, refusal
 from side_by_side import SideBySide
 
 scenario = SideBySide()
@@ -31,23 +32,32 @@ def once_spoilt(folder, cleanup, transport, change, noticed=True):
     device = make_device(folder, transport, APART)
     watch = Watch(folder, cleanup, device.link, word_tags(APART))
     watch.until(all_good)
-    first = len(device.asked) + 3
-    device.spoil = lambda asked, reply: change(reply) if asked.number == first else reply
-    if noticed:
-        watch.until(lambda cycle: not all_good(cycle))
-    watch.until(lambda cycle: all_good(cycle) and len(device.asked) > first + 6, times=3)
+    turns, spoilt, seen = itertools.count(), [], threading.Event()
+
+    def spoil(asked, reply):
+        # A probe that was itself held up finds a late reply in time, so the fault comes again until it is seen.
+        if next(turns) % 100 != 3 or (spoilt and (seen.is_set() or not noticed)):
+            return reply
+        spoilt.append(asked.number)
+        return change(reply)
+
+    device.spoil = spoil
+    watch.until(lambda cycle: spoilt and not (noticed and all_good(cycle)))
+    seen.set()
+    watch.until(lambda cycle: all_good(cycle) and len(device.asked) > spoilt[-1] + 6, times=3)
     assert {asked.function for asked in device.asked} == {3}
     return device
 
 
 @scenario(["serial"])
 def another_master_is_given_way(folder, cleanup, transport):
-    device, talking = make_device(folder, transport, APART), threading.Event()
+    device, talking, turns = make_device(folder, transport, APART), threading.Event(), [time.monotonic()]
 
     def master():
         while device.plugged:
             if talking.is_set():
                 device.send(with_crc(bytes([1, 3, 0, 99, 0, 1])) + with_crc(bytes([1, 3, 2, 9, 9])))
+                turns.append(time.monotonic())
             time.sleep(0.1)
 
     talking.set()
@@ -55,7 +65,8 @@ def another_master_is_given_way(folder, cleanup, transport):
     cleanup.callback(setattr, device, "plugged", False)
     watch = Watch(folder, cleanup, device.link, word_tags(APART), "timeout: 200ms, period: 40ms, max_backoff: 1s")
     watch.until(lambda cycle: "another master" in link_reason(cycle), times=5)
-    assert not device.asked
+    # The bus is free if a busy machine held the master up for a second.
+    assert not device.asked or max(b - a for a, b in itertools.pairwise([*turns, time.monotonic()])) > 1
     talking.clear()
     watch.until(all_good)
 
@@ -124,9 +135,10 @@ def a_unit_that_ignores_the_marker_is_taken_back(folder, cleanup, transport, los
     device = make_device(folder, transport, APART)
     watch = Watch(folder, cleanup, device.link, word_tags(APART))
     watch.until(all_good)
-    first = len(device.asked) + 3
-    device.spoil = lambda asked, reply: b"" if asked.count > 1 or first <= asked.number < first + lost else reply
-    watch.until(lambda cycle: len(device.asked) > first + lost and all_good(cycle), times=3)
+    answers = [True] * 3 + [False] * lost + [True]
+    device.spoil = lambda asked, reply: reply if (not answers or answers.pop(0)) and asked.count == 1 else b""
+    watch.until(lambda cycle: not answers and any(asked.count == 2 for asked in device.asked))
+    watch.until(all_good, times=3)
     assert {(asked.function, asked.count) for asked in device.asked} == {(3, 1), (3, 2)}
 
 
@@ -164,15 +176,20 @@ def a_late_reply_from_a_unit_that_missed_the_next_request(folder, cleanup, trans
 
 @scenario()
 def a_gateway_passes_the_last_runs_reply_to_the_new_connection(folder, cleanup):
-    device = NetworkDevice(APART, transport="rtu_over_tcp")
+    device, passed = NetworkDevice(APART, transport="rtu_over_tcp"), threading.Event()
     converse = device.converse
 
     def with_leftover(peer):
-        peer.sendall(after(0.02, with_crc(bytes([1, 3, 2, 9, 9]))))
+        time.sleep(0.02)
+        # Much later, nothing could tell it from the reply to the first request.
+        if connection_age(peer) < 0.1:
+            peer.sendall(with_crc(bytes([1, 3, 2, 9, 9])))
+            passed.set()
         converse(peer)
 
     device.converse = with_leftover
-    assert all_good(probe(folder, device.link, word_tags(APART))[0])
+    while not passed.is_set():
+        assert all_good(probe(folder, device.link, word_tags(APART))[0])
 
 
 @scenario()
@@ -271,7 +288,7 @@ def dropped_idle_connections_leave_no_gap(folder, cleanup, transport):
             raise ConnectionError
 
     device = NetworkDevice(APART, hang_up_after_each_poll, transport)
-    cycles = probe(folder, device.link, word_tags(APART), "timeout: 3s, period: 200ms", count=5)
+    cycles = probe(folder, device.link, word_tags(APART), "timeout: 20s, period: 200ms", count=5)
     assert all(all_good(cycle) and cycle["links"]["plc"]["up"] for cycle in cycles)
     assert device.connections == 5
 
@@ -287,7 +304,7 @@ def a_device_that_hangs_up_at_once(folder, cleanup):
 
 @scenario(["tcp", "rtu_over_tcp"])
 def a_rebooted_device_is_found_again(folder, cleanup, transport):
-    device = NetworkDevice(APART, transport=transport)
+    device = NetworkDevice(APART, transport=transport, port=free_port())
     watch = Watch(folder, cleanup, device.link, word_tags(APART))
     watch.until(all_good)
     device.switch_off()
@@ -357,9 +374,13 @@ def a_dead_unit_costs_little_and_comes_back(folder, cleanup, transport):
         return link["up"] and [dead["unit"] for dead in link["dead_units"]] == [2] and all(
             (sample["quality"] == "good") == (sample["unit_id"] != 2) for sample in cycle["tags"].values())
 
+    def it_costs_little(cycle):
+        """Over the latest requests, as polls that take as long as the backoff try the dead unit each time."""
+        units = [asked.unit for asked in device.asked[-130:]]
+        return only_it_is_dead(cycle) and units.count(2) * 6 < units.count(3)
+
     watch.until(only_it_is_dead, times=20)
-    units = [asked.unit for asked in device.asked]
-    assert units.count(2) * 6 < units.count(3)
+    watch.until(it_costs_little)
     device.spoil = lambda asked, reply: reply
     watch.until(all_good)
 

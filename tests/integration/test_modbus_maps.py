@@ -197,9 +197,14 @@ def a_counter_that_wraps_or_is_reset_gives_no_wild_rate(folder, cleanup):
     device.spoil = count
     service = start_service(folder, cleanup, f"{device.link}, unit_id: 1, period: 50ms, timeout: 20s",
                             "total: {holding: 0, type: uint32}, flow: {rate: {of: total, per: 50ms, over: 1s}}")
-    eventually(lambda: rates.append(service.status()["tags"]["flow"]["value"]) or len(device.asked) > 60)
+
+    def has_a_rate_after_the_reset():
+        rates.append(service.status()["tags"]["flow"]["value"])
+        return len(device.asked) > 60 and rates[-1] is not None
+
+    eventually(has_a_rate_after_the_reset)
     known = [rate for rate in rates if rate is not None]
-    assert known and all(0 <= rate < 1e6 for rate in known), rates
+    assert all(0 <= rate < 1e6 for rate in known), rates
 
 
 @scenario()
