@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from changing_plant import DAY, HOUR, Plant, Plc, true_bond
+from changing_plant import DAY, HOUR, Plant, Plc
 from programs import eventually
 from small_press import LONG, iso, seconds
 
@@ -19,7 +19,7 @@ def take_up(plant, dice, **changes):
 
 
 def answer(plant, subject, *words):
-    assert "millwatch settle" in eventually(plant.system)["definitions"]
+    assert "millwatch settle" in plant.trouble("definitions")
     assert plant.monitor(plant.bond)["estimate"] is None
     plant.command("settle", subject, *words)
 
@@ -81,14 +81,15 @@ def boot_with_a_dead_clock(plant, dice):
     plant.set_clock(-dice.choice([3 * DAY, 3650 * DAY]))
     time.sleep(6)
     plant.start()
-    assert "behind the record" in eventually(plant.system)["clock"]
+    assert "behind the record" in plant.trouble("clock")
     eventually(lambda: plant.status()["tags"]["count"]["value"])
     plant.set_clock(0)
     eventually(plant.on_time)
 
 
 def enter_result(plant, at):
-    plant.command("lab", "add", plant.bond, f"{true_bond(time.time()) * plant.per_mpa:.4g}", "--at", at, "--again")
+    value = plant.plc.true_bond(time.time()) * plant.per_mpa
+    plant.command("lab", "add", plant.bond, f"{value:.4g}", "--at", at, "--again")
 
 
 def crash(plant, dice):
@@ -129,4 +130,5 @@ def test_the_record_and_the_estimate_stay_true(tmp_path, faults, seed):
         assert plant.worst_time_error() < 3
         assert len(results) > 40 and {result["monitor"] for result in results} == {plant.bond}
         for result in results:
-            assert float(result["value"]) / plant.per_mpa == pytest.approx(true_bond(seconds(result["time"])), abs=0.01)
+            truth = plc.true_bond(seconds(result["time"]))
+            assert float(result["value"]) / plant.per_mpa == pytest.approx(truth, abs=0.01)

@@ -1,4 +1,5 @@
 """A wrong clock may affect only what was recorded while it was wrong."""
+import os
 import shutil
 import sqlite3
 import time
@@ -21,8 +22,8 @@ def plant(tmp_path, faults):
 
 def test_a_clock_that_is_set_back_by_mistake_moves_nothing(plant):
     plant.set_clock(-2 * HOUR)
-    assert "2 h behind the record" in eventually(plant.system)["clock"]
-    assert seconds(plant.status()["time"]) == pytest.approx(time.time(), abs=3)
+    assert "2 h behind the record" in plant.trouble("clock")
+    assert plant.reads_time(0)
     plant.set_clock(0)
     eventually(lambda: not plant.system())
     assert plant.worst_time_error() < 3 and plant.json("note") == []
@@ -57,7 +58,7 @@ def test_a_person_settles_what_the_record_cannot_tell(plant):
     assert "nothing to settle" in refusal("-c", plant.config, "settle", "--clock")
     rows = len(plant.export("samples", "count"))
     plant.set_clock(-HOUR)
-    assert "sets that much of the record aside" in eventually(plant.system)["clock"]
+    assert "sets that much of the record aside" in plant.trouble("clock")
     plant.command("settle", "--clock")
     assert plant.on_time() and len(plant.export("samples", "count", "--set-aside")) >= rows
     assert plant.export("estimates", "--set-aside")
@@ -76,7 +77,7 @@ def test_a_dead_clock_takes_no_bare_time_and_sets_no_record_aside(plant):
 
 def restart_with_clock(plant, error):
     plant.stop()
-    time.sleep(6)
+    time.sleep(6)  # longer than the smallest step of the clock that the service follows
     plant.set_clock(error)
     plant.start()
     eventually(lambda: plant.status()["tags"]["count"]["value"])
@@ -87,7 +88,7 @@ def test_a_long_stop_before_it_is_no_reason_to_follow_a_step_back(tmp_path, faul
     with Plc() as plc, Plant(tmp_path, plc, faults) as plant:
         eventually(lambda: plant.status()["tags"]["count"]["value"])
         plant.set_clock(error)
-        assert "behind the record" in eventually(plant.system)["clock"]
+        assert "behind the record" in plant.trouble("clock")
         restart_with_clock(plant, 0)
         assert plant.worst_time_error() < 3
 
@@ -96,7 +97,7 @@ def test_a_wrong_answer_on_the_clock_is_undone_after_a_restart(tmp_path, faults)
     with Plc() as plc, Plant(tmp_path, plc, faults) as plant:
         eventually(lambda: plant.status()["tags"]["count"]["value"])
         plant.set_clock(-3650 * DAY)
-        eventually(plant.system)
+        plant.trouble("clock")
         plant.command("settle", "--clock")
         restart_with_clock(plant, 0)
         assert plant.worst_time_error() < 3
@@ -116,7 +117,7 @@ def test_times_that_a_reboot_left_unknown_raise_an_alert(plant):
         store.execute("UPDATE clock SET boot = 'an earlier one'")
     plant.set_clock(0)
     plant.start()
-    assert "too early" in eventually(plant.system)["times"] and "too early" in plant.command("settle")
+    assert "too early" in plant.trouble("times") and "too early" in plant.command("settle")
     plant.command("settle", "--clock")
     eventually(lambda: not plant.system())
 
@@ -126,7 +127,7 @@ def test_lab_results_that_the_clock_is_set_back_over_keep_their_spacing(plant):
         plant.command("lab", "add", "bond", 0.5, "--at", at, "--again")
     before = [seconds(entry["sampled"]) for entry in plant.json("lab", "list")[-3:]]
     plant.set_clock(-HOUR)
-    eventually(plant.system)
+    plant.trouble("clock")
     assert "export samples --set-aside" in plant.command("settle", "--clock")
     after = [seconds(entry["sampled"]) for entry in plant.json("lab", "list") if entry["author"] != "import"]
     assert after == pytest.approx([when - HOUR for when in before], abs=1)
@@ -135,6 +136,7 @@ def test_lab_results_that_the_clock_is_set_back_over_keep_their_spacing(plant):
 def test_a_change_of_the_systems_zone_is_seen(tmp_path, monkeypatch):
     monkeypatch.delenv("TZ", raising=False)
     zone = shutil.copy("/usr/share/zoneinfo/UTC", tmp_path / "zone")
+    os.utime(zone, (0, 0))  # glibc knows the file by its time, in whole seconds
     prefix = in_mount_namespace("--bind", zone, "/etc/localtime")
     if not prefix:
         pytest.skip("needs a mount namespace")
@@ -143,6 +145,5 @@ def test_a_change_of_the_systems_zone_is_seen(tmp_path, monkeypatch):
             return site.result(command="lab_add", monitor="bond", values=[0.5], at=typed)["sampled"]
 
         assert stored_for("2026-01-05 12:00") == "2026-01-05T12:00:00Z"
-        time.sleep(1.1)  # glibc knows the file by its time, in whole seconds
         shutil.copy("/usr/share/zoneinfo/Asia/Tokyo", zone)
         assert stored_for("2026-01-06 12:00") == "2026-01-06T03:00:00Z"

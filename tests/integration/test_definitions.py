@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from changing_plant import HOUR, Plant, Plc, true_bond
+from changing_plant import HOUR, Plant, Plc
 from programs import eventually, refusal
 from small_press import iso
 
@@ -37,10 +37,10 @@ def test_a_doubt_withholds_the_estimate_under_one_alert_until_it_is_settled(plan
     assert "reload" in refusal("-c", plant.config, "import", plant.history(plant.plc.born - HOUR, plant.plc.born))
     plant.command("reload")
     assert [alert["subject"] for alert in eventually(lambda: plant.status()["alerts"])] == ["definitions"]
-    assert "definition of glue changed" in plant.monitor("bond")["reason"]
+    eventually(lambda: "definition of glue changed" in (plant.monitor("bond")["reason"] or ""))
     assert "settle glue convert    (times 1.28)" in plant.command("settle")
     assert "settle" in refusal("-c", plant.config, "replay") and len(plant.export("samples", "glue@1")) > 2880
-    assert min(plant.readings()) > plant.plc.born
+    assert min(eventually(plant.readings)) > plant.plc.born
     plant.command("settle", "glue", "convert")
     assert plant.estimate()["model"] > model and max(map(abs, plant.readings().values())) < 0.02
     assert "no question" in refusal("-c", plant.config, "settle", "glue", "keep")
@@ -62,7 +62,7 @@ def test_earlier_estimates_follow_the_lab_into_new_units(plant):
     assert not [row for row in plant.export("estimates", "bond") if row["estimate"]]
     plant.command("settle", "bond", "convert")
     values = [float(row["estimate"]) for row in plant.export("estimates") if row["estimate"]]
-    assert values and all(value == pytest.approx(1000 * true_bond(time.time()), rel=0.05) for value in values)
+    assert values and values == pytest.approx([1000 * plant.plc.true_bond(time.time())] * len(values), rel=0.05)
 
 
 def test_a_tag_with_a_new_name_and_a_new_address_is_asked_about(plant):
@@ -84,7 +84,7 @@ def test_a_gauge_change_is_learnt_at_once_and_can_be_undone(plant):
     assert [entry["text"] for entry in plant.json("note")] == ["new resin supplier", "reads 0.9 higher: new meter"]
     plant.command("gauge", "--undo", note["id"])
     said = eventually(lambda: plant.monitor("bond")["estimate"])
-    assert said - true_bond(time.time()) == pytest.approx(0.045, abs=0.015)
+    assert said - plant.plc.true_bond(time.time()) == pytest.approx(0.045, abs=0.015)
     assert "no tag called" in refusal("-c", plant.config, "gauge", "gleu", "--from", "now", "--lower", 1)
 
 
@@ -105,7 +105,8 @@ def test_an_import_is_listed_undone_and_made_again(plant):
 def test_a_history_that_runs_into_the_future_is_refused(plant):
     now = int(time.time())
     assert "future" in refusal("-c", plant.config, "import", plant.history(now - HOUR, now + HOUR))
-    report = plant.json("import", plant.write("time,glue", [f"{iso(now - 50 * HOUR)},8", f"{iso(now + 100)},8"]))
+    rows = [f"{iso(now - 50 * HOUR)},8", f"{iso(int(time.time()) + 100)},8"]
+    report = plant.json("import", plant.write("time,glue", rows))
     assert report["rows"]["in_the_future"] == 1 and max(plant.readings()) < time.time()
 
 
@@ -144,7 +145,7 @@ def test_a_limit_that_stays_in_the_old_units_is_asked_about(plant):
     assert "a limit still has the number that it had in N/mm2" in said and "is right" not in said
     plant.command("reload")
     plant.command("settle", "bond", "convert")
-    assert "a limit still has" in eventually(plant.system)["definitions"] and plant.monitor("bond")["estimate"] is None
+    assert "a limit still has" in plant.trouble("definitions") and plant.monitor("bond")["estimate"] is None
     assert "write them in kPa" in refusal("-c", plant.config, "settle", "bond", "convert")
     plant.edit(per_mpa=1000)
     plant.command("reload")
@@ -156,7 +157,7 @@ def test_a_measured_limit_is_asked_about_when_its_tag_is_converted(plant):
     rewrite(plant, ("monitors:\n", "monitors:\n  flow: {target: {tag: glue}, period: 50ms, limits: {low: 20}}\n"))
     eventually(lambda: plant.standing("limit"))
     rewrite(plant, ("scale: 1, units: L/min", "scale: 60, units: L/h"))
-    time.sleep(1)
+    plant.judge_for("flow", 1)
     assert subjects(plant) == ["flow"] and plant.events("limit") == ["raised"]
     plant.command("settle", "flow", "keep")
     assert not subjects(plant) and eventually(lambda: not plant.standing("limit"))
@@ -237,16 +238,16 @@ def test_an_input_with_no_history_is_unguarded_and_clears_no_alert(plant):
     eventually(lambda: plant.standing("limit"))
     plant.edit(low=0.1)
     rewrite(plant, ("[glue]", "[glue, count]"))
-    assert "cannot see a fault in count" in eventually(
-        lambda: [alert for alert in plant.standing("unguarded") if "void" not in alert["message"]])[0]["message"]
-    time.sleep(1)
+    eventually(lambda: plant.standing("unguarded", "cannot see a fault in count"))
+    plant.judge_for("bond", 1)
     assert plant.events("limit") == ["raised"] and not plant.standing("novelty")
 
 
 def test_an_exclusion_that_takes_the_models_away_says_so(plant):
     done = plant.run("exclude", "bond", "--from", "-9d", "--reason", "trial")
     assert "only 0 of the 40 lab results of bond" in done.stderr
-    assert "excluded" in eventually(lambda: plant.standing("unguarded"))[0]["message"]
+    eventually(lambda: plant.standing("unguarded", "excluded"))
+    plant.flush()
     assert not any(entry["in_use"] for entry in plant.json("models", "bond"))
     plant.command("exclude", "--undo", 1)
     plant.estimate()
@@ -255,7 +256,7 @@ def test_an_exclusion_that_takes_the_models_away_says_so(plant):
 
 
 def test_there_is_no_estimate_while_the_line_starts(plant):
-    rewrite(plant, ("monitors:\n", "lines: {hot: {running: 'glue > 1', settle: {start: 20s}}}\nmonitors:\n"),
+    rewrite(plant, ("monitors:\n", "lines: {hot: {running: 'glue > 1', settle: {start: 1h}}}\nmonitors:\n"),
             ("target: lab", "target: lab\n    line: hot"))
     plant.plc.gain = 0
     eventually(lambda: plant.monitor("bond")["state"] == "stopped")

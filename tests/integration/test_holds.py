@@ -89,7 +89,7 @@ monitors:
 
             assert "lab correct 2 --product" in service.command("lab", "add", "bond", 0.28, "--at", "-20h")
             service.command("lab", "correct", 2, "--product", "A")
-            assert held_at(now - 20 * 3600) == [("held", "A")]
+            eventually(lambda: held_at(now - 20 * 3600) == [("held", "A")])
 
 
 def test_a_live_board_has_the_estimate_that_was_given_and_derived_tags_are_exported(line):
@@ -108,7 +108,7 @@ def test_a_live_board_has_the_estimate_that_was_given_and_derived_tags_are_expor
 def mill(tmp_path_factory):
     """Twenty days of a line, in files and imported. The bond follows the dose, which was low on stack 1200."""
     folder = tmp_path_factory.mktemp("mill")
-    start = (int(time.time()) // 86400 - 30) * 86400
+    start = (int(time.time()) // 86400 - 40) * 86400  # in a month that is over
     history, lab = ["time,dose,recipe,run,stack,output,resin"], ["time,reported,value,sample_id"]
     for row in range(20 * 288):
         when, recipe, run = start + 300 * row, 1 + row // 144 % 2, int(row % 288 >= 12)

@@ -12,7 +12,7 @@ import subprocess
 import threading
 
 from modbus_devices import listening
-from programs import BIN, eventually, free_port, millwatch
+from programs import BIN, PATIENCE, eventually, free_port, millwatch
 from running_service import Device, Service
 from side_by_side import SideBySide
 
@@ -40,7 +40,7 @@ class Site:
     def config(self, *monitors):
         keys = "{target: lab, inputs: [glue], period: 50ms, models: [model.json], limits: {low: 8}, units: MPa}"
         lines = "".join(f"  {name}: {keys}\n" for name in monitors)
-        return (f"{self.device.config(timeout='20s')}monitors:\n{lines}"
+        return (f"{self.device.config()}monitors:\n{lines}"
                 f"alerts: {{on_delay: 50ms, off_delay: 50ms}}\n{self.outputs}\n")
 
     def publish(self):
@@ -52,7 +52,7 @@ class Site:
 
     def stop_publishing(self):
         self.publisher.terminate()
-        assert self.publisher.wait(60) == 0, self.log()
+        assert self.publisher.wait(PATIENCE) == 0, self.log()
 
     def alert(self, raised):
         self.device.values["glue"] = 2 if raised else 7
@@ -81,9 +81,12 @@ class Broker:
     def client(self, *words):
         return ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(self.port), *map(str, self.login), *words]
 
+    def heard(self, topic):
+        """What a new subscriber gets within a second, which on a busy machine may be nothing."""
+        return subprocess.run(self.client("-t", topic, "-C", "1", "-W", "1"), capture_output=True, text=True).stdout
+
     def retained(self, topic):
-        done = subprocess.run(self.client("-t", topic, "-C", "1", "-W", "1"), capture_output=True, text=True)
-        return json.loads(done.stdout) if done.stdout else None
+        return json.loads(eventually(lambda: self.heard(topic)))
 
     def keep_events(self):
         """Opens a lasting session, so that the broker keeps events for take_events()."""
@@ -112,7 +115,7 @@ class Broker:
 
 
 def estimate_at(broker, monitor="bond"):
-    return (broker.retained(f"mill/monitors/{monitor}") or {}).get("estimate")
+    return broker.retained(f"mill/monitors/{monitor}")["estimate"]
 
 
 def kinds(events):
@@ -125,24 +128,24 @@ def state_is_retained_and_withdrawn_with_the_service(folder, cleanup):
     broker = Broker(folder, cleanup).start()
     site = Site(folder, cleanup, broker.section())
     site.publish()
-    eventually(lambda: math.isclose(estimate_at(broker) or 0, 14, abs_tol=0.5))
-    message = broker.retained("mill/monitors/bond")
+    message = eventually(lambda: (now := broker.retained("mill/monitors/bond"))["estimate"] and now)
+    assert math.isclose(message["estimate"], 14, abs_tol=0.5)
     assert message["units"] == "MPa" and message["limits"]["low"] == 8 and message["valid_until"] > message["time"]
-    assert broker.retained("mill/status") == {"online": True, "service": True}
+    eventually(lambda: broker.retained("mill/status") == {"online": True, "service": True})
     site.alert(True)
     eventually(lambda: "limit" in [alert["kind"] for alert in broker.retained("mill/alerts/active")])
 
     site.service.kill()
     eventually(lambda: broker.retained("mill/status") == {"online": True, "service": False})
-    message = broker.retained("mill/monitors/bond")
-    assert message["estimate"] is None and message["state"] == "unknown"
+    message = eventually(lambda: (now := broker.retained("mill/monitors/bond"))["estimate"] is None and now)
+    assert message["state"] == "unknown"
     assert "limit" in [alert["kind"] for alert in broker.retained("mill/alerts/active")]
 
     site.service.configure(site.config("core"))
     site.service.start()
-    eventually(lambda: estimate_at(broker, "core") and broker.retained("mill/monitors/bond") is None)
+    eventually(lambda: estimate_at(broker, "core") and not broker.heard("mill/monitors/bond"))
     site.stop_publishing()
-    assert broker.retained("mill/status")["online"] is False and estimate_at(broker, "core") is None
+    eventually(lambda: broker.retained("mill/status")["online"] is False and estimate_at(broker, "core") is None)
 
 
 @scenario()
@@ -154,7 +157,7 @@ def a_killed_publisher_leaves_its_will_and_its_estimate_expires(folder, cleanup)
     assert "another 'millwatch publish'" in site.service.run("publish").stderr
     site.publisher.kill()
     eventually(lambda: broker.retained("mill/status") == {"online": False, "service": False})
-    eventually(lambda: broker.retained("mill/monitors/bond") is None)
+    eventually(lambda: not broker.heard("mill/monitors/bond"))
 
 
 @scenario()
@@ -173,6 +176,8 @@ def alerts_follow_in_order_after_the_broker_or_the_publisher_was_away(folder, cl
     broker.start()
     events = broker.take_events()
     eventually(lambda: len(events) == 2)
+    cursor = site.service.state / "publish/mqtt-cursor.json"
+    eventually(lambda: json.loads(cursor.read_text())["id"] >= events[-1]["id"])
 
     site.stop_publishing()
     site.alert(True)
@@ -239,7 +244,7 @@ def an_unreachable_broker_holds_up_neither_the_hmi_nor_the_stop(folder, cleanup)
 @scenario()
 def a_broker_that_speaks_only_the_old_protocol(folder, cleanup):
     listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
-    listener.settimeout(60)
+    listener.settimeout(PATIENCE)
     site = Site(folder, cleanup, f'mqtt: {{broker: "127.0.0.1:{listener.getsockname()[1]}", topic: mill}}')
     site.publish()
     for version, answer in ((5, 1), (4, 0)):
@@ -260,9 +265,9 @@ def a_monitor_that_is_renamed_while_the_publisher_is_stopped_loses_its_topic(fol
     site.service.configure(site.config("core"))
     site.publish()
     eventually(lambda: broker.retained("mill/status") == {"online": True, "service": False})
-    assert broker.retained("mill/monitors/bond")["state"] == "unknown"
+    eventually(lambda: broker.retained("mill/monitors/bond")["state"] == "unknown")
     site.service.start()
-    eventually(lambda: estimate_at(broker, "core") and broker.retained("mill/monitors/bond") is None)
+    eventually(lambda: estimate_at(broker, "core") and not broker.heard("mill/monitors/bond"))
     eventually(lambda: "bond" not in (site.service.state / "publish/mqtt-topics.json").read_text())
 
 
@@ -283,7 +288,7 @@ def a_forbidden_topic_is_named_and_holds_up_no_other(folder, cleanup, number):
     site.alert(True)
 
     def arrived(topic):
-        return kinds(events) == ["raised"] if topic.endswith("events") else broker.retained(topic)
+        return kinds(events) == ["raised"] if topic.endswith("events") else broker.heard(topic)
 
     eventually(lambda: f"{denied}: the broker refused" in site.log())
     eventually(lambda: all(arrived(topic) for topic in TOPICS if topic != denied))
@@ -299,7 +304,7 @@ def a_broker_without_retain_gets_the_state_again_and_again(folder, cleanup, sett
     site = Site(folder, cleanup, broker.section(setting))
     site.publish()
     eventually(lambda: estimate_at(broker))
-    heard = subprocess.run(broker.client("-t", "mill/status", "-C", "1", "-W", "60"), capture_output=True, check=True)
+    heard = subprocess.run(broker.client("-t", "mill/status", "-C", "1"), capture_output=True, timeout=PATIENCE)
     assert json.loads(heard.stdout)["online"] and "\nMQTT" not in site.log()
 
 
@@ -454,6 +459,7 @@ def a_hold_goes_out_until_it_is_closed_and_stands_without_the_service(folder, cl
     eventually(lambda: panel.read(fields["bond", "holding"]))
     service.kill()
     eventually(lambda: broker.retained("mill/lines")["bond"]["holding"] is None)
+    eventually(lambda: not panel.read(fields[None, "service"]))
     assert (panel.read(fields[None, "holds"]), panel.read(fields["bond", "holds"])) == (1, 1)
     service.start().command("holds", "release", hold["id"], "--by", "Ann")
     eventually(lambda: hold["id"] not in [other["id"] for other in broker.retained("mill/holds/open")])

@@ -3,7 +3,6 @@ import io
 import math
 import random
 import sqlite3
-import time
 from contextlib import closing
 from datetime import datetime, timezone
 
@@ -11,6 +10,7 @@ import pytest
 
 from programs import eventually, millwatch, millwatch_json, refusal, run
 from running_service import Device, Service
+from small_press import seconds
 
 ORIGIN, ROWS, STEP = 1_700_000_000 + 17, 900, 420
 
@@ -165,8 +165,8 @@ def test_a_slip_in_one_specimen_is_held_before_the_start_too(plant, tmp_path):
 
 def enter_results(service, device, chance, count):
     for _ in range(count):
-        device.values.update(glue=chance.uniform(5, 10), moisture=chance.uniform(6, 9))
-        time.sleep(0.03)
+        device.values = {"glue": chance.uniform(5, 10), "moisture": chance.uniform(6, 9)}
+        eventually(lambda: service.status()["tags"]["glue"]["value"] == pytest.approx(device.values["glue"], rel=1e-6))
         value = 0.05 * device.values["glue"] + 0.01 * device.values["moisture"] + chance.gauss(0, 0.005)
         entry = service.result(command="lab_add", monitor="bond", values=[value], at="now")
     return entry["id"]
@@ -186,9 +186,11 @@ def test_as_recorded_matches_the_service_exactly_and_explain_tells_why(tmp_path)
         service.configure(device.config("10ms") + monitor.replace("period:", "limits: {low: 0.45}, period:"))
         service.command("reload")
         enter_results(service, device, chance, 10)
-        eventually(lambda: service.monitor("bond")["model"] > 1)
+        eventually(lambda: service.monitor("bond")["model"] > 1 or not enter_results(service, device, chance, 1))
         service.command("rollback", "bond")
-        said = eventually(lambda: (now := service.monitor("bond"))["estimate"] and now)
+        # The summary is to have over 80 ticks to compare.
+        since = seconds(service.estimating("bond")["time"])
+        said = eventually(lambda: seconds((now := service.estimating("bond"))["time"]) > since + 81 * 0.02 and now)
         told = service.json("explain", "bond", "--at", said["time"])
         assert told["estimate"] == pytest.approx(said["estimate"], rel=1e-12) and told["members"]
         assert told["inputs"]["glue"]["value"] == pytest.approx(device.values["glue"], rel=1e-6)

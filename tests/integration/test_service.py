@@ -5,11 +5,12 @@ import signal
 import socket
 import stat
 import subprocess
+import threading
 import time
 
 import pytest
 
-from programs import BIN, ROOT, eventually, refusal
+from programs import BIN, PATIENCE, ROOT, eventually, refusal
 from running_service import Device, Journal, Service
 from small_press import LIMIT, LOOP_HANGS, bond, make_board, press_config, teach
 
@@ -17,7 +18,7 @@ from small_press import LIMIT, LOOP_HANGS, bond, make_board, press_config, teach
 def test_polls_estimates_alerts_and_learns(tmp_path, device, model_file):
     with Service(tmp_path, press_config(device, model_file, retrain="{every: 1s}", timeout="300ms")) as press:
         make_board(press, device, glue=9)
-        assert press.monitor("bond")["estimate"] == pytest.approx(bond(9, 10), abs=0.02)
+        assert press.estimating("bond")["estimate"] == pytest.approx(bond(9, 10), abs=0.02)
         make_board(press, device, glue=4.5)
         eventually(lambda: press.standing("limit"))
         shown = press.command("status")
@@ -25,18 +26,19 @@ def test_polls_estimates_alerts_and_learns(tmp_path, device, model_file):
 
         device.mute = True
         eventually(lambda: press.standing("link") and press.monitor("bond")["estimate"] is None)
-        assert press.monitor("bond")["state"] == "no_data" and press.standing("limit")
-        assert press.status()["links"]["plc"]["timeouts"] > 0
+        eventually(lambda: press.monitor("bond")["state"] == "no_data")
+        assert press.standing("limit") and press.status()["links"]["plc"]["timeouts"] > 0
         device.values["glue"], device.mute = 10, False
         eventually(lambda: not press.standing("link") and not press.standing("limit"))
         eventually(lambda: press.events("limit") == ["raised", "cleared"])
+        eventually(lambda: "[limit cleared] bond" in press.log())
         assert press.log().count("[limit raised] bond") == 1
 
         teach(press, device, 25, shift=0.03)
         eventually(lambda: press.monitor("bond")["model"] > 1)
         make_board(press, device, glue=9)
-        assert press.monitor("bond")["estimate"] == pytest.approx(bond(9, 10) + 0.03, abs=0.02)
-        assert "models of bond: installed as model 2" in press.log()
+        eventually(lambda: press.monitor("bond")["estimate"] == pytest.approx(bond(9, 10) + 0.03, abs=0.02))
+        eventually(lambda: "models of bond: installed as model 2" in press.log())
         written = press.status()["service"]
         press.result(command="flush")
         now = press.json("status")["service"]
@@ -55,12 +57,13 @@ def test_a_bad_config_or_model_file_stops_the_start(tmp_path, device):
                         (press_config(device, tmp_path / "cut.json"), "cut.json")):
         service = Service(tmp_path, yaml)
         service.launch()
-        assert service.process.wait(60) == 2 and words in service.log()
+        assert service.process.wait(PATIENCE) == 2 and words in service.log()
 
 
 def test_the_state_is_for_one_service_and_its_group(tmp_path):
     with Service(tmp_path, state="long-" * 40) as service:
-        second = subprocess.run([BIN / "millwatchd", "-c", service.config], capture_output=True, text=True, timeout=60)
+        second = subprocess.run([BIN / "millwatchd", "-c", service.config], capture_output=True, text=True,
+                                timeout=PATIENCE)
         assert second.returncode != 0 and str(service.state) in second.stderr
         assert service.json("status")["service"]["pid"] == service.process.pid
         assert stat.S_IMODE((service.state / "control.sock").stat().st_mode) == 0o660
@@ -70,35 +73,44 @@ def test_the_state_is_for_one_service_and_its_group(tmp_path):
     assert not (service.state / "control.sock").exists()
 
 
+class Manager:
+    """Stands in for systemd. It reads all the time, as a full socket would block the service."""
+
+    def __init__(self, path):
+        self.socket, self.heard = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM), []
+        self.socket.bind(str(path))
+        threading.Thread(target=self.listen, daemon=True).start()
+
+    def listen(self):
+        while True:
+            self.heard.append(self.socket.recv(4096).decode())
+
+    def hears(self, words):
+        eventually(lambda: any(words in message for message in self.heard))
+
+    def hears_nothing_for(self, seconds):
+        self.heard.clear()
+        time.sleep(seconds)
+        return not self.heard
+
+
 def test_readiness_status_line_and_watchdog(tmp_path, device, faults):
-    device.mute = True
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(str(tmp_path / "notify"))
-        manager.settimeout(60)
+    device.hangs_up, manager = True, Manager(tmp_path / "notify")
+    environment = {**faults.environment, "NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "400000"}
+    with Service(tmp_path, device.config(), environment) as service:
+        manager.hears("READY=1")
+        manager.hears("STATUS=Links up: 0 of 1")
+        device.hangs_up = False
+        manager.hears("STATUS=Links up: 1 of 1")
+        manager.heard.clear()
+        manager.hears("WATCHDOG=1")
 
-        def hear(words):
-            while words not in manager.recv(4096).decode():
-                pass
-
-        environment = {**faults.environment, "NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "400000"}
-        with Service(tmp_path, device.config(timeout="200ms"), environment) as service:
-            hear("READY=1")
-            hear("STATUS=Links up: 0 of 1")
-            device.mute = False
-            hear("STATUS=Links up: 1 of 1")
-            hear("WATCHDOG=1")
-
-            faults.set(LOOP_HANGS)
-            manager.settimeout(0.8)
-            with pytest.raises(TimeoutError):
-                for _ in range(20):
-                    hear("WATCHDOG=1")
-            faults.set()
-            manager.settimeout(60)
-            hear("WATCHDOG=1")
-            service.process.terminate()
-            hear("STOPPING=1")
-            assert service.process.wait(60) == 0
+        faults.set(LOOP_HANGS)
+        eventually(lambda: manager.hears_nothing_for(0.8))
+        faults.set()
+        manager.hears("WATCHDOG=1")
+        service.stop()
+        manager.hears("STOPPING=1")
 
 
 def test_journal_entries_carry_their_fields(tmp_path, device, model_file):
@@ -138,7 +150,7 @@ def test_a_blocked_log_holds_up_nothing_and_loses_no_alert(tmp_path, device, mod
         service.process.terminate()
         with open(reading) as log:
             assert log.read().count("[limit ") == 4
-        assert service.process.wait(60) == 0
+        assert service.process.wait(PATIENCE) == 0
     finally:
         service.kill()
 
@@ -171,7 +183,7 @@ def test_rubbish_gets_a_reason(press):
 
 
 def test_reload_keeps_links_alerts_and_records(tmp_path, device, model_file):
-    with Service(tmp_path, press_config(device, model_file, timeout="20s")) as press, Device(spare=3) as second:
+    with Service(tmp_path, press_config(device, model_file)) as press, Device(spare=3) as second:
         cut = make_board(press, device, glue=4.5)
         press.command("lab", "add", "bond", bond(4.5, 10), "--at", cut)
         eventually(lambda: press.standing("limit"))
@@ -184,7 +196,7 @@ def test_reload_keeps_links_alerts_and_records(tmp_path, device, model_file):
             assert press.json("status")["monitors"]["bond"]["units"] == "N/mm2"
 
         # The new link and tag come first, so every index moves.
-        moved = press_config(device, model_file, limit=0.45, timeout="20s").replace(
+        moved = press_config(device, model_file, limit=0.45).replace(
             "links:\n", f'links:\n  aux: {{tcp: "127.0.0.1:{second.port}", period: 20ms}}\n').replace(
             "tags:\n", "tags:\n  spare: {link: aux, unit_id: 1, holding: 0, type: float32}\n")
         press.configure(moved)

@@ -129,6 +129,7 @@ def test_alerts_are_followed_acknowledged_and_shelved(press, device):
 def train(service):
     """Runs a round, and returns its verdict."""
     eventually(lambda: not service.monitor("bond")["training"])
+    service.flush()
     before = len(service.json("models"))
     eventually(lambda: service.run("retrain", "bond").returncode == 0)
     return eventually(lambda: service.json("models", "bond")[before:])[0]["verdict"]

@@ -149,9 +149,9 @@ def test_a_stalled_disk_stops_only_the_writing(tmp_path, device, model_file, fau
     with Service(tmp_path, press_config(device, model_file), faults.environment) as press:
         faults.set(DISK_STALLS)
         limit_alert_comes_and_goes(press, device)
+        eventually(lambda: press.standing("system"))
         reply = press.request(command="lab_add", monitor="bond", values=[0.5], at="now")
         assert reply["status"] == 1 and "not stored" in reply["error"]
-        eventually(lambda: press.standing("system"))
         faults.set()
         eventually(lambda: press.events("system") == ["raised", "cleared"])
         assert press.events("limit") == ["raised", "cleared"] and press.json("lab", "list") == []

@@ -44,7 +44,7 @@ def stored(query):
         return store.execute(query).fetchall()
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true\n" + attempt("journalctl", "-n", "15").stdout

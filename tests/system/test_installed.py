@@ -26,7 +26,7 @@ PLC = TcpDevice()
 def site(links="", tags="", monitor="bond"):
     return f"""
 links:
-  plc: {{tcp: "{PLC.address}", unit_id: 1, period: 100ms}}
+  plc: {{tcp: "{PLC.address}", unit_id: 1, period: 100ms, timeout: 20s}}
   dead: {{tcp: "127.0.0.1:9", unit_id: 1, period: 100ms}}
 {links}
 tags:
@@ -159,11 +159,17 @@ def test_no_alert_is_lost_to_the_rate_limit():
 
 def test_a_flapping_link_does_not_flood_the_journal():
     before, connections = len(journal("-u", "millwatch")), PLC.connections
-    for _ in range(12):
+    flaps = 0
+
+    def has_flapped():
+        nonlocal flaps
         for PLC.mute in (True, False):
             time.sleep(0.3)
+        flaps += 1
+        return min(flaps, PLC.connections - connections) >= 12
+
+    eventually(has_flapped)
     eventually(lambda: not link_alert("plc"))
-    assert PLC.connections - connections >= 12
     assert len(journal("-u", "millwatch")) - before <= 6
 
 
@@ -175,7 +181,7 @@ def test_imported_history_trains_inside_the_sandbox():
         f"{at},{at},{glue / 100 + numbers.gauss(0, 0.01)}\n" for at, glue in rows[20:]))
     run("millwatch", "import", "/tmp/history.csv", "--lab", "/tmp/lab.csv", user="anna")
     assert eventually(lambda: status()["monitors"]["bond"]["estimate"]) == pytest.approx(0.43, abs=0.05)
-    assert journal("MILLWATCH_VERDICT=installed") and not journal("MILLWATCH_VERDICT=failed")
+    assert eventually(lambda: journal("MILLWATCH_VERDICT=installed")) and not journal("MILLWATCH_VERDICT=failed")
 
 
 def test_a_killed_service_comes_back_with_what_it_confirmed():
