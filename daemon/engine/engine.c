@@ -73,9 +73,9 @@ static void start_monitors(Engine *engine, const EnginePast *past, bool restarte
                                   .now = engine->now};
         core->next_tick = restarted ? engine->now : tick_from(engine, period, engine->now);
         engine->next_tick = MIN(engine->next_tick, core->next_tick);
-        for (size_t earlier = i; !core->twin && earlier-- > 0;)
+        for (size_t earlier = i; !core->monitor.twin && earlier-- > 0;)
             if (frames_are_shared(&engine->config->monitors.items[earlier], &engine->config->monitors.items[i]))
-                core->twin = &engine->monitors[earlier];
+                core->monitor.twin = &engine->monitors[earlier].monitor;
         monitor_start(core, past);
     }
 }

@@ -135,8 +135,8 @@ void monitor_start(MonitorCore *core, const EnginePast *past) {
     monitor->config = &monitor->site->monitors.items[monitor->index];
     AUTO(json_t) saved = state_recall(past, monitor->config->name, "state");
     core->files = (uint64_t)json_get_integer(saved, "files", 0);
-    core->held = NEW(bool, monitor->config->inputs.count);
-    monitor->feature_pool = feature_pool_share(core->twin ? core->twin->monitor.feature_pool : NULL);
+    monitor->held = NEW(bool, monitor->config->inputs.count);
+    monitor->feature_pool = feature_pool_share(monitor->twin ? monitor->twin->feature_pool : NULL);
     monitor->pinned = json_get_flag(saved, "pinned");
     const PastModels *known = past->models ? &past->models[monitor->index] : &(PastModels){0};
     monitor->definition =
@@ -161,7 +161,7 @@ void monitor_stop(MonitorCore *core) {
     free(core->monitor.frame.features);
     free(core->monitor.definition);
     free(core->monitor.withheld);
-    free(core->held);
+    free(core->monitor.held);
 }
 
 void monitor_save(MonitorCore *core) {
@@ -199,8 +199,7 @@ static const char *cause_of_absence(const Signals *signals, size_t tag, Time now
     return quality == QUALITY_GOOD ? "not on record for this material" : quality_name(quality);
 }
 
-static void judge_inputs(const MonitorCore *core, const Signals *signals, Estimate *estimate) {
-    const Monitor *monitor = &core->monitor;
+static void judge_inputs(const Monitor *monitor, const Signals *signals, Estimate *estimate) {
     const MonitorConfig *config = monitor->config;
     MissingList list = {0};
     size_t missing = 0;
@@ -208,7 +207,7 @@ static void judge_inputs(const MonitorCore *core, const Signals *signals, Estima
         name_missing(&list, monitor->site->tags.items[config->target].name,
                      cause_of_absence(signals, config->target, monitor->now));
     for (size_t i = 0; i < config->inputs.count; i++)
-        if (core->held[i] || isnan(monitor->frame.features[i])) {
+        if (monitor->held[i] || isnan(monitor->frame.features[i])) {
             const InputConfig *input = &config->inputs.items[i];
             name_missing(&list, input->name, cause_of_absence(signals, input->tag, monitor->now));
             missing++;
@@ -237,21 +236,21 @@ static void judge_line(const Monitor *monitor, Estimate *estimate) {
 }
 
 /* Twins tick together, in their order, so one that has a frame for this time has just made it. */
-static void read_frame(MonitorCore *core, const Signals *signals) {
-    Monitor *monitor = &core->monitor;
-    const MonitorCore *twin = core->twin;
-    while (twin && !(twin->monitor.frame.time == monitor->now && lags_equal(&twin->frame_lags, &monitor->lags)))
+static void read_frame(Monitor *monitor, const Signals *signals) {
+    const Monitor *twin = monitor->twin;
+    while (twin && !(twin->frame.time == monitor->now && lags_equal(&twin->frame_lags, &monitor->lags)))
         twin = twin->twin;
-    core->frame_lags = monitor->lags;
+    monitor->frame_lags = monitor->lags;
     if (!twin) {
-        track_frame(signals, monitor->site, monitor->config, &monitor->lags, monitor->now, &monitor->frame, core->held);
+        track_frame(signals, monitor->site, monitor->config, &monitor->lags, monitor->now, &monitor->frame,
+                    monitor->held);
         return;
     }
     double *features = monitor->frame.features;
-    monitor->frame = twin->monitor.frame;
-    monitor->frame.features = memcpy(features, twin->monitor.frame.features,
-                                     feature_count(monitor->config, &monitor->lags) * sizeof *features);
-    memcpy(core->held, twin->held, monitor->config->inputs.count * sizeof *core->held);
+    monitor->frame = twin->frame;
+    monitor->frame.features =
+        memcpy(features, twin->frame.features, feature_count(monitor->config, &monitor->lags) * sizeof *features);
+    memcpy(monitor->held, twin->held, monitor->config->inputs.count * sizeof *monitor->held);
 }
 
 void monitor_tick(MonitorCore *core, const Signals *signals) {
@@ -261,11 +260,11 @@ void monitor_tick(MonitorCore *core, const Signals *signals) {
         core->feature_room = width + 1;
         RESIZE(monitor->frame.features, core->feature_room);
     }
-    read_frame(core, signals);
+    read_frame(monitor, signals);
     Estimate estimate = blank_estimate(monitor);
     estimate.measured = monitor->frame.measured;
     memcpy(estimate.product, monitor->frame.product, sizeof estimate.product);
-    judge_inputs(core, signals, &estimate);
+    judge_inputs(monitor, signals, &estimate);
     judge_line(monitor, &estimate);
     if (monitor->withheld) {
         estimate.state = STATE_NO_DATA;

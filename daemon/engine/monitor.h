@@ -12,10 +12,11 @@ typedef struct MonitorPolicy MonitorPolicy;
 typedef struct Fleet Fleet;
 
 /* A policy reads all of this, and writes only `lags`. */
-typedef struct {
+typedef struct Monitor {
     const Config *site;
     const MonitorConfig *config;
     size_t index;
+    const struct Monitor *twin; /* the nearest earlier one whose frames it shares, or NULL */
     const EngineOutputs *outputs;
     AlertBoard *alerts;
     Fleet *fleet;
@@ -27,6 +28,8 @@ typedef struct {
 
     Lags lags;                 /* of the live frames; none at first */
     Frame frame;               /* the latest */
+    Lags frame_lags;           /* of that frame */
+    bool *held;                /* for each input: whether that frame has its last good value, in place of a bad one */
     FeaturePool *feature_pool; /* shared with the monitors that read the same frames */
     Estimate estimate;
 

@@ -5,10 +5,8 @@
 #include "daemon/engine/signals/signals.h"
 #include "daemon/engine/watch/coverage.h"
 
-typedef struct MonitorCore {
+typedef struct {
     Monitor monitor;
-    const struct MonitorCore *twin; /* the nearest earlier one whose frames it shares, or NULL */
-    Lags frame_lags;                /* of the latest frame */
     CoverageWatch coverage;
     Time next_tick;
     uint64_t files;      /* of the model files last taken up */
@@ -16,7 +14,6 @@ typedef struct MonitorCore {
     bool must_save;
     bool trainer_failed;
     size_t feature_room;
-    bool *held; /* for each input */
 } MonitorCore;
 
 /* `core->monitor` comes with its site, index, outputs, alerts, sensors, exclusions and time. */

@@ -18,9 +18,21 @@ static bool models_fix_lags(const LabMonitor *lab) {
     return lab->model.set && lab->model.set->lags.count;
 }
 
+/* Lags belong to the process, not to how often one property is tested. So a property takes the step of an earlier one
+ * that is tested at least as often, and both then read the same frames. */
+static Duration wanted_step(const LabMonitor *lab) {
+    const ResultLog *fullest = lab->results;
+    for (const Monitor *twin = lab->monitor->twin; twin; twin = twin->twin) {
+        const ResultLog *results = ((const LabMonitor *)twin->self)->results;
+        if (results->lags.step && results->entries.count >= fullest->entries.count)
+            fullest = results;
+    }
+    return fullest == lab->results ? result_log_step(fullest) : fullest->lags.step;
+}
+
 /* True if the log's step had to change. */
 static bool adjust_step(LabMonitor *lab) {
-    const Duration wanted = result_log_step(lab->results);
+    const Duration wanted = wanted_step(lab);
     if (lab->results->lags.step && !lab_step_is_off(lab->results->lags.step, wanted))
         return false;
     const Lags lags = lab_lags(lab->monitor->config, wanted);
