@@ -17,7 +17,7 @@ static Estimate estimate_of_board(Store *store, const Config *config, const LabR
     Estimate estimate;
     Error error;
     if (trace_samples(config, result->monitor, &archive, &made, 1, &error) != OK || made == NO_TIME ||
-        store_estimate_at(store, monitor->name, made, MAX(monitor->period, MINUTE), &estimate, &error) != OK)
+        store_estimate_in_force(store, monitor, made, &estimate, &error) != OK)
         return none;
     return isnan(estimate.value) ? none : estimate;
 }

@@ -84,10 +84,16 @@ Status store_estimate_at(Store *store, const char *monitor, Time time, Duration 
     TRY(mark_get(store, MARK_RAW, &raw_from, error));
     /* A summary bears the time of its first estimate. */
     const Time from = time - within < raw_from ? time_floor(time - within, MINUTE) : time - within;
-    Estimate latest = {.time = NO_TIME};
+    Estimate latest = {.time = NO_TIME, .value = NAN, .low = NAN, .high = NAN};
     TRY(store_estimates(store, monitor, from, time, keep_latest, &latest, error));
     *estimate = latest;
     return OK;
+}
+
+/* Old estimates are thinned to one a minute. */
+Status store_estimate_in_force(Store *store, const MonitorConfig *monitor, Time time, Estimate *estimate,
+                               Error *error) {
+    return store_estimate_at(store, monitor->name, time, monitor->period + MINUTE, estimate, error);
 }
 
 typedef struct {

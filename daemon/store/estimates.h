@@ -14,9 +14,12 @@ Status store_estimates(Store *store, const char *monitor, Time from, Time to, Es
 Status store_estimates_set_aside(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit,
                                  void *context, Error *error);
 
-/* The latest estimate from `time - within` to `time`. Without one, its time is NO_TIME. */
+/* The latest estimate from `time - within` to `time`. Without one, its time is NO_TIME and its value and interval are
+ * NaN. */
 Status store_estimate_at(Store *store, const char *monitor, Time time, Duration within, Estimate *estimate,
                          Error *error);
+/* The same for the estimate that stood at `time`, by the monitor's period. */
+Status store_estimate_in_force(Store *store, const MonitorConfig *monitor, Time time, Estimate *estimate, Error *error);
 
 /* The estimates of one stretch of time. Numbers are means, or NaN. If any estimate has a value, only those count. */
 typedef struct {

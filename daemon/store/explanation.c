@@ -9,9 +9,6 @@
 #include "daemon/store/past_model.h"
 #include "daemon/store/rounds.h"
 
-/* Old estimates are thinned to one a minute. */
-#define STORED_WITHIN MINUTE
-
 static json_t *inputs_to_json(const Config *config, const MonitorConfig *monitor, const Frame *frame) {
     json_t *inputs = json_object();
     for (size_t i = 0; i < monitor->inputs.count; i++) {
@@ -69,8 +66,7 @@ static Status add_sources(Store *store, const Config *config, size_t index, cons
 
 Status store_explain(Store *store, const Config *config, size_t monitor, Time time, Estimate *said, json_t *explanation,
                      Error *error) {
-    const MonitorConfig *own = &config->monitors.items[monitor];
-    TRY(store_estimate_at(store, own->name, time, own->period + STORED_WITHIN, said, error));
+    TRY(store_estimate_in_force(store, &config->monitors.items[monitor], time, said, error));
     if (said->time == NO_TIME)
         return OK;
     json_object_update_new(explanation, estimate_to_json(said));

@@ -11,12 +11,9 @@
 enum { LISTED_RESULTS = 300 };
 
 static Status add_result(const ViewQuery *query, const LabResult *result, Time board, json_t *list, Error *error) {
-    Estimate said = {.time = NO_TIME};
+    Estimate said = {.value = NAN, .low = NAN, .high = NAN};
     if (board != NO_TIME)
-        TRY(store_estimate_at(query->store, monitor_of(query)->name, MIN(board, result->reported - 1),
-                              monitor_of(query)->period + MINUTE, &said, error));
-    if (said.time == NO_TIME)
-        said = (Estimate){.value = NAN, .low = NAN, .high = NAN};
+        TRY(store_estimate_in_force(query->store, monitor_of(query), MIN(board, result->reported - 1), &said, error));
     json_array_append_new(list,
                           json_pack("{sI so so ss so so so}", "id", (json_int_t)result->id, "sampled",
                                     milliseconds(result->sampled), "value", json_from_number(result->value), "standing",

@@ -10,9 +10,8 @@
 #include "daemon/store/past_model.h"
 #include "daemon/store/samples.h"
 
-/* How far a test may be from the board, and an estimate, as old ones are thinned to one a minute. */
+/* How far a test may be from the board. */
 #define TEST_REACH (90 * DAY)
-#define STORED_WITHIN MINUTE
 
 /* As the service would at its first start. */
 static Status train_on_the_record(const Board *board, Playback **playback, Error *error) {
@@ -118,8 +117,8 @@ static Status add_property(const Board *board, size_t index, Playback **trained,
     const MonitorConfig *monitor = &board->config->monitors.items[index];
     const Range limits = config_limits(monitor, board->product);
     Estimate said;
-    TRY(store_estimate_at(board->store, monitor->name, board->time, monitor->period + STORED_WITHIN, &said, error));
-    const bool given = said.time != NO_TIME && !isnan(said.value);
+    TRY(store_estimate_in_force(board->store, monitor, board->time, &said, error));
+    const bool given = !isnan(said.value);
     if (!given) {
         said = (Estimate){.value = NAN, .low = NAN, .high = NAN};
         TRY(recompute(board, index, trained, &said, error));

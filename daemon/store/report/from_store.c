@@ -14,12 +14,7 @@ typedef struct {
 
 static Status stored_estimate(void *context, size_t monitor, Time time, Estimate *estimate, Error *error) {
     const Site *site = context;
-    const MonitorConfig *config = &site->config->monitors.items[monitor];
-    /* Old estimates are thinned to one a minute. */
-    TRY(store_estimate_at(site->store, config->name, time, config->period + MINUTE, estimate, error));
-    if (estimate->time == NO_TIME)
-        estimate->value = estimate->low = estimate->high = NAN;
-    return OK;
+    return store_estimate_in_force(site->store, &site->config->monitors.items[monitor], time, estimate, error);
 }
 
 static Status stored_models(void *context, size_t monitor, ModelSet **set, Error *error) {
