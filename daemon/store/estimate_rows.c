@@ -7,9 +7,7 @@
 enum { MOST_ROWS = 1 << 22 };
 
 void estimate_rows_free(EstimateRows *rows) {
-    for (size_t i = 0; i < rows->texts.count; i++)
-        free(rows->texts.items[i]);
-    free(rows->texts.items);
+    text_list_free(&rows->texts);
     free(rows->rows.items);
 }
 

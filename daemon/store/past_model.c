@@ -75,18 +75,15 @@ static Status load_results(const PastModel *model, LabQuery query, Time after, T
                            TrainingRows **rows, Error *error) {
     query.monitor = model->config->monitors.items[model->monitor].name;
     query.current = true;
-    LabResults results = {0};
-    Status status = store_lab_list(model->store, model->config, query, &results, error);
+    AUTO_RESULTS results = {0};
+    TRY(store_lab_list(model->store, model->config, query, &results, error));
     size_t kept = 0;
     for (size_t i = 0; i < results.count; i++)
         if (results.items[i].standing == LAB_ACCEPTED && results.items[i].reported > after &&
             results.items[i].reported <= until)
             results.items[kept++] = results.items[i];
     const size_t count = MIN(kept, most);
-    if (status == OK)
-        status = join_frames(model, count ? results.items + kept - count : NULL, count, rows, error);
-    free(results.items);
-    return status;
+    return join_frames(model, count ? results.items + kept - count : NULL, count, rows, error);
 }
 
 Status past_model_results(const PastModel *model, Time from, Time to, TrainingRows **rows, Error *error) {

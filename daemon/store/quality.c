@@ -30,10 +30,6 @@ static double pooled_deviation(const Boards *boards) {
     return freedom > 0 ? sqrt(squares / freedom) : NAN;
 }
 
-static json_t *finite_number(double number) {
-    return json_from_number(isfinite(number) ? number : NAN);
-}
-
 static json_t *control_chart(const Boards *boards, const double *means, double centre, double within) {
     const Range control = control_limits_of(means, boards->count);
     json_t *points = json_array();
@@ -79,8 +75,8 @@ static json_t *summary_of(const Boards *boards, const char *product, size_t held
     json_object_update_new(
         row, json_pack("{so so so so so sI sI so so so}", "property", json_from_text(boards->monitor->short_name),
                        "units", json_from_text(boards->monitor->units), "t", json_from_number(found.t), "low_limit",
-                       finite_number(boards->limits.low), "high_limit", finite_number(boards->limits.high), "failed",
-                       (json_int_t)failed, "held", (json_int_t)held, "from",
+                       json_from_number(boards->limits.low), "high_limit", json_from_number(boards->limits.high),
+                       "failed", (json_int_t)failed, "held", (json_int_t)held, "from",
                        json_from_time(boards->count ? boards->items[0].sampled : NO_TIME), "to",
                        json_from_time(boards->count ? boards->items[boards->count - 1].sampled : NO_TIME), "chart",
                        control_chart(boards, means, found.mean, within)));

@@ -22,6 +22,14 @@ void mark_monitor_tags(const Config *config, const MonitorConfig *monitor, bool 
     mark_formula(&line->running, tags);
 }
 
+void mark_running_tags(const Config *config, const MonitorConfig *monitor, bool *tags) {
+    const LineConfig *line = monitor->line == NONE ? &config->bare_line : &config->lines.items[monitor->line];
+    MonitorConfig narrowed = *monitor;
+    if (line->product != NONE || line->running.text)
+        narrowed.inputs.count = 0;
+    mark_monitor_tags(config, &narrowed, tags);
+}
+
 void mark_output_tags(const LineConfig *line, bool *tags) {
     mark(line->volume, tags);
     mark(line->resin.flow, tags);

@@ -9,6 +9,10 @@
 /* Flags the tags that the monitor reads itself, and those that its line does. */
 void mark_monitor_tags(const Config *config, const MonitorConfig *monitor, bool *tags);
 
+/* Flags those that show whether its line runs and what it makes. Its inputs stand in where the line has no such tags.
+ */
+void mark_running_tags(const Config *config, const MonitorConfig *monitor, bool *tags);
+
 /* Also flags all that the flagged tags are derived from. */
 void mark_source_tags(const Config *config, bool *tags);
 

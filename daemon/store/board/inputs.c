@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "daemon/engine/attribution.h"
 #include "daemon/engine/signals/dependencies.h"
 #include "daemon/engine/signals/walk.h"
 #include "daemon/store/board/parts.h"
@@ -41,9 +42,7 @@ static Status find_usual_times(UsualTimes *usual, Error *error) {
     const Board *board = usual->board;
     const MonitorConfig *first = &board->config->monitors.items[board->properties.items[0]];
     AUTO_FREE bool *wanted = NEW(bool, board->config->tags.count);
-    MonitorConfig few = *first;
-    few.inputs.count = board->line->product == NONE && !board->line->running.text ? first->inputs.count : 0;
-    mark_monitor_tags(board->config, &few, wanted);
+    mark_running_tags(board->config, first, wanted);
     for (Duration reach = 14 * DAY; reach < 100 * DAY && usual->times.count < 2 * FEWEST_USUAL_BOARDS; reach *= 6) {
         usual->times.count = 0;
         usual->next = NO_TIME;
@@ -59,10 +58,9 @@ static json_t *input_to_json(const Board *board, const InputConfig *input, doubl
     const double low = quantile_of(usual, count, 0.05), high = quantile_of(usual, count, 0.95);
     const bool unusual =
         count >= FEWEST_USUAL_BOARDS / 2 && (value < low || value > high) && fabs(value - median) > 3 * spread;
-    return json_pack("{ss ss? so so so so sb}", "input", input->name, "units",
-                     input->tag == NONE ? "s" : board->config->tags.items[input->tag].units, "value",
-                     json_from_number(value), "usual", json_from_number(median), "low", json_from_number(low), "high",
-                     json_from_number(high), "unusual", unusual);
+    return json_pack("{ss ss? so so so so sb}", "input", input->name, "units", input_units(board->config, input),
+                     "value", json_from_number(value), "usual", json_from_number(median), "low", json_from_number(low),
+                     "high", json_from_number(high), "unusual", unusual);
 }
 
 static bool has_new_input(const MonitorConfig *monitor, const json_t *listed) {

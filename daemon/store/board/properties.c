@@ -16,27 +16,21 @@
 /* As the service would at its first start. */
 static Status train_on_the_record(const Board *board, Playback **playback, Error *error) {
     Time first, now;
-    LabResults results = {0};
+    AUTO_RESULTS results = {0};
     TRY(store_sample_span(board->store, &first, &now, error));
-    Status status = OK;
-    for (size_t i = 0; status == OK && i < board->properties.count; i++) {
+    for (size_t i = 0; i < board->properties.count; i++) {
         const char *name = board->config->monitors.items[board->properties.items[i]].name;
-        status =
-            store_lab_list(board->store, board->config, (LabQuery){.monitor = name, .current = true}, &results, error);
+        TRY(store_lab_list(board->store, board->config, (LabQuery){.monitor = name, .current = true}, &results, error));
     }
     lab_results_sort(&results);
     now = MAX(now, results.count ? results.items[results.count - 1].reported : now) + 1;
-    if (status == OK)
-        status = playback_create(board->config, &(PlaybackOptions){.start = now, .archive = &board->archive}, playback,
-                                 error);
-    for (size_t i = 0; status == OK && i < results.count; i++) {
+    TRY(playback_create(board->config, &(PlaybackOptions){.start = now, .archive = &board->archive}, playback, error));
+    for (size_t i = 0; i < results.count; i++) {
         results.items[i].replaces = 0;
         playback_lab(*playback, results.items[i]);
     }
-    free(results.items);
-    if (status == OK)
-        playback_advance(*playback, now);
-    return status;
+    playback_advance(*playback, now);
+    return OK;
 }
 
 /* By today's models, and with all the lab's results. `trained` is made on first need. */
@@ -95,22 +89,20 @@ static Status add_tests(const Board *board, size_t index, json_t *property, Erro
     const MonitorConfig *monitor = &board->config->monitors.items[index];
     const LabQuery query = {
         .monitor = monitor->name, .from = board->time - TEST_REACH, .to = board->time + TEST_REACH, .current = true};
-    LabResults results = {0};
-    Status status = store_lab_list(board->store, board->config, query, &results, error);
-    if (status == OK && results.count)
-        status = lab_fill_products(board->config, &board->archive, results.items, results.count, error);
+    AUTO_RESULTS results = {0};
+    TRY(store_lab_list(board->store, board->config, query, &results, error));
+    if (results.count)
+        TRY(lab_fill_products(board->config, &board->archive, results.items, results.count, error));
     AUTO_FREE Time *made = NEW(Time, results.count);
-    for (size_t i = 0; status == OK && i < results.count; i++) {
+    for (size_t i = 0; i < results.count; i++) {
         made[i] = results.items[i].sampled;
         /* Further off, the way from the last station to the saw no longer matters. */
         if (llabs(made[i] - board->time) < 12 * HOUR)
-            status = trace_samples(board->config, index, &board->archive, &made[i], 1, error);
+            TRY(trace_samples(board->config, index, &board->archive, &made[i], 1, error));
         made[i] = made[i] == NO_TIME ? results.items[i].sampled : made[i];
     }
-    if (status == OK)
-        json_object_set_new(property, "tests", nearest_tests(board, monitor, &results, made));
-    free(results.items);
-    return status;
+    json_object_set_new(property, "tests", nearest_tests(board, monitor, &results, made));
+    return OK;
 }
 
 static Status add_property(const Board *board, size_t index, Playback **trained, json_t *properties, Error *error) {

@@ -66,10 +66,8 @@ static void ask_on_replaced_tags(Edit *edit, const Meanings *meanings, size_t in
     free(arrived.items);
 }
 
-static const char *units_of(const Config *config, const MonitorConfig *monitor) {
-    const char *units =
-        monitor->units || monitor->kind == MONITOR_LAB ? monitor->units : config->tags.items[monitor->target].units;
-    return units ? units : "";
+static const char *units_of(const MonitorConfig *monitor) {
+    return monitor->units ? monitor->units : "";
 }
 
 static const char *limits_text(Catalog *catalog, const LimitsConfig *limits) {
@@ -80,7 +78,7 @@ static const char *limits_text(Catalog *catalog, const LimitsConfig *limits) {
 static MonitorSeries series_for(const Edit *edit, const MonitorConfig *monitor, const MonitorMeaning *meaning) {
     return (MonitorSeries){.name = monitor->name,
                            .stored_name = monitor->name,
-                           .units = units_of(edit->config, monitor),
+                           .units = units_of(monitor),
                            .target = meaning->target,
                            .inputs = meaning->inputs,
                            .limits = limits_text(edit->catalog, &monitor->limits),
@@ -281,7 +279,7 @@ static bool shares_a_limit(const char *some, const char *others) {
 static void follow_limits(Edit *edit, MonitorSeries *series, const MonitorConfig *monitor) {
     const char *numbers = limit_numbers(edit->catalog, &monitor->limits);
     const char *of_tag = monitor->kind == MONITOR_MEASURED ? edit->config->tags.items[monitor->target].units : NULL;
-    const char *units = of_tag ? of_tag : units_of(edit->config, monitor);
+    const char *units = of_tag ? of_tag : units_of(monitor);
     series->judged_units = *units ? units : series->judged_units;
     if (monitor_doubts_limits(series) && shares_a_limit(numbers, series->limit_numbers)) {
         say(edit, series->name,

@@ -25,14 +25,11 @@ static Status stored_models(void *context, size_t monitor, ModelSet **set, Error
 Status store_report(Store *store, const Config *config, ReportQuery query, json_t **report, Error *error) {
     AUTO(StoreArchive) stored = store_archive_create(store, config);
     AUTO_HOLDS holds = {0};
-    LabResults results = {0};
+    AUTO_RESULTS results = {0};
     const ReportSource source = {store_archive(stored),  &results,        &holds,
                                  &(Site){store, config}, stored_estimate, stored_models};
     TRY(store_holds(store, (HoldQuery){.from = query.from - DAY, .to = query.to}, &holds, error));
-    Status status =
-        store_lab_list(store, config, (LabQuery){.from = query.from, .to = query.to, .current = true}, &results, error);
-    if (status == OK)
-        status = report_from(&source, config, query, report, error);
-    free(results.items);
-    return status;
+    TRY(store_lab_list(store, config, (LabQuery){.from = query.from, .to = query.to, .current = true}, &results,
+                       error));
+    return report_from(&source, config, query, report, error);
 }

@@ -68,12 +68,10 @@ Status tally_output(LineTally *tally, Error *error) {
     const Config *config = tally->config;
     const LineConfig *line = tally->line;
     AUTO_FREE bool *wanted = NEW(bool, config->tags.count);
-    /* A line that gives no other sign of life is seen by its inputs. */
-    MonitorConfig few = config->monitors.items[tally->properties.items[0]];
-    few.inputs.count = line->product == NONE && !line->running.text ? few.inputs.count : 0;
-    mark_monitor_tags(config, &few, wanted);
+    const MonitorConfig *first = &config->monitors.items[tally->properties.items[0]];
+    mark_running_tags(config, first, wanted);
     mark_output_tags(line, wanted);
-    Making making = {.tally = tally, .line = few.line, .period = SECOND, .product = NONE};
+    Making making = {.tally = tally, .line = first->line, .period = SECOND, .product = NONE};
     for (size_t i = 0; i < config->tags.count; i++)
         making.period = wanted[i] ? MAX(making.period, config->tags.items[i].period) : making.period;
     TRY(signals_walk(config, &tally->source->archive, wanted, tally->query.from, tally->query.to - 1, take_samples,
