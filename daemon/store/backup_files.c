@@ -57,7 +57,9 @@ Status backup_files_add(Store *copy, const SiteFiles *site, CopyReport *report, 
         size_t size;
         struct stat file;
         Error cause;
-        if (file_read(path, LARGEST_FILE, &bytes, &size, &cause) != OK || stat(path, &file) != 0) {
+        const Status status = stat(path, &file) == 0 ? file_read(path, LARGEST_FILE, &bytes, &size, &cause)
+                                                     : refuse(&cause, "%s: %m", path);
+        if (status != OK) {
             PUSH(report->left_out, text_copy(cause.message));
             continue;
         }
