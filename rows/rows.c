@@ -12,7 +12,7 @@ struct Rows {
     Row row;
     const char **padded;
     size_t first_short_line, first_remark_line, first_margin_line;
-    size_t witness; /* a column of times or numbers, where a name shows that the row is a header; may be NONE */
+    size_t typed_column; /* a column of times or numbers, where a name shows that the row is a header; may be NONE */
     bool noted, was_cut_short;
 };
 
@@ -24,12 +24,13 @@ Status rows_open(const char *path, const TableOptions *options, Rows **rows, Err
     TRY(heading_find(opened->records, path, &opened->options, &opened->heading, error));
     opened->options.delimiter = opened->heading.delimiter;
     opened->padded = NEW(const char *, opened->heading.header.count);
-    opened->witness = NONE;
+    opened->typed_column = NONE;
     for (size_t i = opened->heading.header.count; i-- > 0;) {
         const Looks looks = rows_profile(opened, i)->looks;
-        if (looks > LOOKS_NUMBER || (looks == LOOKS_NUMBER && (opened->witness == NONE ||
-                                                               rows_profile(opened, opened->witness)->looks == looks)))
-            opened->witness = i;
+        if (looks > LOOKS_NUMBER ||
+            (looks == LOOKS_NUMBER &&
+             (opened->typed_column == NONE || rows_profile(opened, opened->typed_column)->looks == looks)))
+            opened->typed_column = i;
     }
     rows_rewind(opened);
     *rows = TAKE(opened);
@@ -119,8 +120,8 @@ static bool repeats_header(const Row *header, const Row *record) {
 /* Two exports in one file: the rows below would be read under the names of the first. */
 static bool changes_header(const Rows *rows, const Row *record) {
     const Row *header = &rows->heading.header;
-    const char *witness = rows->witness < record->count ? record->cells[rows->witness] : "0";
-    if ((*witness >= '-' && *witness <= '9') || !*witness)
+    const char *typed_column = rows->typed_column < record->count ? record->cells[rows->typed_column] : "0";
+    if ((*typed_column >= '-' && *typed_column <= '9') || !*typed_column)
         return false;
     bool other_name = false;
     for (size_t i = 0; i < record->count; i++) {
@@ -130,7 +131,7 @@ static bool changes_header(const Rows *rows, const Row *record) {
         other_name |=
             *text && !looks_like_unit(text) && !(i < header->count && column_names_match(text, header->cells[i]));
     }
-    return other_name && column_find(header->cells[rows->witness], record->cells, record->count) != NONE;
+    return other_name && column_find(header->cells[rows->typed_column], record->cells, record->count) != NONE;
 }
 
 /* A line of text with no delimiter in it: a comment, a page's title or a footer. */

@@ -140,7 +140,7 @@ static Status find_sheet(const Contents *contents, const char *name, const Sheet
     return refuse_choice(contents, cause, error);
 }
 
-/* A cover, notes or an empty sheet is no rival to a table. */
+/* A sheet with a table is chosen over a cover, notes or an empty one. */
 static Status choose_sheet(const Contents *contents, const char *path, const TableOptions *options,
                            const Sheet **chosen, Error *error) {
     size_t counts[SHEET_TABLE + 1] = {0};

@@ -8,7 +8,7 @@
 typedef struct {
     EstimateRows rows;
     Summary open;
-    Estimate telling; /* gives the open summary its texts */
+    Estimate latest; /* gives the open summary its texts */
 } Summaries;
 
 static void end_summary(Summaries *summaries) {
@@ -18,20 +18,20 @@ static void end_summary(Summaries *summaries) {
     for (size_t field = 0; field < FIELD_COUNT; field++)
         if (fabs(row.numbers[field]) < FLT_MAX)
             row.numbers[field] = (float)row.numbers[field];
-    row.product = summaries->telling.product;
-    row.reason = summaries->telling.reason;
+    row.product = summaries->latest.product;
+    row.reason = summaries->latest.reason;
     estimate_rows_add(&summaries->rows, row);
 }
 
 /* A new product or model starts a new summary, so the times of those changes stay exact. */
 static void summarise(void *context, const EstimateRow *row) {
     Summaries *summaries = context;
-    const Estimate *telling = &summaries->telling;
-    if (row->time >= time_floor(telling->time, MINUTE) + MINUTE || row->model != telling->model ||
-        !text_equal(row->product, telling->product))
+    const Estimate *latest = &summaries->latest;
+    if (row->time >= time_floor(latest->time, MINUTE) + MINUTE || row->model != latest->model ||
+        !text_equal(row->product, latest->product))
         end_summary(summaries);
     if (summary_add(&summaries->open, row))
-        summaries->telling = estimate_from_row(row);
+        summaries->latest = estimate_from_row(row);
 }
 
 static Status condense_monitor(Store *store, int64_t monitor, Time from, Time until, Error *error) {

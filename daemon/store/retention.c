@@ -115,7 +115,7 @@ static Status expire_means_until(Store *store, const Progress *progress, Time un
 static const struct {
     Status (*due)(Store *store, const StoreConfig *limits, const Progress *progress, Time *until, Error *error);
     Status (*run)(Store *store, const Progress *progress, Time until, Error *error);
-} chores[] = {
+} steps[] = {
     {due_for_summaries, summarise_until},
     {due_for_raw, expire_raw_until},
     {due_for_means, expire_means_until},
@@ -126,14 +126,14 @@ Status retention_step(Store *store, const StoreConfig *limits, bool *worked, Err
     Progress progress;
     TRY(load_progress(store, &progress, error));
     *worked = false;
-    for (size_t i = 0; i < COUNT_OF(chores) && progress.newest != NO_TIME; i++) {
+    for (size_t i = 0; i < COUNT_OF(steps) && progress.newest != NO_TIME; i++) {
         Time until;
-        TRY(chores[i].due(store, limits, &progress, &until, error));
+        TRY(steps[i].due(store, limits, &progress, &until, error));
         if (until == NO_TIME)
             continue;
         *worked = true;
         TRY(store_begin(store, error));
-        return store_end(store, chores[i].run(store, &progress, until, error), error);
+        return store_end(store, steps[i].run(store, &progress, until, error), error);
     }
     return OK;
 }

@@ -19,7 +19,7 @@ enum { GRID_FRAMES = 1000 };
 /* At each end, this share of an input's readings is drawn in, so that a glitch cannot move its mean. */
 static const double TRIMMED = 0.01;
 
-/* Asked this long after their rows, the models' bias by time has faded, and only the inputs speak. */
+/* Asked this long after their rows, the models' bias by time is 0, so an estimate depends on the inputs alone. */
 static const Duration TIMELESS = 20 * 365 * DAY;
 
 typedef struct {

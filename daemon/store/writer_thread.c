@@ -38,12 +38,12 @@ void writer_wait(StoreWriter *writer, pthread_cond_t *condition, Duration most) 
     pthread_cond_timedwait(condition, &writer->lock, &limit);
 }
 
-static void go_to_disk(StoreWriter *writer) {
+static void begin_disk_work(StoreWriter *writer) {
     writer->busy_since = boot_clock_now();
     pthread_mutex_unlock(&writer->lock);
 }
 
-static void come_back(StoreWriter *writer) {
+static void end_disk_work(StoreWriter *writer) {
     pthread_mutex_lock(&writer->lock);
     writer->busy_since = NEVER;
 }
@@ -59,13 +59,13 @@ static void recycle(StoreWriter *writer, SampleRows *rows) {
 
 static Status write_oldest_parcel(StoreWriter *writer, Error *error) {
     Parcel *parcel = writer->parcels;
-    go_to_disk(writer);
+    begin_disk_work(writer);
     if (parcel->roster) {
         roster_destroy(writer->roster);
         writer->roster = TAKE(parcel->roster);
     }
     const Status status = parcel_write(parcel, writer->store, writer->roster, error);
-    come_back(writer);
+    end_disk_work(writer);
     TRY(status);
     writer->parcels = parcel->next;
     writer->waiting_bytes -= sample_rows_bytes(&parcel->samples);
@@ -73,9 +73,9 @@ static Status write_oldest_parcel(StoreWriter *writer, Error *error) {
     writer->counts.waiting -= parcel->samples.samples.count;
     writer->counts.written += parcel->samples.samples.count;
     recycle(writer, &parcel->samples);
-    go_to_disk(writer);
+    begin_disk_work(writer);
     parcel_destroy(parcel);
-    come_back(writer);
+    end_disk_work(writer);
     return OK;
 }
 
@@ -102,9 +102,9 @@ static void run_jobs(StoreWriter *writer) {
         if (writer->failing) {
             job->status = fail(&job->error, "%s", writer->failure.message);
         } else {
-            go_to_disk(writer);
+            begin_disk_work(writer);
             job->status = run_job(writer->store, job);
-            come_back(writer);
+            end_disk_work(writer);
         }
         writer_answer(writer, job);
     }
@@ -140,9 +140,9 @@ static bool apply_retention(StoreWriter *writer) {
         return false;
     bool worked = false;
     Error error;
-    go_to_disk(writer);
+    begin_disk_work(writer);
     const Status status = retention_step(writer->store, &writer->roster->retention, &worked, &error);
-    come_back(writer);
+    end_disk_work(writer);
     writer->retention_failing = status != OK;
     if (status != OK)
         writer->failure = error;

@@ -42,7 +42,7 @@ static bool passes_filters(const Sheet *sheet, const Row *row) {
     return true;
 }
 
-/* The other columns of a sheet also bear witness to its decimal mark. */
+/* The other columns of a sheet also show its decimal mark. */
 static Status settle_numbers(Sheet *sheet, Error *error) {
     const Row *header = rows_header(sheet->rows), *row = NULL;
     AUTO_FREE NumberSurvey *surveys = NEW(NumberSurvey, header->count);

@@ -86,9 +86,9 @@ static MarkMeaning meaning_of(char mark, const NumberSurvey *column, const Numbe
                               const TableOptions *options) {
     if (options->decimal_mark)
         return mark == options->decimal_mark ? MARK_DECIMAL : MARK_GROUPS;
-    const NumberSurvey *witness = column->forms[CELL_POINT] || column->forms[CELL_COMMA] ? column : file;
-    const size_t own = witness->forms[mark == '.' ? CELL_POINT : CELL_COMMA];
-    const size_t other = witness->forms[mark == '.' ? CELL_COMMA : CELL_POINT];
+    const NumberSurvey *evidence = column->forms[CELL_POINT] || column->forms[CELL_COMMA] ? column : file;
+    const size_t own = evidence->forms[mark == '.' ? CELL_POINT : CELL_COMMA];
+    const size_t other = evidence->forms[mark == '.' ? CELL_COMMA : CELL_POINT];
     if (own > 0)
         return own >= other ? MARK_DECIMAL : MARK_UNCLEAR;
     if (other == 0)

@@ -12,25 +12,25 @@ typedef struct {
     Time since, expires;
     size_t product; /* NONE while it stands */
     double code, volume, resin, dosed_resin, dose;
-} Making;
+} LineOutput;
 
 static void add_amount(double *sum, double rate, double hours) {
     if (rate >= 0)
         *sum = fmax(*sum, 0) + rate * hours;
 }
 
-static void count_until(Making *making, Time time) {
+static void count_until(LineOutput *output, Time time) {
     const double hours =
-        (double)(MIN(MIN(time, making->expires), making->tally->query.to) - making->since) / (double)HOUR;
-    if (making->product == NONE || hours <= 0)
+        (double)(MIN(MIN(time, output->expires), output->tally->query.to) - output->since) / (double)HOUR;
+    if (output->product == NONE || hours <= 0)
         return;
-    ProductTally *product = &making->tally->products.items[making->product];
+    ProductTally *product = &output->tally->products.items[output->product];
     product->hours += hours;
-    add_amount(&product->volume, making->volume, hours);
-    add_amount(&product->resin, making->resin, hours);
-    add_amount(&product->dosed_resin, making->dosed_resin, hours);
-    if (isfinite(making->dose)) {
-        product->dose += making->dose * hours;
+    add_amount(&product->volume, output->volume, hours);
+    add_amount(&product->resin, output->resin, hours);
+    add_amount(&product->dosed_resin, output->dosed_resin, hours);
+    if (isfinite(output->dose)) {
+        product->dose += output->dose * hours;
         product->dose_hours += hours;
     }
 }
@@ -41,27 +41,27 @@ static double value_of(const Signals *signals, size_t tag, Time time) {
 
 static void take_samples(void *context, const Signals *signals, const SampleBatch *batch, const SampleBatch *derived) {
     (void)derived;
-    Making *making = context;
-    LineTally *tally = making->tally;
+    LineOutput *output = context;
+    LineTally *tally = output->tally;
     const LineConfig *line = tally->line;
-    count_until(making, batch->time);
-    making->since = batch->time;
-    making->expires = batch->time + 3 * (batch->spacing ? batch->spacing : making->period);
+    count_until(output, batch->time);
+    output->since = batch->time;
+    output->expires = batch->time + 3 * (batch->spacing ? batch->spacing : output->period);
     const double code = value_of(signals, line->product, batch->time);
-    if (making->line != NONE && !signals_running(signals)[making->line]) {
-        making->product = NONE;
-    } else if (making->product == NONE || (!isnan(code) && code != making->code)) {
+    if (output->line != NONE && !signals_running(signals)[output->line]) {
+        output->product = NONE;
+    } else if (output->product == NONE || (!isnan(code) && code != output->code)) {
         char name[PRODUCT_SIZE] = "";
         if (!isnan(code))
             signals_product_name(signals, line, code, name, sizeof name);
         const ProductTally *product = tally_product(tally, name);
-        making->product = (size_t)(product - tally->products.items);
-        making->code = code;
+        output->product = (size_t)(product - tally->products.items);
+        output->code = code;
     }
-    making->volume = value_of(signals, line->volume, batch->time);
-    making->resin = value_of(signals, line->resin.flow, batch->time);
-    making->dosed_resin = value_of(signals, line->resin.dosed_flow, batch->time);
-    making->dose = value_of(signals, line->resin.dose, batch->time);
+    output->volume = value_of(signals, line->volume, batch->time);
+    output->resin = value_of(signals, line->resin.flow, batch->time);
+    output->dosed_resin = value_of(signals, line->resin.dosed_flow, batch->time);
+    output->dose = value_of(signals, line->resin.dose, batch->time);
 }
 
 Status tally_output(LineTally *tally, Error *error) {
@@ -71,12 +71,12 @@ Status tally_output(LineTally *tally, Error *error) {
     const MonitorConfig *first = &config->monitors.items[tally->properties.items[0]];
     mark_running_tags(config, first, wanted);
     mark_output_tags(line, wanted);
-    Making making = {.tally = tally, .line = first->line, .period = SECOND, .product = NONE};
+    LineOutput output = {.tally = tally, .line = first->line, .period = SECOND, .product = NONE};
     for (size_t i = 0; i < config->tags.count; i++)
-        making.period = wanted[i] ? MAX(making.period, config->tags.items[i].period) : making.period;
+        output.period = wanted[i] ? MAX(output.period, config->tags.items[i].period) : output.period;
     TRY(signals_walk(config, &tally->source->archive, wanted, tally->query.from, tally->query.to - 1, take_samples,
-                     &making, error));
-    making.expires = making.since + (making.expires - making.since) / 3;
-    count_until(&making, NEVER);
+                     &output, error));
+    output.expires = output.since + (output.expires - output.since) / 3;
+    count_until(&output, NEVER);
     return OK;
 }

@@ -6,7 +6,7 @@
 #include "daemon/store/report/tally.h"
 #include "models/detectors/risk.h"
 
-/* A 5% value from fewer boards is too rough to spend. */
+/* A 5% value from fewer boards is too uncertain to give a spare margin. */
 enum { FEWEST_FOR_SPARE = 8 };
 
 ProductTally *tally_product(LineTally *tally, const char *name) {
