@@ -68,7 +68,7 @@ static Site *site_create(size_t tags, const char *more) {
         fprintf(stream, "  m%zu: {target: lab, inputs: [t0]}\n", i);
     fclose(stream);
     Site *site = NEW(Site, 1);
-    site->config = parsed_config(yaml);
+    site->config = config_from_text(yaml);
     site->samples = NEW(Sample, tags);
     site->random = random_seeded(1, 0);
     for (size_t i = 0; i < NOISE; i++)

@@ -100,13 +100,3 @@ void print_delays(const char *title, const double *hours, size_t count) {
 uint64_t seed_count(uint64_t few, uint64_t many) {
     return getenv("MILLWATCH_LONG") ? many : few;
 }
-
-Config *config_from_text(const char *yaml) {
-    Config *config = NULL;
-    char *mistakes = NULL;
-    if (config_parse("test.yaml", yaml, strlen(yaml), &config, &mistakes) != OK) {
-        fputs(mistakes, stderr);
-        abort();
-    }
-    return config;
-}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/engine/playback/playback.h"
+#include "tests/support/configs.h"
 
 typedef struct {
     ARRAY(AlertEvent) events; /* own their subject and message; the other texts are empty */
@@ -33,6 +34,3 @@ void print_delays(const char *title, const double *hours, size_t count);
 
 /* `few`, or with MILLWATCH_LONG set, `many`. */
 uint64_t seed_count(uint64_t few, uint64_t many);
-
-/* Aborts on a mistake. */
-Config *config_from_text(const char *yaml);

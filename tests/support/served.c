@@ -5,18 +5,8 @@
 #include <poll.h>
 
 #include "base/thread.h"
-#include "tests/support/stored.h"
 
 #include "tests/support/testing.h"
-
-Config *config_formatted(const char *format, ...) {
-    AUTO_FREE char *yaml = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    assert_true(vasprintf(&yaml, format, arguments) >= 0);
-    va_end(arguments);
-    return parsed_config(yaml);
-}
 
 static bool read_words(void *context, AddressSpan span, uint16_t *words) {
     Served *served = context;

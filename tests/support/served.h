@@ -1,13 +1,11 @@
-/* For tests of Modbus: a config from a format, and a register server on a thread. */
+/* For tests of Modbus: a register server on a thread. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "drivers/modbus/interrupt.h"
 #include "drivers/modbus/server.h"
-
-/* Fails the test if it has mistakes. */
-Config *config_formatted(const char *format, ...) PRINTF_LIKE(1);
+#include "tests/support/configs.h"
 
 enum { SERVED_WORDS = 1000 };
 

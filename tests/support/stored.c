@@ -8,28 +8,19 @@
 
 #include "tests/support/testing.h"
 
-Config *parsed_config(const char *yaml) {
-    Config *config = NULL;
-    char *mistakes = NULL;
-    if (config_parse("/etc/site.yaml", yaml, strlen(yaml), &config, &mistakes) != OK)
-        fail_msg("%s", mistakes);
-    return config;
-}
-
 Config *small_site(const char *more) {
-    AUTO_FREE char *yaml = text_format("links: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}}\n"
-                                       "tags:\n"
-                                       "  flow: {holding: 0, type: float32}\n"
-                                       "  level: {holding: 2, type: int16, scale: 0.1}\n"
-                                       "  recipe: {holding: 3, type: uint16}\n"
-                                       "  grade: {holding: 4, type: text, registers: 4}\n"
-                                       "lines: {press: {product: {tag: recipe}}}\n"
-                                       "monitors:\n"
-                                       "  bond: {line: press, target: lab, inputs: [flow]}\n"
-                                       "  swell: {line: press, target: lab, inputs: [level]}\n"
-                                       "%s",
-                                       more);
-    return parsed_config(yaml);
+    return config_formatted("links: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}}\n"
+                            "tags:\n"
+                            "  flow: {holding: 0, type: float32}\n"
+                            "  level: {holding: 2, type: int16, scale: 0.1}\n"
+                            "  recipe: {holding: 3, type: uint16}\n"
+                            "  grade: {holding: 4, type: text, registers: 4}\n"
+                            "lines: {press: {product: {tag: recipe}}}\n"
+                            "monitors:\n"
+                            "  bond: {line: press, target: lab, inputs: [flow]}\n"
+                            "  swell: {line: press, target: lab, inputs: [level]}\n"
+                            "%s",
+                            more);
 }
 
 Store *opened_store(const char *state_dir, StoreAccess access) {

@@ -4,6 +4,7 @@
 #include "daemon/store/sample_rows.h"
 #include "daemon/store/samples.h"
 #include "daemon/store/writer.h"
+#include "tests/support/configs.h"
 
 /* 2026-01-01T00:00:00Z */
 #define NEW_YEAR (INT64_C(1767225600) * SECOND)
@@ -12,8 +13,6 @@
  * `more` is further YAML. */
 Config *small_site(const char *more);
 enum { FLOW, LEVEL, RECIPE, GRADE };
-
-Config *parsed_config(const char *yaml);
 
 Store *opened_store(const char *state_dir, StoreAccess access);
 

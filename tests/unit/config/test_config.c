@@ -1,18 +1,11 @@
 #include "base/wall_clock.h"
 #include "config/config.h"
 #include "config/expression.h"
+#include "tests/support/configs.h"
 
 #include "tests/support/testing.h"
 
 #define LINK "links:\n  plc: {tcp: 127.0.0.1:1502, unit_id: 1}\n"
-
-static Config *parsed(const char *yaml) {
-    Config *config = NULL;
-    char *mistakes = NULL;
-    if (config_parse("/site/mill.yaml", yaml, strlen(yaml), &config, &mistakes) != OK)
-        fail_msg("%s", mistakes);
-    return config;
-}
 
 static const TagConfig *tag_named(const Config *config, const char *name) {
     const size_t tag = config_find_tag(config, name);
@@ -21,7 +14,7 @@ static const TagConfig *tag_named(const Config *config, const char *name) {
 }
 
 TEST(an_empty_file_gives_the_defaults) {
-    AUTO(Config) config = parsed("# nothing\nlinks:\ntags:\n");
+    AUTO(Config) config = config_from_text("# nothing\nlinks:\ntags:\n");
     assert_string_equal(config->state_dir, "/var/lib/millwatch");
     assert_int_equal(config->alerts.on_delay, 30 * SECOND);
     assert_int_equal(config->store.max_raw_bytes, 2000000000);
@@ -32,7 +25,7 @@ TEST(an_empty_file_gives_the_defaults) {
 
 TEST(the_simple_form) {
     AUTO(Config)
-    config = parsed(
+    config = config_from_text(
         "\xEF\xBB\xBFstate_dir: state\r\n"
         "links:\r\n"
         "  plc: {tcp: \"[::1]:1502\", period: 1s, timeout: 500ms, order: DCBA}\r\n"
@@ -50,7 +43,7 @@ TEST(the_simple_form) {
         "    limits: {low: 0.35}\n"
         "    alerts: {on_delay: 1s}\n"
         "alerts: {on_delay: 10s, off_delay: 5min}\n");
-    assert_string_equal(config->state_dir, "/site/state");
+    assert_string_equal(config->state_dir, "/etc/state");
     assert_string_equal(config->links.items[0].endpoint.host, "::1");
     assert_int_equal(config_find_tag(config, "resin"), 2);
     assert_int_equal(tag_named(config, "glue")->width, 2);
@@ -61,7 +54,7 @@ TEST(the_simple_form) {
     const MonitorConfig *bond = &config->monitors.items[0];
     assert_int_equal(bond->period, 10 * SECOND);
     assert_int_equal(bond->inputs.items[1].delay, 4 * MINUTE);
-    assert_string_equal(bond->model_files.items[0], "/site/ib-svr.json");
+    assert_string_equal(bond->model_files.items[0], "/etc/ib-svr.json");
     assert_true(bond->limits.all.low == 0.35 && isinf(bond->limits.all.high));
     assert_int_equal(bond->alerts.on_delay, SECOND);
     assert_true(bond->alerts.delays_given);
@@ -70,7 +63,7 @@ TEST(the_simple_form) {
 
 TEST(a_line_with_stations_and_products) {
     AUTO(Config)
-    config = parsed(
+    config = config_from_text(
         "tags: {speed: , run: , recipe: , glue: , resin: {expr: 2 * glue}, platen: }\n"
         "lines:\n"
         "  press1:\n"
@@ -103,15 +96,15 @@ TEST(a_line_with_stations_and_products) {
 
 TEST(templates_resolve_names_in_the_line_first) {
     AUTO(Config)
-    config = parsed(LINK "tags: {ambient: {holding: 0}, speed: {holding: 1}}\n"
-                         "lines:\n"
-                         "  cv01: {template: belt, unit_id: 7}\n"
-                         "  cv02: {template: belt, address_offset: 20, tags: {ambient: {input: 5}}}\n"
-                         "templates:\n"
-                         "  belt:\n"
-                         "    tags: {speed: {holding: 100}, power: {holding: 113, units: kW}}\n"
-                         "    running: speed > 0.2\n"
-                         "    monitors: {power: {target: {tag: power}, inputs: [speed, ambient]}}\n");
+    config = config_from_text(LINK "tags: {ambient: {holding: 0}, speed: {holding: 1}}\n"
+                                   "lines:\n"
+                                   "  cv01: {template: belt, unit_id: 7}\n"
+                                   "  cv02: {template: belt, address_offset: 20, tags: {ambient: {input: 5}}}\n"
+                                   "templates:\n"
+                                   "  belt:\n"
+                                   "    tags: {speed: {holding: 100}, power: {holding: 113, units: kW}}\n"
+                                   "    running: speed > 0.2\n"
+                                   "    monitors: {power: {target: {tag: power}, inputs: [speed, ambient]}}\n");
     assert_int_equal(tag_named(config, "cv01.power")->unit_id, 7);
     assert_int_equal(tag_named(config, "cv02.power")->address, 133);
     assert_int_equal(config->lines.items[1].running.tags.items[0], config_find_tag(config, "cv02.speed"));
@@ -126,22 +119,24 @@ TEST(templates_resolve_names_in_the_line_first) {
 
 TEST(own_keys_beat_merged_ones_and_earlier_merges_beat_later) {
     AUTO(Config)
-    config = parsed(LINK "anchors: [&float {type: float32, scale: 2}, &wide {type: int64, offset: 3}]\n"
-                         "tags: {a: {<<: [*float, *wide], holding: 0, scale: 5, invalid: -9999}}\n");
+    config = config_from_text(LINK "anchors: [&float {type: float32, scale: 2}, &wide {type: int64, offset: 3}]\n"
+                                   "tags: {a: {<<: [*float, *wide], holding: 0, scale: 5, invalid: -9999}}\n");
     const TagConfig *tag = tag_named(config, "a");
     assert_true(tag->type == TYPE_FLOAT32 && tag->scale == 5 && tag->offset == 3);
     assert_int_equal(tag->invalid[0], 0xC61C3C00);
 }
 
 TEST(modicon_numbers_name_a_table_and_count_from_one) {
-    AUTO(Config) config = parsed(LINK "tags: {a: {modicon: 00017}, b: {modicon: 10001}, c: {modicon: 365536}}\n");
+    AUTO(Config) config =
+        config_from_text(LINK "tags: {a: {modicon: 00017}, b: {modicon: 10001}, c: {modicon: 365536}}\n");
     assert_true(tag_named(config, "a")->source == SOURCE_COIL && tag_named(config, "a")->address == 16);
     assert_true(tag_named(config, "b")->source == SOURCE_DISCRETE && tag_named(config, "b")->address == 0);
     assert_true(tag_named(config, "c")->source == SOURCE_INPUT && tag_named(config, "c")->address == 65535);
 }
 
 TEST(a_rate_knows_where_its_counter_wraps) {
-    AUTO(Config) config = parsed(LINK "tags: {flow: {rate: {of: total, per: 1h}}, total: {holding: 0, scale: 0.5}}\n");
+    AUTO(Config) config =
+        config_from_text(LINK "tags: {flow: {rate: {of: total, per: 1h}}, total: {holding: 0, scale: 0.5}}\n");
     assert_int_equal(tag_named(config, "flow")->derivation->rate.counter, 0);
     assert_true(tag_named(config, "flow")->derivation->rate.wraps_at == 32768);
 }
@@ -149,15 +144,15 @@ TEST(a_rate_knows_where_its_counter_wraps) {
 TEST(times_are_in_the_configs_zone_and_the_processes_stays) {
     assert_ok(zone_use("UTC", &error));
     AUTO(Config)
-    config = parsed("timezone: Asia/Tokyo\ntags: {a: }\nmonitors:\n"
-                    "  m: {target: {tag: a}, baseline: {from: 2026-01-02, to: 2026-02-01}}\n");
+    config = config_from_text("timezone: Asia/Tokyo\ntags: {a: }\nmonitors:\n"
+                              "  m: {target: {tag: a}, baseline: {from: 2026-01-02, to: 2026-02-01}}\n");
     assert_string_equal(time_iso(config->monitors.items[0].baseline.from).text, "2026-01-01T15:00:00Z");
     assert_int_equal(zone_offset(0), 0);
 }
 
 static double value_of(const char *formula, double a, double iron) {
     AUTO_FREE char *yaml = text_format("tags: {a: , '%% Iron': {period: 1d}, x: {expr: '%s'}}", formula);
-    AUTO(Config) config = parsed(yaml);
+    AUTO(Config) config = config_from_text(yaml);
     AUTO(Expression) expression = expression_create(&tag_named(config, "x")->derivation->expression);
     return expression_evaluate(expression, (double[]){a, iron});
 }

@@ -91,7 +91,8 @@ TEST(any_span_of_the_record_comes_back_exactly) {
 TEST(tags_and_monitors_are_followed_by_name) {
     const char *state_dir = scratch_path("names");
     AUTO(Config) before = small_site("");
-    AUTO(Config) after = parsed_config("tags: {extra: , flow: }\nmonitors: {renamed: {target: lab, inputs: [flow]}}");
+    AUTO(Config) after =
+        config_from_text("tags: {extra: , flow: }\nmonitors: {renamed: {target: lab, inputs: [flow]}}");
     AUTO(StoreWriter) writer = started_writer(state_dir, before, NEW_YEAR, NULL);
     record(writer, NEW_YEAR, NEW_YEAR + 10 * SECOND, SECOND, 25);
     store_writer_start(writer, NEW_YEAR + HOUR, after, "");
@@ -320,9 +321,9 @@ TEST(an_import_fills_only_what_the_running_service_lacks) {
 TEST(the_numbers_of_orders_and_stacks_are_never_averaged) {
 
     const char *state_dir = scratch_path("labels");
-    AUTO(Config) config = parsed_config("tags: {order: , count: , stack: {expr: count + 1000}}\n"
-                                        "lines: {press: {order: {tag: order}, stack: {tag: stack}}}\n"
-                                        "store: {keep_raw: 1min}");
+    AUTO(Config) config = config_from_text("tags: {order: , count: , stack: {expr: count + 1000}}\n"
+                                           "lines: {press: {order: {tag: order}, stack: {tag: stack}}}\n"
+                                           "store: {keep_raw: 1min}");
     AUTO(StoreWriter) writer = started_writer(state_dir, config, NEW_YEAR, NULL);
     /* Each passes through 0 on its way to the next number. */
     const Sample samples[][2] = {

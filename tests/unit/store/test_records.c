@@ -50,7 +50,7 @@ TEST(lab_entries_stay_on_record_with_who_changed_them) {
     assert_string_equal(changes.items[1].author, "cy");
     free(changes.items);
 
-    AUTO(Config) without = parsed_config("tags: {flow: }");
+    AUTO(Config) without = config_from_text("tags: {flow: }");
     assert_ok(store_lab_get(store, without, 1, &found, &error));
     assert_true(found.monitor == NONE);
     TextList names = {0};
