@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "config/loader.h"
+#include "config/units.h"
 #include "rows/cell.h"
 #include "rows/names.h"
 #include "rows/rows.h"
@@ -12,6 +13,7 @@ typedef enum { SIDE_UNSAID, SIDE_LOW, SIDE_HIGH } Side;
 typedef struct {
     size_t monitor;
     Side side;
+    ShortText units; /* as in the heading's brackets, or empty */
 } Column;
 
 typedef struct {
@@ -97,10 +99,14 @@ static Side side_named(const char *word) {
 /* "IB", "IB min", "max TS" or "IB (N/mm2) min". */
 static Column read_heading(const Table *table, const char *heading) {
     if (find_property(table, heading) != NONE)
-        return (Column){find_property(table, heading), SIDE_UNSAID};
+        return (Column){find_property(table, heading), SIDE_UNSAID, {""}};
     AUTO_FREE char *words = text_copy(heading), *name = NEW(char, strlen(heading) + 2);
-    for (char *open = words; (open = strpbrk(open, "([")) && strpbrk(open, ")]");)
-        memset(open, ' ', (size_t)(strpbrk(open, ")]") - open) + 1);
+    ShortText units = {""};
+    for (char *open = words; (open = strpbrk(open, "([")) && strpbrk(open, ")]");) {
+        const size_t length = strcspn(open + 1, ")]");
+        snprintf(units.text, sizeof units.text, "%.*s", (int)length, open + 1);
+        memset(open, ' ', length + 2);
+    }
     Side side = SIDE_UNSAID;
     char *rest = NULL, *end = name;
     for (const char *word = strtok_r(words, " _,\n", &rest); word; word = strtok_r(NULL, " _,\n", &rest))
@@ -108,10 +114,16 @@ static Column read_heading(const Table *table, const char *heading) {
             side = side_named(word);
         else
             end = stpcpy(stpcpy(end, word), " ");
-    return (Column){find_property(table, name), side};
+    return (Column){find_property(table, name), side, units};
 }
 
-static bool read_bound(const Table *table, const char *text, size_t length, double *bound) {
+/* Units that are not known may be the property's own in another spelling. */
+static bool are_other_units(const Table *table, size_t place, const char *units) {
+    const Linear conversion = units_conversion(units, monitor_at(table, place)->units);
+    return linear_is_known(conversion) && !linear_is_same(conversion);
+}
+
+static bool read_bound(const Table *table, size_t place, const char *text, size_t length, double *bound) {
     while (length && isspace((unsigned char)*text))
         text++, length--;
     while (length && isspace((unsigned char)text[length - 1]))
@@ -120,12 +132,13 @@ static bool read_bound(const Table *table, const char *text, size_t length, doub
     const Cell cell = cell_read_measure(number);
     const bool grouped =
         cell.form == CELL_COMMA_OR_GROUP || (cell.form == CELL_POINT_OR_GROUP && table->delimiter == ';');
-    if (cell_is_number(cell) && !grouped)
-        *bound = cell.value;
-    return cell_is_number(cell) && !grouped;
+    if (!cell_is_number(cell) || grouped || (cell.unit_at && are_other_units(table, place, number + cell.unit_at)))
+        return false;
+    *bound = cell.value;
+    return true;
 }
 
-static bool read_limit_cell(const Table *table, const char *text, Side side, Range *limits) {
+static bool read_limit_cell(const Table *table, size_t place, const char *text, Side side, Range *limits) {
     static const char *const signs[] = {">=", "≥", ">", "min.", "min", "<=", "≤", "<", "max.", "max"};
     if (!*text || is_one_of(text, "-|–|—|n/a|none"))
         return true;
@@ -133,16 +146,17 @@ static bool read_limit_cell(const Table *table, const char *text, Side side, Ran
         const size_t length = strlen(signs[i]);
         const Side said = side_named(signs[i]);
         if (strncasecmp(text, signs[i], length) == 0)
-            return (side == SIDE_UNSAID || side == said) && read_bound(table, text + length, strlen(text) - length,
-                                                                       said == SIDE_LOW ? &limits->low : &limits->high);
+            return (side == SIDE_UNSAID || side == said) &&
+                   read_bound(table, place, text + length, strlen(text) - length,
+                              said == SIDE_LOW ? &limits->low : &limits->high);
     }
     if (side != SIDE_UNSAID)
-        return read_bound(table, text, strlen(text), side == SIDE_LOW ? &limits->low : &limits->high);
+        return read_bound(table, place, text, strlen(text), side == SIDE_LOW ? &limits->low : &limits->high);
     for (const char *const *dash = NAMES("...", "..", "…", "–", " to ", "-"); *dash; dash++) {
         const char *middle = strstr(text + 1, *dash), *upper = middle ? middle + strlen(*dash) : NULL;
         if (middle)
-            return read_bound(table, text, (size_t)(middle - text), &limits->low) &&
-                   read_bound(table, upper, strlen(upper), &limits->high);
+            return read_bound(table, place, text, (size_t)(middle - text), &limits->low) &&
+                   read_bound(table, place, upper, strlen(upper), &limits->high);
     }
     return false;
 }
@@ -157,10 +171,10 @@ static void read_sheet_row(const Table *table, const Column *columns, const Row 
             if (columns[i].monitor != place)
                 continue;
             given |= row->cells[i][0] != '\0';
-            if (!read_limit_cell(table, row->cells[i], columns[i].side, &limits))
+            if (!read_limit_cell(table, place, row->cells[i], columns[i].side, &limits))
                 COMPLAIN(table->loader, product,
                          "'%.40s' is no clear limit for %.80s: write >= 0.35, <= 14 or 600..700, or a number under a "
-                         "heading such as '%.80s min', with no thousands mark",
+                         "heading such as '%.80s min', in its units and with no thousands mark",
                          row->cells[i], short_name(table, place), short_name(table, place));
         }
         if (given)
@@ -179,6 +193,10 @@ static Status check_columns(const Table *table, const Rows *rows, const Column *
             if (columns[i].monitor == place && (sides & side))
                 return refuse(error, "%s: column '%.80s' gives a limit that another column gives too", rows_path(rows),
                               header->cells[i]);
+            if (columns[i].monitor == place && are_other_units(table, place, columns[i].units.text))
+                return refuse(error,
+                              "%s: column '%.80s' is in other units than the property: write its limits in %.40s",
+                              rows_path(rows), header->cells[i], monitor_at(table, place)->units);
             sides |= columns[i].monitor == place ? side : 0;
         }
         const char *name = short_name(table, place);

@@ -366,6 +366,9 @@ _swelling max_ holds numbers. A column named _IB_ alone holds limits such as >=
 passed over, so a property with no column must have *limits*, if only {}. The
 sheet is read with the config: reload after changing it.
 
+Limits are in the property's *units*. A heading or a cell that names other units
+of the same quantity, such as kPa for a property in MPa, is a mistake.
+
 ## speed
 
 *tag*

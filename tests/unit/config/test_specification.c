@@ -11,7 +11,7 @@
     "    inputs: [resin, heat]\n"                                                                                      \
     "    lab: {reported_after: 2h, columns: {id: Board}}\n"                                                            \
     "    properties:\n"                                                                                                \
-    "      IB:\n"                                                                                                      \
+    "      IB: {units: MPa}\n"                                                                                         \
     "      TS: {units: '%', inputs: [resin], lab: {reported_after: 26h, columns: {value: [a, b]}}}\n"                  \
     "      density: {limits: {low: 500}}\n"
 
@@ -74,6 +74,8 @@ TEST(a_limit_that_is_unclear_or_would_be_lost_is_a_mistake) {
         {scratch_file("d.csv", "product,IB min,TS max\nthin,<0.35,14\n"), "no clear limit"},
         {scratch_file("e.csv", "product,IB min,ST max\nthin,0.35,14\n"), "has no column 'TS'"},
         {scratch_file("f.csv", "product,IB min,TS max\nthin,0.35,14\nthin,0.4,14\n"), "has limits for 'IB' already"},
+        {scratch_file("i.csv", "product,IB min (kPa),TS max\nthin,350,14\n"), "write its limits in MPa"},
+        {scratch_file("j.csv", "product,IB,TS max\nthin,>= 350 kPa,14\n"), "no clear limit for IB"},
         {scratch_file("h.csv", "product,IB min,TS max\nthin,,14\n"), "'IB min' is empty"},
         {scratch_file("g.csv", "product,IB min,IB low,TS max\nthin,0.35,0.3,14\n"), "another column gives too"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
