@@ -81,3 +81,7 @@ Status slots_load(const Config *config, bool keep, json_t **slots, Error *error)
     *slots = TAKE(assigned);
     return OK;
 }
+
+char *slots_path(const char *state_dir) {
+    return state_file_path(state_dir, SLOTS_FILE);
+}

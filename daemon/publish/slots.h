@@ -12,3 +12,6 @@ Status slots_assign(const Config *config, const json_t *remembered, json_t **slo
 
 /* The same from the state directory, to which any change is written back if `keep`. */
 Status slots_load(const Config *config, bool keep, json_t **slots, Error *error);
+
+/* The file that remembers them; free it. */
+char *slots_path(const char *state_dir);

@@ -7,12 +7,12 @@
 #include "base/file.h"
 #include "daemon/store/state_dir.h"
 
-static char *state_path(const char *state_dir, const char *name) {
+char *state_file_path(const char *state_dir, const char *name) {
     return text_format("%s/publish/%s", state_dir, name);
 }
 
 Status state_folder_lock(const char *state_dir, int *lock, Error *error) {
-    AUTO_FREE char *path = state_path(state_dir, "");
+    AUTO_FREE char *path = state_file_path(state_dir, "");
     TRY(state_dir_make(state_dir, error));
     TRY(state_dir_make(path, error));
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -26,7 +26,7 @@ Status state_folder_lock(const char *state_dir, int *lock, Error *error) {
 }
 
 Status state_file_read(const char *state_dir, const char *name, json_t **content, Error *error) {
-    AUTO_FREE char *path = state_path(state_dir, name);
+    AUTO_FREE char *path = state_file_path(state_dir, name);
     AUTO(FILE) file = fopen(path, "re");
     if (!file && errno != ENOENT)
         return fail(error, "cannot read %s: %m", path);
@@ -38,7 +38,7 @@ Status state_file_read(const char *state_dir, const char *name, json_t **content
 }
 
 Status state_file_write(const char *state_dir, const char *name, const json_t *content, Error *error) {
-    AUTO_FREE char *path = state_path(state_dir, name);
+    AUTO_FREE char *path = state_file_path(state_dir, name);
     AUTO(OutputFile) file = NULL;
     TRY(output_file_open(path, &file, error));
     json_print(content, file->stream);

@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* Free it. */
+char *state_file_path(const char *state_dir, const char *name);
+
 /* Makes the folder, and locks it against a second publisher for as long as `*lock` stays open. */
 Status state_folder_lock(const char *state_dir, int *lock, Error *error);
 

@@ -134,6 +134,15 @@ def test_a_backup_moves_a_site_to_a_new_pc(tmp_path):
         assert not store.execute("SELECT 1 FROM sqlite_schema WHERE name = 'files'").fetchall()
 
 
+def test_the_dashboards_users_move_too_when_the_config_names_no_file_for_them(service, site, tmp_path):
+    millwatch("-c", site, "web", "user", "anna", input="a long password\n")
+    users = (service.state / "web-users").read_text()
+    millwatch("-c", site, "backup", tmp_path / "site.db")
+    shutil.rmtree(service.state)
+    millwatch("-c", site, "backup", "--restore", tmp_path / "site.db")
+    assert (service.state / "web-users").read_text() == users
+
+
 @pytest.mark.parametrize("harm", [lambda store: store.write_bytes(b""), lambda store: store.unlink()])
 def test_a_store_that_is_emptied_or_gone_is_refused(service, site, tmp_path, harm):
     millwatch("-c", site, "backup", tmp_path / "backup.db")

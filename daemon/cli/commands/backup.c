@@ -6,8 +6,10 @@
 #include "base/wall_clock.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/current_store.h"
+#include "daemon/publish/slots.h"
 #include "daemon/service/control.h"
 #include "daemon/store/backup.h"
+#include "daemon/web/accounts.h"
 
 static json_t *texts_json(const TextList *texts) {
     json_t *array = json_array();
@@ -59,11 +61,12 @@ static void add_path(TextList *paths, const char *path) {
         PUSH(*paths, text_copy(path));
 }
 
-/* All that the config names, and the HMI's addresses. Of a config with mistakes, only itself is known. */
+/* All that the config names, the dashboard's users and the HMI's addresses. Of a config with mistakes, only itself is
+ * known. */
 static TextList site_paths(const Config *essentials, CopyReport *report) {
     AUTO(Config) config = NULL;
     AUTO_FREE char *mistakes = NULL;
-    AUTO_FREE char *slots = text_format("%s/publish/hmi-slots.json", essentials->state_dir);
+    AUTO_FREE char *slots = slots_path(essentials->state_dir);
     TextList paths = {0};
     add_path(&paths, essentials->path);
     add_path(&paths, access(slots, F_OK) == 0 ? slots : NULL);
@@ -71,6 +74,8 @@ static TextList site_paths(const Config *essentials, CopyReport *report) {
         PUSH(report->left_out, text_copy("the files that the config names, as it has mistakes"));
         return paths;
     }
+    AUTO_FREE char *users = accounts_path(config);
+    add_path(&paths, access(users, F_OK) == 0 ? users : NULL);
     const char *const named[] = {
         config->web.users_file, config->web.certificate_file,  config->web.key_file, config->mqtt.password_file,
         config->mqtt.ca_file,   config->mqtt.certificate_file, config->mqtt.key_file};
