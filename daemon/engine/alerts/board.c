@@ -49,7 +49,7 @@ static bool is_still_watched(const Alert *alert) {
     if (alert->subject_type != SUBJECT_MONITOR)
         return true;
     const size_t monitor = config_find_monitor(config, alert->subject);
-    const bool needs_lab = alert->kind == ALERT_LAB || alert->kind == ALERT_MODEL;
+    const bool needs_lab = alert->kind == ALERT_LAB || alert->kind == ALERT_MODEL || alert->kind == ALERT_QUALITY;
     return monitor != NONE && (!needs_lab || config->monitors.items[monitor].kind == MONITOR_LAB);
 }
 

@@ -262,6 +262,16 @@ TEST(what_leaves_the_config_is_ended_and_the_rest_stands) {
     assert_int_equal(standing(site), 2);
 }
 
+TEST(a_monitor_that_no_longer_follows_the_lab_loses_the_labs_alerts) {
+    Site *site = *state;
+    const AlertKind kinds[] = {ALERT_LAB, ALERT_MODEL, ALERT_QUALITY};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        alert_report_trouble(alert_for(site->board, kinds[i], SUBJECT_MONITOR, "cv01.power"), site->now, "low");
+    assert_int_equal(standing(site), COUNT_OF(kinds));
+    restart(site, LINKS PLC_TAGS BELTS, 0);
+    assert_int_equal(standing(site), 0);
+}
+
 TEST(restarts_at_any_moment_change_nothing) {
     Site *steady = *state, *restarted = NULL;
     set_up((void **)&restarted);
@@ -370,6 +380,7 @@ RUN_TESTS(SITE_CASE(a_condition_must_outlast_each_delay), SITE_CASE(lost_data_ne
           SITE_CASE(a_dead_bus_is_one_alert_and_a_dead_unit_is_its_own),
           SITE_CASE(a_flapping_link_is_told_but_cannot_flood),
           SITE_CASE(what_leaves_the_config_is_ended_and_the_rest_stands),
+          SITE_CASE(a_monitor_that_no_longer_follows_the_lab_loses_the_labs_alerts),
           SITE_CASE(restarts_at_any_moment_change_nothing), SITE_CASE(only_a_lively_tag_on_a_running_line_is_frozen),
           SITE_CASE(tags_that_fail_together_are_one_alert),
           SITE_CASE(a_good_sample_clears_a_link_alert_from_before_a_restart),
