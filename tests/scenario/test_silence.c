@@ -117,6 +117,22 @@ TEST(a_product_without_its_limit_is_unguarded_while_it_runs) {
     }
 }
 
+TEST(only_an_alert_on_its_own_tags_explains_why_a_monitor_is_blind) {
+    for (size_t dead_link = 0; dead_link < 2; dead_link++) {
+        OPEN_BELT(belt,
+                  "links: {plc: {tcp: '127.0.0.1:1502', unit_id: 1}, spare: {tcp: '127.0.0.1:1503', unit_id: 1}}\n"
+                  "tags: {speed: {link: plc, holding: 0}, power: {link: plc, holding: 1},"
+                  " load: {link: plc, holding: 2}, heat: {link: spare, holding: 3},"
+                  " recipe: {link: plc, holding: 4, steady: true}, share: {expr: power / load, when: load > 100}}\n"
+                  "monitors: {drive: {target: {tag: share}, period: 1s, limits: {high: 1}}}");
+        belt.levels[LOAD] = 50;
+        engine_link(playback_engine(belt.playback), belt.now, dead_link, -1, "no answer");
+        run(&belt, HOUR, 2.5, 44);
+        assert_int_equal(standing(&belt, ALERT_LINK), 1);
+        assert_int_equal(standing(&belt, ALERT_UNGUARDED), dead_link == 1);
+    }
+}
+
 TEST(a_plc_in_stop_is_one_alert_within_a_minute) {
     for (int zeroes = 0; zeroes < 2; zeroes++) {
         OPEN_BELT(belt, SITE("{high: 75}"));
@@ -166,4 +182,5 @@ RUN_TESTS(CASE(a_plc_in_stop_is_seen_through_an_offset_and_beside_its_running_cl
           CASE(stops_and_inrush_raise_nothing), CASE(a_stall_is_raised_within_a_minute_stopped_or_just_started),
           CASE(a_limit_can_hold_only_while_running_or_always),
           CASE(a_product_without_its_limit_is_unguarded_while_it_runs),
+          CASE(only_an_alert_on_its_own_tags_explains_why_a_monitor_is_blind),
           CASE(a_plc_in_stop_is_one_alert_within_a_minute))

@@ -25,8 +25,8 @@ void alerts_device_answered(AlertBoard *board, Time now, size_t link, int unit_i
 /* "ack", "shelve" and "unshelve"; adds to `reply`. */
 Status alerts_request(AlertBoard *board, Time now, const json_t *request, json_t *reply, Error *error);
 
-/* Whether a link or a sensor has an alert that stands. */
-bool alerts_on_inputs(const AlertBoard *board);
+/* Whether a link or sensor alert stands on any of the flagged tags, or on a device that gives one. */
+bool alerts_on_tags(const AlertBoard *board, const bool *tags);
 
 size_t alerts_raised(const AlertBoard *board);
 

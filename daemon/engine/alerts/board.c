@@ -176,10 +176,19 @@ size_t alerts_raised(const AlertBoard *board) {
     return count;
 }
 
-bool alerts_on_inputs(const AlertBoard *board) {
+/* Tags from files that fail together have one alert, which names no device. */
+static bool concerns(const Alert *alert, const bool *tags) {
+    const Config *config = alert->board->config;
+    if (alert->subject_type == SUBJECT_TAG)
+        return tags[config_find_tag(config, alert->subject)];
+    return alert->subject_type != SUBJECT_LINK || device_gives_any(config, alert->subject, tags);
+}
+
+bool alerts_on_tags(const AlertBoard *board, const bool *tags) {
     for (size_t i = 0; i < board->alerts.count; i++) {
         const Alert *alert = board->alerts.items[i];
-        if (alert->phase == PHASE_RAISED && (alert->kind == ALERT_LINK || alert->kind == ALERT_SENSOR))
+        if (alert->phase == PHASE_RAISED && (alert->kind == ALERT_LINK || alert->kind == ALERT_SENSOR) &&
+            concerns(alert, tags))
             return true;
     }
     return false;

@@ -71,5 +71,8 @@ void shelf_free(Shelf *shelf);
 /* links.c: the link that a subject such as "bus" or "bus/3" names, or NONE. */
 size_t link_of_subject(const Config *config, const char *subject);
 
+/* Whether any of the flagged tags comes from that link or unit. */
+bool device_gives_any(const Config *config, const char *subject, const bool *tags);
+
 /* The one line whose tags come from that link or unit, or NONE. */
 size_t line_of_device(const Config *config, const char *subject);

@@ -55,13 +55,26 @@ size_t link_of_subject(const Config *config, const char *subject) {
     return find_device(config, subject, &unit_id);
 }
 
+static bool is_on_device(const TagConfig *tag, size_t link, int unit_id) {
+    return is_polled_from(tag, link) && (unit_id < 0 || tag->unit_id == unit_id);
+}
+
+bool device_gives_any(const Config *config, const char *subject, const bool *tags) {
+    int unit_id = -1;
+    const size_t link = find_device(config, subject, &unit_id);
+    for (size_t i = 0; i < config->tags.count && link != NONE; i++)
+        if (tags[i] && is_on_device(&config->tags.items[i], link, unit_id))
+            return true;
+    return false;
+}
+
 size_t line_of_device(const Config *config, const char *subject) {
     int unit_id = -1;
     const size_t link = find_device(config, subject, &unit_id);
     size_t line = NONE;
     for (size_t i = 0; i < config->tags.count && link != NONE; i++) {
         const TagConfig *tag = &config->tags.items[i];
-        if (!is_polled_from(tag, link) || (unit_id >= 0 && tag->unit_id != unit_id))
+        if (!is_on_device(tag, link, unit_id))
             continue;
         if (tag->line == NONE || (line != NONE && line != tag->line))
             return NONE;

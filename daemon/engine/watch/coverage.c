@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "daemon/engine/signals/dependencies.h"
+
 /* Short gaps are part of normal running. The hold is also at least a few ticks. */
 static const Duration LONGEST_BLIND = 30 * MINUTE;
 enum { BLIND_TICKS = 6 };
@@ -20,6 +22,13 @@ static void report(const CoverageWatch *watch, const Monitor *monitor, const cha
     alert_report(watch->alert, monitor->now, CONDITION_PRESENT, NAN);
 }
 
+static bool inputs_have_an_alert(const Monitor *monitor) {
+    AUTO_FREE bool *tags = NEW(bool, monitor->site->tags.count);
+    mark_monitor_tags(monitor->site, monitor->config, tags);
+    mark_source_tags(monitor->site, tags);
+    return alerts_on_tags(monitor->alerts, tags);
+}
+
 void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Estimate *estimate) {
     const MonitorConfig *config = monitor->config;
     const Frame *frame = &monitor->frame;
@@ -31,11 +40,14 @@ void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Est
         alert_report(watch->alert, monitor->now, CONDITION_SUSPENDED, NAN);
         return;
     }
-    if (monitor->withheld || frame->line == LINE_SETTLING || (blind && alerts_on_inputs(monitor->alerts))) {
+    if (monitor->withheld || frame->line == LINE_SETTLING) {
         alert_report(watch->alert, monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }
     watch->blind = blind ? watch->blind + config->period : 0;
+    /* Once a minute, as it takes a pass over all tags. */
+    if (blind && watch->blind % MINUTE < config->period && inputs_have_an_alert(monitor))
+        watch->blind = 0;
     const char *limitless = blind ? NULL : config_unguarded(monitor->site, config, frame->product);
     if (watch->blind >= MAX(LONGEST_BLIND, BLIND_TICKS * config->period))
         report(watch, monitor, NULL,
