@@ -8,10 +8,12 @@
 
 #define CURSOR_FILE "mqtt-cursor.json"
 
-/* The time shows whether the id still means the same event: a store may be restored or replaced. */
+/* The rest shows whether the id still means the same event: a store may be restored or replaced. A step of the clock
+ * changes an event's time, but not its message's code. */
 typedef struct {
     int64_t id;
     Time time;
+    double message_code;
 } Mark;
 
 struct AlertFeed {
@@ -23,8 +25,12 @@ struct AlertFeed {
     json_t *events; /* being gathered */
 };
 
+static Mark mark_of(int64_t id, const AlertEvent *event) {
+    return (Mark){id, event->time, text_code(event->message)};
+}
+
 static void take_mark(void *context, int64_t id, const AlertEvent *event) {
-    *(Mark *)context = (Mark){id, event->time};
+    *(Mark *)context = mark_of(id, event);
 }
 
 /* Leaves no store open while there is none, and opens it anew when its file has been replaced. */
@@ -41,8 +47,9 @@ static Status follow_store(AlertFeed *feed, Error *error) {
 }
 
 static Status save_mark(const AlertFeed *feed, Error *error) {
-    AUTO(json_t)
-    cursor = json_pack("{sI sI}", "id", (json_int_t)feed->confirmed.id, "time", (json_int_t)feed->confirmed.time);
+    const Mark *mark = &feed->confirmed;
+    AUTO(json_t) cursor = json_pack("{sI sI sI}", "id", (json_int_t)mark->id, "time", (json_int_t)mark->time,
+                                    "message_code", (json_int_t)mark->message_code);
     return state_file_write(feed->state_dir, CURSOR_FILE, cursor, error);
 }
 
@@ -59,7 +66,8 @@ Status alert_feed_open(const char *state_dir, AlertFeed **feed, Error *error) {
     TRY(state_file_read(state_dir, CURSOR_FILE, &cursor, error));
     AUTO(AlertFeed) opened = NEW(AlertFeed, 1);
     opened->state_dir = state_dir;
-    opened->confirmed = (Mark){json_get_integer(cursor, "id", 0), json_get_integer(cursor, "time", 0)};
+    opened->confirmed = (Mark){json_get_integer(cursor, "id", 0), json_get_integer(cursor, "time", 0),
+                               json_get_number(cursor, "message_code")};
     if (!json_object_size(cursor))
         TRY(start_at_present(opened, error));
     *feed = TAKE(opened);
@@ -81,7 +89,8 @@ static Status find_place(AlertFeed *feed, Error *error) {
     Mark found = {0};
     TRY(store_alerts(feed->store, (AlertQuery){.after_id = feed->confirmed.id - 1, .limit = 1}, take_mark, &found,
                      error));
-    if (found.id == feed->confirmed.id && found.time == feed->confirmed.time)
+    if (found.id == feed->confirmed.id &&
+        (found.time == feed->confirmed.time || found.message_code == feed->confirmed.message_code))
         return OK;
     found = (Mark){0};
     const AlertQuery earlier = {.to = feed->confirmed.time, .limit = 1, .newest_first = true};
@@ -95,7 +104,7 @@ static void offer(void *context, int64_t id, const AlertEvent *event) {
     json_t *shown = json_pack("{sI}", "id", (json_int_t)id);
     json_object_update_new(shown, alert_event_to_json(event));
     json_array_append_new(feed->events, shown);
-    PUSH(feed->offered, (Mark){id, event->time});
+    PUSH(feed->offered, mark_of(id, event));
 }
 
 Status alert_feed_next(AlertFeed *feed, size_t limit, json_t **events, Error *error) {

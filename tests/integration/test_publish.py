@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
 import struct
 import subprocess
 import threading
@@ -229,6 +230,23 @@ def alerts_of_a_new_store_are_not_taken_for_old_ones(folder, cleanup):
     site.service.start()
     site.alert(True)
     eventually(lambda: broker.repeats or len(first) == 3)
+
+
+@scenario()
+def alerts_are_not_skipped_after_the_record_moved_back_with_the_clock(folder, cleanup):
+    broker = Broker(folder, cleanup).start()
+    site = Site(folder, cleanup, broker.section())
+    broker.keep_events()
+    site.alert(True)
+    site.publish()
+    eventually(lambda: estimate_at(broker))
+    site.stop_publishing()
+    site.alert(False)
+    with contextlib.closing(sqlite3.connect(site.service.state / "millwatch.db", timeout=PATIENCE)) as store, store:
+        store.execute("UPDATE alerts SET time = time - 3600000000, since = since - 3600000000")
+    site.publish()
+    events = broker.take_events()
+    eventually(lambda: kinds(events) == ["cleared"])
 
 
 @scenario()
