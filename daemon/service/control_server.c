@@ -80,8 +80,9 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-/* When all seats are taken, the client that has kept the service waiting longest loses its own. */
-static Seat *find_seat(ControlServer *server) {
+/* When all seats are taken, the client that has kept the service waiting longest loses its own. Then one is `coming`.
+ */
+static Seat *find_seat(ControlServer *server, bool *coming) {
     Seat *free_seat = NULL, *slowest = NULL;
     pthread_mutex_lock(&server->lock);
     for (Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
@@ -94,7 +95,8 @@ static Seat *find_seat(ControlServer *server) {
         if (seat->state == SEAT_WAITING && (!slowest || seat->since < slowest->since))
             slowest = seat;
     }
-    if (!free_seat && slowest && boot_clock_now() - slowest->since > SECOND / 2)
+    *coming = !free_seat && slowest && boot_clock_now() - slowest->since > SECOND / 2;
+    if (*coming)
         shutdown(slowest->socket, SHUT_RDWR);
     pthread_mutex_unlock(&server->lock);
     return free_seat;
@@ -103,7 +105,7 @@ static Seat *find_seat(ControlServer *server) {
 static void admit(ControlServer *server, int socket) {
     const Time deadline = boot_clock_now() + SECOND;
     Seat *seat;
-    while (!(seat = find_seat(server)) && boot_clock_now() < deadline)
+    for (bool coming; !(seat = find_seat(server, &coming)) && (coming || boot_clock_now() < deadline);)
         usleep(MILLISECOND);
     if (!seat) {
         Error error;

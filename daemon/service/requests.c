@@ -1,10 +1,12 @@
 #include "daemon/service/requests.h"
 
 #include <semaphore.h>
+#include <unistd.h>
 
+#include "base/wall_clock.h"
 #include "daemon/service/request_form.h"
 
-enum { SECONDS_TO_WAIT_FOR_OTHERS = 20 };
+#define PATIENCE_WITH_OTHERS (20 * SECOND)
 
 /* A step that a client's thread waits for. */
 typedef struct {
@@ -172,11 +174,11 @@ static Status answer(ClientRequest *request, const char *account, Handler *handl
 static Status answer_alone(ClientRequest *request, const char *account, Handler *handle, Error *error) {
     /* A step of the clock cannot be followed once the lock is held. */
     TRY(request_on_engine(request, read_clock, NULL, error));
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += SECONDS_TO_WAIT_FOR_OTHERS;
-    if (pthread_mutex_timedlock(&request->service->changing, &deadline) != 0)
-        return fail(error, "nothing was changed, as an earlier change is still waiting for the disk");
+    /* A timed lock would go by the wall clock, whose steps are followed under this very lock. */
+    const Time deadline = boot_clock_now() + PATIENCE_WITH_OTHERS;
+    for (; pthread_mutex_trylock(&request->service->changing) != 0; usleep(MILLISECOND))
+        if (boot_clock_now() > deadline)
+            return fail(error, "nothing was changed, as an earlier change is still waiting for the disk");
     const Status status = answer(request, account, handle, error);
     pthread_mutex_unlock(&request->service->changing);
     return status;
