@@ -66,3 +66,9 @@ Status named_monitor(const Config *config, const char *name, size_t *monitor, Er
 /* The whole name of the one monitor that has this short name, for the caller to free. NULL if there is none, if the
  * name is also something else's, or if the config has mistakes. */
 Status whole_monitor_name(const Invocation *invocation, const char *name, char **whole, Error *error);
+
+/* Refuses to let an output replace a file that the command reads or has written. Either path may be NULL. */
+Status refuse_same_file(const char *output, const char *other, Error *error);
+
+/* The same for the config and its store. */
+Status refuse_site_file(const char *output, const Config *config, Error *error);

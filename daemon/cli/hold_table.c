@@ -1,7 +1,7 @@
 #include "daemon/cli/hold_table.h"
 
 #include "daemon/cli/ask.h"
-#include "daemon/cli/columns.h"
+#include "daemon/store/holds.h"
 
 static char *joined(const json_t *labels, const char *separator) {
     char *text = NULL;
@@ -13,7 +13,8 @@ static char *joined(const json_t *labels, const char *separator) {
     return text;
 }
 
-char *labels_text(const json_t *labels) {
+/* "17, 18" or "17 to 31". */
+static char *labels_text(const json_t *labels) {
     const size_t count = json_array_size(labels);
     return count <= 3 ? joined(labels, ", ")
                       : text_format("%s to %s", json_string_value(json_array_get(labels, 0)),
@@ -97,4 +98,18 @@ void write_timely_holds(CsvWriter *writer, const Holds *holds, Time start) {
     for (const Hold *hold = holds->items; hold < holds->items + holds->count; hold++)
         if (hold->state != HOLD_CLEARED && hold->timely_to > start)
             write_hold(writer, hold, MAX(hold->timely_from, start), hold->timely_to);
+}
+
+Status check_line_of_holds(const Invocation *invocation, Store *store, const char *line, Error *error) {
+    AUTO_HOLDS holds = {0};
+    AUTO(Config) config = NULL;
+    if (store && line)
+        TRY(store_holds(store, (HoldQuery){.line = line}, &holds, error));
+    if (!line || holds.count)
+        return OK;
+    TRY(invocation_config(invocation, &config, error));
+    const size_t monitor = config_find_monitor(config, line);
+    if (config_find_line(config, line) != NONE || (monitor != NONE && config->monitors.items[monitor].line == NONE))
+        return OK;
+    return refuse(error, "no line is called '%s'", line);
 }

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "daemon/cli/columns.h"
+#include "daemon/cli/command.h"
 #include "daemon/engine/holds/hold.h"
+#include "daemon/store/store.h"
 #include "drivers/table/writer.h"
-
-/* "17, 18" or "17 to 31" from an array of texts. Free it. */
-char *labels_text(const json_t *labels);
 
 /* `holds` is an array from hold_to_json(). */
 Columns *hold_table(const json_t *holds);
@@ -16,3 +15,7 @@ void write_holds(CsvWriter *writer, const Holds *holds);
 
 /* Only the board that was on hold by the time that it could ship. */
 void write_timely_holds(CsvWriter *writer, const Holds *holds, Time start);
+
+/* Refuses a line that is neither in the config nor has holds, which would read as having none. `store` and `line` may
+ * be NULL. */
+Status check_line_of_holds(const Invocation *invocation, Store *store, const char *line, Error *error);

@@ -1,9 +1,7 @@
 #include "daemon/cli/training_table.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
 #include "daemon/cli/table_options.h"
 #include "drivers/table/table.h"
 
@@ -115,19 +113,4 @@ Status read_training_table(const Invocation *invocation, Dataset **rows, bool **
     for (size_t k = 0; k < read->inputs; k++)
         (*pinned)[k] = roles[inputs[k]] == ROLE_PINNED;
     return OK;
-}
-
-static bool is_same_new_file(const char *a, const char *b) {
-    AUTO_FREE char *folder_a = text_format("%.*s.", (int)(basename(a) - a), a);
-    AUTO_FREE char *folder_b = text_format("%.*s.", (int)(basename(b) - b), b);
-    return text_equal(basename(a), basename(b)) && files_same(folder_a, folder_b);
-}
-
-Status refuse_same_file(const char *output, const char *other, Error *error) {
-    struct stat found;
-    if (!output || !other || text_equal(output, "-"))
-        return OK;
-    const bool same = stat(output, &found) != 0 ? is_same_new_file(output, other)
-                                                : S_ISREG(found.st_mode) && files_same(output, other);
-    return same ? refuse(error, "writing %s would overwrite %s: choose another name", output, other) : OK;
 }

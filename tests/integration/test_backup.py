@@ -54,6 +54,14 @@ def test_a_backup_replaces_only_a_backup(site, tmp_path):
     assert site.read_text() == text and not list(tmp_path.glob("*.part"))
 
 
+@pytest.mark.parametrize("words", [("export", "samples", "--out"), ("models", "export", "bond", "--out"),
+                                   ("quality", "--report"), ("report", "--from", "2026-01-01", "--report"),
+                                   ("board", "--at", "2026-01-01T00:01Z", "--report")])
+def test_no_output_replaces_the_store_or_the_config(service, site, words):
+    for path in (site, service.state / "millwatch.db"):
+        assert "would overwrite" in refusal("-c", site, *words, path)
+
+
 def test_a_bad_backup_leaves_the_store_alone(site, tmp_path):
     store, cut, empty = tmp_path / "state/millwatch.db", tmp_path / "cut.db", tmp_path / "empty.db"
     before = store.read_bytes()

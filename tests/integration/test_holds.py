@@ -45,6 +45,7 @@ def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line
     service.start()
     assert "--by NAME" in refusal("-c", service.config, "holds", "release", hold["id"])
     assert "no line is called" in refusal("-c", service.config, "holds", "--line", "pres")
+    assert "no line is called" in refusal("-c", service.config, "export", "holds", "pres")
     service.command("holds", "scrap", hold["id"], "--by", "Ann", "--note", "=1+1")
     assert "was scrapped" in refusal("-c", service.config, "holds", "release", hold["id"], "--by", "Bo")
     service.kill()

@@ -95,7 +95,7 @@ def test_a_property_goes_by_its_short_name_unless_two_lines_have_it(tmp_path):
   press2: {inputs: [glue], properties: {TS: {}}}
 """
         with Service(tmp_path, config) as service:
-            for command, *options in (["why", "--from", "-1d"], ["advise"], ["ack"], ["models"], ["retrain"],
+            for command, *options in (["why", "--from", "-1d"], ["advise"], ["ack"], ["models"], ["retrain"], ["alerts"],
                                       ["shelve", "--for", "1h", "--reason", "trial"]):
                 done = service.run(command, "IB", *options)
                 assert "'IB'" not in done.stderr, command

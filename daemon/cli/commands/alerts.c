@@ -152,5 +152,6 @@ const Command command_alerts = {
                                 {"standing", NULL, "instead, ask the service for the alerts that stand now"},
                                 {0}},
     .max_operands = 1,
+    .takes_short_name = true,
     .run = run,
 };

@@ -6,7 +6,6 @@
 #include "daemon/cli/current_store.h"
 #include "daemon/cli/hold_table.h"
 #include "daemon/cli/page.h"
-#include "daemon/cli/training_table.h"
 #include "daemon/store/board/board.h"
 
 static void add_range(Columns *table, const json_t *object, int digits) {
@@ -151,8 +150,8 @@ static Status run(const Invocation *invocation, Error *error) {
     const char *path = option_text(invocation, "report");
     if (!query.stack && !option_given(invocation, "at"))
         return refuse(error, "say which board: --at TIME, or --stack NUMBER");
-    TRY(refuse_same_file(path, invocation->config_path, error));
     TRY(invocation_config(invocation, &config, error));
+    TRY(refuse_site_file(path, config, error));
     TRY(option_time(invocation, "at", &query.time, error));
     TRY(open_current_store(config, &store, error));
     TRY(require_settled(store, config, error));

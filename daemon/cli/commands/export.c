@@ -36,7 +36,6 @@ static void export_release(Export *export) {
     store_close(export->store);
     text_list_free(&export->names);
     free(export->stand_in.tags.items);
-
     name_index_destroy(export->stand_in.tag_index);
     name_index_destroy(export->stand_in.monitor_index);
     free(export->places);
@@ -289,6 +288,7 @@ static Status export_holds(Export *export, Error *error) {
     if (export->invocation->operands.count > 2)
         return refuse(error, "export holds takes one line, or none for all");
     const HoldQuery query = {operand_at(export->invocation, 1), export->from, export->to, false};
+    TRY(check_line_of_holds(export->invocation, export->store, query.line, error));
     TRY(store_holds(export->store, query, &holds, error));
     write_holds(&export->writer, &holds);
     export->rows = holds.count;
@@ -298,6 +298,7 @@ static Status export_holds(Export *export, Error *error) {
 static Status open_store(Export *export, Error *error) {
     AUTO(Config) config = NULL;
     TRY(invocation_essentials(export->invocation, &config, error));
+    TRY(refuse_site_file(option_text(export->invocation, "out"), config, error));
     TRY(open_current_store(config, &export->store, error));
     return option_period(export->invocation, &export->from, &export->to, error);
 }

@@ -5,21 +5,6 @@
 #include "daemon/cli/hold_table.h"
 #include "daemon/cli/stored.h"
 
-/* A line that has left the config may still have holds; any other name is a slip, and must not read as "none". */
-static Status check_line(const Invocation *invocation, Store *store, const char *line, Error *error) {
-    AUTO_HOLDS holds = {0};
-    AUTO(Config) config = NULL;
-    if (store)
-        TRY(store_holds(store, (HoldQuery){.line = line}, &holds, error));
-    if (holds.count)
-        return OK;
-    TRY(invocation_config(invocation, &config, error));
-    const size_t monitor = config_find_monitor(config, line);
-    if (config_find_line(config, line) != NONE || (monitor != NONE && config->monitors.items[monitor].line == NONE))
-        return OK;
-    return refuse(error, "no line is called '%s'", line);
-}
-
 static Status list(const Invocation *invocation, Error *error) {
     AUTO(Config) essentials = NULL;
     AUTO(Store) store = NULL;
@@ -29,8 +14,7 @@ static Status list(const Invocation *invocation, Error *error) {
     TRY(option_period(invocation, &query.from, &query.to, error));
     if (store_exists(essentials->state_dir))
         TRY(open_current_store(essentials, &store, error));
-    if (query.line)
-        TRY(check_line(invocation, store, query.line, error));
+    TRY(check_line_of_holds(invocation, store, query.line, error));
     if (store)
         TRY(store_holds_json(store, query, &holds, error));
     else

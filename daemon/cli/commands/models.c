@@ -100,9 +100,12 @@ static Status load_stored_set(const Invocation *invocation, ModelSet **set, int 
 
 static Status export(const Invocation *invocation, Error *error) {
     AUTO(ModelSet) set = NULL;
+    AUTO(Config) essentials = NULL;
     const char *path;
     int model = 0;
     TRY(option_required(invocation, "out", &path, error));
+    TRY(invocation_essentials(invocation, &essentials, error));
+    TRY(refuse_site_file(path, essentials, error));
     TRY(load_stored_set(invocation, &set, &model, error));
     TRY(model_set_save(set, path, error));
     AUTO(json_t) report = json_pack("{so si so}", "monitor", json_from_text(operand_at(invocation, 0)), "model", model,

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "daemon/cli/table_options.h"
-#include "daemon/cli/training_table.h"
 #include "drivers/table/table.h"
 #include "drivers/table/writer.h"
 #include "models/model.h"

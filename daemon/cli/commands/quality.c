@@ -3,7 +3,6 @@
 #include "daemon/cli/current_store.h"
 #include "daemon/cli/quality_sheet.h"
 #include "daemon/cli/stored.h"
-#include "daemon/cli/training_table.h"
 #include "daemon/engine/lab/characteristic.h"
 
 static char *describe_scope(const QualityQuery *query) {
@@ -23,9 +22,9 @@ static Status run(const Invocation *invocation, Error *error) {
     QualityQuery query = {.subject = operand_at(invocation, 0), .product = option_text(invocation, "product")};
     const char *sheet = option_text(invocation, "report");
     TRY(invocation_config(invocation, &config, error));
+    TRY(refuse_site_file(sheet, config, error));
     TRY(option_period(invocation, &query.from, &query.to, error));
     TRY(option_count(invocation, "boards", (Range){2, 1e6}, &query.boards, error));
-    TRY(refuse_same_file(sheet, invocation->config_path, error));
     if (store_exists(config->state_dir))
         TRY(open_current_store(config, &store, error));
     TRY(store_quality(store, config, query, &rows, error));

@@ -5,7 +5,6 @@
 #include "daemon/cli/current_store.h"
 #include "daemon/cli/report_page.h"
 #include "daemon/cli/stored.h"
-#include "daemon/cli/training_table.h"
 #include "daemon/store/report/report.h"
 
 static Status month_start(long months, Time *time, Error *error) {
@@ -55,8 +54,8 @@ static Status run(const Invocation *invocation, Error *error) {
     AUTO(json_t) report = NULL;
     ReportQuery query = {.line = operand_at(invocation, 0)};
     const char *path = option_text(invocation, "report");
-    TRY(refuse_same_file(path, invocation->config_path, error));
     TRY(invocation_config(invocation, &config, error));
+    TRY(refuse_site_file(path, config, error));
     TRY(read_period(invocation, &query, error));
     TRY(open_current_store(config, &store, error));
     TRY(require_settled(store, config, error));
