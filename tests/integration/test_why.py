@@ -95,8 +95,8 @@ def test_a_property_goes_by_its_short_name_unless_two_lines_have_it(tmp_path):
   press2: {inputs: [glue], properties: {TS: {}}}
 """
         with Service(tmp_path, config) as service:
-            for command, *options in (["why", "--from", "-1d"], ["advise"], ["ack"], ["models"], ["retrain"], ["alerts"],
-                                      ["shelve", "--for", "1h", "--reason", "trial"]):
+            for command, *options in (["why", "--from", "-1d"], ["advise"], ["ack"], ["models"], ["retrain"],
+                                      ["alerts"], ["shelve", "--for", "1h", "--reason", "trial"]):
                 done = service.run(command, "IB", *options)
                 assert "'IB'" not in done.stderr, command
                 assert "may be press1.TS or press2.TS" in service.run(command, "TS", *options).stderr
