@@ -6,7 +6,7 @@ millwatch-web - serve the dashboard and metrics of millwatch
 
 # DESCRIPTION
 
-*millwatch web* becomes this program, which must be in the same directory.
+*millwatch web* runs this program, which must be in the same directory.
 It is separate so that no other command loads its network libraries. Start it
 through that command, or by _millwatch-web.service_.
 

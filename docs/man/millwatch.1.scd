@@ -2,7 +2,7 @@ millwatch(1)
 
 # NAME
 
-millwatch - set up, ask and feed the millwatch service
+millwatch - set up and use the millwatch service
 
 # SYNOPSIS
 
@@ -10,15 +10,18 @@ millwatch - set up, ask and feed the millwatch service
 
 # DESCRIPTION
 
-*millwatchd*(8) estimates what the lab will measure, and watches machines against a
-healthy baseline. *millwatch* is everything else. It reaches the service and its store
-in the config's *state_dir*, which takes a member of the group _millwatch_.
+The service *millwatchd*(8) estimates what the lab will measure, and compares machines
+with their healthy behaviour. *millwatch* has all the commands for working with it.
+They reach the service and its stored data in the config's *state_dir*, so you must be
+in the group _millwatch_. The manual in _/usr/share/doc/millwatch_ shows each task
+with examples. Its _index.md_ explains the terms.
 
-Results go to standard output, and messages to standard error. A _TIME_ is ISO 8601,
-*06:10* (the latest past), *-3h* or *now*; without an offset it is in the config's time
-zone. A _DURATION_ is a number with *ms*, *s*, *min*, *h*, *d*, *w* or *y*.
-Where one _MONITOR_ is asked about or acted on, *IB* stands for *press1.IB* if nothing
-else has that name.
+A _TIME_ is ISO 8601, *now*, *-3h* (three hours ago) or *06:10* (the last time that it
+was 06:10). Without an offset, it is in the config's time zone. A _DURATION_ is a
+number with *ms*, *s*, *min*, *h*, *d*, *w* or *y*. Where a command takes one
+_MONITOR_, you can write *IB* for *press1.IB* if nothing else has that name.
+
+Results go to standard output, and messages go to standard error.
 
 # COMMON OPTIONS
 
@@ -40,18 +43,17 @@ else has that name.
 
 *millwatch* *init* _HISTORY_... *--lab* _SHEET_ [*--out* _FILE_]
 
-Write a first config from a history and a lab sheet.
-
-Guesses the tags, the running rule, the products and their codes, and the lab's
-properties with their specimens. It writes them as a commented config, and says what
-it guessed and what to run next. It never replaces a file. It takes the FILE OPTIONS
-too; *--timezone* and *--reported-after* go into the config.
+Writes a first config from a history and a lab sheet. It guesses the tags, when the
+line runs, the products and their codes, and the lab's properties with their
+specimens. It then says what it guessed and what to run next. It never replaces a
+file. It also takes the FILE OPTIONS. *--timezone* and *--reported-after* are written
+into the config.
 
 *--lab* [_PROPERTY_=]_SHEET_
-	The lab's results; may repeat, for other properties. _PROPERTY_ names a sheet's
-	only one.
+	The lab's results. Repeat it for sheets with other properties. If a sheet has only
+	one property, _PROPERTY_ gives it a name.
 *--ignore* _COLUMN_
-	Neither a tag nor a property; may repeat.
+	Use this column neither as a tag nor as a property; may repeat.
 *--out* _FILE_
 	The config to write, or - for standard output (default: that of *-c*, else
 	millwatch.yaml).
@@ -60,22 +62,21 @@ too; *--timezone* and *--reported-after* go into the config.
 
 *millwatch* *check*
 
-Check the config and its model files, and print the poll plan.
-
-Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It
-touches no device, and needs no running service. It also lists the products that
-have no limit, and says what an edit will do to the history, models and baselines.
+Checks the config and its model files, and prints the poll plan. It lists every
+mistake with its file and line, and then ends with status 2. It also lists the
+products that have no limit, and says what an edit will do to the history, models and
+baselines. It contacts no device. The service does not need to be running.
 
 ## probe
 
 *millwatch* *probe* [*--count* _N_] [*--link* _NAME_ | _TAG_...]
 
-Poll the devices without the service, and show each tag's raw words and value.
+Reads the devices without the service, and shows each tag's raw words and value. For a
+single _TAG_, it also shows the value in all four byte orders and at the neighbouring
+addresses. Derived tags are calculated from the polled ones.
 
-It only reads. For a single TAG it also shows the value in all four byte orders and
-at the neighbouring addresses. Tags with an expr or a rate are worked out from the
-polled ones. The exit status is 1 if a tag has no good value in the last cycle, unless
-its when is false or it is a rate that needs a larger *--count*.
+The exit status is 1 if a tag has no good value in the last poll. That does not
+include a derived tag whose *when* is false, or a rate that needs a larger *--count*.
 
 *--count* _N_
 	Poll N times, at each link's period (default 1).
@@ -88,19 +89,21 @@ its when is false or it is a rate that needs a larger *--count*.
 *millwatch* *import* *--list*++
 *millwatch* *import* *--undo* _ID_
 
-Loads process history and lab sheets into the store, so that models can be trained
-from the start. Columns are matched by a tag's name or its *history:* name, and hold
-engineering units. Importing a file twice changes nothing. A changed lab row is a
-correction. It takes the FILE OPTIONS too.
+Loads process history and lab sheets into the store, so that models can be trained at
+once. A column goes to the tag that has its name, or that has it as *history*, and
+must hold engineering units. Importing a file twice changes nothing. A changed lab row
+is a correction. It also takes the FILE OPTIONS.
 
 *--lab* [_MONITOR_=]_FILE_
-	A lab sheet, read by the monitor's *lab:*; may repeat. With a line's name, or with
-	none, it is read for all of the line's properties. Commas separate several names.
+	A lab sheet, read as the monitor's *lab* keys describe; may repeat. With a line's
+	name, or with no name, it is read for all the line's properties. Separate several
+	names with commas.
 *--resaved*
-	The sheet is the lab's latest, so a row may change back.
+	This is the lab's latest version of the sheet, so a row may undo an earlier
+	correction.
 *--watched*
-	Read the sheet as the service does one in a watched folder: it may be without
-	results or reporting times, and a row that is left out is an error.
+	Read the sheet as the service does in a watched folder. It may have no results or
+	no reporting times, and a row that is left out is an error.
 *--dry-run*
 	Read the files and report on them, but store nothing.
 *--list*
@@ -115,11 +118,12 @@ correction. It takes the FILE OPTIONS too.
 *millwatch* *replay* *-c* _CONFIG_ [_HISTORY_...] *--start* _TIME_ [*--lab* [_MONITOR_=]_FILE_]++
 *millwatch* *replay* *--as-recorded*
 
-Runs the service's engine over history files or, with none, over the service's
-store. Rows before --start are history to train on. A lab result is unknown until it
-is reported. Without a config, every other column is an input and the period is the
-record's own. For a lab target it says whether the sensors add anything to each
-product's recent results. It takes the FILE OPTIONS too.
+Shows what the service would have estimated, from history files or, if you name none,
+from the store. The rows before *--start* are used for training. After that, each lab
+result becomes known only when it was reported. For a lab target, the replay says
+whether the sensors predict better than each product's recent results. With no config,
+every other column is an input, and there is one estimate for each row. It also takes
+the FILE OPTIONS.
 
 *--start* _TIME_
 	Where estimating begins (default: the first row).
@@ -136,9 +140,9 @@ product's recent results. It takes the FILE OPTIONS too.
 *--step* [_MONITOR_=]_SIZE_
 	Add a step to a measured target, such as 3 or 5%.
 *--creep* [_MONITOR_=]_SIZE_
-	Add a creep of that much in 30 days.
+	Add a fault that grows by that much every 30 days.
 *--onset* _TIME_
-	When those begin (default: halfway from *--start*).
+	When the added faults begin (default: halfway from *--start* to the end).
 *--out* _FILE_
 	Write each period's estimate as CSV.
 *--alerts* _FILE_
@@ -146,24 +150,23 @@ product's recent results. It takes the FILE OPTIONS too.
 *--report* _FILE.html_
 	Write the scores with charts.
 *--holds* _FILE_
-	Write the board that would have been on hold as CSV, by the lab results that
-	were known before it could ship.
+	Write the holds as CSV, judged with the lab results that were known before their
+	board could ship.
 *--production* _FILE.html_
-	Write the page of *report*.
+	Write the production report, as *millwatch report* does.
 *--save-models* _DIR_
-	Write each monitor's last models, fit for *models:*.
+	Write each monitor's last models, for use under the key *models*.
 *--as-recorded*
-	Repeat the service's own configs, events and models.
+	Repeat what the service did, with its own configs, events and models, and count
+	the estimates that differ.
 
 ## reload
 
 *millwatch* *reload*
 
-Make the service take up its changed config.
-
-The service reads its config again, and this waits for the outcome. History and
-alerts are kept, and unchanged links carry on. If the config has mistakes, they are
-printed and the old one runs on.
+Makes the service read its config again, and waits for the outcome. History and alerts
+are kept, and unchanged links stay connected. If the config has mistakes, they are
+printed, and the old config stays in use.
 
 # OPERATORS
 
@@ -171,8 +174,9 @@ printed and the old one runs on.
 
 *millwatch* *status*
 
-Shows what the running service knows now. It works while the config has mistakes. Of
-a long list of tags it shows only those that are not good.
+Shows the running service's estimates, active alerts, holds, links and tags. If there
+are many tags, it shows only those that are not good. It works even while the config
+file has mistakes.
 
 *--tags*
 	List every tag.
@@ -182,9 +186,9 @@ a long list of tags it shows only those that are not good.
 *millwatch* *alerts* [_SUBJECT_] [*--kind* _KIND_] [*--from* _TIME_] [*--to* _TIME_] [*--count* _N_] [*--follow*]++
 *millwatch* *alerts* *--standing*
 
-Lists each change in the life of the alerts, oldest first: the latest 50, or all
-with --from or --json. SUBJECT is a monitor, a tag, a link or a line. This reads the
-store, and needs no service.
+Lists each time that an alert was raised, cleared or otherwise changed, oldest first.
+It shows the latest 50, or all of them with *--from* or *--json*. _SUBJECT_ is a
+monitor, a tag, a link or a line. Only *--standing* needs the running service.
 
 *--kind* _KIND_
 	Limit, drift, model, novelty, sensor, link, lab, system, unguarded or quality.
@@ -197,14 +201,14 @@ store, and needs no service.
 *--follow*
 	Go on printing new ones; with --json, one object a line.
 *--standing*
-	Instead, ask the service for the alerts that stand now.
+	List the alerts that are active now, instead of the changes.
 
 ## ack
 
 *millwatch* *ack* _SUBJECT_ [*--kind* _KIND_]
 
 Records that you have seen the alerts of a monitor, a tag, a link or a whole line.
-They stand until their cause is gone.
+They stay active until their cause is gone.
 
 *--kind* _KIND_
 	Only alerts of this kind, such as limit.
@@ -215,10 +219,8 @@ They stand until their cause is gone.
 *millwatch* *shelve* _SUBJECT_ *--until* _TIME_ *--reason* _TEXT_ [*--kind* _KIND_]++
 *millwatch* *shelve* _SUBJECT_ *--undo* [*--kind* _KIND_]
 
-Silence alerts for a while.
-
-While a monitor, a tag, a link or a whole line is shelved, its alerts are recorded
-but call nobody. 'millwatch status' lists the shelves.
+Silences the alerts of a monitor, a tag, a link or a whole line for a while. They are
+still recorded. *millwatch status* lists what is shelved.
 
 *--for* _DURATION_
 	How long, such as 8h or 2d.
@@ -229,13 +231,13 @@ but call nobody. 'millwatch status' lists the shelves.
 *--kind* _KIND_
 	Only alerts of this kind, such as drift.
 *--undo*
-	Take them off the shelf now.
+	End the shelving now.
 
 ## explain
 
 *millwatch* *explain* _MONITOR_ [*--at* _TIME_] [*--cut*]
 
-Tells what a monitor said, from which inputs, models and bias.
+Shows a monitor's estimate at some time, with the causes, inputs and models behind it.
 
 *--at* _TIME_
 	ISO 8601, 06:10, -3h or now (the default).
@@ -247,19 +249,18 @@ Tells what a monitor said, from which inputs, models and bias.
 *millwatch* *advise* _MONITOR_|_LINE_ [*--risk* _FRACTION_] [*--minimize* *cost*|*target*]++
 *millwatch* *advise* _MONITOR_|_LINE_ *--set* _NAME_=_VALUE_...
 
-Suggest the cheapest safe settings of a monitor's adjustable inputs.
-
-Works from the running service's live state, and stays inside what its models have
-seen of the present product. It keeps the limits of all the line's properties, names
-the one that binds, and saves nothing while a failed board's alert stands. It only
-advises: nothing is written to a PLC.
+Suggests the cheapest settings of a monitor's adjustable inputs at which all the
+line's properties meet their limits, and names the limit that prevents a cheaper
+setting. It works from the running service's present state, and stays within what the
+models have seen of the present product. It suggests no saving that could harm a
+property whose failed-board alert is active. Nothing is written to a PLC.
 
 *--risk* _FRACTION_
 	The allowed chance of being past a limit (default 0.01).
 *--minimize* _WHAT_
 	Cost (the default for a lab target), or target.
 *--set* _NAME_=_VALUE_
-	Answer a what-if instead; may repeat.
+	Show what would happen at this setting, instead of advising; may repeat.
 
 # THE LAB
 
@@ -272,21 +273,23 @@ advises: nothing is written to a PLC.
 *millwatch* *lab* *withdraw* _ID_ [*--sample*] [*--note* _TEXT_]++
 *millwatch* *lab* *confirm* _ID_ [*--sample*] [*--note* _TEXT_]
 
-Enter, list, correct, withdraw and confirm lab results.
+*add* stores a board's results, and replies with their ids and with what had been
+estimated. Give one _VALUE_ for each specimen, as 0.45 or 0,45. Their mean is the
+result. A later test of the same board needs only its *--sample-id*. A result that
+looks like a typing error is held for review until you *confirm* or *correct* it.
 
-'add' stores a board's results, and answers with their ids and with what had been
-estimated. A line's property may go by its short name. Give one VALUE for each
-specimen, as 0.45 or 0,45; their mean is the result. A later test of a board needs
-only its --sample-id. A result that looks like a slip is held out of learning until
-you 'confirm' or 'correct' it. A new time, product or id applies to the whole
-sample. 'correct' and 'withdraw' undo a result's effect, and the old entry stays on
-record; 'confirm' also brings back a withdrawn one. 'list' has a row for each
-result, and 'samples' one for each board; they need no running service.
+*correct* replaces all the specimens of a result. A new time, product or id applies to
+the whole sample. *correct* and *withdraw* remove the old value's effect on the
+models, and the old entry stays on record. *confirm* also brings back a withdrawn
+result.
+
+*list* has one row for each result, and *samples* has one for each board. These two do
+not need the running service.
 
 *--at* _TIME_
-	When the sample was cut: ISO 8601, 06:10 (the latest past), -3h or now.
+	When the sample was cut.
 *--product* _NAME_
-	The board's product, where the line does not tell.
+	The board's product, if the line has no tag for it.
 *--sample-id* _TEXT_
 	The lab's own name for the sample.
 *--note* _TEXT_
@@ -294,7 +297,7 @@ result, and 'samples' one for each board; they need no running service.
 *--again*
 	Add it even if the same result is on record.
 *--alone*
-	Correct this result, and leave the rest of its sample.
+	Correct only this result, and not the others of its sample.
 *--sample*
 	Withdraw or confirm all the results of its sample.
 *--held*
@@ -310,13 +313,11 @@ result, and 'samples' one for each board; they need no running service.
 
 *millwatch* *quality* [_MONITOR_|_LINE_] [*--product* _NAME_] [*--from* _TIME_] [*--to* _TIME_] [*--boards* _N_] [*--report* _FILE_]
 
-Give each product's means, deviations and 5% values, with control charts.
-
-For each product and property, over its last 30 boards: the mean, the deviations
-between and within boards, and the 5% values, which are the mean less and plus
-Student's one-sided 95% t times the deviation between boards. This is in the manner
-of EN 326, and claims no conformity with it. Held and withdrawn results are not
-counted. It needs no running service.
+Gives the statistics of each product and property over its last 30 boards: the mean,
+the standard deviations between and within boards, and the 5% values. The 5% values
+are the mean minus and plus Student's one-sided 95% t times the deviation between
+boards. This is in the manner of EN 326, but claims no conformity with it. Held and
+withdrawn results are not counted. The service does not need to be running.
 
 *--product* _NAME_
 	Only this product.
@@ -336,17 +337,17 @@ counted. It needs no running service.
 *millwatch* *holds* [*list*] [*--line* _LINE_] [*--from* _TIME_] [*--to* _TIME_] [*--all*]++
 *millwatch* *holds* *release*|*downgrade*|*scrap* _ID_ *--by* _NAME_ [*--note* _TEXT_]
 
-Lists the stretches of board that may be past a limit, by their estimates and the
-lab's tests, with their orders, stacks and volume, the reason, and where to retest.
-A pending hold may still be cleared by lab results. Any other stays until a person
-closes it. The list needs no service.
+Lists the stretches of board that may be past a limit, with their orders, stacks and
+volume, the reason, and where to retest. Later lab results may still clear a pending
+hold. Any other hold stays open until a person releases, downgrades or scraps it. The
+list does not need the running service.
 
 *--line* _LINE_
-	Only this line's.
+	Only this line's holds.
 *--from* _TIME_
-	Of board made from this time, such as -8h or 2027-01-04.
+	Only board made from this time, such as -8h or 2027-01-04.
 *--to* _TIME_
-	Of board made up to this time.
+	Only board made up to this time.
 *--all*
 	Also those that were closed or cleared.
 *--by* _NAME_
@@ -359,10 +360,11 @@ closes it. The list needs no service.
 *millwatch* *board* [_LINE_] *--at* _TIME_ [*--report* _FILE.html_]++
 *millwatch* *board* [_LINE_] *--stack* _NUMBER_ [*--at* _TIME_] [*--report* _FILE.html_]
 
-For a complaint: the board's estimates, nearest lab tests, holds, alerts and notes,
-and its inputs beside its product's usual ones. Where no estimate was given then,
-one is recomputed and marked so. It works on imported history too, and needs no
-service.
+Shows what is on record about one board, for answering a complaint: its estimates,
+nearest lab tests, holds, alerts and notes, and its inputs beside the product's usual
+ones. If no estimate was given at the time, one is calculated and marked as
+recomputed. It also works on imported history. The service does not need to be
+running.
 
 *--at* _TIME_
 	When it was made, such as "2027-01-04 06:10" or -3h.
@@ -375,9 +377,10 @@ service.
 
 *millwatch* *why* _MONITOR_ *--from* _TIME_ [*--to* _TIME_] [*--against* _DURATION_]
 
-Compares a period with the weeks before it, product by product: how far a lab
-property moved, which inputs account for how much, what is unexplained, and the
-notes and gauge changes of the time. It needs no running service.
+Compares a period with the weeks before it, product by product. It says how far a lab
+property moved, how much each input accounts for, and how much is unexplained. It also
+lists the notes and gauge changes of that time. The service does not need to be
+running.
 
 *--from* _TIME_
 	The period's start: ISO 8601, 06:10 or -7d.
@@ -392,17 +395,17 @@ notes and gauge changes of the time. It needs no running service.
 *millwatch* *report* [_LINE_] *--shift* _START_ [*--length* _DURATION_] [*--report* _FILE.html_]++
 *millwatch* *report* [_LINE_] *--from* _TIME_ [*--to* _TIME_] [*--report* _FILE.html_]
 
-For each product: what was made and with how much resin, the margin over each
-limit, the estimates' accuracy, failures caught and missed, holds and their
-outcome, and an estimate of what the spare margin is worth. It needs no service.
-*replay --production* gives the same for a replay.
+Sums up a period for each product: the volume and resin, the margin over each limit,
+the accuracy of the estimates, the failures caught and missed, the holds and their
+outcome, and an estimate of the resin that could be saved. The service does not need
+to be running. *replay --production* gives the same for a replay.
 
 *--month* _MONTH_
 	Such as 2027-01; or this, or last.
 *--shift* _START_
 	The shift that began then, such as 06:00 or "2027-01-04 22:00".
 *--length* _DURATION_
-	Of the shift (default: 8h).
+	The length of the shift (default: 8h).
 *--from* _TIME_
 	The start of any other period.
 *--to* _TIME_
@@ -418,8 +421,9 @@ outcome, and an estimate of what the spare margin is worth. It needs no service.
 *millwatch* *export* *alerts* [_SUBJECT_...]++
 *millwatch* *export* *holds* [_LINE_]
 
-Writes what the store holds as CSV, with times in UTC, whether or not the service
-runs. A derived tag is worked out from the history if it is named.
+Writes stored data as CSV, with times in UTC. *samples* are the tags' readings. If you
+name a derived tag, it is calculated from the history. The service does not need to be
+running.
 
 *--from* _TIME_
 	The first time, such as 2027-01-04 or -8h (default: the oldest).
@@ -428,11 +432,12 @@ runs. A derived tag is worked out from the history if it is named.
 *--out* _FILE_
 	Write to this file instead of standard output.
 *--long*
-	Samples: a row for each tag and time, with its quality.
+	For samples: write a row for each tag and time, with its quality.
 *--all*
-	Lab: also the entries that were corrected or withdrawn.
+	For lab: include the entries that were corrected or withdrawn.
 *--set-aside*
-	Samples and estimates: those that made way when the clock was set back.
+	For samples and estimates: write those that were set aside when the clock was set
+	back.
 
 # MAINTENANCE AND PLANT CHANGES
 
@@ -443,14 +448,14 @@ runs. A derived tag is worked out from the history if it is named.
 *millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
 *millwatch* *baseline* *close* _SUBJECT_ *repaired*|*benign*|*sensor*
 
-Show, renew or extend what is normal for a measured target, or close an episode.
+A baseline is the period of healthy running that a machine is compared with. _SUBJECT_
+is a monitor with a measured target, or a whole line.
 
-SUBJECT is a monitor with a measured target, or a whole line. 'show' tells how the
-measurement stands against its baseline, and what size of fault it can find.
-'start' learns a new baseline after maintenance: from now on, or from a period that
-was healthy. 'extend' adds conditions that the baseline has not seen, such as a
-first winter. 'close' ends a drift episode. Only what is closed as benign becomes
-normal.
+*show* says how far the measurement is from its baseline, and how small a fault can be
+found. *start* learns a new baseline after maintenance, from now on or from a past
+period that was healthy. *extend* adds conditions that the baseline has not seen, such
+as a first winter. *close* ends a drift alert: as *repaired*, as *benign* to accept
+the new level as normal, or as the fault of a *sensor*.
 
 *--from* _TIME_
 	The start of the healthy period.
@@ -462,19 +467,18 @@ normal.
 *millwatch* *gauge* _TAG_ *--from* _TIME_ [*--higher* _AMOUNT_|*--lower* _AMOUNT_] [*--factor* _NUMBER_]++
 *millwatch* *gauge* *--undo* _ID_
 
-Record that a gauge reads differently from some time on.
-
-The models learn from its earlier readings as the present gauge would give them. What
-was stored is not changed. Without arguments, this lists such changes.
+Records that a gauge reads differently from some time on. The models then learn from
+its earlier readings as the present gauge would have given them. The stored readings
+do not change. With no arguments, it lists such changes.
 
 *--from* _TIME_
 	When it changed.
 *--higher* _AMOUNT_
-	It now reads so much higher, in the tag's units.
+	It now reads this much higher, in the tag's units.
 *--lower* _AMOUNT_
-	Or so much lower.
+	It now reads this much lower.
 *--factor* _NUMBER_
-	It now reads so many times as much.
+	It now reads this many times as much.
 *--reason* _TEXT_
 	Why; it stays on record.
 *--undo* _ID_
@@ -485,10 +489,8 @@ was stored is not changed. Without arguments, this lists such changes.
 *millwatch* *exclude* _SUBJECT_ *--from* _TIME_ [*--to* _TIME_] *--reason* _TEXT_++
 *millwatch* *exclude* *--undo* _ID_
 
-Take a bad period of a tag or a monitor out of learning.
-
-What was measured in that period, by a dirty gauge for instance, is no longer learnt
-from. Nothing is deleted. Without arguments, this lists the exclusions.
+Keeps a period of a tag or a monitor out of the models, for example while a gauge was
+dirty. Nothing is deleted. With no arguments, it lists the exclusions.
 
 *--from* _TIME_
 	The period's start: ISO 8601, 06:10 or -3d.
@@ -505,8 +507,9 @@ from. Nothing is deleted. Without arguments, this lists the exclusions.
 *millwatch* *note* [*--from* _TIME_] [*--to* _TIME_]++
 *millwatch* *note* *--undo* _ID_
 
-Write down a change in the plant, such as a new resin supplier. The first lab results
-after it count for more. Without a text, this lists the notes, with the changes of gauges, definitions and the clock.
+Records a change in the plant, such as a new resin supplier. The first lab results
+after it count for more. With no text, it lists the notes, and the changes of gauges,
+tag definitions and the clock.
 
 *--at* _TIME_
 	When it happened (default now).
@@ -524,27 +527,27 @@ after it count for more. Without a text, this lists the notes, with the changes 
 *millwatch* *settle* *--clock* [*--from* _TIME_]++
 *millwatch* *settle* *--loss*
 
-Say what stored numbers mean after a change of units, scale or clock.
-
-Without arguments, this lists the open questions. 'keep' says that a tag's or a
-monitor's earlier numbers are right as they are, 'convert' turns them into the new
-scale or units, and 'discard' leaves them set aside. Only *--clock* needs the running
-service.
+Says what the stored numbers mean after a change of units, scale or clock. With no
+arguments, it lists the open questions. *keep* says that a tag's or a monitor's
+earlier numbers are right as they are. *convert* turns them into the new scale or
+units. *discard* stops using them, but deletes nothing. Only *--clock* needs the
+running service.
 
 *--all*
 	Give every open question this answer.
 *--factor* _NUMBER_
-	Convert: multiply by this, not by what the definitions imply.
+	With convert: multiply by this, instead of by the factor that follows from the old
+	and new config.
 *--offset* _NUMBER_
-	Convert: and then add this.
+	With convert: add this after multiplying.
 *--imported* *too*|*keep*
-	Whether imported history is converted or discarded too. It is needed where a tag
-	has some, and its units stay.
+	Whether imported history is also converted or discarded. This is required if the
+	tag has imported history and its units stay the same.
 *--clock*
-	The PC's clock is right, though it is behind the record. With no such trouble, accept
-	the stored times that are in doubt.
+	Confirm that the PC's clock is right, although it is behind the stored data. If it
+	is not behind, accept the stored times that are in doubt.
 *--from* _TIME_
-	With --clock: the recorded time from which it was fast.
+	With --clock: the recorded time from which the clock was fast.
 *--loss*
 	Accept what the store has lost, and delete its damaged blocks.
 
@@ -555,12 +558,11 @@ service.
 *millwatch* *backup* _FILE_|_DIRECTORY_++
 *millwatch* *backup* *--restore* _FILE_ [*--all*]
 
-Copy the store while the service runs, or restore a copy.
-
-The copy is one consistent file with all history, lab results, alerts and models, the
-config and the files that it names. In a directory it is named after the date. It
-replaces an earlier backup of that name, but no other file, and never with a damaged
-copy.
+Copies the store while the service runs, or restores a copy. The backup is one file
+with all history, lab results, alerts and models, the config, and the files that the
+config names. In a directory, it is named after the date and time. It replaces an
+earlier backup of the same name, but no other kind of file. A damaged copy never
+replaces a backup.
 
 *--restore*
 	Put FILE in the store's place, keeping the old store beside it; stop the service
@@ -574,13 +576,13 @@ copy.
 *millwatch* *web* [*--listen* _HOST_:_PORT_]++
 *millwatch* *web* *user* _NAME_ [*--remove*]
 
-Serves the dashboard at / and metrics at /metrics, until it is stopped. Changing
-anything takes a login. 'web user NAME' adds a user or sets a password, which it
-asks for or reads from standard input. Beyond loopback, everything takes a login and
-TLS.
+Serves the dashboard at / and Prometheus metrics at /metrics until it is stopped.
+Changing anything needs a login. On an address other than loopback, reading also needs
+a login, and TLS is required. *web user* adds a user or sets a password, which it asks
+for or reads from standard input.
 
 *--listen* _HOST_:_PORT_
-	Instead of the config's web.listen.
+	Listen here, instead of at the config's *web.listen*.
 *--remove*
 	Remove the user.
 
@@ -588,11 +590,9 @@ TLS.
 
 *millwatch* *publish* [*--map*]
 
-Pass estimates and alerts on to an MQTT broker, and serve them to an HMI over Modbus
-TCP.
-
-It runs beside the service until it is stopped, as the config's mqtt and hmi
-sections say.
+Sends estimates, alerts and holds to an MQTT broker, and serves them to an HMI over
+Modbus TCP, as the config's *mqtt* and *hmi* sections say. It runs beside the service
+until it is stopped.
 
 *--map*
 	Only list the HMI's registers.
@@ -607,12 +607,10 @@ sections say.
 *millwatch* *models* *show* _FILE_++
 *millwatch* *models* *show* _MONITOR_ [*--model* _N_]
 
-List the rounds of training; approve, export or describe models.
-
-'list' gives each round's rows, its error before and after (RMSE), and its verdict.
-'approve' puts the models that await approval to work. 'export' writes a file that
-is fit for a monitor's 'models:'. 'show' describes each model in a file, or of a
-monitor. Only 'approve' needs the running service.
+*list* shows each training with its number of rows, its error (RMSE) before and after,
+and its verdict. *approve* puts the models that wait for approval into use. *export*
+writes a file that a monitor can start from, under its key *models*. *show* describes
+the models in a file or of a monitor. Only *approve* needs the running service.
 
 *--from* _TIME_
 	List rounds from this time.
@@ -629,17 +627,17 @@ monitor. Only 'approve' needs the running service.
 
 *millwatch* *retrain* _MONITOR_
 
-Asks the service to retrain a monitor now, and does not wait for it. The models in
-use stay until the new ones have passed the gate. 'millwatch models MONITOR' shows
-the verdict.
+Asks the service to retrain a monitor now, and does not wait for the result. The new
+models are refused if they are clearly worse than those in use. *millwatch models*
+shows the verdict.
 
 ## rollback
 
 *millwatch* *rollback* _MONITOR_ [*--model* _N_] [*--reason* _TEXT_]
 
-Puts the models that came before those in use back to work, under the next number.
-Each further rollback goes one step further back. 'millwatch pin' keeps them from
-being replaced.
+Puts a monitor's previous models back into use, under a new number. Each further
+rollback goes one step further back. Use *millwatch pin* to keep them from being
+replaced.
 
 *--model* _N_
 	Go back to this model, as 'millwatch models' numbers them.
@@ -650,13 +648,11 @@ being replaced.
 
 *millwatch* *pin* _MONITOR_ [*--undo*]
 
-Keep a monitor's models as they are.
-
-No retraining replaces the models of a pinned monitor. Lab results still correct its
-bias.
+Keeps a monitor's models from being replaced by retraining. Lab results still correct
+the estimate's bias.
 
 *--undo*
-	Take up new models again.
+	Accept new models again.
 
 # WITHOUT A PLANT
 
@@ -664,10 +660,10 @@ bias.
 
 *millwatch* *demo* [*--keep*]
 
-Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on
-loopback only: a press with five properties and four belts, their past, live
-estimates, an alert raised and cleared, and a retraining. It needs no config and no
-root, and leaves nothing behind.
+Runs the simulator, the service and the dashboard in a temporary folder, on loopback
+only. It shows a press with five properties and four belts: their past data, live
+estimates, an alert that is raised and cleared, and a retraining. It needs no config
+and no root, and leaves nothing behind.
 
 *--keep*
 	Go on until Ctrl-C, with switches for faults on the dashboard.
@@ -678,13 +674,13 @@ root, and leaves nothing behind.
 *millwatch* *simulate* *--out* _DIR_ [_OPTION_...]++
 *millwatch* *simulate* *energy* [_NAME_=_VALUE_...]
 
-Run a simulated press line and conveyors, as a Modbus server or into files.
+Runs a simulated press line and conveyors as a Modbus server, or writes their data to
+files. The example configs poll the server as they are. The server prints each lab
+result as the command that would enter it.
 
-The example configs press.yaml and conveyor.yaml map the simulated plant. While it
-serves, it prints each lab result as the words that would enter it. *energy* prints
-a belt's Wh per tonne, to try *millwatch optimize* on. Its settings are speed (1.4
-to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler\_spacing (0.8 to
-2 m).
+*energy* prints a belt's Wh per tonne, for trying *millwatch optimize*. Its settings
+are speed (1.4 to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and
+idler\_spacing (0.8 to 2 m).
 
 *--listen* _HOST_:_PORT_
 	Where to serve (default 127.0.0.1:1502).
@@ -703,11 +699,11 @@ to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler\_spacing (0.
 *--belts* _N_
 	How many belts the files hold (default 3).
 *--seed* _N_
-	Which plant (default 1).
+	Each seed gives a different plant (default 1).
 *--changing-speed*
 	The press line is often slowed down.
 *--changing-hardener*
-	The hardener's dose wanders.
+	The hardener dose varies.
 *--wary-operator*
 	An operator adds resin when the wood is poor.
 *--seasons*
@@ -737,17 +733,16 @@ to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler\_spacing (0.
 *--fault-ramp* _DURATION_
 	How long they take to reach their size (default 0).
 *--fault-lasts* _DURATION_
-	How long they last (default: for good).
+	How long they last (default: to the end).
 
 ## train
 
 *millwatch* *train* _TABLE_ *--target* _COLUMN_ *--out* _MODEL_
 
-Train a model on a table.
-
-Every other column of numbers, but for time, is a candidate input. Lists of settings
-apply to the scaled inputs and target; without one, the search uses values that suit
-the data. It takes the FILE OPTIONS too.
+Trains a model on a table. Every other column of numbers, except the time, is a
+candidate input. Lists of settings apply to the scaled inputs and target. Without a
+list, the search uses values that suit the data. SVR stands for support vector
+regression. It also takes the FILE OPTIONS.
 
 *--target* _COLUMN_
 	What to predict; may repeat.
@@ -809,11 +804,9 @@ the data. It takes the FILE OPTIONS too.
 
 *millwatch* *predict* _MODEL_ _TABLE_
 
-Apply a model to each row of a table.
-
-Inputs are matched by name. Writes CSV with the columns row and estimate or, for
-several targets, estimate\_NAME. A row that lacks an input gets an empty estimate.
-It takes the FILE OPTIONS too.
+Applies a model to each row of a table, matching the inputs by name. It writes CSV
+with the columns row and estimate or, for several targets, estimate\_NAME. A row that
+lacks an input gets an empty estimate. It also takes the FILE OPTIONS.
 
 *--out* _FILE_
 	Write there instead of to standard output.
@@ -822,10 +815,11 @@ It takes the FILE OPTIONS too.
 
 *millwatch* *optimize* *--vary* _NAME_=_LO_:_HI_... *--minimize*|*--maximize* *--budget* _N_ -- _PROGRAM_ [_ARG_...]
 
-Runs PROGRAM, without a shell, with NAME=VALUE arguments added, and reads the number
-that it prints last. After a space-filling start it fits a model, verifies the most
-promising settings, adds them and refits, until the error goal or the budget. An
-interrupted run resumes with the same command. It takes the FILE OPTIONS too.
+Looks for the best settings in few trials. It runs _PROGRAM_ without a shell, adds one
+NAME=VALUE argument for each setting, and reads the last number that the program
+prints. After some trials spread over the ranges, it repeatedly fits a model and
+measures the most promising settings, until it reaches the goal or the budget. Run the
+same command again to continue an interrupted run. It also takes the FILE OPTIONS.
 
 *--vary* _NAME_=_LO_:_HI_
 	A setting and its range; may repeat.
@@ -842,14 +836,15 @@ interrupted run resumes with the same command. It takes the FILE OPTIONS too.
 *--trials* _TABLE_
 	Earlier trials to start from, a column for each setting; may repeat.
 *--result* _COLUMN_
-	The measured column of those tables.
+	The column with the measured value in those tables.
 *--journal* _FILE_
 	Where to keep the trials (default: in ~/.local/state/millwatch).
 
 # FILE OPTIONS
 
 Files are read as plants save them: delimited text, which may be in gzip or alone
-in a zip archive, or an .xlsx workbook. These settle what a file leaves open.
+in a zip archive, or an .xlsx workbook. Use these options when a file is
+ambiguous. The long form has one row for each tag and time.
 
 *--timezone* _ZONE_
 	The zone of times without an offset, such as Europe/Warsaw.

@@ -52,8 +52,8 @@ wanted. Unknown and repeated keys are mistakes. The file is UTF-8.
 |  Name
 :  Any printable text, in quotes where YAML needs them.
 
-Anchors, aliases and *<<* merges work. A map's own keys beat merged ones, and an
-earlier merge beats a later one.
+Anchors, aliases and *<<* merges work. A map's own keys override merged ones, and an
+earlier merge overrides a later one.
 
 ## Formulas
 
@@ -68,17 +68,19 @@ If any tag in a formula has no good value, neither has the formula.
 ## The top level
 
 *state_dir*
-	The folder of the store and the control socket. Default: /var/lib/millwatch.
+	The folder that holds the stored data and the control socket.
+	Default: /var/lib/millwatch.
 
 *timezone*
-	The zone, such as Europe/Warsaw, of every time that is typed or read without
-	an offset. Without it, the system's.
+	The zone, such as Europe/Warsaw, of every time that is typed or read without an
+	offset. Without it, the system's zone is used.
 
 *anchors*
-	Anything. It is a place to define anchors, and is not read otherwise.
+	A place to define YAML anchors. Its contents are not read otherwise.
 
 *links*, *tags*, *lines*, *templates*, *monitors*
-	Each a map from names to what the sections below describe.
+	Each of these maps names of your choice to the keys that the sections below
+	describe.
 
 *tag_lists*
 	A list of CSV files or workbooks that hold more tags.
@@ -108,18 +110,19 @@ has one of *tcp*, *rtu_over_tcp* and *serial*. Two links cannot share a port.
 	How long to wait for a reply. Default: 1s.
 
 *unit_id*
-	For the tags that give none.
+	The unit id of the tags that do not give their own.
 
 *order*
-	For the tags that give none: ABCD, CDAB, BADC or DCBA. Default: ABCD.
+	The byte order of the tags that do not give their own: ABCD, CDAB, BADC or DCBA.
+	Default: ABCD.
 
 *max_registers*
-	The most that the device gives in one request. Default: 125.
+	The most registers that the device gives in one request. Default: 125.
 
 *max_gap*
-	How many unused registers a request may span to save another request. Some
-	devices refuse those. Without it, a request spans them only to read a formula's
-	tags together.
+	How many unused registers a request may span to save another request. Some devices
+	refuse such requests. Without this key, a request spans unused registers only to
+	read a formula's tags together.
 
 *quirks*
 	A list of the device's departures from the protocol: leading_zero (a zero byte
@@ -129,7 +132,7 @@ has one of *tcp*, *rtu_over_tcp* and *serial*. Two links cannot share a port.
 	that needs one of the first four names it; *millwatch probe* finds the last.
 
 *pause_after_connect*
-	For a device that ignores the first request after connecting. Default: 0.
+	A pause for a device that ignores the first request after connecting. Default: 0.
 
 *pause_between_requests*
 	Extra silence before each request. Default: 0.
@@ -138,15 +141,16 @@ has one of *tcp*, *rtu_over_tcp* and *serial*. Two links cannot share a port.
 	The longest wait between tries at a dead link or unit. Default: 10s.
 
 *close_after_poll*
-	Frees the device's one connection for others between polls. Default: false.
+	Closes the connection between polls, for a device that accepts only one.
+	Default: false.
 
 *heartbeat*
-	A tag of this link that must keep changing. When it stands still, as on a
-	stopped PLC that still answers, all the link's tags are stale.
+	A tag of this link that must keep changing. When it stops changing, as on a stopped
+	PLC that still answers, all the link's tags are stale.
 
 *heartbeat_timeout*
-	How long it may stand still. Without it, 10s or three of the tag's periods,
-	whichever is longer.
+	How long the heartbeat may stay unchanged. Without this key, it is 10s or three of
+	the tag's periods, whichever is longer.
 
 ## serial
 
@@ -164,16 +168,16 @@ has one of *tcp*, *rtu_over_tcp* and *serial*. Two links cannot share a port.
 	1 or 2. Default: 1.
 
 *rs485*
-	The kernel drives the transceiver. Default: false.
+	Lets the kernel switch the transceiver of a built-in RS-485 port. Default: false.
 
 *echo*
-	The adapter repeats each request. Default: false.
+	Set this for a two-wire adapter that repeats each request. Default: false.
 
 ## tags
 
 A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
-*rate*. With none of them it is known only from files, to *millwatch replay* and
-*millwatch import*.
+*rate*. With none of them it is not polled, and gets its values only from the files of
+*millwatch replay* and *millwatch import*.
 
 *holding*, *input*, *coil*, *discrete*
 	The address as it goes on the wire, from 0 to 65535.
@@ -184,36 +188,38 @@ A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
 	register 0.
 
 *link*
-	Without it, the line's link, or the only one that there is.
+	The link to read it from. Without this key, it is the line's link, or the config's
+	only link.
 
 *unit_id*
-	From 0 to 255 on TCP, and from 1 to 247 on a serial bus. Required here, on the
-	line or on the link: a guess could read another device.
+	From 0 to 255 on TCP, and from 1 to 247 on a serial bus. It must be given here, on
+	the line or on the link, because a guess could read another device.
 
 *type*
 	uint16, int16, uint32, int32, uint64, int64, float32, float64 or text.
 	Default: uint16.
 
 *order*
-	The bytes as they come, where A is the most significant: ABCD, CDAB, BADC or
-	DCBA. Without it, the link's.
+	The order in which the bytes arrive, where A is the most significant: ABCD, CDAB,
+	BADC or DCBA. Without this key, the link's order is used.
 
 *registers*
-	The length of a text, at two letters a register, up to 31. Required for one.
+	The length of a text, up to 31 registers of two characters each. It is required for
+	a text.
 
 *bit*, *byte*
-	One part of an integer, counted from the least significant, from 0.
+	Takes one bit or byte of an integer. 0 is the least significant.
 
 *scale*
 	The value is the raw number times *scale*, plus *offset*. Default: 1.
 
 *offset*
-	Default: 0.
+	Added after scaling. Default: 0.
 
 *invalid*
-	A list of codes that mean "no value": numbers before scaling, or raw bits in
-	hexadecimal, as in [0x8000, -9999]. With *byte*, a code that fits in one
-	stands for that byte, and any other for the whole value.
+	A list of codes that mean "no value". Each is a number before scaling, or raw bits
+	in hexadecimal, as in [0x8000, -9999]. With *byte*, a code that fits in one byte is
+	compared with that byte, and any other with the whole value.
 
 *valid*
 	A range, after scaling. A value outside it is not used.
@@ -223,18 +229,21 @@ A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
 	a tag from files, the usual spacing of their rows.
 
 *units*
-	A label. A change of it makes the monitors that use the tag retrain.
+	The units, as a label. If you change them, *millwatch check* says what that does to
+	the history and the models.
 
 *history*
 	The tag's name in history files, if it differs.
 
 *steady*
-	It normally stands still, so it is never called frozen. Bits, coils, discrete
-	inputs, texts and a line's product tag always are. A steady number is also checked
-	to have held while a formula's other tags were read. Default: false.
+	Marks a tag that normally does not change, so that it is never reported as frozen.
+	Bits, coils, discrete inputs, texts and a line's product tag are always steady. A
+	steady number in a formula is also checked not to have changed while the formula's
+	other tags were read. Default: false.
 
 *expr*
-	A formula. A tag cannot be derived from itself, at any remove.
+	A formula that derives this tag from others. A tag cannot be derived from itself,
+	even indirectly.
 
 *rate*
 	The rate of a counter; see the next section.
@@ -248,26 +257,26 @@ A tag has one of *holding*, *input*, *coil*, *discrete*, *modicon*, *expr* and
 	The counter's tag. Required.
 
 *per*
-	The rate is the rise in this time: 1h turns tonnes into t/h. Required.
+	The time unit of the rate. For example, 1h turns tonnes into t/h. Required.
 
 *over*
-	The window across which it is measured; the counter's period if that is longer.
-	Default: 1min.
+	The time over which the rate is measured. The counter's period is used if that is
+	longer. Default: 1min.
 
 *wraps_at*
-	The scaled value at which the counter starts again from 0. Without it, the
-	span of an integer counter's type.
+	The scaled value at which the counter starts again from 0. Without this key, an
+	integer counter wraps at the end of its type's range.
 
 ## tag_lists
 
 Each item is a path, or a map with the keys below. The file has a column _name_,
-and a column for each key of a tag that it uses, but for *rate*. *valid* is the
+and a column for each key of a tag that it uses, except *rate*. *valid* is the
 two columns _valid_low_ and _valid_high_; the codes of *invalid* have spaces
 between them. An empty cell is a key left out. The columns _comment_,
-_description_, _note_ and _remark_ are passed over. Semicolons, tabs, decimal commas and title rows
+_description_, _note_ and _remark_ are ignored. Semicolons, tabs, decimal commas and title rows
 are read as in any other table. A number that may have a thousands mark, such as
 1,234 or, between semicolons, 1.234, is refused. A row called Total that holds
-only sums or a count is passed over. A workbook's sheet is named as in
+only sums or a count is ignored. A workbook's sheet is named as in
 _tags.xlsx#Press_.
 
 ```
@@ -282,7 +291,7 @@ tag_lists:
 	An iconv name such as CP1252, if it is not UTF-8.
 
 *ignore*
-	A list of further columns to pass over.
+	A list of further columns to ignore.
 
 *defaults*
 	Keys of a tag, for the rows that leave them out.
@@ -293,8 +302,8 @@ A line is a press line or a belt. A tag or a monitor that is written inside line
 _cv01_ is called _cv01.NAME_. Inside the line, and in its monitors, a name means
 the line's own tag if there is one, and else the global one.
 
-An entry of *templates* has the same keys, but for *template*. A line's own keys
-beat its template's; its tags, monitors and properties are added to the
+An entry of *templates* has the same keys, except *template*. A line's own keys
+override its template's; its tags, monitors and properties are added to the
 template's, and replace those of the same name.
 
 ```
@@ -315,16 +324,16 @@ templates:
 	The name of a template.
 
 *link*, *unit_id*
-	For the line's tags that give none.
+	The link and the unit id of the line's tags that do not give their own.
 
 *address_offset*
-	Added to the addresses of the line's tags, for belts that are blocks in one
-	PLC. Neither it nor *unit_id* applies to a tag on another link than the
+	Added to the addresses of the line's tags, for belts whose registers are blocks in
+	one PLC. Neither this nor *unit_id* applies to a tag on another link than the
 	line's. Default: 0.
 
 *running*
-	A formula. Without it the line always runs. Only what is made while the line
-	runs, and has settled, is learnt from.
+	A formula that is true while the line runs. Without it, the line always runs. The
+	models learn only from what is made while the line runs and has settled.
 
 *speed*, *settle*, *stations*, *product*, *products*, *order*, *stack*, *volume*, *resin*, *holds*, *sampling*
 	See their sections.
@@ -333,17 +342,17 @@ templates:
 	As at the top level.
 
 *properties*
-	A map from what the lab tests on the line's boards to the keys of a monitor,
-	without *target*. Property _IB_ of line _press1_ is the monitor _press1.IB_.
+	What the lab tests on the line's boards. Each property has the keys of a monitor,
+	except *target*. Property _IB_ of line _press1_ becomes the monitor _press1.IB_.
 
 *inputs*, *sampled_at*, *period*, *lab*, *retrain*
-	As for a monitor, written once for all the line's properties. A property's own
-	keys beat them, key by key.
+	These monitor keys apply to all the line's properties. A property's own keys
+	override them, key by key.
 
 *specification*
-	The limits of the line's properties and monitors, by product: a map from
-	products to maps from properties to *low* and *high*, or the name of a sheet. A
-	product that is meant to have no limit for a property has {} there.
+	The limits of the line's properties and monitors. For each product, give each
+	property's *low* and *high*, or {} if it is meant to have no limit. Or give the
+	name of a sheet that has the limits.
 
 ```
 lines:
@@ -363,7 +372,7 @@ A specification sheet, CSV or _FILE.xlsx#SHEET_, has a row for each product, nam
 in the column _product_ or else in the first. A column such as _IB min_ or
 _swelling max_ holds numbers. A column named _IB_ alone holds limits such as >=
 0.35, <= 14 or 600..700. A dash says that no limit is meant. Other columns are
-passed over, so a property with no column must have *limits*, if only {}. The
+ignored, so a property with no column must have *limits*, if only {}. The
 sheet is read with the config: reload after changing it.
 
 Limits are in the property's *units*. A heading or a cell that names other units
@@ -380,7 +389,8 @@ of the same quantity, such as kPa for a property in MPa, is a mistake.
 ## settle
 
 *start*
-	How long the line is settling after a start. Default: 5min.
+	How long after a start the line counts as settling. The models do not learn from
+	that material. Default: 5min.
 
 *change*
 	The same after a product change. Default: 2min.
@@ -390,19 +400,22 @@ of the same quantity, such as kPa for a property in MPa, is a mistake.
 A map from names to places along the line. Stations need the line's *speed*.
 
 *at_m*
-	A point, in metres from any origin, rising downstream.
+	The station's position, in metres from any point that you choose. It rises
+	downstream.
 
 *from_m*, *to_m*
-	A stretch. An input there is averaged over the material's passage.
+	The two ends of a long station, such as the press. An input there is averaged over
+	the material's passage.
 
 *plus*
-	A fixed time, such as a bin's, that material takes from the station to that
-	place. Default: 0.
+	A fixed time that the material takes from the station to that position, such as its
+	time in a bin. Default: 0.
 
 ## product
 
 *tag*
-	The product's code. It is a category, never a number. Required.
+	The tag with the product's code. The models treat it as a name, never as a number.
+	Required.
 
 *at*
 	The station whose material the code describes. From there it travels with the
@@ -419,7 +432,7 @@ of its own.
 ## order
 
 *tag*
-	The order's number or text, which holds then name. Required.
+	The tag with the order's number or text. Holds then name their orders. Required.
 
 *at*
 	The station whose board it describes.
@@ -427,7 +440,7 @@ of its own.
 ## stack
 
 *tag*
-	The stack's number or text, which holds then name. Required.
+	The tag with the stack's number or text. Holds then name their stacks. Required.
 
 *at*
 	The station whose board it describes, such as the saw.
@@ -446,14 +459,14 @@ of its own.
 *dose*
 	The tag of the input that says how much resin the board gets. It must be
 	proportional to the flow, as a percentage of the dry wood is. With it, a report
-	estimates the resin that the spare margin stands for.
+	estimates how much resin could be saved.
 
 *dosed_flow*
 	The tag of the part of the flow that the dose sets, such as the core layer's, in
 	kg/h. Without it the dose sets all.
 
 *price*
-	Of a kg, to say what that resin is worth.
+	The price of a kg, for the worth of that saving.
 
 ## holds
 
@@ -462,8 +475,8 @@ of its own.
 	only the board next to a failed test is held. Default: 0.1.
 
 *next_to_a_test*
-	A failed test always holds its product for this long before and after it. A
-	shorter time also has board judged in finer slices. Default: 30min.
+	A failed test always holds its product for this long before and after it. With a
+	shorter time, the board is also judged in shorter pieces. Default: 30min.
 
 *ships_after*
 	How long board waits before it can ship. Until then lab results may still clear
@@ -478,33 +491,34 @@ of its own.
 ## monitors
 
 *target*
-	_lab_, or a map for a measured value. Required. A lab target's models follow
-	the lab; a measured target's stay with a healthy baseline.
+	What to estimate: _lab_ for a lab result, or {tag: NAME} for a measured value. A
+	lab target's models follow the lab's results. A measured target's models keep to a
+	healthy baseline. Required.
 
 *inputs*
 	A list of tags' names, or of the maps described below. A lab target needs at
 	least one.
 
 *units*
-	A label. Without it, a measured target's own.
+	The units, as a label. Without this key, a measured target has its tag's units.
 
 *line*
-	The line that says when it runs, and has its stations and products.
+	The line whose running rule, stations and products apply.
 
 *sampled_at*
-	The station that the times of lab results refer to. Without it, the last
-	input's, to which the live estimate refers too.
+	The station at which the lab's samples are cut. Without this key, it is the station
+	of the last input, to which the live estimate also refers.
 
 *period*
-	How often it answers, from 10ms. Without it, 5s, or the period of its slowest
-	link or file if that is longer.
+	How often to estimate, from 10ms. Without this key, it is 5s, or the period of the
+	slowest link or file if that is longer.
 
 *models*
-	A list of model files to start from. They are never written. Without them it
-	records until it can train.
+	A list of model files to start from. millwatch never changes them. Without them,
+	the monitor records data until it has enough to train.
 
 *hmi_slot*
-	Its place among the HMI's registers, from 0 to 999.
+	The number of its block of HMI registers, from 0 to 999.
 
 *limits*, *alerts*, *lab*, *retrain*, *baseline*, *drift*
 	See their sections. What *alerts* leaves out comes from the top level.
@@ -527,7 +541,8 @@ tag's current value.
 	there, and is called time_in_STATION.
 
 *name*
-	Lets one tag serve twice. Models match inputs by name.
+	A name for the input, which lets you use one tag twice. Models match their inputs
+	by name.
 
 *at*
 	The station where the tag is measured.
@@ -539,7 +554,7 @@ tag's current value.
 	The time over which it is averaged. Default: 0.
 
 *pinned*
-	Screening always keeps it. Default: false.
+	Keeps the input even if screening would drop it. Default: false.
 
 *adjust*
 	Lets *millwatch advise* suggest a value for it.
@@ -547,25 +562,25 @@ tag's current value.
 ## adjust
 
 *range*
-	What advice may suggest. Required.
+	The lowest and highest settings that may be suggested. Required.
 
 *effect*
 	Which way the target moves when the input is raised: up, down or unknown. There
 	is no advice on an input if the models have learnt otherwise. Default: unknown.
 
 *cost*
-	Of one unit of the input. It is negative where more is cheaper, as for a speed.
-	Default: 1.
+	The cost of one unit of the input. Make it negative where more is cheaper, as for a
+	speed. Default: 1.
 
 ## limits
 
 *low*, *high*
-	In the target's units.
+	The limits, in the target's units.
 
 *products*
-	A map from products' names to their own *low* and *high*. One that is left out
-	is the general one. A product that is meant to have no limit is listed as {};
-	otherwise it raises an unguarded alert.
+	A map from products' names to their own *low* and *high*. If a product leaves one
+	out, the general limit applies. List a product that is meant to have no limit as
+	{}, or it raises an unguarded alert.
 
 *risk*
 	The limit alert is raised when the chance of being past a limit is over this.
@@ -576,12 +591,12 @@ tag's current value.
 	it is derived from the noise.
 
 *while*
-	When a measured target's limits hold: always, running or by_side. With running,
-	they hold only once the line runs and has settled. With by_side, the high limit
-	holds always and the low one only while running. Default: by_side.
+	When a measured target's limits apply: always, running or by_side. With running,
+	they apply only once the line runs and has settled. With by_side, the high limit
+	always applies, and the low limit only while running. Default: by_side.
 
 *inrush*
-	While the line stands or settles, a measured target may be past its limit for
+	While the line is stopped or settling, a measured target may be past its limit for
 	this long before the on delay starts. Default: 20s.
 
 ## alerts
@@ -596,8 +611,8 @@ longer than 1/200 of its baseline.
 	How long it must be gone before it is cleared. Default: 2min.
 
 *false_per_month*
-	The false drift alerts that are tolerated. It is the one setting of sensitivity.
-	Default: 0.5.
+	How many false drift alerts you accept in a month, for each monitor. It is the only
+	sensitivity setting. Default: 0.5.
 
 *priority*
 	low, medium, high, critical, or by_kind for each kind's own. Default: by_kind.
@@ -607,7 +622,7 @@ longer than 1/200 of its baseline.
 
 ## lab
 
-How the site's lab sheet reads, and what is expected of the lab.
+These keys say how to read the lab's sheet, and what to expect of its results.
 
 *columns*
 	See the next section.
@@ -616,11 +631,12 @@ How the site's lab sheet reads, and what is expected of the lab.
 	A map from columns to values. Only rows that have them all are read.
 
 *reported_after*
-	How long a result takes, for a sheet with no column for that. It is never
-	assumed to be zero.
+	How long a result takes to become known, for a sheet that has no column for that.
+	It is never assumed to be zero.
 
 *overdue_after*
-	When a result is overdue; 0 derives it from the usual gap. Default: 0.
+	How much running time without a result raises an alert. With 0, it is derived from
+	the usual gap between results. Default: 0.
 
 *valid*
 	A range. A result outside it is held until it is confirmed.
@@ -634,7 +650,7 @@ How the site's lab sheet reads, and what is expected of the lab.
 	The workbook's sheet, where several hold tables.
 
 *encoding*
-	Of a text file that is not UTF-8, such as windows-1250.
+	The encoding of a text file that is not UTF-8, such as windows-1250.
 
 *decimal*
 	point or comma, where a file does not show its decimal mark.
@@ -646,8 +662,8 @@ How the site's lab sheet reads, and what is expected of the lab.
 	A time of day such as 06:00, for a sheet whose night samples keep the date before.
 
 *missing*
-	A list of words or numbers that mean "not tested". Any other word among the
-	specimens holds its row.
+	A list of words or numbers that mean "not tested". A result with any other word
+	among its specimens is held for review.
 
 ## columns
 
@@ -672,8 +688,9 @@ How the site's lab sheet reads, and what is expected of the lab.
 ## retrain
 
 *every*
-	How often to check the models and refit them; 0 goes by the number of new
-	results alone. Without it, 0 for a lab target and 6h for a measured one.
+	How often to check the models and retrain them. With 0, a lab target retrains when
+	it has enough new results, and a measured target stops learning. Without this key,
+	it is 0 for a lab target and 6h for a measured one.
 
 *accuracy_goal*
 	An RMSE in the target's units. Models that meet it are left alone.
@@ -685,10 +702,10 @@ How the site's lab sheet reads, and what is expected of the lab.
 	The most training rows, from 50 to 5000. Default: 1000.
 
 *seed*
-	Default: 1.
+	The seed of the random numbers in training. Default: 1.
 
 *folds*
-	Of cross-validation. Default: 5.
+	The number of blocks in cross-validation. Default: 5.
 
 *method*
 	auto, svr, nn or ridge. This key and those below are as in *millwatch train*.
@@ -709,30 +726,30 @@ How the site's lab sheet reads, and what is expected of the lab.
 ## baseline
 
 *learn*
-	How much running, from the first, is taken for healthy. Default: 14d.
+	How much running time, from the start, is taken to be healthy. Default: 14d.
 
 *from*, *to*
 	A period that is known to have been healthy, to use instead.
 
 ## drift
 
-Which departures of a measured target from its baseline raise an alert.
+These keys say which departures of a measured target from its baseline raise an alert.
 
 *direction*
 	*up*, *down* or *either*. Default: either.
 
 *least_shift*
-	A smaller departure raises nothing, however sure it is: an amount in the
-	target's units, such as 3, or a share of the expected value, such as 2%.
-	Without it, whatever stands out from the noise counts.
+	The smallest departure that raises an alert. It is an amount in the target's units,
+	such as 3, or a share of the expected value, such as 2%. Without this key, any
+	departure that stands out from the noise raises one.
 
 ## store
 
 *keep_raw*
-	How long raw samples are kept. Default: 30d.
+	How long every reading is kept. Default: 30d.
 
 *max_raw_size*
-	The most room that they may take. Default: 2GB.
+	The most disk space that those readings may take. Default: 2GB.
 
 *keep_means*
 	How long one-minute means are kept. Default: 5y.
@@ -747,24 +764,25 @@ Which departures of a measured target from its baseline raise an alert.
 
 ## web
 
-For *millwatch web*.
+These keys are for *millwatch web*.
 
 *listen*
-	Default: 127.0.0.1:8620.
+	The address to serve the dashboard on. Default: 127.0.0.1:8620.
 
 *host_names*
-	A list of further names by which browsers reach it. A proxy's names and addresses
-	must be here. With any, reading takes a login too.
+	A list of further names by which browsers reach the dashboard. A proxy's names and
+	addresses must be listed here. If any are listed, reading also needs a login.
 
 *users_file*
-	Who may log in.
+	The file of users and password hashes. Without this key, it is _web-users_ in the
+	state directory.
 
 *certificate_file*, *key_file*
 	For HTTPS, in PEM form. Each needs the other.
 
 ## mqtt
 
-For *millwatch publish*.
+These keys are for *millwatch publish*.
 
 *broker*
 	Its address. The port may be left out if it is 1883. Required.
@@ -781,24 +799,24 @@ For *millwatch publish*.
 	can read it. Default: false.
 
 *retain*
-	Whether the broker is asked to keep the latest state. Turn it off for a broker
-	that cannot, and that does not say so as MQTT 5 lets it. Default: true.
+	Whether the broker is asked to keep the latest state. Turn it off for a broker that
+	cannot do that and does not support MQTT 5. Default: true.
 
 *ca_file*
 	Turns TLS on, and holds the authority that signed the broker's certificate.
 
 *certificate_file*, *key_file*
-	The client's own, if the broker asks for them.
+	The client's certificate and key, if the broker asks for them.
 
 ## hmi
 
-For *millwatch publish*, which can serve the estimates as Modbus registers.
+These keys are for *millwatch publish*, which can serve the estimates as Modbus registers.
 
 *listen*
 	The address to serve on. Without it there is no such server.
 
 *order*
-	Of the floats: ABCD, CDAB, BADC or DCBA. Default: ABCD.
+	The byte order of the floats: ABCD, CDAB, BADC or DCBA. Default: ABCD.
 
 # LIMITS
 

@@ -11,7 +11,7 @@ millwatchd - estimate quality and watch machines from Modbus data
 # DESCRIPTION
 
 *millwatchd* polls the devices in its config, records their values, and gives
-each monitor's estimate at every period. It raises alerts, and retrains its
+an estimate for each monitor at every period. It raises alerts, and retrains its
 models in a child process of low priority. It never writes to a device, and
 listens on no network.
 
@@ -35,15 +35,15 @@ Only one service may run on a state directory.
 
 *systemctl reload millwatch* or *millwatch reload* applies a new config, and keeps
 history and the state of alerts. If the config has a mistake, the reload fails with
-its message and the old config runs on. A new *state_dir* takes a restart.
+its message and the old config stays in use. A new *state_dir* needs a restart.
 
 # SIGNALS
 
 *SIGTERM*, *SIGINT*
-	Write all that waits to the disk, and stop.
+	Write all waiting data to the disk, and stop.
 
 *SIGHUP*
-	Ignored, as a signal could not report a mistake in the config.
+	It is ignored, because a signal could not report a mistake in the config.
 
 # EXIT STATUS
 
@@ -66,7 +66,7 @@ _/var/lib/millwatch/millwatch.db_
 	The store, with its _-wal_ and _-shm_ files. Copy it with *millwatch backup*.
 
 _/var/lib/millwatch/millwatch.confirmed_
-	Counts the store's commits, so that a loss is noticed.
+	Counts the writes to the store, so that a loss of data is noticed.
 
 _/var/lib/millwatch/control.sock_
 	The socket for *millwatch*(1).
