@@ -1,7 +1,8 @@
-# A particleboard line with all its lab's tests, orders and stacks. See millwatch.yaml(5); press.yaml is the small start.
+# A particleboard line with five lab properties, orders and stacks. press.yaml is a smaller example to start from.
+# millwatch.yaml(5) describes every key.
 # It runs as it is against `millwatch simulate --all-properties`, and reads the boards.csv of `millwatch simulate --out`.
 
-state_dir: state                  # beside this file; leave it out to use /var/lib/millwatch
+state_dir: state                  # a folder beside this file; delete this line to use /var/lib/millwatch
 
 links:
   plc: {tcp: "127.0.0.1:1502", unit_id: 1, period: 1s, timeout: 500ms}
@@ -9,7 +10,7 @@ links:
 anchors:
   - &float {type: float32, order: ABCD}
 
-tags:                             # addresses as on the wire, from 0
+tags:                             # addresses start at 0
   core_glue:         {<<: *float, holding: 0, units: L/min, valid: [0, 200]}
   core_feed:         {<<: *float, holding: 2, units: t/h}
   core_pressure:     {<<: *float, holding: 4, units: bar}
@@ -33,7 +34,7 @@ tags:                             # addresses as on the wire, from 0
   surface_resin: {expr: "5.07 * surface_glue / surface_feed", when: "surface_feed > 1", units: "%"}
   resin_flow:    {expr: "50.7 * (core_glue + surface_glue)", units: kg/h}
   core_flow:     {expr: "50.7 * core_glue", units: kg/h}
-  output:        {expr: "2.1 * thickness * line_speed * 0.0036", units: m3/h}   # of a board 2.1 m wide
+  output:        {expr: "2.1 * thickness * line_speed * 0.0036", units: m3/h}   # the board is 2.1 m wide
   mat_density:   {expr: "1000 * (core_feed + surface_feed) / output", when: "output > 5", units: kg/m3}
 
 lines:
@@ -41,10 +42,10 @@ lines:
     speed: {tag: line_speed, to_m_per_s: 0.001}
     running: "run && line_speed > 50"
     settle: {start: 5min, change: 2min}
-    stations:                     # metres from the former
+    stations:                     # places on the line, in metres from the former
       blender: {at_m: 0, plus: 6min}    # the chips wait in a bin before they are formed
       former:  {at_m: 0}
-      press:   {from_m: 50, to_m: 92}   # inputs here are averaged over the passage
+      press:   {from_m: 50, to_m: 92}   # an input here is averaged while the mat passes
       outfeed: {at_m: 92}
       saw:     {at_m: 120}
     product: {tag: recipe, at: former}
@@ -58,10 +59,10 @@ lines:
     volume: {tag: output}
     resin: {tag: resin_flow, dose: core_resin, dosed_flow: core_flow, price: 0.5}
 
-    sampled_at: saw               # a lab result's time is when its board was here
+    sampled_at: saw               # where the lab's samples are cut
     period: 5s
-    inputs:                       # for all the properties
-      - {tag: core_resin, at: blender, adjust: {range: [6, 10]}}   # for `millwatch advise`
+    inputs:                       # all the properties use these
+      - {tag: core_resin, at: blender, adjust: {range: [6, 10]}}   # `millwatch advise` may suggest this setting
       - {tag: core_pressure, at: blender}
       - {tag: core_current, at: blender}
       - {tag: surface_resin, at: blender}
@@ -70,7 +71,7 @@ lines:
       - {tag: mat_density, at: former}
       - {tag: press_temperature, at: press}
       - {time_in: press}
-    properties:                   # each is a monitor, whose specimens are in the columns NAME_1, NAME_2...
+    properties:                   # the lab sheet has each one's specimens in the columns NAME_1, NAME_2 and so on
       internal_bond:
         units: N/mm2
         lab: {columns: {reported: internal_bond_reported}}

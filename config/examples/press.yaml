@@ -1,7 +1,7 @@
-# A particleboard line: internal bond, estimated between lab results. See millwatch.yaml(5).
+# Estimates the internal bond on a particleboard line. millwatch.yaml(5) describes every key.
 # The addresses are those of the simulated plant, so this file runs as it is against `millwatch simulate`.
 
-state_dir: state                  # beside this file; leave it out to use /var/lib/millwatch
+state_dir: state                  # a folder beside this file; delete this line to use /var/lib/millwatch
 
 links:
   plc: {tcp: "127.0.0.1:1502", unit_id: 1, period: 1s, timeout: 500ms}
@@ -9,7 +9,7 @@ links:
 anchors:
   - &float {type: float32, order: ABCD}
 
-tags:                             # addresses as on the wire, from 0
+tags:                             # addresses start at 0
   core_glue:         {<<: *float, holding: 0, units: L/min, valid: [0, 200]}
   core_feed:         {<<: *float, holding: 2, units: t/h}
   core_pressure:     {<<: *float, holding: 4, units: bar}
@@ -37,10 +37,10 @@ lines:
     speed: {tag: line_speed, to_m_per_s: 0.001}
     running: "run && line_speed > 50"
     settle: {start: 5min, change: 2min}
-    stations:                     # metres from the former
+    stations:                     # places on the line, in metres from the former
       blender: {at_m: 0, plus: 6min}    # the chips wait in a bin before they are formed
       former:  {at_m: 0}
-      press:   {from_m: 50, to_m: 92}   # inputs here are averaged over the passage
+      press:   {from_m: 50, to_m: 92}   # an input here is averaged while the mat passes
       outfeed: {at_m: 92}
       saw:     {at_m: 120}
     product: {tag: recipe, at: former}
@@ -55,10 +55,10 @@ monitors:
     line: press1
     target: lab
     units: N/mm2
-    sampled_at: saw               # a lab result's time is when its board was here
+    sampled_at: saw               # where the lab's samples are cut
     period: 5s
     inputs:
-      - {tag: core_resin, at: blender, adjust: {range: [6, 10], effect: up}}   # for `millwatch advise`
+      - {tag: core_resin, at: blender, adjust: {range: [6, 10], effect: up}}   # `millwatch advise` may suggest this setting
       - {tag: core_feed, at: blender}
       - {tag: core_pressure, at: blender}
       - {tag: core_current, at: blender}

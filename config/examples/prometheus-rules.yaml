@@ -2,8 +2,8 @@
 groups:
   - name: millwatch
     rules:
-      # A service that does not answer has no samples, which would resolve its alerts. These two keep what was last
-      # seen until it answers again, or its PC is taken out of the scrape config.
+      # A service that does not answer has no samples, which would resolve its alerts. These two rules keep the last
+      # state until it answers again, or until its PC is removed from the scrape config.
       - record: millwatch:alert:standing
         expr: >
           millwatch_alert{shelved="false"} == 1
