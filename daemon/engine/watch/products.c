@@ -355,7 +355,7 @@ static size_t find_shifted(const ProductWatch *watch, const Product *product, do
 
 /* The input must be back and the estimate with it, as either does that by chance now and then. When the estimate has
  * just come back from a large drift of its own, the present reading is enough. */
-static bool shift_is_over(const ProductWatch *watch, const Product *product, const double *departures,
+static bool shift_is_over(const ProductWatch *watch, const Product *product, const double *departures, double moved,
                           bool estimate_returned) {
     const Shift *shift = watch->shift;
     const size_t input = watch->shifted;
@@ -363,7 +363,7 @@ static bool shift_is_over(const ProductWatch *watch, const Product *product, con
                                             departures[input] / shift->slow[input] < RETURNED))
         return true;
     const double usual = watch->normal - product->offset, sign = copysign(1, watch->moved.size);
-    if (sign * (estimate_near(watch, product, shift->slow) - usual) < 0)
+    if (sign * moved < 0)
         return true;
     return shift->recent[input] / shift->slow[input] < RETURNED &&
            sign * (estimate_near(watch, product, shift->recent) - usual) < watch->least;
@@ -382,17 +382,18 @@ static void follow_inputs(ProductWatch *watch, const Product *product, bool esti
     if (input == NONE) {
         watch->shifted = find_shifted(watch, product, usual);
         watch->moved.since = watch->monitor->now;
-        if (watch->shifted != NONE) {
-            memcpy(shift->recent, shift->slow, shift->inputs * sizeof *shift->recent);
-            shift->recent_steps = INFINITY;
-        }
-    } else if (shift_is_over(watch, product, departures, estimate_returned)) {
+        if (watch->shifted == NONE)
+            return;
+        memcpy(shift->recent, shift->slow, shift->inputs * sizeof *shift->recent);
+        shift->recent_steps = INFINITY;
+    }
+    const double moved = estimate_near(watch, product, shift->slow) - usual;
+    if (input != NONE && shift_is_over(watch, product, departures, moved, estimate_returned)) {
         watch->shifted = NONE;
         shift_fade(shift, fmin(LEFT_DEVIATIONS * sqrt(shift->variance[input]) / fabs(shift->slow[input]), LEFT_SHARE));
-    }
-    if (watch->shifted == NONE)
         return;
-    watch->moved.size = estimate_near(watch, product, shift->slow) - usual;
+    }
+    watch->moved.size = moved;
     const CusumSide *side = &watch->keen.sides[watch->moved.size > 0];
     watch->moved.since = side->sum > 0 ? MIN(side->since, watch->moved.since) : watch->moved.since;
 }
