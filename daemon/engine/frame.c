@@ -232,12 +232,22 @@ void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive)
         job->count = 0;
 }
 
-static void copy_frames(FrameJob *to, const FrameJob *from, const Config *config) {
+/* False unless `from` has every time of `to`. They are mostly in the same order, so each search goes on from the last.
+ */
+static bool copy_frames(FrameJob *to, const FrameJob *from, const Config *config) {
     const size_t width = feature_count(&config->monitors.items[from->monitor], &from->lags);
-    to->frames = COPY(from->frames, from->count);
-    to->features = COPY(from->features, from->count * width);
-    for (size_t i = 0; i < from->count; i++)
-        to->frames[i].features = to->features + i * width;
+    AUTO_FREE Frame *frames = NEW(Frame, to->count);
+    AUTO_FREE double *features = NEW(double, (to->count * width));
+    for (size_t i = 0, place = 0; i < to->count; i++) {
+        for (size_t tried = 0; from->times[place] != to->times[i]; place = (place + 1) % from->count)
+            if (++tried == from->count)
+                return false;
+        frames[i] = from->frames[place];
+        frames[i].features = memcpy(features + i * width, frames[i].features, width * sizeof *features);
+    }
+    to->frames = TAKE(frames);
+    to->features = TAKE(features);
+    return true;
 }
 
 FrameJob *frame_job_copy(const FrameJob *job, const Config *config) {
@@ -253,16 +263,12 @@ FrameJob *frame_job_copy(const FrameJob *job, const Config *config) {
 }
 
 bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *config) {
-    const bool same =
-        !job->every && job->count == filled->count && job->at_sampling == filled->at_sampling &&
-        job->frozen.count == filled->frozen.count && lags_equal(&job->lags, &filled->lags) &&
-        memcmp(job->times, filled->times, job->count * sizeof *job->times) == 0 &&
-        (!job->frozen.count ||
-         memcmp(job->frozen.items, filled->frozen.items, job->frozen.count * sizeof(FrozenSpell)) == 0) &&
-        frames_are_shared(&config->monitors.items[job->monitor], &config->monitors.items[filled->monitor]);
-    if (same)
-        copy_frames(job, filled, config);
-    return same;
+    return !job->every && job->at_sampling == filled->at_sampling && job->frozen.count == filled->frozen.count &&
+           lags_equal(&job->lags, &filled->lags) &&
+           (!job->frozen.count ||
+            memcmp(job->frozen.items, filled->frozen.items, job->frozen.count * sizeof(FrozenSpell)) == 0) &&
+           frames_are_shared(&config->monitors.items[job->monitor], &config->monitors.items[filled->monitor]) &&
+           copy_frames(job, filled, config);
 }
 
 Status trace_sample_frames(FrameJob *job, const Config *config, const Archive *archive, Error *error) {

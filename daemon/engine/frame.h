@@ -76,7 +76,7 @@ void frame_job_fill(FrameJob *job, const Config *config, const Archive *archive)
 /* For a filled job of listed times: a copy of what it asked for and of its frames. Else NULL. */
 FrameJob *frame_job_copy(const FrameJob *job, const Config *config);
 
-/* Fills a job from such a copy, if that asked the same of the same history. Returns whether it did. */
+/* Fills a job from such a copy, if that has all its frames, from the same history. Returns whether it did. */
 bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *config);
 
 /* Fills a job of the times at which samples were cut with frames that have no inputs, but a time and a product. */

@@ -79,7 +79,7 @@ double *predict_frames(const MonitorConfig *config, const ModelSet *set, const F
     for (size_t i = 0; i < job->count; i++) {
         const ModelQuery query = frame_query(&job->frames[i]);
         values[i] =
-            predictor && query.time != NO_TIME ? predictor_predict(predictor, &query, DEVIATION_EXACT).value : NAN;
+            predictor && query.time != NO_TIME ? predictor_predict(predictor, &query, DEVIATION_RECENT).value : NAN;
     }
     return values;
 }

@@ -206,7 +206,7 @@ static Status play(Replay *replay, Error *error) {
     if (option_given(replay->invocation, "as-recorded"))
         return replay_recorded(replay->store, replay->outcome, &replay->agreement, error);
     PlaybackOptions options = outcome_listener(replay->outcome);
-    replay->outcome->parks_estimates = true;
+    TRY(outcome_park_estimates(replay->outcome, replay->last, error));
     options.one_config = true;
     options.results = &replay->outcome->results;
     options.follow_rows = replay->implied;
@@ -220,8 +220,8 @@ static Status play(Replay *replay, Error *error) {
     trial_connect(replay->trial, feeder_take, &feeder);
     Progress progress = {trial_take, replay->trial, replay->start, replay->last, 0};
     const Status status = replay->files ? history_files_stream(replay->files, progress_take, &progress, error)
-                                        : replay->archive.read(replay->archive.context, NULL, replay->start, NEVER,
-                                                               progress_take, &progress, error);
+                                        : replay->archive.read(replay->archive.context, NULL, replay->start,
+                                                               replay->last, progress_take, &progress, error);
     feeder_finish(&feeder);
     progress_finish(&progress);
     TRY(status);
@@ -255,12 +255,14 @@ static Status save_models(const Replay *replay, const char *folder, Error *error
 }
 
 static Status score(Replay *replay, json_t *summary, Error *error) {
+    AUTO(FrameJob) filled = NULL;
     replay->verified = NEW(ScoredResults, replay->config->monitors.count);
     for (size_t i = 0; i < replay->config->monitors.count; i++) {
-        TRY(verify_results(replay->outcome, i, &replay->archive, &replay->verified[i], error));
+        TRY(verify_results(replay->outcome, i, &replay->archive, &filled, &replay->verified[i], error));
         json_object_update_missing_new(
             json_object_get(json_object_get(summary, "monitors"), replay->config->monitors.items[i].name),
             score_monitor(replay->outcome, i, &replay->verified[i]));
+        outcome_page_out(replay->outcome, i);
     }
     json_object_set_new(summary, "holds", score_holds(replay->outcome));
     if (option_given(replay->invocation, "as-recorded"))

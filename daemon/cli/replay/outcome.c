@@ -1,13 +1,15 @@
 #include "daemon/cli/replay/outcome.h"
 
+#include <errno.h>
 #include <math.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/search.h"
 #include "drivers/table/writer.h"
 #include "rows/text_source.h"
 
 enum { WRITTEN_DIGITS = 9, PARKED_AT_ONCE = 2000 };
-#define BLOCK_BYTES (PARKED_AT_ONCE * sizeof(KeptEstimate))
 
 Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE *alerts) {
     static const char *const estimate_header[] = {"time", "monitor", "estimate", "low", "high", "measured", "state"};
@@ -32,13 +34,15 @@ void outcome_destroy(Outcome *outcome) {
     for (size_t i = 0; i < outcome->config->monitors.count; i++) {
         MonitorOutcome *monitor = &outcome->monitors[i];
         text_list_free(&monitor->products);
-        free(monitor->said.items);
+        if (monitor->mapped)
+            munmap(monitor->said.items, monitor->said.count * sizeof(KeptEstimate));
+        else
+            free(monitor->said.items);
         parked_set_clear(&monitor->first_set);
         model_set_release(monitor->last_set);
     }
     if (outcome->parking)
         fclose(outcome->parking);
-    free(outcome->parked_monitors.items);
     free(outcome->monitors);
     free(outcome->machine_alerts.items);
     free(outcome->results.items);
@@ -55,38 +59,59 @@ static uint16_t product_index(MonitorOutcome *monitor, const char *product) {
     return (uint16_t)(found == NONE ? monitor->products.count - 1 : found);
 }
 
-static void park_estimates(Outcome *outcome, size_t index) {
+Status outcome_park_estimates(Outcome *outcome, Time last, Error *error) {
+    const size_t page = (size_t)getpagesize();
+    for (size_t i = 0; i < outcome->config->monitors.count; i++) {
+        const size_t most = (size_t)((last - outcome->start) / outcome->config->monitors.items[i].period) + 2;
+        outcome->region = MAX(outcome->region, (most * sizeof(KeptEstimate) / page + 1) * page);
+    }
+    return temporary_file_open(&outcome->parking, error);
+}
+
+static void park(Outcome *outcome, size_t index) {
     MonitorOutcome *monitor = &outcome->monitors[index];
-    const off_t end = (off_t)(outcome->parked_monitors.count * BLOCK_BYTES);
-    Error no_room;
-    outcome->parks_estimates =
-        (outcome->parking || temporary_file_open(&outcome->parking, &no_room) == OK) &&
-        pwrite(fileno(outcome->parking), monitor->said.items, BLOCK_BYTES, end) == (ssize_t)BLOCK_BYTES;
-    if (!outcome->parks_estimates)
-        return;
-    PUSH(outcome->parked_monitors, index);
-    monitor->parked += PARKED_AT_ONCE;
+    const off_t end = (off_t)(index * outcome->region + monitor->parked * sizeof(KeptEstimate));
+    if (fseeko(outcome->parking, end, SEEK_SET) != 0 ||
+        fwrite(monitor->said.items, sizeof(KeptEstimate), monitor->said.count, outcome->parking) <
+            monitor->said.count ||
+        fflush(outcome->parking) != 0)
+        outcome->parking_error = errno;
+    monitor->parked += monitor->said.count;
     monitor->said.count = 0;
 }
 
 Status outcome_recall_estimates(Outcome *outcome, Error *error) {
-    outcome->parks_estimates = false;
     for (size_t i = 0; i < outcome->config->monitors.count; i++) {
         MonitorOutcome *monitor = &outcome->monitors[i];
-        const size_t newest = monitor->said.count;
-        monitor->said.count = monitor->said.capacity = monitor->parked + newest;
-        RESIZE(monitor->said.items, monitor->said.capacity);
-        memmove(monitor->said.items + monitor->parked, monitor->said.items, newest * sizeof(KeptEstimate));
-    }
-    while (outcome->parked_monitors.count) {
-        const size_t block = --outcome->parked_monitors.count;
-        MonitorOutcome *monitor = &outcome->monitors[outcome->parked_monitors.items[block]];
-        monitor->parked -= PARKED_AT_ONCE;
-        if (pread(fileno(outcome->parking), monitor->said.items + monitor->parked, BLOCK_BYTES,
-                  (off_t)(block * BLOCK_BYTES)) != (ssize_t)BLOCK_BYTES)
+        if (!monitor->parked)
+            continue;
+        park(outcome, i);
+        if (outcome->parking_error)
+            return fail(error, "cannot write the estimates to a temporary file (TMPDIR names another folder): %s",
+                        strerror(outcome->parking_error));
+        void *all = mmap(NULL, monitor->parked * sizeof(KeptEstimate), PROT_READ, MAP_SHARED, fileno(outcome->parking),
+                         (off_t)(i * outcome->region));
+        if (all == MAP_FAILED)
             return fail(error, "cannot read the estimates back from their temporary file: %m");
+        free(monitor->said.items);
+        monitor->said.items = all;
+        monitor->said.count = monitor->parked;
+        monitor->mapped = true;
     }
     return OK;
+}
+
+void outcome_page_out(const Outcome *outcome, size_t index) {
+    const MonitorOutcome *monitor = &outcome->monitors[index];
+    if (monitor->mapped)
+        madvise(monitor->said.items, monitor->said.count * sizeof(KeptEstimate), MADV_DONTNEED);
+}
+
+const KeptEstimate *outcome_said_at(const Outcome *outcome, size_t index, Time time) {
+    const MonitorOutcome *monitor = &outcome->monitors[index];
+    const size_t count = COUNT_UP_TO(monitor->said, time, time);
+    const KeptEstimate *said = count ? &monitor->said.items[count - 1] : NULL;
+    return said && time - said->time < outcome->config->monitors.items[index].period ? said : NULL;
 }
 
 static void take_estimate(void *context, size_t index, const Estimate *estimate) {
@@ -97,8 +122,8 @@ static void take_estimate(void *context, size_t index, const Estimate *estimate)
     outcome->end = estimate->time;
     strcpy(monitor->last_reason, isnan(estimate->value) ? estimate->reason : "");
     const uint16_t product = product_index(monitor, estimate->product);
-    if (outcome->parks_estimates && monitor->said.count == PARKED_AT_ONCE)
-        park_estimates(outcome, index);
+    if (outcome->parking && monitor->said.count == PARKED_AT_ONCE)
+        park(outcome, index);
     PUSH(monitor->said,
          (KeptEstimate){estimate->time, (float)estimate->value, (float)estimate->low, (float)estimate->high,
                         (float)estimate->measured, product, (uint8_t)estimate->state});

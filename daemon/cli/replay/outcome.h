@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     ARRAY(KeptEstimate) said;
     size_t parked; /* earlier ones than those, in the outcome's file */
+    bool mapped;   /* `said` is that part of the file */
     TextList products;
     ModelSet *last_set;
     ParkedSet first_set; /* empty while that is also the last */
@@ -36,9 +37,9 @@ typedef struct {
     Time start, end;
     FILE *estimates, *alerts; /* may be NULL */
     MonitorOutcome *monitors;
-    bool parks_estimates; /* the older ones wait in a temporary file, if they can, until they are recalled */
-    FILE *parking;
-    IndexList parked_monitors;       /* whose each block in that file is */
+    FILE *parking;                   /* where estimates wait until they are recalled, or NULL */
+    size_t region;                   /* the bytes in that file for each monitor */
+    int parking_error;               /* errno of a write that failed */
     size_t raised[ALERT_KIND_COUNT]; /* of any subject */
     ARRAY(MachineAlert) machine_alerts;
     LabResults results;
@@ -49,7 +50,16 @@ Outcome *outcome_create(const Config *config, Time start, FILE *estimates, FILE 
 void outcome_destroy(Outcome *outcome);
 DEFINE_AUTO(Outcome, outcome_destroy)
 
+/* Between these two, the estimates go to a temporary file, and `said` has only the newest. `last` bounds their times.
+ */
+Status outcome_park_estimates(Outcome *outcome, Time last, Error *error);
 Status outcome_recall_estimates(Outcome *outcome, Error *error);
+
+/* Gives back the memory that reading a monitor's estimates took. They can still be read. */
+void outcome_page_out(const Outcome *outcome, size_t monitor);
+
+/* The estimate that stood at that time, or NULL. */
+const KeptEstimate *outcome_said_at(const Outcome *outcome, size_t monitor, Time time);
 
 /* Options whose callbacks fill the outcome. */
 PlaybackOptions outcome_listener(Outcome *outcome);

@@ -5,18 +5,9 @@
 #include "daemon/cli/report_page.h"
 #include "daemon/store/report/report.h"
 
-static int compare_with_time(const void *span, const void *element) {
-    const Time *ends = span, time = ((const KeptEstimate *)element)->time;
-    return time <= ends[0] ? 1 : time > ends[1] ? -1 : 0;
-}
-
 static Status replayed_estimate(void *context, size_t monitor, Time time, Estimate *estimate, Error *error) {
     (void)error;
-    const Outcome *outcome = context;
-    const MonitorOutcome *own = &outcome->monitors[monitor];
-    const Time span[] = {time - outcome->config->monitors.items[monitor].period, time};
-    const KeptEstimate *said =
-        own->said.count ? bsearch(span, own->said.items, own->said.count, sizeof *said, compare_with_time) : NULL;
+    const KeptEstimate *said = outcome_said_at(context, monitor, time);
     *estimate = said ? (Estimate){.value = said->value, .low = said->low, .high = said->high}
                      : (Estimate){.value = NAN, .low = NAN, .high = NAN};
     return OK;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/search.h"
 #include "daemon/cli/replay/ranking.h"
 #include "daemon/engine/monitor.h"
 #include "daemon/engine/predictions.h"
@@ -10,11 +9,6 @@
 
 /* Of the results before the replay's start, so many serve to know each product's recent mean. */
 enum { EARLIER_RESULTS = 500 };
-
-static const KeptEstimate *said_at(const MonitorOutcome *monitor, Duration period, Time time) {
-    const size_t count = COUNT_UP_TO(monitor->said, time, time);
-    return count && time - monitor->said.items[count - 1].time < period ? &monitor->said.items[count - 1] : NULL;
-}
 
 /* Of the results known at `time`, which all come before `place`, the last one reported. */
 static double last_lab_value(const LabResults *results, size_t place, Time time) {
@@ -32,22 +26,26 @@ static int compare_verified(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* The places of the monitor's accepted results, and the times at which they were cut. */
-static void list_results(const Outcome *outcome, size_t index, FrameJob *job) {
+/* A job for the monitor's accepted results that were cut before the start, or for those cut after it. Its keys are
+ * their places. */
+static FrameJob *list_results(const Outcome *outcome, size_t index, const Lags *lags, bool earlier) {
     const LabResults *results = &outcome->results;
-    size_t earlier = 0;
-    for (size_t i = 0; i < results->count; i++)
-        earlier += results->items[i].monitor == index && results->items[i].standing == LAB_ACCEPTED &&
-                   results->items[i].sampled < outcome->start;
+    FrameJob *job = frame_job_create(index, lags, results->count);
+    job->at_sampling = true;
     job->count = 0;
     for (size_t i = 0; i < results->count; i++) {
         const LabResult *result = &results->items[i];
-        if (result->monitor != index || result->standing != LAB_ACCEPTED ||
-            (result->sampled < outcome->start && earlier-- > EARLIER_RESULTS))
-            continue;
-        job->keys[job->count] = (int64_t)i;
-        job->times[job->count++] = result->sampled;
+        if (result->monitor == index && result->standing == LAB_ACCEPTED &&
+            earlier == (result->sampled < outcome->start)) {
+            job->keys[job->count] = (int64_t)i;
+            job->times[job->count++] = result->sampled;
+        }
     }
+    const size_t dropped = earlier ? job->count - MIN(job->count, EARLIER_RESULTS) : 0;
+    job->count -= dropped;
+    memmove(job->keys, job->keys + dropped, job->count * sizeof *job->keys);
+    memmove(job->times, job->times + dropped, job->count * sizeof *job->times);
+    return job;
 }
 
 /* The line's name for the product, or else the lab's. */
@@ -58,46 +56,66 @@ static size_t product_number(json_t *numbers, const Frame *frame, const LabResul
     return (size_t)json_integer_value(json_object_get(numbers, name));
 }
 
-Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, ScoredResults *verified,
-                      Error *error) {
-    const MonitorConfig *config = &outcome->config->monitors.items[index];
+/* What the first models would have said of each frame, or NULL. `filled` keeps the frames for the line's other
+ * properties. */
+static Status predict_unretrained(const Outcome *outcome, size_t index, const Archive *archive, FrameJob **filled,
+                                  FrameJob **frames, double **values, Error *error) {
     const MonitorOutcome *monitor = &outcome->monitors[index];
     AUTO_FREE char *definition = monitor_definition(outcome->config, index);
     AUTO(ModelSet) earliest = NULL;
     TRY(parked_set_fetch(monitor->installed > 1 ? &monitor->first_set : &(ParkedSet){.set = monitor->last_set},
                          &earliest, error));
     const ModelSet *first = earliest && text_equal(earliest->definition, definition) ? earliest : NULL;
-    const Lags lags = first ? first->lags : (Lags){0};
-    AUTO(FrameJob) job = frame_job_create(index, &lags, outcome->results.count);
-    job->at_sampling = true;
-    list_results(outcome, index, job);
-    frame_job_fill(job, outcome->config, archive);
+    FrameJob *job = *frames = list_results(outcome, index, first ? &first->lags : &(Lags){0}, false);
+    if (!*filled || !frame_job_fill_from(job, *filled, outcome->config)) {
+        frame_job_fill(job, outcome->config, archive);
+        frame_job_destroy(*filled);
+        *filled = frame_job_copy(job, outcome->config);
+    }
     if (job->status != OK)
         return fail(error, "%s", job->error.message);
-    AUTO_FREE double *frozen = first && job->count ? predict_frames(config, first, job) : NULL;
-    AUTO_FREE JudgedResult *judged = NEW(JudgedResult, job->count);
-    AUTO_FREE const KeptEstimate **said = NEW(const KeptEstimate *, job->count);
+    *values = first && job->count ? predict_frames(&outcome->config->monitors.items[index], first, job) : NULL;
+    return OK;
+}
+
+Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, FrameJob **filled,
+                      ScoredResults *verified, Error *error) {
+    AUTO(FrameJob) earlier = list_results(outcome, index, &(Lags){0}, true);
+    AUTO(FrameJob) replayed = NULL;
+    AUTO_FREE double *unretrained = NULL;
+    TRY(trace_sample_frames(earlier, outcome->config, archive, error));
+    TRY(predict_unretrained(outcome, index, archive, filled, &replayed, &unretrained, error));
+    const size_t count = earlier->count + replayed->count;
+    AUTO_FREE JudgedResult *judged = NEW(JudgedResult, count);
+    AUTO_FREE size_t *judged_at = NEW(size_t, replayed->count);
     AUTO(json_t) products = json_object();
-    for (size_t i = 0; i < job->count; i++) {
-        const Frame *frame = &job->frames[i];
-        const LabResult *result = &outcome->results.items[job->keys[i]];
+    for (size_t before = 0, after = 0; before + after < count;) {
+        const bool is_earlier =
+            after == replayed->count || (before < earlier->count && earlier->keys[before] < replayed->keys[after]);
+        const Frame *frame = is_earlier ? &earlier->frames[before] : &replayed->frames[after];
+        const size_t place = (size_t)(is_earlier ? earlier->keys[before] : replayed->keys[after]);
+        const LabResult *result = &outcome->results.items[place];
         /* A result reported at once must not be scored against a tick that already knew it. */
-        if (result->sampled >= outcome->start)
-            said[i] = said_at(monitor, config->period, MIN(frame->time, result->reported - 1));
-        judged[i] = (JudgedResult){.made = frame->time == NO_TIME ? job->times[i] : frame->time,
-                                   .reported = result->reported,
-                                   .product = product_number(products, frame, result),
-                                   .value = result->value,
-                                   .estimate = said[i] ? said[i]->value : NAN};
+        const KeptEstimate *said =
+            is_earlier ? NULL : outcome_said_at(outcome, index, MIN(frame->time, result->reported - 1));
+        const Time made = frame->time == NO_TIME ? result->sampled : frame->time;
+        judged[before + after] = (JudgedResult){.made = made,
+                                                .reported = result->reported,
+                                                .product = product_number(products, frame, result),
+                                                .value = result->value,
+                                                .estimate = said ? said->value : NAN};
+        if (is_earlier) {
+            before++;
+            continue;
+        }
+        PUSH(*verified, (ScoredResult){made, result->value, said, last_lab_value(&outcome->results, place, made),
+                                       unretrained ? unretrained[after] : NAN, NAN});
+        judged_at[after] = before + after;
+        after++;
     }
-    verified->gain = sensor_gain(judged, job->count);
-    for (size_t i = 0; i < job->count; i++) {
-        const size_t place = (size_t)job->keys[i];
-        if (outcome->results.items[place].sampled >= outcome->start)
-            PUSH(*verified, (ScoredResult){judged[i].made, judged[i].value, said[i],
-                                           last_lab_value(&outcome->results, place, judged[i].made),
-                                           frozen ? frozen[i] : NAN, judged[i].product_mean});
-    }
+    verified->gain = sensor_gain(judged, count);
+    for (size_t i = 0; i < replayed->count; i++)
+        verified->items[i].product_mean = judged[judged_at[i]].product_mean;
     if (verified->count)
         qsort(verified->items, verified->count, sizeof(ScoredResult), compare_verified);
     return OK;

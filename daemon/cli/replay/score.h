@@ -19,9 +19,10 @@ typedef struct {
     SensorGain gain;
 } ScoredResults;
 
-/* Appends a lab monitor's accepted results from the replay's start on, in order of time. */
-Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, ScoredResults *verified,
-                      Error *error);
+/* Lists a lab monitor's accepted results from the replay's start on, in order of time. `*filled` carries frames from
+ * one call to the next: it starts as NULL, and the caller destroys it. */
+Status verify_results(const Outcome *outcome, size_t index, const Archive *archive, FrameJob **filled,
+                      ScoredResults *verified, Error *error);
 
 /* The object that `replay --json` prints for one monitor. */
 json_t *score_monitor(const Outcome *outcome, size_t index, const ScoredResults *verified);
