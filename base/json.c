@@ -53,6 +53,13 @@ const char *json_get_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
+Time json_get_time(const json_t *object, const char *key) {
+    const char *text = json_get_text(object, key);
+    Time time;
+    Error unreadable;
+    return text && time_parse(text, &time, &unreadable) == OK ? time : NO_TIME;
+}
+
 bool json_get_flag(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_true(value);
@@ -73,6 +80,18 @@ bool json_to_numbers(const json_t *array, double *numbers, size_t count) {
         numbers[i] = number_or_nan(value);
     }
     return true;
+}
+
+char *json_join(const json_t *texts, const char *separator) {
+    char *joined = NULL;
+    size_t size;
+    FILE *stream = memory_check(open_memstream(&joined, &size));
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
+        fprintf(stream, "%s%s", i ? separator : "", text ? text : "");
+    }
+    fclose(stream);
+    return joined;
 }
 
 void json_print(const json_t *value, FILE *stream) {

@@ -26,8 +26,14 @@ const char *json_get_text(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key, int64_t fallback);
 
+/* One that json_from_time() wrote, or else NO_TIME. */
+Time json_get_time(const json_t *object, const char *key);
+
 /* False unless `array` holds exactly `count` numbers or nulls. */
 bool json_to_numbers(const json_t *array, double *numbers, size_t count);
+
+/* The texts of an array with `separator` between them; free it. */
+char *json_join(const json_t *texts, const char *separator);
 
 /* One line for people and scripts, without the last digits' binary noise. */
 void json_print(const json_t *value, FILE *stream);

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/memory.h"
 
@@ -9,13 +8,22 @@ char *text_copy(const char *text) {
     return text ? memory_check(strdup(text)) : NULL;
 }
 
-char *text_format(const char *format, ...) {
+char *text_vformat(const char *format, va_list arguments) {
     char *text = NULL;
+    return memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
+    char *text = text_vformat(format, arguments);
     va_end(arguments);
-    return memory_check(length < 0 ? NULL : text);
+    return text;
+}
+
+void text_append(char **text, const char *separator, const char *more) {
+    AUTO_FREE char *start = *text;
+    *text = start ? text_format("%s%s%s", start, separator, more) : text_copy(more);
 }
 
 size_t text_find(const char *text, const char *const *names, size_t count) {

@@ -1,6 +1,7 @@
 /* Strings, and numbers as text. The programs never leave the C locale. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -12,9 +13,13 @@ typedef struct {
     char text[48];
 } ShortText;
 
-/* Both return a string to free. text_copy(NULL) is NULL. */
+/* These return a string to free. text_copy(NULL) is NULL. */
 char *text_copy(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
+char *text_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Replaces `*text` by itself, `separator` and `more`; or by `more` alone if it is NULL. */
+void text_append(char **text, const char *separator, const char *more);
 
 /* NULL equals only NULL. */
 static inline bool text_equal(const char *a, const char *b) {

@@ -60,8 +60,6 @@ Status request_set_id(json_t *request, const char *text, Error *error) {
 }
 
 ShortText reply_time_local(const json_t *object, const char *key) {
-    const char *text = json_get_text(object, key);
-    Time time;
-    Error error;
-    return text && time_parse(text, &time, &error) == OK ? time_local(time) : (ShortText){"-"};
+    const Time time = json_get_time(object, key);
+    return time == NO_TIME ? (ShortText){"-"} : time_local(time);
 }

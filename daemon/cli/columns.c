@@ -58,11 +58,25 @@ void columns_number(Columns *columns, double number, int digits) {
 }
 
 void columns_format(Columns *columns, const char *format, ...) {
-    char text[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    AUTO_FREE char *text = text_vformat(format, arguments);
     va_end(arguments);
+    columns_text(columns, text);
+}
+
+void columns_range(Columns *columns, const json_t *range, int digits) {
+    const double low = json_get_number(range, "low"), high = json_get_number(range, "high");
+    if (!isnan(low) && !isnan(high))
+        columns_format(columns, "%s to %s", number_rounded(low, digits).text, number_rounded(high, digits).text);
+    else if (!isnan(low) || !isnan(high))
+        columns_format(columns, "%s %s", isnan(low) ? "max" : "min", number_rounded(fmax(low, high), digits).text);
+    else
+        columns_text(columns, NULL);
+}
+
+void columns_list(Columns *columns, const json_t *texts, const char *separator) {
+    AUTO_FREE char *text = json_join(texts, separator);
     columns_text(columns, text);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/json.h"
 
 typedef struct Columns Columns;
 
@@ -17,6 +17,12 @@ void columns_format(Columns *columns, const char *format, ...) PRINTF_LIKE(2);
 
 /* With `digits` significant digits; NaN is an empty cell. */
 void columns_number(Columns *columns, double number, int digits);
+
+/* "1 to 2", "min 1" or "max 2", from an object's "low" and "high". */
+void columns_range(Columns *columns, const json_t *range, int digits);
+
+/* An array of texts in one cell. */
+void columns_list(Columns *columns, const json_t *texts, const char *separator);
 
 /* Leaves out the columns that are empty in every row. */
 void columns_print(const Columns *columns, FILE *stream);

@@ -52,10 +52,8 @@ Status refresh_and_report(const Config *config, Error *error) {
     bool runs;
     TRY(refresh(config, &runs, &result, error));
     const json_t *effects = json_object_get(result, "effects");
-    for (size_t i = 0; i < json_array_size(effects); i++) {
-        AUTO_FREE char *text = text_copy(json_string_value(json_array_get(effects, i)));
-        printf("%s.\n", text_make_plain(text));
-    }
+    for (size_t i = 0; i < json_array_size(effects); i++)
+        print_line("%s.", json_string_value(json_array_get(effects, i)));
     return OK;
 }
 

@@ -3,27 +3,14 @@
 #include "daemon/cli/ask.h"
 #include "daemon/store/holds.h"
 
-static char *joined(const json_t *labels, const char *separator) {
-    char *text = NULL;
-    size_t size;
-    FILE *stream = memory_check(open_memstream(&text, &size));
-    for (size_t i = 0; i < json_array_size(labels); i++)
-        fprintf(stream, "%s%s", i ? separator : "", json_string_value(json_array_get(labels, i)));
-    fclose(stream);
-    return text;
-}
-
 /* "17, 18" or "17 to 31". */
-static char *labels_text(const json_t *labels) {
-    const size_t count = json_array_size(labels);
-    return count <= 3 ? joined(labels, ", ")
-                      : text_format("%s to %s", json_string_value(json_array_get(labels, 0)),
-                                    json_string_value(json_array_get(labels, count - 1)));
-}
-
 static void add_labels(Columns *table, const json_t *labels) {
-    AUTO_FREE char *text = labels_text(labels);
-    columns_text(table, text);
+    const size_t count = json_array_size(labels);
+    if (count <= 3)
+        columns_list(table, labels, ", ");
+    else
+        columns_format(table, "%s to %s", json_string_value(json_array_get(labels, 0)),
+                       json_string_value(json_array_get(labels, count - 1)));
 }
 
 Columns *hold_table(const json_t *holds) {
@@ -71,7 +58,7 @@ static void write_hold(CsvWriter *writer, const Hold *hold, Time from, Time to) 
     writer_number(writer, (double)hold->id);
     writer_text(writer, hold_state_name(hold->state));
     for (LabelKind kind = 0; kind < LABEL_KINDS; kind++) {
-        AUTO_FREE char *labels = joined(hold->labels[kind], "; ");
+        AUTO_FREE char *labels = json_join(hold->labels[kind], "; ");
         writer_text(writer, labels);
     }
     writer_rounded(writer, hold->volume, 4);

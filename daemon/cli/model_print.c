@@ -5,18 +5,6 @@
 #include "base/plain_text.h"
 #include "daemon/cli/columns.h"
 
-static char *joined_texts(const json_t *texts, const char *separator) {
-    char *joined = NULL;
-    size_t size = 0;
-    FILE *stream = memory_check(open_memstream(&joined, &size));
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const char *text = json_string_value(json_array_get(texts, i));
-        fprintf(stream, "%s%s", i ? separator : "", text ? text : "");
-    }
-    fclose(stream);
-    return joined;
-}
-
 static bool lists(const json_t *object, const char *key, const char *text) {
     const json_t *texts = json_object_get(object, key);
     for (size_t i = 0; i < json_array_size(texts); i++)
@@ -34,7 +22,7 @@ bool description_uses(const json_t *description, const char *target, const char 
 }
 
 static void print_list(const char *label, const json_t *texts, const char *separator, FILE *stream) {
-    AUTO_FREE char *joined = joined_texts(texts, separator);
+    AUTO_FREE char *joined = json_join(texts, separator);
     if (*joined)
         fprintf(stream, "%s%s\n", label, text_make_plain(joined));
 }
@@ -48,11 +36,6 @@ static void print_each(const char *label, const json_t *texts, FILE *stream) {
 
 static void add_number(Columns *table, const json_t *object, const char *key) {
     columns_text(table, number_rounded(json_get_number(object, key), 4).text);
-}
-
-static void add_list(Columns *table, const json_t *object, const char *key, const char *separator) {
-    AUTO_FREE char *joined = joined_texts(json_object_get(object, key), separator);
-    columns_text(table, joined);
 }
 
 static void print_table(const Columns *table, size_t rows, FILE *stream) {
@@ -82,7 +65,7 @@ static void print_comparison(const json_t *description, bool several, FILE *stre
     for (size_t i = 0; i < json_array_size(compared); i++) {
         const json_t *entry = json_array_get(compared, i);
         columns_text(table, several ? json_get_text(entry, "target") : NULL);
-        add_list(table, entry, "methods", " + ");
+        columns_list(table, json_object_get(entry, "methods"), " + ");
         add_number(table, entry, "rmse");
         columns_text(table, json_get_flag(entry, "chosen") ? "chosen" : NULL);
     }
@@ -107,13 +90,13 @@ static void print_parts(const json_t *description, bool several, FILE *stream) {
     AUTO(Columns) table = columns_create("Target|Method|>Share|>Inputs|Scaling|Settings|Logarithm of");
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
-        add_list(table, several ? part : NULL, "targets", ", ");
+        columns_list(table, several ? json_object_get(part, "targets") : NULL, ", ");
         columns_text(table, json_get_text(part, "method"));
         columns_format(table, "%.0f%%", 100 * json_get_number(part, "share"));
         columns_format(table, "%zu", json_array_size(json_object_get(part, "inputs")));
         columns_text(table, json_get_text(part, "scaling"));
         add_settings(table, part);
-        add_list(table, part, "logged", ", ");
+        columns_list(table, json_object_get(part, "logged"), ", ");
     }
     print_table(table, json_array_size(parts), stream);
 }

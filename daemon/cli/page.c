@@ -19,9 +19,7 @@ Status page_finish(Page page, const char *path, Error *error) {
 
 __attribute__((format(printf, 3, 0))) static void write_text(Page page, bool heading, const char *format,
                                                              va_list arguments) {
-    AUTO_FREE char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        memory_check(NULL);
+    AUTO_FREE char *text = text_vformat(format, arguments);
     if (page.report)
         (heading ? report_heading : report_paragraph)(page.report, "%s", text);
     else

@@ -69,10 +69,11 @@ static void add_polled(ProbeDerived *derived, const json_t *tags) {
     size_t count = 0;
     for (size_t i = 0; i < config->tags.count; i++) {
         const json_t *polled = json_object_get(tags, config->tags.items[i].name);
-        Error ignored;
-        if (polled && time_parse(json_get_text(polled, "time"), &derived->read_at[i], &ignored) == OK)
-            samples[count++] = (Sample){json_get_number(polled, "value"), (uint32_t)i,
-                                        (uint8_t)quality_named(json_get_text(polled, "quality"))};
+        if (!polled)
+            continue;
+        derived->read_at[i] = json_get_time(polled, "time");
+        samples[count++] = (Sample){json_get_number(polled, "value"), (uint32_t)i,
+                                    (uint8_t)quality_named(json_get_text(polled, "quality"))};
     }
     add_samples(derived, samples, count);
 }

@@ -67,9 +67,9 @@ static void print_boards(const json_t *row, FILE *stream) {
     AUTO(Columns) table = columns_create(">BOARD|CUT AT|SAMPLE|>ID|>MEAN|>SPECIMENS|>DEVIATION|REMARKS");
     for (size_t i = 0; i < json_array_size(points_of(row)); i++) {
         const json_t *point = json_array_get(points_of(row), i), *signals = json_object_get(point, "signals");
-        char remarks[64] = "", *end = stpcpy(remarks, json_get_flag(point, "failed") ? "FAILED" : "");
+        AUTO_FREE char *remarks = text_copy(json_get_flag(point, "failed") ? "FAILED" : NULL);
         for (size_t k = 0; k < json_array_size(signals); k++)
-            end = stpcpy(stpcpy(end, end > remarks ? ", " : ""), json_string_value(json_array_get(signals, k)));
+            text_append(&remarks, ", ", json_string_value(json_array_get(signals, k)));
         columns_format(table, "%zu", i + 1);
         columns_text(table, reply_time_local(point, "sampled").text);
         columns_text(table, json_get_text(point, "sample_id"));

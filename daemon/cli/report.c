@@ -47,9 +47,7 @@ static void write_element(const Report *report, const char *tag, const char *att
 
 __attribute__((format(printf, 3, 0))) static void write_formatted(const Report *report, const char *tag,
                                                                   const char *format, va_list arguments) {
-    AUTO_FREE char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        memory_check(NULL);
+    AUTO_FREE char *text = text_vformat(format, arguments);
     write_element(report, tag, "", text);
 }
 

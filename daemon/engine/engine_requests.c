@@ -95,8 +95,7 @@ static Status baseline_of_line(Engine *engine, size_t line, const json_t *reques
             status = OK;
         else
             json_object_set_new(own, "message", json_from_text(error->message));
-        AUTO_FREE char *earlier = messages;
-        messages = text_format("%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", json_get_text(own, "message"));
+        text_append(&messages, "\n", json_get_text(own, "message"));
     }
     json_object_set(reply, "monitors", replies);
     json_object_set_new(reply, "message", json_from_text(messages));

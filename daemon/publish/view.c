@@ -6,13 +6,6 @@ Duration view_lifetime(const json_t *monitor) {
     return 2 * duration_from_seconds(fmax(json_get_number(monitor, "period_s"), 0)) + 3 * SECOND;
 }
 
-static Time time_member(const json_t *object, const char *key) {
-    const char *text = json_get_text(object, key);
-    Time time = NO_TIME;
-    Error ignored;
-    return text && time_parse(text, &time, &ignored) == OK ? time : NO_TIME;
-}
-
 static void forget_estimate(json_t *monitor, const char *reason) {
     static const char *const perishable[] = {"estimate", "low", "high", "measured", "product", "age_s", "valid_until"};
     for (size_t i = 0; i < COUNT_OF(perishable); i++)
@@ -29,7 +22,7 @@ static json_t *show_monitor(const json_t *monitor, Time now) {
         const json_t *member = json_object_get(monitor, published[i]);
         json_object_set_new(shown, published[i], member ? json_deep_copy(member) : json_null());
     }
-    const Time time = time_member(monitor, "time"), valid_until = time + view_lifetime(monitor);
+    const Time time = json_get_time(monitor, "time"), valid_until = time + view_lifetime(monitor);
     json_object_set_new(shown, "age_s", json_real(duration_seconds(MAX(now - time, 0))));
     json_object_set_new(shown, "valid_until", json_from_time(valid_until));
     if (time == NO_TIME || now == NO_TIME || now > valid_until)
@@ -56,7 +49,7 @@ static json_t *view_without_service(const json_t *previous) {
 json_t *view_create(const json_t *status, const json_t *previous) {
     if (!status)
         return view_without_service(previous);
-    const Time now = time_member(status, "time");
+    const Time now = json_get_time(status, "time");
     json_t *monitors = json_object(), *monitor;
     const char *name;
     json_object_foreach (json_object_get(status, "monitors"), name, monitor) {

@@ -80,8 +80,8 @@ static void note_file(json_t *found, const char *path, const char *monitors) {
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return;
-    const char *others = json_get_text(json_object_get(found, path), "monitors");
-    AUTO_FREE char *all = text_format("%s%s%s", others ? others : "", others ? "," : "", monitors);
+    AUTO_FREE char *all = text_copy(json_get_text(json_object_get(found, path), "monitors"));
+    text_append(&all, ",", monitors);
     AUTO_FREE char *state = text_format("%jd %jd.%09ld %s", (intmax_t)facts.st_size, (intmax_t)facts.st_mtim.tv_sec,
                                         facts.st_mtim.tv_nsec, all);
     json_object_set_new_nocheck(
@@ -110,10 +110,11 @@ static Status list_all(const Config *config, json_t *found, Error *error) {
     AUTO(json_t) watchers = json_object();
     for (const MonitorConfig *monitor = config->monitors.items;
          monitor < config->monitors.items + config->monitors.count; monitor++) {
-        const char *others = monitor->lab.watch ? json_get_text(watchers, monitor->lab.watch) : NULL;
-        if (monitor->lab.watch)
-            json_object_set_new_nocheck(watchers, monitor->lab.watch,
-                                        json_sprintf("%s%s%s", others ? others : "", others ? "," : "", monitor->name));
+        if (!monitor->lab.watch)
+            continue;
+        AUTO_FREE char *names = text_copy(json_get_text(watchers, monitor->lab.watch));
+        text_append(&names, ",", monitor->name);
+        json_object_set_new_nocheck(watchers, monitor->lab.watch, json_string(names));
     }
     Status status = OK;
     const char *watch;

@@ -44,11 +44,8 @@ static const char *member(const LabChangeSet *change, const char *name) {
 static void reply_with(const LabChangeSet *change, json_t *entries) {
     json_t *reply = change->request->result;
     char *message = NULL;
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        AUTO_FREE char *earlier = message;
-        message = text_format("%s%s%s", i ? earlier : "", i ? "\n" : "",
-                              json_get_text(json_array_get(entries, i), "message"));
-    }
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        text_append(&message, "\n", json_get_text(json_array_get(entries, i), "message"));
     if (!json_object_get(change->request->members, "results"))
         json_object_update(reply, json_array_get(entries, 0));
     json_object_set_new(reply, "entries", entries);

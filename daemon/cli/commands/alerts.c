@@ -63,13 +63,11 @@ static Status select_latest(Store *store, AlertQuery query, size_t count, Select
 static void print_lines(const json_t *events, bool as_json) {
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
-        AUTO_FREE char *line =
-            text_format("%s  %-12s %-7s %s", reply_time_local(event, "time").text, json_get_text(event, "event"),
-                        json_get_text(event, "kind"), json_get_text(event, "message"));
         if (as_json)
             json_print(event, stdout);
         else
-            puts(text_make_plain(line));
+            print_line("%s  %-12s %-7s %s", reply_time_local(event, "time").text, json_get_text(event, "event"),
+                       json_get_text(event, "kind"), json_get_text(event, "message"));
     }
 }
 

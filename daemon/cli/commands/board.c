@@ -8,16 +8,6 @@
 #include "daemon/cli/page.h"
 #include "daemon/store/board/board.h"
 
-static void add_range(Columns *table, const json_t *object, int digits) {
-    const double low = json_get_number(object, "low"), high = json_get_number(object, "high");
-    if (!isnan(low) && !isnan(high))
-        columns_format(table, "%s to %s", number_rounded(low, digits).text, number_rounded(high, digits).text);
-    else if (!isnan(low) || !isnan(high))
-        columns_format(table, "%s %s", isnan(low) ? "max" : "min", number_rounded(fmax(low, high), digits).text);
-    else
-        columns_text(table, NULL);
-}
-
 static void show_estimates(Page page, const json_t *properties) {
     Columns *table = columns_create("PROPERTY|>ESTIMATE|90% INTERVAL|UNITS|LIMITS|SOURCE|REMARK");
     bool recomputed = false;
@@ -27,9 +17,9 @@ static void show_estimates(Page page, const json_t *properties) {
         recomputed |= json_get_flag(property, "recomputed");
         columns_text(table, json_get_text(property, "monitor"));
         columns_text(table, number_rounded(estimate, 3).text);
-        add_range(table, property, 3);
+        columns_range(table, property, 3);
         columns_text(table, json_get_text(property, "units"));
-        add_range(table, json_object_get(property, "limits"), 4);
+        columns_range(table, json_object_get(property, "limits"), 4);
         columns_text(table, isnan(estimate)                         ? NULL
                             : json_get_flag(property, "recomputed") ? "recomputed"
                                                                     : "given then");
@@ -115,7 +105,7 @@ static void show_inputs(Page page, const json_t *board) {
             columns_text(table, json_get_text(input, "input"));
             columns_text(table, number_rounded(value, 4).text);
             columns_number(table, usual, 4);
-            add_range(table, input, 4);
+            columns_range(table, input, 4);
             columns_text(table, json_get_text(input, "units"));
             columns_text(table, !unusual ? NULL : value < usual ? "unusually low" : "unusually high");
         }

@@ -95,10 +95,8 @@ static void add_effects_on_store(const Config *config, json_t *report) {
 static void print_sentences(const char *heading, const json_t *sentences) {
     if (json_array_size(sentences))
         puts(heading);
-    for (size_t i = 0; i < json_array_size(sentences); i++) {
-        AUTO_FREE char *text = text_copy(json_string_value(json_array_get(sentences, i)));
-        printf("  %s\n", text_make_plain(text));
-    }
+    for (size_t i = 0; i < json_array_size(sentences); i++)
+        print_line("  %s", json_string_value(json_array_get(sentences, i)));
 }
 
 static bool has_limits_by_product(const Config *config) {

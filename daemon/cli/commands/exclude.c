@@ -35,21 +35,14 @@ static Status undo(const Invocation *invocation, Error *error) {
     return tell_service(invocation, TAKE(request), error);
 }
 
-static Time time_of(const json_t *entry, const char *key) {
-    Time time = NO_TIME;
-    Error error;
-    time_parse(json_get_text(entry, key), &time, &error);
-    return time;
-}
-
 static bool is_excluded(const Config *config, const json_t *exclusions, const LabResult *result, const bool *used) {
     for (size_t i = 0; i < json_array_size(exclusions); i++) {
         const json_t *entry = json_array_get(exclusions, i);
         const char *subject = json_get_text(entry, "subject");
         const size_t tag = config_find_tag(config, subject);
         const bool applies = (tag != NONE && used[tag]) || config_find_monitor(config, subject) == result->monitor;
-        if (applies && !json_get_text(entry, "lifted") && result->sampled >= time_of(entry, "from") &&
-            result->sampled <= time_of(entry, "to"))
+        if (applies && !json_get_text(entry, "lifted") && result->sampled >= json_get_time(entry, "from") &&
+            result->sampled <= json_get_time(entry, "to"))
             return true;
     }
     return false;
@@ -58,7 +51,7 @@ static bool is_excluded(const Config *config, const json_t *exclusions, const La
 static Status warn_of_monitor(Store *store, const Config *config, size_t index, const json_t *exclusions,
                               Error *error) {
     const MonitorConfig *monitor = &config->monitors.items[index];
-    AUTO_FREE bool *used = NEW(bool, config->tags.count + 1);
+    AUTO_FREE bool *used = NEW(bool, config->tags.count);
     LabResults results = {0};
     size_t left = 0;
     mark_monitor_tags(config, monitor, used);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/plain_text.h"
 #include "base/wall_clock.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/causes.h"
@@ -35,10 +36,10 @@ static void print_members(const json_t *members) {
 static void print_explanation(const MonitorConfig *monitor, const Estimate *said, const json_t *explanation) {
     const char *units = monitor->units ? monitor->units : "";
     const json_t *models = json_object_get(explanation, "models");
-    printf("%s at %s\nState     %s%s%s\n", monitor->name, time_local(said->time).text, monitor_state_name(said->state),
-           said->reason[0] ? ": " : "", said->reason);
+    print_line("%s at %s", monitor->name, time_local(said->time).text);
+    print_line("State     %s%s%s", monitor_state_name(said->state), said->reason[0] ? ": " : "", said->reason);
     if (said->product[0])
-        printf("Product   %s\n", said->product);
+        print_line("Product   %s", said->product);
     if (!isnan(said->value))
         printf("Estimate  %s %s\n", number_rounded(said->value, 4).text, units);
     if (!isnan(said->low))
@@ -51,7 +52,7 @@ static void print_explanation(const MonitorConfig *monitor, const Estimate *said
         printf("Model     %d, %s at %s\n", said->model, json_get_text(models, "verdict"),
                reply_time_local(models, "since").text);
     if (json_get_text(explanation, "note"))
-        printf("Note      %s\n", json_get_text(explanation, "note"));
+        print_line("Note      %s", json_get_text(explanation, "note"));
     else
         print_inputs(explanation);
     if (json_array_size(json_object_get(explanation, "members")))

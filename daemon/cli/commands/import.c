@@ -256,14 +256,13 @@ static Status read_files(Import *import, Error *error) {
 
 static char *file_names(const Invocation *invocation) {
     char *names = NULL;
-    size_t size;
-    FILE *stream = memory_check(open_memstream(&names, &size));
     const char *sheet;
     for (size_t i = 0; i < invocation->operands.count; i++)
-        fprintf(stream, "%s%s", i ? " " : "", invocation->operands.items[i]);
-    for (size_t i = 0; (sheet = option_repeat(invocation, "lab", i)); i++)
-        fprintf(stream, "%s--lab %s", ftell(stream) ? " " : "", sheet);
-    fclose(stream);
+        text_append(&names, " ", invocation->operands.items[i]);
+    for (size_t i = 0; (sheet = option_repeat(invocation, "lab", i)); i++) {
+        text_append(&names, " ", "--lab");
+        text_append(&names, " ", sheet);
+    }
     return names;
 }
 

@@ -76,10 +76,9 @@ static Status confirm(const Invocation *invocation, Error *error) {
 }
 
 static void add_specimens(Columns *table, const json_t *specimens) {
-    char text[MAX_SPECIMENS * sizeof(ShortText)] = "";
-    for (size_t i = 0, used = 0; json_array_size(specimens) > 1 && i < json_array_size(specimens); i++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s", i ? " " : "",
-                                 number_rounded(json_number_value(json_array_get(specimens, i)), 6).text);
+    AUTO_FREE char *text = NULL;
+    for (size_t i = 0; json_array_size(specimens) > 1 && i < json_array_size(specimens); i++)
+        text_append(&text, " ", number_rounded(json_number_value(json_array_get(specimens, i)), 6).text);
     columns_text(table, text);
 }
 

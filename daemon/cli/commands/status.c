@@ -1,18 +1,7 @@
-#include <math.h>
-
+#include "base/plain_text.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/columns.h"
 #include "daemon/cli/standing_alerts.h"
-
-static void add_range(Columns *table, const json_t *object) {
-    const double low = json_get_number(object, "low"), high = json_get_number(object, "high");
-    if (!isnan(low) && !isnan(high))
-        columns_format(table, "%s to %s", number_rounded(low, 3).text, number_rounded(high, 3).text);
-    else if (!isnan(low) || !isnan(high))
-        columns_format(table, "%s %s", isnan(low) ? "max" : "min", number_rounded(isnan(low) ? high : low, 4).text);
-    else
-        columns_text(table, NULL);
-}
 
 static void print_monitors(json_t *monitors) {
     AUTO(Columns) table =
@@ -24,10 +13,10 @@ static void print_monitors(json_t *monitors) {
         columns_text(table, name);
         columns_text(table, json_get_text(monitor, "state"));
         columns_text(table, number_rounded(json_get_number(monitor, "estimate"), 3).text);
-        add_range(table, monitor);
+        columns_range(table, monitor, 3);
         columns_number(table, json_get_number(monitor, "measured"), 4);
         columns_text(table, json_get_text(monitor, "units"));
-        add_range(table, json_object_get(monitor, "limits"));
+        columns_range(table, json_object_get(monitor, "limits"), 4);
         columns_text(table, json_get_text(monitor, "product"));
         columns_format(table, "%s%s%s", model ? number_text((double)model).text : "none",
                        json_get_flag(monitor, "pinned") ? ", pinned" : "",
@@ -47,7 +36,7 @@ static void print_lines(json_t *lines) {
             printf("%s has %jd open hold%s%s: `millwatch holds` lists them.\n", name, holds, holds == 1 ? "" : "s",
                    json_get_flag(line, "holding") ? ", one of them on the board being made" : "");
         if (json_get_flag(sample, "wanted"))
-            printf("Cut a sample on %s now: %s.\n", name, json_get_text(sample, "reason"));
+            print_line("Cut a sample on %s now: %s.", name, json_get_text(sample, "reason"));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/plain_text.h"
 #include "base/wall_clock.h"
 #include "daemon/cli/ask.h"
 #include "daemon/cli/causes.h"
@@ -45,8 +46,9 @@ static void print_notes(const json_t *notes) {
 }
 
 static void print_why(const json_t *why, Duration against) {
-    printf("From %s to %s, against the %s before:\n%s\n", reply_time_local(why, "from").text,
-           reply_time_local(why, "to").text, duration_text(against).text, json_get_text(why, "message"));
+    printf("From %s to %s, against the %s before:\n", reply_time_local(why, "from").text,
+           reply_time_local(why, "to").text, duration_text(against).text);
+    print_line("%s", json_get_text(why, "message"));
     print_causes(json_object_get(why, "causes"));
     if (!isnan(json_get_number(why, "uncertainty")))
         printf("\nUnexplained: %s, give or take %s (90%%)\n", effect_text(json_get_number(why, "unexplained")).text,

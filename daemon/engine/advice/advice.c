@@ -179,8 +179,7 @@ static char *unmet_names(const Question *question, const Answer *answer) {
         const Property *property = &question->properties.items[i];
         if (*property->unchecked ? !property->moved : !(answer->prospects[i].risk > question->risk))
             continue;
-        AUTO_FREE char *earlier = names;
-        names = text_format("%s%s%s", earlier ? earlier : "", earlier ? ", " : "", property_config(property)->name);
+        text_append(&names, ", ", property_config(property)->name);
     }
     return names;
 }
