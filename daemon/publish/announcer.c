@@ -39,9 +39,9 @@ typedef struct {
     MqttSession *session;
     Time connected_at, next_look;
     size_t sent, answered, accepted; /* of the latest batch of events; those after a refused one do not count */
-} Visit;
+} Connection;
 
-static void send_state(Announcer *announcer, Visit *visit) {
+static void send_state(Announcer *announcer, Connection *connection) {
     pthread_mutex_lock(&announcer->lock);
     json_t *view = TAKE(announcer->next_view);
     pthread_mutex_unlock(&announcer->lock);
@@ -51,57 +51,57 @@ static void send_state(Announcer *announcer, Visit *visit) {
         topics_show(announcer->topics, view);
     }
     /* A slow broker gets the latest state, not a queue of old ones. */
-    if (!mqtt_session_congested(visit->session))
-        topics_send(announcer->topics, visit->session);
+    if (!mqtt_session_congested(connection->session))
+        topics_send(announcer->topics, connection->session);
 }
 
-static void take_receipts(Announcer *announcer, Visit *visit) {
-    for (MqttReceipt receipt; mqtt_next_receipt(visit->session, &receipt);) {
+static void take_receipts(Announcer *announcer, Connection *connection) {
+    for (MqttReceipt receipt; mqtt_next_receipt(connection->session, &receipt);) {
         if (!text_equal(receipt.topic, announcer->events_topic)) {
             topics_take_receipt(announcer->topics, &receipt);
             continue;
         }
         access_take_receipt(&announcer->events_access, &receipt);
-        visit->accepted += !receipt.refusal && visit->accepted == visit->answered;
-        visit->answered++;
+        connection->accepted += !receipt.refusal && connection->accepted == connection->answered;
+        connection->answered++;
     }
 }
 
-static void settle_events(Announcer *announcer, Visit *visit) {
+static void settle_events(Announcer *announcer, Connection *connection) {
     Error error;
-    if (visit->accepted)
-        notice(&announcer->cursor, alert_feed_confirm(announcer->feed, visit->accepted, &error), &error);
-    visit->sent = visit->answered = visit->accepted = 0;
+    if (connection->accepted)
+        notice(&announcer->cursor, alert_feed_confirm(announcer->feed, connection->accepted, &error), &error);
+    connection->sent = connection->answered = connection->accepted = 0;
 }
 
-static void send_events(Announcer *announcer, Visit *visit) {
-    if (visit->answered < visit->sent)
+static void send_events(Announcer *announcer, Connection *connection) {
+    if (connection->answered < connection->sent)
         return;
-    const bool behind = visit->accepted == EVENTS_AT_ONCE;
-    settle_events(announcer, visit);
-    if ((!behind && boot_clock_now() < visit->next_look) || !access_is_open(&announcer->events_access))
+    const bool behind = connection->accepted == EVENTS_AT_ONCE;
+    settle_events(announcer, connection);
+    if ((!behind && boot_clock_now() < connection->next_look) || !access_is_open(&announcer->events_access))
         return;
-    visit->next_look = boot_clock_now() + STORE_INTERVAL;
+    connection->next_look = boot_clock_now() + STORE_INTERVAL;
     AUTO(json_t) events = NULL;
     Error error;
     const size_t most = announcer->events_access.refused ? 1 : EVENTS_AT_ONCE;
     notice(&announcer->store, alert_feed_next(announcer->feed, most, &events, &error), &error);
-    for (; visit->sent < json_array_size(events); visit->sent++) {
-        AUTO_FREE char *payload = payload_of(json_array_get(events, visit->sent));
-        mqtt_publish(visit->session,
+    for (; connection->sent < json_array_size(events); connection->sent++) {
+        AUTO_FREE char *payload = payload_of(json_array_get(events, connection->sent));
+        mqtt_publish(connection->session,
                      (MqttMessage){.topic = announcer->events_topic, .payload = payload, .with_receipt = true});
     }
 }
 
-static void take_leave(Announcer *announcer, Visit *visit) {
-    /* Events that are confirmed after the goodbye would be sent again by the next run. */
+static void disconnect(Announcer *announcer, Connection *connection) {
+    /* Events that are confirmed after the disconnection would be sent again by the next run. */
     Error ignored;
     const Time deadline = boot_clock_now() + SECOND / 2;
-    while (mqtt_session_awaits_receipts(visit->session) && boot_clock_now() < deadline &&
-           mqtt_session_run(visit->session, TURN, &ignored) == OK)
-        take_receipts(announcer, visit);
-    topics_send_last(announcer->topics, visit->session, announcer->view);
-    mqtt_session_leave(visit->session);
+    while (mqtt_session_awaits_receipts(connection->session) && boot_clock_now() < deadline &&
+           mqtt_session_run(connection->session, TURN, &ignored) == OK)
+        take_receipts(announcer, connection);
+    topics_send_last(announcer->topics, connection->session, announcer->view);
+    mqtt_session_leave(connection->session);
 }
 
 static void tell_of_will(Announcer *announcer) {
@@ -115,33 +115,33 @@ static void tell_of_will(Announcer *announcer) {
     notice(&announcer->will, status, &error);
 }
 
-static bool has_lasted(const Visit *visit) {
-    return visit->connected_at && boot_clock_now() - visit->connected_at > SETTLING_TIME;
+static bool has_lasted(const Connection *connection) {
+    return connection->connected_at && boot_clock_now() - connection->connected_at > SETTLING_TIME;
 }
 
 /* Until the connection fails or the thread is stopped. */
-static Status converse(Announcer *announcer, Visit *visit, Error *error) {
+static Status publish(Announcer *announcer, Connection *connection, Error *error) {
     while (!interrupt_raised(announcer->interrupt)) {
-        TRY(mqtt_session_run(visit->session, TURN, error));
-        if (!mqtt_session_connected(visit->session))
+        TRY(mqtt_session_run(connection->session, TURN, error));
+        if (!mqtt_session_connected(connection->session))
             continue;
-        if (!visit->connected_at) {
-            visit->connected_at = boot_clock_now();
+        if (!connection->connected_at) {
+            connection->connected_at = boot_clock_now();
             tell_of_will(announcer);
         }
-        if (has_lasted(visit))
+        if (has_lasted(connection))
             notice(&announcer->broker, OK, error);
-        take_receipts(announcer, visit);
-        send_state(announcer, visit);
-        send_events(announcer, visit);
+        take_receipts(announcer, connection);
+        send_state(announcer, connection);
+        send_events(announcer, connection);
     }
-    if (visit->connected_at)
-        take_leave(announcer, visit);
+    if (connection->connected_at)
+        disconnect(announcer, connection);
     return OK;
 }
 
 /* Returns whether it worked for a while. */
-static bool visit_broker(Announcer *announcer) {
+static bool connect_and_publish(Announcer *announcer) {
     AUTO(MqttSession) session = NULL;
     Error error;
     if (mqtt_session_open(&announcer->options, &session, &error) != OK) {
@@ -149,11 +149,11 @@ static bool visit_broker(Announcer *announcer) {
         announcer->options.without = 0;
         return false;
     }
-    Visit visit = {.session = session};
+    Connection connection = {.session = session};
     topics_restart(announcer->topics);
-    const Status status = converse(announcer, &visit, &error);
-    take_receipts(announcer, &visit);
-    settle_events(announcer, &visit);
+    const Status status = publish(announcer, &connection, &error);
+    take_receipts(announcer, &connection);
+    settle_events(announcer, &connection);
     const char *topic = mqtt_session_hung_up_on(session);
     if (topic)
         access_take_hang_up(text_equal(topic, announcer->events_topic) ? &announcer->events_access
@@ -164,13 +164,13 @@ static bool visit_broker(Announcer *announcer) {
     announcer->options.without = objection ? announcer->options.without | objection : 0;
     if (status != OK && !objection)
         notice(&announcer->broker, status, &error);
-    return has_lasted(&visit);
+    return has_lasted(&connection);
 }
 
 static void *run(void *argument) {
     Announcer *announcer = argument;
     for (Duration delay = 0; !interrupt_raised(announcer->interrupt);) {
-        delay = visit_broker(announcer) ? FIRST_RETRY : CLAMP(2 * delay, FIRST_RETRY, LONGEST_RETRY);
+        delay = connect_and_publish(announcer) ? FIRST_RETRY : CLAMP(2 * delay, FIRST_RETRY, LONGEST_RETRY);
         if (!announcer->options.without)
             interrupt_sleep(announcer->interrupt, boot_clock_now() + delay);
     }

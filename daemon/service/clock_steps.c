@@ -66,10 +66,10 @@ typedef struct {
     LiveClock *clock;
     Time last;
     ClockMemory memory;
-} Beginning;
+} ClockStart;
 
 /* No stop soon after a move back is as long as a week or more, so then the clock was set right again meanwhile. */
-static Status move_forward_again(Beginning *start, Store *store, Error *error) {
+static Status move_forward_again(ClockStart *start, Store *store, Error *error) {
     const TimeShift undone = start->memory.undone;
     if (-undone.by <= MOST_SET_ASIDE || start->last - undone.from > MOST_SET_ASIDE ||
         wall_clock_now() - start->last < -undone.by)
@@ -83,7 +83,7 @@ static Status move_forward_again(Beginning *start, Store *store, Error *error) {
 }
 
 /* The count of an earlier boot is lost, and with it the only measure of how early its times are. */
-static Status doubt_guess(const Beginning *start, Store *store, Error *error) {
+static Status doubt_guess(const ClockStart *start, Store *store, Error *error) {
     AUTO_FREE char *text =
         text_format("what is stored from %s to %s was recorded while the clock was wrong, and the PC "
                     "restarted before it was set, so those times are too early by an unknown amount",
@@ -93,8 +93,8 @@ static Status doubt_guess(const Beginning *start, Store *store, Error *error) {
         NULL, error);
 }
 
-static Status begin(void *context, Store *store, Error *error) {
-    Beginning *start = context;
+static Status start_clock(void *context, Store *store, Error *error) {
+    ClockStart *start = context;
     TRY(store_last_time(store, &start->last, error));
     TRY(store_clock_memory(store, &start->memory, error));
     TRY(move_forward_again(start, store, error));
@@ -106,7 +106,7 @@ static Status begin(void *context, Store *store, Error *error) {
 }
 
 Status service_start_clock(Service *service, Error *error) {
-    TRY(service_run_on_store(service, begin, &(Beginning){.clock = &service->clock}, error));
+    TRY(service_run_on_store(service, start_clock, &(ClockStart){.clock = &service->clock}, error));
     service->started = service_stamp(service);
     return OK;
 }

@@ -15,24 +15,24 @@ enum { MAX_CLIENTS = 64 };
 /* For sending a request, and again for taking the reply. */
 #define CLIENT_PATIENCE (10 * SECOND)
 
-typedef enum { SEAT_FREE, SEAT_WAITING, SEAT_SERVED, SEAT_LEFT } SeatState;
+typedef enum { SLOT_FREE, SLOT_WAITING, SLOT_SERVED, SLOT_FINISHED } SlotState;
 
 /* A client is waited for while it sends its request or takes its reply, and served in between. */
 typedef struct {
     ControlServer *server;
-    SeatState state;
+    SlotState state;
     Time since;
     int socket;
     pthread_t thread;
-} Seat;
+} Slot;
 
 struct ControlServer {
     RequestHandler *handler;
     void *context;
     int folder, listener;
-    pthread_t doorman;
+    pthread_t acceptor;
     pthread_mutex_t lock;
-    Seat seats[MAX_CLIENTS];
+    Slot slots[MAX_CLIENTS];
 };
 
 static char *account_of(int socket) {
@@ -45,22 +45,22 @@ static char *account_of(int socket) {
     return found ? text_copy(found->pw_name) : text_format("uid %u", peer.uid);
 }
 
-static void set_state(Seat *seat, SeatState state) {
-    pthread_mutex_lock(&seat->server->lock);
-    seat->state = state;
-    seat->since = boot_clock_now();
-    if (state == SEAT_LEFT)
-        close(seat->socket);
-    pthread_mutex_unlock(&seat->server->lock);
+static void set_state(Slot *slot, SlotState state) {
+    pthread_mutex_lock(&slot->server->lock);
+    slot->state = state;
+    slot->since = boot_clock_now();
+    if (state == SLOT_FINISHED)
+        close(slot->socket);
+    pthread_mutex_unlock(&slot->server->lock);
 }
 
-static Status answer(Seat *seat, json_t **result, Error *error) {
+static Status answer(Slot *slot, json_t **result, Error *error) {
     AUTO(json_t) request = NULL;
-    if (control_receive(seat->socket, MAX_REQUEST_BYTES, boot_clock_now() + CLIENT_PATIENCE, &request, error) != OK)
+    if (control_receive(slot->socket, MAX_REQUEST_BYTES, boot_clock_now() + CLIENT_PATIENCE, &request, error) != OK)
         return error_context(REFUSED, error, "unreadable request");
-    set_state(seat, SEAT_SERVED);
-    AUTO_FREE char *account = account_of(seat->socket);
-    return seat->server->handler(seat->server->context, request, account, result, error);
+    set_state(slot, SLOT_SERVED);
+    AUTO_FREE char *account = account_of(slot->socket);
+    return slot->server->handler(slot->server->context, request, account, result, error);
 }
 
 static void send_reply(int socket, Status status, json_t *result, Error *error, Duration patience) {
@@ -70,56 +70,56 @@ static void send_reply(int socket, Status status, json_t *result, Error *error, 
 }
 
 static void *serve(void *argument) {
-    Seat *seat = argument;
+    Slot *slot = argument;
     AUTO(json_t) result = NULL;
     Error error = {""};
-    const Status status = answer(seat, &result, &error);
-    set_state(seat, SEAT_WAITING);
-    send_reply(seat->socket, status, result, &error, CLIENT_PATIENCE);
-    set_state(seat, SEAT_LEFT);
+    const Status status = answer(slot, &result, &error);
+    set_state(slot, SLOT_WAITING);
+    send_reply(slot->socket, status, result, &error, CLIENT_PATIENCE);
+    set_state(slot, SLOT_FINISHED);
     return NULL;
 }
 
-/* When all seats are taken, the client that has kept the service waiting longest loses its own. Then one is `coming`.
+/* When all slots are taken, the client that has kept the service waiting longest is dropped, and one is `coming`.
  */
-static Seat *find_seat(ControlServer *server, bool *coming) {
-    Seat *free_seat = NULL, *slowest = NULL;
+static Slot *find_slot(ControlServer *server, bool *coming) {
+    Slot *free_slot = NULL, *slowest = NULL;
     pthread_mutex_lock(&server->lock);
-    for (Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
-        if (seat->state == SEAT_LEFT) {
-            pthread_join(seat->thread, NULL);
-            seat->state = SEAT_FREE;
+    for (Slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++) {
+        if (slot->state == SLOT_FINISHED) {
+            pthread_join(slot->thread, NULL);
+            slot->state = SLOT_FREE;
         }
-        if (seat->state == SEAT_FREE)
-            free_seat = seat;
-        if (seat->state == SEAT_WAITING && (!slowest || seat->since < slowest->since))
-            slowest = seat;
+        if (slot->state == SLOT_FREE)
+            free_slot = slot;
+        if (slot->state == SLOT_WAITING && (!slowest || slot->since < slowest->since))
+            slowest = slot;
     }
-    *coming = !free_seat && slowest && boot_clock_now() - slowest->since > SECOND / 2;
+    *coming = !free_slot && slowest && boot_clock_now() - slowest->since > SECOND / 2;
     if (*coming)
         shutdown(slowest->socket, SHUT_RDWR);
     pthread_mutex_unlock(&server->lock);
-    return free_seat;
+    return free_slot;
 }
 
 static void admit(ControlServer *server, int socket) {
     const Time deadline = boot_clock_now() + SECOND;
-    Seat *seat;
-    for (bool coming; !(seat = find_seat(server, &coming)) && (coming || boot_clock_now() < deadline);)
+    Slot *slot;
+    for (bool coming; !(slot = find_slot(server, &coming)) && (coming || boot_clock_now() < deadline);)
         usleep(MILLISECOND);
-    if (!seat) {
+    if (!slot) {
         Error error;
         send_reply(socket, fail(&error, "the service is busy with %d other requests", MAX_CLIENTS), NULL, &error, 0);
         close(socket);
         return;
     }
     pthread_mutex_lock(&server->lock);
-    *seat = (Seat){.server = server, .state = SEAT_WAITING, .since = boot_clock_now(), .socket = socket};
-    seat->thread = thread_start("client", serve, seat);
+    *slot = (Slot){.server = server, .state = SLOT_WAITING, .since = boot_clock_now(), .socket = socket};
+    slot->thread = thread_start("client", serve, slot);
     pthread_mutex_unlock(&server->lock);
 }
 
-static void *keep_door(void *argument) {
+static void *accept_clients(void *argument) {
     ControlServer *server = argument;
     for (;;) {
         const int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
@@ -143,7 +143,7 @@ Status control_server_create(int folder, RequestHandler *handler, void *context,
     *made = (ControlServer){.handler = handler, .context = context, .folder = folder, .listener = listener};
     listener = -1;
     pthread_mutex_init(&made->lock, NULL);
-    made->doorman = thread_start("control", keep_door, made);
+    made->acceptor = thread_start("control", accept_clients, made);
     *server = made;
     return OK;
 }
@@ -151,20 +151,20 @@ Status control_server_create(int folder, RequestHandler *handler, void *context,
 void control_server_close(ControlServer *server) {
     unlinkat(server->folder, CONTROL_SOCKET_NAME, 0);
     shutdown(server->listener, SHUT_RD);
-    pthread_join(server->doorman, NULL);
+    pthread_join(server->acceptor, NULL);
     close(server->listener);
     pthread_mutex_lock(&server->lock);
-    for (Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++)
-        if (seat->state == SEAT_WAITING)
-            shutdown(seat->socket, SHUT_RD);
+    for (Slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++)
+        if (slot->state == SLOT_WAITING)
+            shutdown(slot->socket, SHUT_RD);
     pthread_mutex_unlock(&server->lock);
 }
 
 bool control_server_busy(ControlServer *server) {
     bool busy = false;
     pthread_mutex_lock(&server->lock);
-    for (const Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++)
-        busy |= seat->state == SEAT_WAITING || seat->state == SEAT_SERVED;
+    for (const Slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++)
+        busy |= slot->state == SLOT_WAITING || slot->state == SLOT_SERVED;
     pthread_mutex_unlock(&server->lock);
     return busy;
 }
@@ -172,8 +172,8 @@ bool control_server_busy(ControlServer *server) {
 void control_server_destroy(ControlServer *server) {
     if (!server)
         return;
-    for (const Seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++)
-        if (seat->state == SEAT_LEFT)
-            pthread_join(seat->thread, NULL);
+    for (const Slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++)
+        if (slot->state == SLOT_FINISHED)
+            pthread_join(slot->thread, NULL);
     free(server);
 }

@@ -126,8 +126,7 @@ static Status list_all(const Config *config, json_t *found, Error *error) {
     return status;
 }
 
-static Status spawn_import(const LabFolders *folders, char *lab, bool resaved, int complaints, pid_t *child,
-                           Error *error) {
+static Status spawn_import(const LabFolders *folders, char *lab, bool resaved, int errors, pid_t *child, Error *error) {
     char self[PATH_MAX] = "";
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         return fail(error, "cannot find the program millwatch: %m");
@@ -137,7 +136,7 @@ static Status spawn_import(const LabFolders *folders, char *lab, bool resaved, i
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     errno = posix_spawn(child, program, &actions, NULL, (char *const *)words, environ);
     const Status status = errno ? fail(error, "cannot start %s: %m", program) : OK;
@@ -149,10 +148,10 @@ static Status spawn_import(const LabFolders *folders, char *lab, bool resaved, i
 static Status import_file(const LabFolders *folders, const char *path, const char *monitors, bool resaved,
                           Error *error) {
     AUTO_FREE char *lab = text_format("%s=%s", monitors, path);
-    AUTO_CLOSE int complaints = memfd_create("complaints", MFD_CLOEXEC);
+    AUTO_CLOSE int errors = memfd_create("errors", MFD_CLOEXEC);
     pid_t child = 0;
     int ending = 0;
-    TRY(spawn_import(folders, lab, resaved, complaints, &child, error));
+    TRY(spawn_import(folders, lab, resaved, errors, &child, error));
     for (const Time deadline = boot_clock_now() + LONGEST_IMPORT; waitpid(child, &ending, WNOHANG) == 0;)
         if (!pause_for(folders, 20 * MILLISECOND) || boot_clock_now() > deadline) {
             kill(child, SIGKILL);
@@ -162,7 +161,7 @@ static Status import_file(const LabFolders *folders, const char *path, const cha
     if (WIFEXITED(ending) && WEXITSTATUS(ending) == 0)
         return OK;
     char said[600] = "";
-    if (pread(complaints, said, sizeof said - 1, 0) <= 0)
+    if (pread(errors, said, sizeof said - 1, 0) <= 0)
         return fail(error, "reading %s crashed", path);
     said[strcspn(said, "\n")] = '\0';
     const char *cause = text_make_plain(said) + (strncmp(said, "millwatch: ", 11) == 0 ? 11 : 0);

@@ -8,14 +8,14 @@
 typedef struct {
     Task *task;
     void *argument;
-} Letter;
+} Entry;
 
-typedef ARRAY(Letter) Letters;
+typedef ARRAY(Entry) Entries;
 
 struct Mailbox {
     pthread_mutex_t lock, turn;
-    Letters waiting, taken;
-    int bell;
+    Entries waiting, taken;
+    int event;
     bool has_thread, closing;
     Pace pace;
     pthread_t thread;
@@ -25,49 +25,49 @@ Mailbox *mailbox_create(void) {
     Mailbox *mailbox = NEW(Mailbox, 1);
     pthread_mutex_init(&mailbox->lock, NULL);
     pthread_mutex_init(&mailbox->turn, NULL);
-    mailbox->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return memory_check(mailbox->bell < 0 ? NULL : mailbox);
+    mailbox->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return memory_check(mailbox->event < 0 ? NULL : mailbox);
 }
 
 int mailbox_descriptor(const Mailbox *mailbox) {
-    return mailbox->bell;
+    return mailbox->event;
 }
 
 void mailbox_post(Mailbox *mailbox, Task *task, void *argument) {
     pthread_mutex_lock(&mailbox->lock);
     const bool was_empty = mailbox->waiting.count == 0;
-    PUSH(mailbox->waiting, (Letter){task, argument});
+    PUSH(mailbox->waiting, (Entry){task, argument});
     pthread_mutex_unlock(&mailbox->lock);
     if (was_empty)
-        eventfd_write(mailbox->bell, 1);
+        eventfd_write(mailbox->event, 1);
 }
 
 void mailbox_work(Mailbox *mailbox) {
-    eventfd_t rings;
-    eventfd_read(mailbox->bell, &rings);
+    eventfd_t signals;
+    eventfd_read(mailbox->event, &signals);
     pthread_mutex_lock(&mailbox->lock);
-    const Letters letters = mailbox->waiting;
+    const Entries entries = mailbox->waiting;
     mailbox->waiting = mailbox->taken;
     pthread_mutex_unlock(&mailbox->lock);
-    for (size_t i = 0; i < letters.count; i++)
-        letters.items[i].task(letters.items[i].argument);
-    mailbox->taken = letters;
+    for (size_t i = 0; i < entries.count; i++)
+        entries.items[i].task(entries.items[i].argument);
+    mailbox->taken = entries;
     mailbox->taken.count = 0;
 }
 
 typedef struct {
-    Letter letter;
+    Entry entry;
     sem_t done;
 } Call;
 
 static void answer_call(void *argument) {
     Call *call = argument;
-    call->letter.task(call->letter.argument);
+    call->entry.task(call->entry.argument);
     sem_post(&call->done);
 }
 
 void mailbox_call(Mailbox *mailbox, Task *task, void *argument) {
-    Call call = {.letter = {task, argument}};
+    Call call = {.entry = {task, argument}};
     sem_init(&call.done, 0, 0);
     pthread_mutex_lock(&mailbox->turn);
     mailbox_post(mailbox, answer_call, &call);
@@ -81,7 +81,7 @@ static void *receive(void *argument) {
     Mailbox *mailbox = argument;
     thread_set_pace(mailbox->pace);
     while (!mailbox->closing) {
-        poll(&(struct pollfd){.fd = mailbox->bell, .events = POLLIN}, 1, -1);
+        poll(&(struct pollfd){.fd = mailbox->event, .events = POLLIN}, 1, -1);
         mailbox_work(mailbox);
     }
     return NULL;
@@ -108,7 +108,7 @@ void mailbox_destroy(Mailbox *mailbox) {
     }
     while (mailbox->waiting.count)
         mailbox_work(mailbox);
-    close(mailbox->bell);
+    close(mailbox->event);
     free(mailbox->waiting.items);
     free(mailbox->taken.items);
     free(mailbox);

@@ -15,17 +15,17 @@ typedef struct {
     void *argument;
     Status status;
     Error *error;
-} Visit;
+} EngineCall;
 
-static void visit_engine(void *argument) {
-    Visit *visit = argument;
-    visit->status = visit->step(visit->request, visit->argument, visit->error);
+static void run_step(void *argument) {
+    EngineCall *call = argument;
+    call->status = call->step(call->request, call->argument, call->error);
 }
 
 Status request_on_engine(ClientRequest *request, RequestStep *step, void *argument, Error *error) {
-    Visit visit = {.request = request, .step = step, .argument = argument, .error = error};
-    mailbox_call(request->service->inbox, visit_engine, &visit);
-    return visit.status;
+    EngineCall call = {.request = request, .step = step, .argument = argument, .error = error};
+    mailbox_call(request->service->inbox, run_step, &call);
+    return call.status;
 }
 
 typedef struct {

@@ -75,12 +75,12 @@ typedef struct {
     Time now;
     ConfigEffects *effects;
     char *questions, *loss, *doubt;
-} Enrolment;
+} ConfigUptake;
 
-static void enrolment_free(Enrolment *enrolment) {
-    free(enrolment->questions);
-    free(enrolment->loss);
-    free(enrolment->doubt);
+static void uptake_free(ConfigUptake *uptake) {
+    free(uptake->questions);
+    free(uptake->loss);
+    free(uptake->doubt);
 }
 
 static char *questions_text(const json_t *questions) {
@@ -93,32 +93,31 @@ static char *questions_text(const json_t *questions) {
                        json_get_text(newest, "subject"), json_get_text(newest, "change"), others);
 }
 
-static Status enrol(void *context, Store *store, Error *error) {
-    Enrolment *enrolment = context;
+static Status take_up_config(void *context, Store *store, Error *error) {
+    ConfigUptake *uptake = context;
     AUTO(json_t) questions = NULL;
     AUTO_FREE char *loss = NULL;
-    TRY(store_follow_config(store, enrolment->config, FOLLOW_WHOLE, enrolment->now, enrolment->effects, error));
+    TRY(store_follow_config(store, uptake->config, FOLLOW_WHOLE, uptake->now, uptake->effects, error));
     TRY(store_questions(store, &questions, error));
     TRY(store_open_note(store, NOTE_LOSS, &loss, error));
-    enrolment->questions = questions_text(questions);
+    uptake->questions = questions_text(questions);
     AUTO_FREE char *doubt = NULL;
     TRY(store_open_note(store, NOTE_DOUBT, &doubt, error));
-    enrolment->doubt = doubt ? text_format("%s. `millwatch settle --clock` accepts that", doubt) : NULL;
+    uptake->doubt = doubt ? text_format("%s. `millwatch settle --clock` accepts that", doubt) : NULL;
     if (loss)
-        enrolment->loss =
-            text_format("%s. Check the disk, enter again what is missing or restore a backup, and then run "
-                        "`millwatch settle --loss`",
-                        loss);
+        uptake->loss = text_format("%s. Check the disk, enter again what is missing or restore a backup, and then run "
+                                   "`millwatch settle --loss`",
+                                   loss);
     return OK;
 }
 
 /* These may date from before the start, so each is raised or cleared. */
-static void report_troubles(Service *service, const Enrolment *enrolment, Time now) {
+static void report_troubles(Service *service, const ConfigUptake *uptake, Time now) {
     const char *const troubles[][2] = {{"store", service->store_trouble},
                                        {"clock", service->clock_trouble},
-                                       {"definitions", enrolment->questions},
-                                       {"loss", enrolment->loss},
-                                       {"times", enrolment->doubt}};
+                                       {"definitions", uptake->questions},
+                                       {"loss", uptake->loss},
+                                       {"times", uptake->doubt}};
     for (size_t i = 0; i < COUNT_OF(troubles); i++)
         engine_system(service->engine, live_clock_stamp(&service->clock, now), troubles[i][0], troubles[i][1]);
 }
@@ -126,10 +125,10 @@ static void report_troubles(Service *service, const Enrolment *enrolment, Time n
 static Status replace_engine(Service *service, Site *site, ConfigEffects *effects, Error *error) {
     /* Polls go on meanwhile, and keep their own times, as these are later. */
     const Time now = live_clock_stamp(&service->clock, service->clock.last);
-    __attribute__((cleanup(enrolment_free))) Enrolment enrolment = {site->config, now, effects, NULL, NULL, NULL};
+    __attribute__((cleanup(uptake_free))) ConfigUptake uptake = {site->config, now, effects, NULL, NULL, NULL};
     AUTO(Store) store = NULL;
     AUTO(StoredPast) past = NULL;
-    TRY(service_run_on_store(service, enrol, &enrolment, error));
+    TRY(service_run_on_store(service, take_up_config, &uptake, error));
     TRY(store_open(service->state_dir, STORE_READ, &store, error));
     TRY(store_past_load(store, site->config, &past, error));
     if (service->site && !text_equal(site->config->timezone, service->site->config->timezone))
@@ -143,7 +142,7 @@ static Status replace_engine(Service *service, Site *site, ConfigEffects *effect
     service->engine = engine_create(site->config, &service->outputs, store_past(past), now);
     if (site != old)
         links_follow_config(service->links, old ? old->config : NULL);
-    report_troubles(service, &enrolment, now);
+    report_troubles(service, &uptake, now);
     AUTO_FREE char *damage = store_past_damage(past);
     if (damage)
         engine_system(service->engine, live_clock_stamp(&service->clock, now), "damage", damage);

@@ -16,7 +16,7 @@
 
 /* The job and the outcome travel in memory files, so that neither side can block the other. */
 typedef struct {
-    int job, outcome, complaints;
+    int job, outcome, errors;
 } Streams;
 
 static Status write_json(json_t *taken, int file, Error *error) {
@@ -44,7 +44,7 @@ static Status spawn(Streams streams, const TrainerConfig *limits, pid_t *child, 
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, streams.job, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, streams.outcome, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, streams.complaints, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     const int cause =
         posix_spawn(child, "/proc/self/exe", &actions, NULL, (char *[]){name, argument, memory, NULL}, environ);
@@ -54,7 +54,7 @@ static Status spawn(Streams streams, const TrainerConfig *limits, pid_t *child, 
 }
 
 /* Keeps the start of what the child says. Its end of the pipe closes as it exits. */
-static Status listen_to_child(int pipe_end, int cancel, Duration timeout, Error *said, Error *error) {
+static Status read_errors(int pipe_end, int cancel, Duration timeout, Error *said, Error *error) {
     struct pollfd watched[] = {{.fd = pipe_end, .events = POLLIN}, {.fd = cancel, .events = POLLIN}};
     const Time deadline = boot_clock_now() + timeout;
     size_t used = 0;
@@ -92,12 +92,12 @@ static Status run_child(int job, int outcome, const TrainerConfig *limits, int c
     pid_t child;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return fail(error, "could not be started: %m");
-    AUTO_CLOSE int complaints = ends[0];
+    AUTO_CLOSE int errors = ends[0];
     Status status = spawn((Streams){job, outcome, ends[1]}, limits, &child, error);
     close(ends[1]);
     TRY(status);
     Error said = {""};
-    status = listen_to_child(complaints, cancel, limits->timeout, &said, error);
+    status = read_errors(errors, cancel, limits->timeout, &said, error);
     if (status != OK)
         kill(child, SIGKILL);
     waitpid(child, &ending, 0);
@@ -141,7 +141,7 @@ static Status cap_memory(int64_t bytes, Error *error) {
 }
 
 /* The child yields the processor and, if the machine runs short, is the first to give up its memory. */
-static void step_back(void) {
+static void lower_priority(void) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -160,7 +160,7 @@ static Status read_job(TrainingJob **job, Error *error) {
 }
 
 Status trainer_main(int64_t max_memory_bytes, Error *error) {
-    step_back();
+    lower_priority();
     TRY(cap_memory(max_memory_bytes, error));
     AUTO(TrainingJob) job = NULL;
     TRY(read_job(&job, error));

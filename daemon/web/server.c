@@ -8,13 +8,13 @@
 
 #include "base/file.h"
 #include "daemon/web/accounts.h"
+#include "daemon/web/clients.h"
 #include "daemon/web/routes.h"
-#include "daemon/web/visitors.h"
 
 enum { LARGEST_BODY = 16384, IDLE_SECONDS = 30, LARGEST_PEM = 1 << 20 };
 
-/* A visitor that was replaced takes a moment to go. */
-enum { MAX_CONNECTIONS = 4 * MAX_VISITORS };
+/* A client that was replaced takes a moment to go. */
+enum { MAX_CONNECTIONS = 4 * MAX_CLIENTS };
 
 typedef struct addrinfo Addresses;
 DEFINE_AUTO(Addresses, freeaddrinfo)
@@ -22,7 +22,7 @@ DEFINE_AUTO(Addresses, freeaddrinfo)
 struct WebServer {
     Site site;
     struct MHD_Daemon *daemon;
-    Visitors *visitors;
+    Clients *clients;
     char *certificate, *key;
     char *host, *address;
     char *cookie_name; /* has the port in it, as cookies do not tell ports apart */
@@ -154,20 +154,20 @@ static int socket_of(struct MHD_Connection *connection) {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static void follow_connection(void *visitors, struct MHD_Connection *connection, void **state,
+static void follow_connection(void *clients, struct MHD_Connection *connection, void **state,
                               enum MHD_ConnectionNotificationCode event) {
     (void)state;
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        visitors_arrive(visitors, socket_of(connection));
+        clients_add(clients, socket_of(connection));
     else
-        visitors_leave(visitors, socket_of(connection));
+        clients_remove(clients, socket_of(connection));
 }
 
 static enum MHD_Result serve(const WebServer *server, struct MHD_Connection *connection, const char *path,
                              const char *method, const Body *body) {
-    visitors_set_served(server->visitors, socket_of(connection), true);
+    clients_set_served(server->clients, socket_of(connection), true);
     const WebReply reply = guarded_answer(server, connection, path, method, body);
-    visitors_set_served(server->visitors, socket_of(connection), false);
+    clients_set_served(server->clients, socket_of(connection), false);
     return send_reply(server, connection, path, reply);
 }
 
@@ -230,7 +230,7 @@ static Status start_daemon(WebServer *server, const Addresses *address, int port
                          0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
                          (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
                          MHD_OPTION_NOTIFY_COMPLETED, finish_request, NULL, MHD_OPTION_NOTIFY_CONNECTION,
-                         follow_connection, server->visitors, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+                         follow_connection, server->clients, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon)
         return server->certificate
                    ? refuse(error, "web.certificate_file and web.key_file are not a matching pair in PEM")
@@ -251,7 +251,7 @@ Status web_server_start(const Config *config, const Endpoint *listen, WebServer 
     const bool remote = !is_loopback(addresses->ai_addr);
     /* Names for a loopback server mean that a proxy brings the network to it. */
     started->site = (Site){config, logins_create(users), remote || config->web.host_names.count > 0};
-    started->visitors = visitors_create();
+    started->clients = clients_create();
     started->host = text_copy(listen->host);
     started->cookie_name = text_format("millwatch_%d", listen->port);
     TRY(load_certificate(started, remote, error));
@@ -268,7 +268,7 @@ void web_server_stop(WebServer *server) {
         return;
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
-    visitors_destroy(server->visitors);
+    clients_destroy(server->clients);
     logins_destroy(server->site.logins);
     free(server->cookie_name);
     free(server->address);

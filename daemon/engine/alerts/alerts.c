@@ -15,7 +15,7 @@ static const struct {
     Priority priority;
     bool immediate;    /* it reports a fact, which waiting would not make surer */
     bool intermittent; /* a fault that comes and goes is still a fault */
-} HABITS[ALERT_KIND_COUNT] = {
+} KIND_RULES[ALERT_KIND_COUNT] = {
     [ALERT_LIMIT] = {PRIORITY_HIGH, false, false},       [ALERT_DRIFT] = {PRIORITY_MEDIUM, false, false},
     [ALERT_MODEL] = {PRIORITY_MEDIUM, true, false},      [ALERT_NOVELTY] = {PRIORITY_LOW, false, false},
     [ALERT_SENSOR] = {PRIORITY_MEDIUM, false, true},     [ALERT_LINK] = {PRIORITY_HIGH, false, true},
@@ -96,7 +96,7 @@ char *alert_message(const Alert *alert) {
 
 AlertEvent alert_as_event(const Alert *alert, Time now, AlertChange change) {
     const Priority chosen = alert->settings->priority;
-    const int usual = (int)(chosen == PRIORITY_BY_KIND ? HABITS[alert->kind].priority : chosen);
+    const int usual = (int)(chosen == PRIORITY_BY_KIND ? KIND_RULES[alert->kind].priority : chosen);
     return (AlertEvent){.time = now,
                         .since = alert->since,
                         .kind = alert->kind,
@@ -125,15 +125,15 @@ void alert_announce(const Alert *alert, Time now, AlertChange change, const char
 }
 
 static Duration on_delay(const Alert *alert) {
-    return HABITS[alert->kind].immediate ? 0 : MIN(alert->settings->on_delay, alert->longest_delay);
+    return KIND_RULES[alert->kind].immediate ? 0 : MIN(alert->settings->on_delay, alert->longest_delay);
 }
 
 static Duration off_delay(const Alert *alert) {
     const Duration delay = MIN(alert->settings->off_delay, alert->longest_delay);
     if (alert->kind == ALERT_LIMIT && alert->repeats > 0)
         return LIMIT_HOLD_DELAYS * delay;
-    if (!HABITS[alert->kind].intermittent)
-        return HABITS[alert->kind].immediate ? 0 : delay;
+    if (!KIND_RULES[alert->kind].intermittent)
+        return KIND_RULES[alert->kind].immediate ? 0 : delay;
     if (alert->repeats <= FREE_REPEATS || delay >= CHATTER_WINDOW)
         return delay;
     return MIN(MAX(delay, SECOND) << (alert->repeats - FREE_REPEATS), CHATTER_WINDOW);
@@ -151,7 +151,7 @@ static bool is_falling(const Alert *alert) {
 static void catch_up(Alert *alert, Time now) {
     const Duration passed = MAX(now - alert->reported, 0);
     const bool in_doubt = alert->condition == CONDITION_UNKNOWN ||
-                          (alert->condition == CONDITION_ABSENT && HABITS[alert->kind].intermittent);
+                          (alert->condition == CONDITION_ABSENT && KIND_RULES[alert->kind].intermittent);
     if (is_rising(alert) || is_falling(alert))
         alert->progress += passed;
     else
