@@ -15,12 +15,13 @@
 
 #define THIS_PROGRAM "/proc/self/exe"
 
-/* The port is ours until the socket is closed. */
+/* While the socket is open, the kernel gives the port to nobody else, and our own server can still listen on it. */
 static Status reserve_port(int *probe, int *port, Error *error) {
     *probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    if (bind(*probe, (struct sockaddr *)&address, size) != 0 || getsockname(*probe, (struct sockaddr *)&address, &size))
+    if (setsockopt(*probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(*probe, (struct sockaddr *)&address, size) != 0 || getsockname(*probe, (struct sockaddr *)&address, &size))
         return fail(error, "cannot find a free port: %m");
     *port = ntohs(address.sin_port);
     return OK;
@@ -74,10 +75,8 @@ static Status add_user(DemoSite *site, Error *error) {
 }
 
 static Status prepare(DemoSite *site, int *plant_port, Error *error) {
-    AUTO_CLOSE int plant_socket = -1;
-    AUTO_CLOSE int web_socket = -1;
-    TRY(reserve_port(&plant_socket, plant_port, error));
-    TRY(reserve_port(&web_socket, &site->web_port, error));
+    TRY(reserve_port(&site->plant_reservation, plant_port, error));
+    TRY(reserve_port(&site->web_reservation, &site->web_port, error));
     AUTO_FREE char *text = demo_config_text(*plant_port, site->web_port), *mistakes = NULL;
     AUTO(Config) config = NULL;
     TRY(file_write(site->config_path, text, strlen(text), error));
@@ -99,6 +98,7 @@ Status demo_site_create(DemoSite **site, Error *error) {
     const char *temporary = getenv("TMPDIR");
     AUTO_FREE char *pattern = text_format("%s/millwatch-demo-XXXXXX", temporary && *temporary ? temporary : "/tmp");
     AUTO(DemoSite) made = NEW(DemoSite, 1);
+    made->plant_reservation = made->web_reservation = -1;
     if (!mkdtemp(pattern) || !(made->folder = realpath(pattern, NULL)))
         return fail(error, "%s: %m", pattern);
     made->config_path = text_format("%s/millwatch.yaml", made->folder);
@@ -144,6 +144,8 @@ void demo_site_destroy(DemoSite *site) {
     end_program(site->service);
     plant_server_stop(site->server);
     plant_destroy(site->plant);
+    auto_close(&site->plant_reservation);
+    auto_close(&site->web_reservation);
     if (site->folder)
         nftw(site->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     free(site->folder);

@@ -15,6 +15,7 @@ typedef struct {
     PlantServer *server;
     pid_t service, web;
     int web_port;
+    int plant_reservation, web_reservation; /* sockets that hold the two ports */
     char password[16];
 } DemoSite;
 
