@@ -9,10 +9,10 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_ack = {
     .name = "ack",
-    .summary = "Acknowledge standing alerts",
+    .summary = "Acknowledge active alerts",
     .usage = "SUBJECT [--kind KIND]",
-    .description = "Records that you have seen the alerts of a monitor, a tag, a link or a whole line.\n"
-                   "They stand until their cause is gone.",
+    .description = "Records that you have seen the alerts of a monitor, a tag, a link or a whole line. They stay\n"
+                   "active until their cause is gone.",
     .options = (const Option[]){{"kind", "KIND", "only alerts of this kind, such as limit"}, {0}},
     .min_operands = 1,
     .max_operands = 1,

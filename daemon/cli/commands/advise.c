@@ -36,12 +36,14 @@ const Command command_advise = {
     .name = "advise",
     .summary = "Suggest the cheapest safe settings of a monitor's adjustable inputs",
     .usage = "MONITOR|LINE [--risk FRACTION] [--minimize cost|target]\nMONITOR|LINE --set NAME=VALUE...",
-    .description = "Works from the running service's live state, and stays inside what its models have seen.\n"
-                   "It keeps the limits of all the line's properties, and names the one that binds.\n"
-                   "It only advises: nothing is written to a PLC.",
+    .description = "Suggests the cheapest settings of a monitor's adjustable inputs at which all the line's\n"
+                   "properties meet their limits, and names the limit that prevents a cheaper setting. It works\n"
+                   "from the running service's present state, and stays within what the models have seen of the\n"
+                   "present product. It suggests no saving that could harm a property whose failed-board alert is\n"
+                   "active. Nothing is written to a PLC.",
     .options = (const Option[]){{"risk", "FRACTION", "the allowed chance of being past a limit (default 0.01)"},
                                 {"minimize", "WHAT", "cost (the default for a lab target), or target"},
-                                {"set", "NAME=VALUE", "answer a what-if instead; may repeat"},
+                                {"set", "NAME=VALUE", "show what would happen at this setting; may repeat"},
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,

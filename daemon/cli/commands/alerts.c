@@ -138,16 +138,17 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_alerts = {
     .name = "alerts",
-    .summary = "List or follow the record of alerts",
+    .summary = "List or follow the log of alerts",
     .usage = "[SUBJECT] [--kind KIND] [--from TIME] [--to TIME] [--count N] [--follow]\n--standing",
-    .description = "Lists each change in the life of the alerts, oldest first: the latest 50, or all with --from or\n"
-                   "--json. SUBJECT is a monitor, a tag, a link or a line. This reads the store, and needs no service.",
+    .description = "Lists each time that an alert was raised, cleared or otherwise changed, oldest first. It shows\n"
+                   "the latest 50, or all of them with --from or --json. SUBJECT is a monitor, a tag, a link or a\n"
+                   "line. Only --standing needs the running service.",
     .options = (const Option[]){{"kind", "KIND", ALERT_KIND_NAMES},
                                 {"from", "TIME", "from this time, such as -8h or 2027-01-04"},
                                 {"to", "TIME", "up to this time"},
                                 {"count", "N", "only the latest N"},
                                 {"follow", NULL, "go on printing new ones; with --json, one object a line"},
-                                {"standing", NULL, "instead, ask the service for the alerts that stand now"},
+                                {"standing", NULL, "list the alerts that are active now, instead of the changes"},
                                 {0}},
     .max_operands = 1,
     .takes_short_name = true,

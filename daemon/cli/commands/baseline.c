@@ -36,14 +36,16 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_baseline = {
     .name = "baseline",
-    .summary = "Show, renew or extend what is normal for a measured target, or close an episode",
+    .summary = "Show or renew what is normal for a machine, or close its drift alert",
     .usage = "[show] SUBJECT\nstart SUBJECT [--from TIME] [--to TIME]\nextend SUBJECT [--from TIME] [--to TIME]\n"
              "close SUBJECT repaired|benign|sensor",
-    .description = "SUBJECT is a monitor with a measured target, or a whole line.\n"
-                   "'show' tells how the measurement stands against its baseline, and what size of fault it can find.\n"
-                   "'start' learns a new baseline after maintenance: from now on, or from a period that was healthy.\n"
-                   "'extend' adds conditions that the baseline has not seen, such as a first winter.\n"
-                   "'close' ends a drift episode. Only what is closed as benign becomes normal.",
+    .description = "A baseline is the period of healthy running that a machine is compared with. SUBJECT is a\n"
+                   "monitor with a measured target, or a whole line.\n"
+                   "'show' says how far the measurement is from its baseline, and how small a fault can be found.\n"
+                   "'start' learns a new baseline after maintenance, from now on or from a past period that was\n"
+                   "healthy. 'extend' adds conditions that the baseline has not seen, such as a first winter.\n"
+                   "'close' ends a drift alert: as 'repaired', as 'benign' to accept the new level as normal, or as\n"
+                   "the fault of a 'sensor'.",
     .options = (const Option[]){{"from", "TIME", "the start of the healthy period"}, {"to", "TIME", "its end"}, {0}},
     .min_operands = 1,
     .max_operands = 3,

@@ -158,9 +158,10 @@ const Command command_board = {
     .name = "board",
     .summary = "Show all that is on record about the board of one time or stack",
     .usage = "[LINE] --at TIME [--report FILE.html]\n[LINE] --stack NUMBER [--at TIME] [--report FILE.html]",
-    .description =
-        "For a complaint: the board's estimates, nearest lab tests, holds, alerts and notes, and its inputs\n"
-        "beside its product's usual ones. It works on imported history too, and needs no service.",
+    .description = "Shows what is on record about one board, for answering a complaint: its estimates, nearest lab\n"
+                   "tests, holds, alerts and notes, and its inputs beside the product's usual ones. If no estimate\n"
+                   "was given at the time, one is calculated and marked as recomputed. It also works on imported\n"
+                   "history. The service does not need to be running.",
     .options = (const Option[]){{"at", "TIME", "when it was made, such as \"2027-01-04 06:10\" or -3h"},
                                 {"stack", "NUMBER", "the last stack of that number, up to --at if that is given"},
                                 {"report", "FILE.html", "write a page to print"},

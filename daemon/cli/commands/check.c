@@ -157,8 +157,9 @@ const Command command_check = {
     .name = "check",
     .summary = "Check the config and its model files, and print the poll plan",
     .usage = "",
-    .description =
-        "Lists every mistake as FILE:LINE: what is wrong, and then ends with status 2. It touches no device,\n"
-        "and needs no running service. It also says what an edit will do to the history, models and baselines.",
+    .description = "Checks the config and its model files, and prints the poll plan. It lists every mistake with\n"
+                   "its file and line, and then ends with status 2. It also lists the products that have no limit,\n"
+                   "and says what an edit will do to the history, models and baselines. It contacts no device. The\n"
+                   "service does not need to be running.",
     .run = run,
 };

@@ -221,10 +221,10 @@ const Command command_demo = {
     .name = "demo",
     .summary = "Show the service at work on a simulated plant, in under a minute",
     .usage = "[--keep]",
-    .description =
-        "Runs the simulator, the real millwatchd and the dashboard in a temporary folder, on loopback only:\n"
-        "live estimates, an alert raised and cleared, and a retraining. It needs no config and no root,\n"
-        "and leaves nothing behind.",
+    .description = "Runs the simulator, the service and the dashboard in a temporary folder, on loopback only. It\n"
+                   "shows a press with five properties and four belts: their past data, live estimates, an alert\n"
+                   "that is raised and cleared, and a retraining. It needs no config and no root, and leaves\n"
+                   "nothing behind.",
     .options = (const Option[]){{"keep", NULL, "go on until Ctrl-C; the dashboard has switches for faults"}, {0}},
     .run = run,
 };

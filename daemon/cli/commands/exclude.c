@@ -109,9 +109,8 @@ const Command command_exclude = {
     .name = "exclude",
     .summary = "Take a bad period of a tag or a monitor out of learning",
     .usage = "SUBJECT --from TIME [--to TIME] --reason TEXT\n--undo ID",
-    .description =
-        "What was measured in that period, by a dirty gauge for instance, is no longer learnt from. Nothing\n"
-        "is deleted. Without arguments, this lists the exclusions.",
+    .description = "Keeps a period of a tag or a monitor out of the models, for example while a gauge was dirty.\n"
+                   "Nothing is deleted. With no arguments, it lists the exclusions.",
     .options = (const Option[]){{"from", "TIME", "the period's start: ISO 8601, 06:10 or -3d"},
                                 {"to", "TIME", "its end (default now)"},
                                 {"reason", "TEXT", "why; it stays on record"},

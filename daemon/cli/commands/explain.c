@@ -96,9 +96,9 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_explain = {
     .name = "explain",
-    .summary = "Tell what a monitor said at a time, and from what",
+    .summary = "Show a monitor's estimate at some time, and what is behind it",
     .usage = "MONITOR [--at TIME] [--cut]",
-    .description = "Tells what a monitor said, from which inputs, models and bias.",
+    .description = "Shows a monitor's estimate at some time, with the causes, inputs and models behind it.",
     .options = (const Option[]){{"at", "TIME", "ISO 8601, 06:10, -3h or now (the default)"},
                                 {"cut", NULL, "TIME is when a sample was cut: explain that board"},
                                 {0}},

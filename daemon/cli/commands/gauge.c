@@ -44,13 +44,13 @@ const Command command_gauge = {
     .name = "gauge",
     .summary = "Record that a gauge reads differently from some time on",
     .usage = "TAG --from TIME [--higher AMOUNT | --lower AMOUNT] [--factor NUMBER]\n--undo ID",
-    .description =
-        "After a gauge is replaced or calibrated, the models learn from its earlier readings as the present\n"
-        "gauge would give them. What was stored is not changed. Without arguments, this lists such changes.",
+    .description = "Records that a gauge reads differently from some time on. The models then learn from its\n"
+                   "earlier readings as the present gauge would have given them. The stored readings do not change.\n"
+                   "With no arguments, it lists such changes.",
     .options = (const Option[]){{"from", "TIME", "when it changed: ISO 8601, 06:10 or -3d"},
-                                {"higher", "AMOUNT", "it now reads so much higher, in the tag's units"},
-                                {"lower", "AMOUNT", "or so much lower"},
-                                {"factor", "NUMBER", "it now reads so many times as much"},
+                                {"higher", "AMOUNT", "it now reads this much higher, in the tag's units"},
+                                {"lower", "AMOUNT", "it now reads this much lower"},
+                                {"factor", "NUMBER", "it now reads this many times as much"},
                                 {"reason", "TEXT", "why; it stays on record"},
                                 {"undo", "ID", "take a change back"},
                                 {0}},

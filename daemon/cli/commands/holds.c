@@ -63,9 +63,10 @@ const Command command_holds = {
     .summary = "List the board that is on hold; release, downgrade or scrap it",
     .usage = "[list] [--line LINE] [--from TIME] [--to TIME] [--all]\n"
              "release|downgrade|scrap ID --by NAME [--note TEXT]",
-    .description = "Lists the stretches of board that may be past a limit, by their estimates and the lab's tests.\n"
-                   "A pending hold may still be cleared by lab results. Any other stays until a person closes it.\n"
-                   "The list needs no service.",
+    .description = "Lists the stretches of board that may be past a limit, with their orders, stacks and volume,\n"
+                   "the reason, and where to retest. Later lab results may still clear a pending hold. Any other\n"
+                   "hold stays open until a person releases, downgrades or scraps it. The list does not need the\n"
+                   "running service.",
     .options = (const Option[]){{"line", "LINE", "only this line's"},
                                 {"from", "TIME", "of board made from this time, such as -8h or 2027-01-04"},
                                 {"to", "TIME", "of board made up to this time"},

@@ -346,14 +346,14 @@ const Command command_import = {
     .name = "import",
     .summary = "Load history and lab results from files into the store",
     .usage = "[HISTORY...] [--lab [MONITOR=]FILE]...\n--list\n--undo ID",
-    .description =
-        "Loads process history and lab sheets into the store, so that models can be trained from the start.\n"
-        "Columns are matched by a tag's name or its `history:` name, and hold engineering units.\n"
-        "Importing a file twice changes nothing. A changed lab row is a correction.\n"
-        "One sheet may hold all the properties of a line: write --lab FILE, or LINE=FILE if there are several.",
+    .description = "Loads process history and lab sheets into the store, so that models can be trained at once. A\n"
+                   "column goes to the tag that has its name, or that has it as `history:`, and must hold\n"
+                   "engineering units. Importing a file twice changes nothing. A changed lab row is a correction.\n"
+                   "One sheet may hold all the properties of a line: write --lab FILE, or --lab LINE=FILE if there\n"
+                   "are several lines.",
     .options = (const Option[]){{"lab", "[MONITOR=]FILE", "a lab sheet, read by the monitor's `lab:`; may repeat"},
                                 {"dry-run", NULL, "read the files and report on them, but store nothing"},
-                                {"resaved", NULL, "the sheet is the lab's latest, so a row may change back"},
+                                {"resaved", NULL, "the sheet is the lab's latest, so a row may undo a correction"},
                                 {"watched", NULL, "read the sheet as the service does one in a watched folder"},
                                 {"list", NULL, "list the imports so far"},
                                 {"undo", "ID", "take back what an import added or changed"},

@@ -240,25 +240,27 @@ const Command command_lab = {
              "correct ID [VALUE...] [--at TIME] [--alone]\n"
              "withdraw ID [--sample] [--note TEXT]\n"
              "confirm ID [--sample] [--note TEXT]",
-    .description = "'add' stores a board's results, and answers with their ids and with what had been estimated.\n"
-                   "Give one VALUE for each specimen, as 0.45 or 0,45; their mean is the result. A later test of a\n"
-                   "board needs only its --sample-id. A result that looks like a slip is held out of learning until\n"
-                   "you 'confirm' or 'correct' it. A new time, product or id applies to the whole sample.\n"
-                   "'correct' and 'withdraw' undo a result's effect, and the old entry stays on record; 'confirm'\n"
-                   "also brings back a withdrawn one. 'list' and 'samples' need no running service.",
-    .options =
-        (const Option[]){{"at", "TIME", "when the sample was cut: ISO 8601, 06:10 (the latest past), -3h or now"},
-                         {"product", "NAME", "the board's product, where the line does not tell"},
-                         {"sample-id", "TEXT", "the lab's own name for the sample"},
-                         {"note", "TEXT", "a remark to keep with it"},
-                         {"again", NULL, "add it even if the same result is on record"},
-                         {"alone", NULL, "correct this result, and leave the rest of its sample"},
-                         {"sample", NULL, "withdraw or confirm all the results of its sample"},
-                         {"held", NULL, "list only those that wait for review"},
-                         {"from", "TIME", "list samples cut from this time"},
-                         {"to", "TIME", "list samples cut up to this time"},
-                         {"all", NULL, "also list corrected and withdrawn entries"},
-                         {0}},
+    .description = "'add' stores a board's results, and replies with their ids and with what had been estimated.\n"
+                   "Give one VALUE for each specimen, as 0.45 or 0,45. Their mean is the result. A later test of\n"
+                   "the same board needs only its --sample-id. A result that looks like a typing error is held for\n"
+                   "review until you 'confirm' or 'correct' it.\n"
+                   "'correct' replaces all the specimens of a result. A new time, product or id applies to the\n"
+                   "whole sample. 'correct' and 'withdraw' remove the old value's effect on the models, and the old\n"
+                   "entry stays on record. 'confirm' also brings back a withdrawn result.\n"
+                   "'list' has one row for each result, and 'samples' has one for each board. These two do not need\n"
+                   "the running service.",
+    .options = (const Option[]){{"at", "TIME", "when the sample was cut: ISO 8601, 06:10, -3h or now"},
+                                {"product", "NAME", "the board's product, if the line has no tag for it"},
+                                {"sample-id", "TEXT", "the lab's own name for the sample"},
+                                {"note", "TEXT", "a remark to keep with it"},
+                                {"again", NULL, "add it even if the same result is on record"},
+                                {"alone", NULL, "correct this result, and leave the rest of its sample"},
+                                {"sample", NULL, "withdraw or confirm all the results of its sample"},
+                                {"held", NULL, "list only those that wait for review"},
+                                {"from", "TIME", "list samples cut from this time"},
+                                {"to", "TIME", "list samples cut up to this time"},
+                                {"all", NULL, "also list corrected and withdrawn entries"},
+                                {0}},
     .min_operands = 1,
     .max_operands = NONE,
     .run = run,

@@ -176,16 +176,16 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_models = {
     .name = "models",
-    .summary = "List the rounds of training; approve, export or describe models",
+    .summary = "List the trainings; approve, export or describe models",
     .usage = "[list] [MONITOR] [--from TIME] [--to TIME]\n"
              "approve MONITOR [--reason TEXT]\n"
              "export MONITOR --out FILE [--model N]\n"
              "show FILE\n"
              "show MONITOR [--model N]",
-    .description = "'list' gives each round's rows, its error before and after (RMSE), and its verdict.\n"
-                   "'approve' puts the models that await approval to work.\n"
-                   "'export' writes a file that is fit for a monitor's 'models:'.\n"
-                   "'show' describes each model in a file, or of a monitor. Only 'approve' needs the running service.",
+    .description = "'list' shows each training with its number of rows, its error (RMSE) before and after, and its\n"
+                   "verdict. 'approve' puts the models that wait for approval into use. 'export' writes a file that\n"
+                   "a monitor can start from, under its key `models:`. 'show' describes the models in a file or of\n"
+                   "a monitor. Only 'approve' needs the running service.",
     .options = (const Option[]){{"from", "TIME", "list rounds from this time"},
                                 {"to", "TIME", "list rounds up to this time"},
                                 {"reason", "TEXT", "why you approve; it stays on record"},

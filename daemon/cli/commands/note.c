@@ -15,9 +15,9 @@ const Command command_note = {
     .name = "note",
     .summary = "Write down a change in the plant, or list what changed",
     .usage = "TEXT [--at TIME]\n[--from TIME] [--to TIME]\n--undo ID",
-    .description = "A note such as \"new resin supplier\" stays on record with its date, and the first lab results\n"
-                   "after it count for more. Without a text, this lists the notes, with\n"
-                   "the changes of gauges, definitions and the clock.",
+    .description = "Records a change in the plant, such as a new resin supplier. The first lab results after it\n"
+                   "count for more. With no text, it lists the notes, and the changes of gauges, tag definitions\n"
+                   "and the clock.",
     .options = (const Option[]){{"at", "TIME", "when it happened: ISO 8601, 06:10 or -3d (default now)"},
                                 {"from", "TIME", "list from this time"},
                                 {"to", "TIME", "list up to this time"},

@@ -212,10 +212,11 @@ const Command command_optimize = {
     .name = "optimize",
     .summary = "Find the best settings in few trials, with a program that measures them",
     .usage = "--vary NAME=LO:HI... --minimize|--maximize --budget N -- PROGRAM [ARG...]",
-    .description =
-        "Runs PROGRAM, without a shell, with NAME=VALUE arguments added, and reads the number that it prints\n"
-        "last. After a space-filling start it fits a model, verifies the most promising settings, adds them\n"
-        "and refits, until the error goal or the budget. An interrupted run resumes with the same command.",
+    .description = "Looks for the best settings in few trials. It runs PROGRAM without a shell, adds one NAME=VALUE\n"
+                   "argument for each setting, and reads the last number that the program prints. After some trials\n"
+                   "spread over the ranges, it repeatedly fits a model and measures the most promising settings,\n"
+                   "until it reaches the goal or the budget. Run the same command again to continue an interrupted\n"
+                   "run.",
     .options =
         (const Option[]){{"vary", "NAME=LO:HI", "a setting and its range; may repeat"},
                          {"minimize", NULL, "look for the lowest number"},

@@ -11,8 +11,9 @@ const Command command_pin = {
     .name = "pin",
     .summary = "Keep a monitor's models as they are",
     .usage = "MONITOR [--undo]",
-    .description = "No retraining replaces the models of a pinned monitor. Lab results still correct its bias.",
-    .options = (const Option[]){{"undo", NULL, "take up new models again"}, {0}},
+    .description = "Keeps a monitor's models from being replaced by retraining. Lab results still correct the\n"
+                   "estimate's bias.",
+    .options = (const Option[]){{"undo", NULL, "accept new models again"}, {0}},
     .min_operands = 1,
     .max_operands = 1,
     .takes_short_name = true,

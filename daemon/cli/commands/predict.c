@@ -139,8 +139,9 @@ const Command command_predict = {
     .name = "predict",
     .summary = "Apply a model to each row of a table",
     .usage = "MODEL TABLE",
-    .description = "Inputs are matched by name. Writes CSV with the columns row and estimate or, for several targets,\n"
-                   "estimate_NAME. A row that lacks an input gets an empty estimate.",
+    .description = "Applies a model to each row of a table, matching the inputs by name. It writes CSV with the\n"
+                   "columns row and estimate or, for several targets, estimate_NAME. A row that lacks an input gets\n"
+                   "an empty estimate.",
     .options = (const Option[]){{"out", "FILE", "write there instead of to standard output"}, {0}},
     .shared_options = table_option_list,
     .min_operands = 2,

@@ -207,11 +207,11 @@ const Command command_probe = {
     .name = "probe",
     .summary = "Poll the devices without the service, and show each tag's raw words and value",
     .usage = "[--count N] [--link NAME | TAG...]",
-    .description =
-        "It only reads. For a single TAG it also shows the value in all four byte orders and at the\n"
-        "neighbouring addresses. Tags with an expr or a rate are worked out from the polled ones. The exit\n"
-        "status is 1 if a tag has no good value in the last cycle, unless its when is false or it is a rate\n"
-        "that needs a larger --count.",
+    .description = "Reads the devices without the service, and shows each tag's raw words and value. For a single\n"
+                   "TAG, it also shows the value in all four byte orders and at the neighbouring addresses. Derived\n"
+                   "tags are calculated from the polled ones.\n"
+                   "The exit status is 1 if a tag has no good value in the last poll. That does not include a\n"
+                   "derived tag whose `when` is false, or a rate that needs a larger --count.",
     .options = (const Option[]){{"count", "N", "poll N times, at each link's period (default 1)"},
                                 {"link", "NAME", "only this link's tags"},
                                 {0}},

@@ -41,7 +41,8 @@ const Command command_publish = {
     .name = "publish",
     .summary = "Pass estimates and alerts on to an MQTT broker, and serve them to an HMI over Modbus TCP",
     .usage = "[--map]",
-    .description = "It runs beside the service until it is stopped, as the config's mqtt and hmi sections say.",
+    .description = "Sends estimates, alerts and holds to an MQTT broker, and serves them to an HMI over Modbus TCP,\n"
+                   "as the config's mqtt and hmi sections say. It runs beside the service until it is stopped.",
     .options = (const Option[]){{"map", NULL, "only list the HMI's registers"}, {0}},
     .run = run_publish,
 };

@@ -46,11 +46,11 @@ const Command command_quality = {
     .name = "quality",
     .summary = "Give each product's means, deviations and 5% values, with control charts",
     .usage = "[MONITOR|LINE] [--product NAME] [--from TIME] [--to TIME] [--boards N] [--report FILE]",
-    .description =
-        "For each product and property, over its last 30 boards: the mean, the deviations between and within\n"
-        "boards, and the 5% values, which are the mean less and plus Student's one-sided 95% t times the\n"
-        "deviation between boards. This is in the manner of EN 326, and claims no conformity with it.\n"
-        "Held and withdrawn results are not counted. It needs no running service.",
+    .description = "Gives the statistics of each product and property over its last 30 boards: the mean, the\n"
+                   "standard deviations between and within boards, and the 5% values. The 5% values are the mean\n"
+                   "minus and plus Student's one-sided 95% t times the deviation between boards. This is in the\n"
+                   "manner of EN 326, but claims no conformity with it. Held and withdrawn results are not counted.\n"
+                   "The service does not need to be running.",
     .options = (const Option[]){{"product", "NAME", "only this product"},
                                 {"from", "TIME", "all boards cut from this time"},
                                 {"to", "TIME", "boards cut up to this time"},

@@ -6,9 +6,9 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_reload = {
     .name = "reload",
-    .summary = "Make the service take up its changed config",
-    .description =
-        "The service reads its config again, and this waits for the outcome. History and alerts are kept,\n"
-        "and unchanged links carry on. If the config has mistakes, they are printed and the old one runs on.",
+    .summary = "Make the running service use its changed config",
+    .description = "Makes the service read its config again, and waits for the outcome. History and alerts are\n"
+                   "kept, and unchanged links stay connected. If the config has mistakes, they are printed, and the\n"
+                   "old config stays in use.",
     .run = run,
 };

@@ -336,12 +336,14 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_replay = {
     .name = "replay",
-    .summary = "Run the service's engine over a record, and score it",
+    .summary = "Show what would have been estimated from a history, and how well",
     .usage = "HISTORY... --start TIME --lab FILE\nHISTORY... --start TIME --target COLUMN\n"
              "-c CONFIG [HISTORY...] --start TIME [--lab [MONITOR=]FILE]\n--as-recorded",
-    .description = "Runs the service's engine over history files or, with none, over the service's store.\n"
-                   "Rows before --start are history to train on. A lab result is unknown until it is reported.\n"
-                   "Without a config, every other column is an input and the period is the record's own.",
+    .description = "Shows what the service would have estimated, from history files or, if you name none, from the\n"
+                   "store. The rows before --start are used for training. After that, each lab result becomes known\n"
+                   "only when it was reported. For a lab target, the replay says whether the sensors predict better\n"
+                   "than each product's recent results. With no config, every other column is an input, and there\n"
+                   "is one estimate for each row.",
     .options = (const Option[]){{"start", "TIME", "where estimating begins (default: the first row)"},
                                 {"lab", "[MONITOR=]FILE", "lab results, by default as time,reported,value; may repeat"},
                                 {"target", "COLUMN", "a measured target to watch; may repeat"},
@@ -349,14 +351,14 @@ const Command command_replay = {
                                 {"running", "FORMULA", "when the machine runs, such as 'speed > 0.2'"},
                                 {"events", "FILE", "known faults and repairs, as start,end,label"},
                                 {"step", "[MONITOR=]SIZE", "add a step to a measured target, such as 3 or 5%"},
-                                {"creep", "[MONITOR=]SIZE", "add a creep of that much in 30 days"},
-                                {"onset", "TIME", "when those begin (default: halfway from --start)"},
+                                {"creep", "[MONITOR=]SIZE", "add a fault that grows by that much every 30 days"},
+                                {"onset", "TIME", "when the added faults begin (default: halfway from --start)"},
                                 {"out", "FILE", "write each period's estimate as CSV"},
                                 {"alerts", "FILE", "write the alerts as CSV"},
                                 {"holds", "FILE", "write the board that would have been on hold as CSV"},
                                 {"report", "FILE.html", "write the scores with charts"},
                                 {"production", "FILE.html", "write the page of `millwatch report`"},
-                                {"save-models", "DIR", "write each monitor's last models, fit for `models:`"},
+                                {"save-models", "DIR", "write each monitor's last models, for use under `models:`"},
                                 {"as-recorded", NULL, "repeat the service's own configs, events and models"},
                                 {0}},
     .shared_options = table_option_list,

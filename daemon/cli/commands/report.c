@@ -74,13 +74,13 @@ const Command command_report = {
     .usage =
         "[LINE] --month MONTH [--report FILE.html]\n[LINE] --shift START [--length DURATION] [--report FILE.html]\n"
         "[LINE] --from TIME [--to TIME] [--report FILE.html]",
-    .description =
-        "For each product: what was made and with how much resin, the margin over each limit, the estimates'\n"
-        "accuracy, failures caught and missed, holds and their outcome, and an estimate of what the spare\n"
-        "margin is worth. It needs no service. `replay --production` gives the same for a replay.",
+    .description = "Sums up a period for each product: the volume and resin, the margin over each limit, the\n"
+                   "accuracy of the estimates, the failures caught and missed, the holds and their outcome, and an\n"
+                   "estimate of the resin that could be saved. The service does not need to be running. 'replay\n"
+                   "--production' gives the same for a replay.",
     .options = (const Option[]){{"month", "MONTH", "such as 2027-01; or this, or last"},
                                 {"shift", "START", "the shift that began then, such as 06:00 or \"2027-01-04 22:00\""},
-                                {"length", "DURATION", "of the shift (default: 8h)"},
+                                {"length", "DURATION", "the length of the shift (default: 8h)"},
                                 {"from", "TIME", "the start of any other period"},
                                 {"to", "TIME", "its end (default: now)"},
                                 {"report", "FILE.html", "write a page to print"},

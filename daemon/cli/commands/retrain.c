@@ -9,10 +9,10 @@ static Status run(const Invocation *invocation, Error *error) {
 
 const Command command_retrain = {
     .name = "retrain",
-    .summary = "Start a round of training now",
+    .summary = "Retrain a monitor's models now",
     .usage = "MONITOR",
-    .description = "Asks the service to retrain a monitor now, and does not wait for it. The models in use stay until\n"
-                   "the new ones have passed the gate. 'millwatch models MONITOR' shows the verdict.",
+    .description = "Asks the service to retrain a monitor now, and does not wait for the result. The new models are\n"
+                   "refused if they are clearly worse than those in use. 'millwatch models' shows the verdict.",
     .min_operands = 1,
     .max_operands = 1,
     .takes_short_name = true,

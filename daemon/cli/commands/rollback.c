@@ -15,8 +15,8 @@ const Command command_rollback = {
     .name = "rollback",
     .summary = "Go back to a monitor's earlier models",
     .usage = "MONITOR [--model N] [--reason TEXT]",
-    .description = "Puts the models that came before those in use back to work, under the next number. Each further\n"
-                   "rollback goes one step further back. 'millwatch pin' keeps them from being replaced.",
+    .description = "Puts a monitor's previous models back into use, under a new number. Each further rollback goes\n"
+                   "one step further back. Use 'millwatch pin' to keep them from being replaced.",
     .options = (const Option[]){{"model", "N", "go back to this model, as 'millwatch models' numbers them"},
                                 {"reason", "TEXT", "why; it stays on record"},
                                 {0}},

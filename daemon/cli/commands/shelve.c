@@ -20,14 +20,13 @@ const Command command_shelve = {
     .usage = "SUBJECT --for DURATION --reason TEXT [--kind KIND]\n"
              "SUBJECT --until TIME --reason TEXT [--kind KIND]\n"
              "SUBJECT --undo [--kind KIND]",
-    .description =
-        "While a monitor, a tag, a link or a whole line is shelved, its alerts are recorded but call nobody.\n"
-        "'millwatch status' lists the shelves.",
+    .description = "Silences the alerts of a monitor, a tag, a link or a whole line for a while. They are still\n"
+                   "recorded. 'millwatch status' lists what is shelved.",
     .options = (const Option[]){{"for", "DURATION", "how long, such as 8h or 2d"},
                                 {"until", "TIME", "up to when: ISO 8601, or 06:00 for the next such time"},
                                 {"reason", "TEXT", "why; it stays on record"},
                                 {"kind", "KIND", "only alerts of this kind, such as drift"},
-                                {"undo", NULL, "take them off the shelf now"},
+                                {"undo", NULL, "end the shelving now"},
                                 {0}},
     .min_operands = 1,
     .max_operands = 1,

@@ -181,11 +181,11 @@ const Command command_simulate = {
     .name = "simulate",
     .summary = "Run a simulated press line and conveyors, as a Modbus server or into files",
     .usage = "[--listen HOST:PORT] [OPTION...]\n--out DIR [OPTION...]\nenergy [NAME=VALUE...]",
-    .description =
-        "The example configs press.yaml and conveyor.yaml map the simulated plant. While it serves, it\n"
-        "prints each lab result as the words that would enter it.\n\n"
-        "`energy` prints a belt's Wh per tonne, to try `millwatch optimize` on. Its settings are\n"
-        "speed (1.4 to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler_spacing (0.8 to 2 m).",
+    .description = "Runs a simulated press line and conveyors as a Modbus server, or writes their data to files.\n"
+                   "The example configs poll the server as they are. The server prints each lab result as the\n"
+                   "command that would enter it.\n"
+                   "'energy' prints a belt's Wh per tonne, for trying 'millwatch optimize'. Its settings are speed\n"
+                   "(1.4 to 3.6 m/s), feed (350 to 750 t/h), tension (20 to 80 kN) and idler_spacing (0.8 to 2 m).",
     .options =
         (const Option[]){{"listen", "HOST:PORT", "where to serve (default " USUAL_ADDRESS ")"},
                          {"speedup", "N", "serve a plant whose clock runs N times as fast"},

@@ -140,8 +140,8 @@ static Status run(const Invocation *invocation, Error *error) {
 const Command command_status = {
     .name = "status",
     .summary = "Show the running service's estimates, alerts, links and tags",
-    .description = "Shows what the running service knows now. It works while the config has mistakes.\n"
-                   "Of a long list of tags it shows only those that are not good.",
+    .description = "Shows the running service's estimates, active alerts, holds, links and tags. If there are many\n"
+                   "tags, it shows only those that are not good. It works even while the config file has mistakes.",
     .options = (const Option[]){{"tags", NULL, "list every tag"}, {0}},
     .run = run,
 };

@@ -155,8 +155,9 @@ const Command command_train = {
     .name = "train",
     .summary = "Train a model on a table",
     .usage = "TABLE --target COLUMN --out MODEL",
-    .description = "Every other column of numbers, but for time, is a candidate input. Lists of settings apply to the\n"
-                   "scaled inputs and target; without one, the search uses values that suit the data.",
+    .description = "Trains a model on a table. Every other column of numbers, except the time, is a candidate\n"
+                   "input. Lists of settings apply to the scaled inputs and target. Without a list, the search uses\n"
+                   "values that suit the data. SVR stands for support vector regression.",
     .options = options,
     .shared_options = table_option_list,
     .min_operands = 1,

@@ -42,9 +42,10 @@ const Command command_web = {
     .name = "web",
     .summary = "Serve the dashboard and Prometheus metrics",
     .usage = "[--listen HOST:PORT]\nuser NAME [--remove]",
-    .description = "Serves the dashboard at / and metrics at /metrics, until it is stopped.\n"
-                   "Changing anything takes a login. 'web user NAME' adds a user or sets a password, which it asks\n"
-                   "for or reads from standard input. Beyond loopback, everything takes a login and TLS.",
+    .description = "Serves the dashboard at / and Prometheus metrics at /metrics until it is stopped. Changing\n"
+                   "anything needs a login. On an address other than loopback, reading also needs a login, and TLS\n"
+                   "is required. 'web user' adds a user or sets a password, which it asks for or reads from\n"
+                   "standard input.",
     .options = (const Option[]){{"listen", "HOST:PORT", "instead of the config's web.listen"},
                                 {"remove", NULL, "remove the user"},
                                 {0}},

@@ -86,8 +86,9 @@ const Command command_why = {
     .name = "why",
     .summary = "Tell why a period differed from the weeks before it",
     .usage = "MONITOR --from TIME [--to TIME] [--against DURATION]",
-    .description = "Tells, product by product, how far a lab property moved, which inputs account for how much, what\n"
-                   "is unexplained, and what was noted at the time. It needs no running service.",
+    .description = "Compares a period with the weeks before it, product by product. It says how far a lab property\n"
+                   "moved, how much each input accounts for, and how much is unexplained. It also lists the notes\n"
+                   "and gauge changes of that time. The service does not need to be running.",
     .options = (const Option[]){{"from", "TIME", "the period's start: ISO 8601, 06:10 or -7d"},
                                 {"to", "TIME", "its end (default now)"},
                                 {"against", "DURATION", "how much of the time before to compare with (default 4w)"},
