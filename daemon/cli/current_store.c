@@ -39,7 +39,7 @@ static Status refresh(const Config *config, bool *runs, json_t **result, Error *
     if (!*runs)
         return OK;
     return error_context(control_call(config->state_dir, request, CONTROL_PATIENCE, result, error), error,
-                         "all is stored, but the service has not taken it up, so restart it");
+                         "all is stored, but the service has not loaded it, so restart it");
 }
 
 Status refresh_service(const Config *config, bool *runs, Error *error) {

@@ -64,7 +64,7 @@ Status import_log_run(const Invocation *invocation, Error *error) {
     const bool undoes = option_given(invocation, "undo");
     if (invocation->operands.count || option_given(invocation, "lab") || option_given(invocation, "dry-run") ||
         (undoes && option_given(invocation, "list")))
-        return refuse(error, "--list and --undo each stand alone");
+        return refuse(error, "--list and --undo cannot be combined with each other, with files or with --dry-run");
     TRY(invocation_essentials(invocation, &config, error));
     return (undoes ? undo : list)(invocation, config, error);
 }

@@ -52,7 +52,7 @@ static Status handle_pin(Engine *engine, const json_t *request, json_t *reply, E
     monitor->pinned = pin;
     json_object_set_new(reply, "message",
                         pin ? json_sprintf("%s keeps model %d until unpinned", monitor->config->name, monitor->model)
-                            : json_sprintf("%s takes up new models again", monitor->config->name));
+                            : json_sprintf("%s accepts new models again", monitor->config->name));
     return OK;
 }
 

@@ -355,6 +355,6 @@ Status request_lab_refresh(ClientRequest *request, Error *error) {
     const LabQuery query = {.after_id = json_get_integer(request->members, "id", 0) - 1};
     TRY(store_lab_list(change.store, change.config, query, &change.stored, error));
     TRY(find_replaced(&change, &change.stored, error));
-    request_say(request, text_copy("The service has taken up the new lab results."));
+    request_say(request, text_copy("The service has loaded the new lab results."));
     return request_commit(request, NULL, give_to_engine, &change, error);
 }

@@ -281,7 +281,7 @@ static json_t *verdict(const MonitorConfig *monitor, const json_t *why) {
     AUTO_FREE char *rest =
         isnan(unexplained + uncertainty) ? text_copy("There are too few lab results to check this.")
         : fabs(unexplained) <= uncertainty
-            ? text_copy("What the inputs leave is within the lab's scatter.")
+            ? text_copy("The unexplained part is within the lab's scatter.")
             : text_format("The lab found it %s %s than the inputs explain: look for what no sensor sees.",
                           number_rounded(fabs(unexplained), 2).text, unexplained < 0 ? "lower" : "higher");
     AUTO_FREE char *text = text_format(

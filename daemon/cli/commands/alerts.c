@@ -91,7 +91,7 @@ static Status follow(Stored *stored, AlertQuery query, Selection *selection, boo
 static Status show_standing(const Invocation *invocation, Error *error) {
     AUTO(json_t) status = NULL;
     if (invocation->options.count > 1U + invocation->json + invocation->config_given || invocation->operands.count)
-        return refuse(error, "--standing shows all that stand now, and takes no filter");
+        return refuse(error, "--standing shows all active alerts, and takes no filter");
     TRY(ask_service(invocation, json_pack("{ss sb}", "command", "status", "tags", false), &status, error));
     if (invocation->json)
         json_print(json_object_get(status, "alerts"), stdout);

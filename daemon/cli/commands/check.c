@@ -121,7 +121,7 @@ static void print_summary(const Invocation *invocation, const Config *config, co
              "runs");
     print_sentences("Unguarded, with an alert while they run; list one as {} if it is meant to have no limit:",
                     unguarded);
-    print_sentences("When the service takes up this config:", json_object_get(report, "effects"));
+    print_sentences("When the service loads this config:", json_object_get(report, "effects"));
     printf("%s %s. Links: %zu; tags: %zu; lines: %zu; monitors: %zu\n", invocation->config_path,
            json_array_size(unguarded)      ? "can run, but leaves products unguarded"
            : json_get_flag(report, "asks") ? "can run, but leaves a question to settle"

@@ -168,7 +168,7 @@ static size_t tell_held(const Import *import) {
                        import->config->monitors.items[entry->monitor].name, time_local(entry->sampled).text,
                        entry->doubt);
     if (held)
-        table_note(&import->table, "what looks like a slip is held out of learning: see 'millwatch lab list --held'");
+        table_note(&import->table, "likely typing errors are held for review: see 'millwatch lab list --held'");
     return held;
 }
 
@@ -236,9 +236,9 @@ static void print_report(const Import *import) {
     if (!import->store)
         puts("This was a dry run: nothing was stored.");
     else if (json_get_flag(import->report, "service_told"))
-        puts("The service has taken it up.");
+        puts("The service has loaded it.");
     else
-        puts("The service will take it up when it starts.");
+        puts("The service will load it when it starts.");
 }
 
 /* Every file is read before anything is stored, so that a refusal leaves the store as it was. */

@@ -57,7 +57,7 @@ void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Est
         report(watch, monitor, frame->product, "this product ", limitless);
     else if (monitor->model && !monitor->models && !blind)
         report(watch, monitor, NULL,
-               "its models are void since its inputs or their history changed: ", estimate->reason);
+               "its models no longer apply, as its inputs or their history changed: ", estimate->reason);
     else if (monitor->model && config->kind == MONITOR_LAB && estimate->state == STATE_LEARNING)
         report(watch, monitor, NULL, "what its models learnt from is excluded or withdrawn: ", estimate->reason);
     else if (monitor->unlearnt && !blind)
