@@ -24,6 +24,7 @@ typedef struct {
     size_t count;
     double median, deviation;
     Range range;
+    double peak; /* the largest size among those left out too, unless it is far outside itself */
 } Usual;
 
 static Usual usual_of(const double *values, size_t count) {
@@ -32,8 +33,13 @@ static Usual usual_of(const double *values, size_t count) {
     AUTO_FREE double *sorted = COPY(values, count);
     sort_numbers(sorted, count);
     const size_t trimmed = MAX(MIN(2, (count - 1) / 2), count / 40);
-    return (Usual){count, median_of(sorted, count), robust_deviation_of(sorted, count),
-                   (Range){sorted[trimmed], sorted[count - 1 - trimmed]}};
+    const Range range = {sorted[trimmed], sorted[count - 1 - trimmed]};
+    const double extreme = fmax(fabs(range.low), fabs(range.high));
+    /* A skewed property shows its reach only in its few highest results. */
+    double peak = extreme;
+    for (size_t i = 0; i < count; i++)
+        peak = fabs(sorted[i]) <= FAR * extreme ? fmax(peak, fabs(sorted[i])) : peak;
+    return (Usual){count, median_of(sorted, count), robust_deviation_of(sorted, count), range, peak};
 }
 
 static bool within(double value, Range range) {
@@ -52,7 +58,7 @@ static char *typing_doubt(double value, const Usual *usual, bool rise_is_good) {
         return NULL;
     const ShortText typed = number_rounded(value, 6), median = number_rounded(usual->median, 3);
     const bool one_sign = usual->range.low * usual->range.high > 0;
-    const double most = fmax(fabs(usual->range.low), fabs(usual->range.high));
+    const double most = usual->peak;
     const double least = one_sign ? fmin(fabs(usual->range.low), fabs(usual->range.high)) : 0, size = fabs(value);
     if (one_sign && value * usual->median < 0)
         return text_format("%s is unlike the others, near %s: is the sign right?", typed.text, median.text);
@@ -62,7 +68,7 @@ static char *typing_doubt(double value, const Usual *usual, bool rise_is_good) {
     if ((size > FAR * most || size < least / FAR) && fabs(places) <= MOST_PLACES && would_fit(meant, usual))
         return text_format("%s is far from the others, near %s, while %s would fit: is the decimal point right?",
                            typed.text, median.text, number_rounded(meant, 6).text);
-    const bool wild = size > FAR * most || (size > 2 * most && size - most > WILD_DEVIATIONS * usual->deviation);
+    const bool wild = size > FAR * most || (size > 2 * most && most > WILD_DEVIATIONS * usual->deviation);
     if (most > 0 && (size > IMPOSSIBLY_HIGH * most || size < least / IMPOSSIBLY_LOW || (wild && rise_is_good)))
         return text_format("%s is far from the others, near %s: is it the right number, in the right units?",
                            typed.text, median.text);

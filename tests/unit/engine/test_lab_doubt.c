@@ -51,6 +51,13 @@ TEST(bad_news_is_believed) {
         assert_false(is_held(results[i], BONDS, COUNT_OF(BONDS)));
 }
 
+TEST(a_skewed_property_may_pass_its_highest_result) {
+    const double skewed[] = {0.06, 0.04, 0.07, 0.11, 0.05, 0.25, 0.08, 0.06, 0.09, 0.03};
+    assert_false(is_held(0.7, skewed, COUNT_OF(skewed)));
+    assert_true(is_held(7, skewed, COUNT_OF(skewed)));
+    assert_true(is_held(0.7, skewed, 5));
+}
+
 TEST(a_wide_or_short_record_holds_nothing) {
     const double spread[] = {0.1, 0.3, 0.6, 0.15, 0.45, 0.9};
     assert_false(is_held(0.03, spread, COUNT_OF(spread)));
@@ -66,4 +73,5 @@ TEST(the_valid_range_holds_from_the_first_result) {
 RUN_TESTS(CASE(a_power_of_ten_a_stray_minus_and_a_zero_are_held), CASE(one_slipped_specimen_holds_the_result),
           CASE(wild_values_are_held_even_after_two_that_got_in), CASE(what_is_too_good_to_be_true_is_held),
           CASE(a_first_result_is_judged_by_its_own_specimens), CASE(bad_news_is_believed),
-          CASE(a_wide_or_short_record_holds_nothing), CASE(the_valid_range_holds_from_the_first_result))
+          CASE(a_skewed_property_may_pass_its_highest_result), CASE(a_wide_or_short_record_holds_nothing),
+          CASE(the_valid_range_holds_from_the_first_result))
