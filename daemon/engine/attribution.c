@@ -10,6 +10,10 @@ static const double LEAST_VARIATION = 0.01;
 /* A lasting effect counts once for each deviation by which its slow mean is past the first, up to the second. */
 static const double ORDINARY_DEVIATIONS = 1.5, MOST_COUNTED = 2;
 
+/* Ordinary wander decides the moment at which a weakened line crosses its limit, but is not what to put right. So what
+ * a cause has done over the last day counts too, by this factor. */
+static const double LASTING_WEIGHT = 3;
+
 typedef enum { WEIGHT_UNTESTED, WEIGHT_SOME, WEIGHT_NONE } Weight;
 
 struct Attribution {
@@ -157,6 +161,11 @@ void attribution_add_lasting(Attribution *attribution, const Frame *frame, const
             sum += shares[i];
         json_object_set_new(cause, "lasting", json_from_number(sum * fmin(beyond, MOST_COUNTED)));
     }
+}
+
+double cause_rank(const json_t *cause) {
+    const double effect = json_get_number(cause, "effect");
+    return fabs(effect) + LASTING_WEIGHT * fmax(copysign(1, effect) * json_get_number(cause, "lasting"), 0);
 }
 
 static bool has_weight(Attribution *attribution, const Frame *frame, size_t input) {

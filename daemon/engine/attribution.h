@@ -26,6 +26,9 @@ json_t *attribution_causes(Attribution *attribution, const Frame *frame, const d
  * further its own is out, and not at all within ordinary wander. */
 void attribution_add_lasting(Attribution *attribution, const Frame *frame, const Shift *shift, json_t *causes);
 
+/* The size of its effect, and more if what has lasted pushes the same way. */
+double cause_rank(const json_t *cause);
+
 /* Causes in two steps, so that shares can be averaged in between. See find_shares(). */
 void attribution_shares(Attribution *attribution, const Frame *frame, const double *reference, double *shares);
 json_t *attribution_list(Attribution *attribution, const double *shares, const double *levels, const double *usual);

@@ -105,7 +105,18 @@ void lab_watch_experience(LabWatch *watch, Experience *experience) {
 }
 
 json_t *lab_watch_causes(const LabWatch *watch, const Frame *frame) {
-    return attribution_causes(watch->attribution, frame, NULL);
+    AUTO(json_t) causes = attribution_causes(watch->attribution, frame, NULL);
+    attribution_add_lasting(watch->attribution, frame, watch->limit.shift, causes);
+    json_t *ranked = json_array();
+    for (size_t i = 0; i < json_array_size(causes); i++) {
+        size_t place = i;
+        while (place && cause_rank(json_array_get(ranked, place - 1)) < cause_rank(json_array_get(causes, i)))
+            place--;
+        json_array_insert(ranked, place, json_array_get(causes, i));
+    }
+    for (size_t i = 0; i < json_array_size(ranked); i++)
+        json_object_del(json_array_get(ranked, i), "lasting");
+    return ranked;
 }
 
 size_t lab_watch_unfamiliar(const LabWatch *watch, const Frame *frame) {

@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-enum { MOST_NAMED = 3 };
+#include "daemon/engine/attribution.h"
 
-/* Ordinary wander decides the moment at which a weakened line crosses its limit, but is not what to put right. So what
- * a cause has done over the last day counts too, by this factor. */
-static const double LASTING_WEIGHT = 3;
+enum { MOST_NAMED = 3 };
 
 ShortText amount_text(const Monitor *monitor, double amount) {
     const MonitorConfig *config = monitor->config;
@@ -45,14 +43,13 @@ static void write_cause(FILE *out, const Monitor *monitor, const json_t *cause) 
         fprintf(out, ", together with %zu inputs that move with it", json_array_size(with));
 }
 
-/* How far it pushes that way now; and the same with what has lasted. */
+/* How far it pushes that way now. */
 static double push_of(const json_t *cause, double direction) {
     return fmax(copysign(1, direction) * json_get_number(cause, "effect"), 0);
 }
 
 static double rank_of(const json_t *cause, double direction) {
-    const double push = push_of(cause, direction);
-    return push > 0 ? push + LASTING_WEIGHT * fmax(copysign(1, direction) * json_get_number(cause, "lasting"), 0) : 0;
+    return push_of(cause, direction) > 0 ? cause_rank(cause) : 0;
 }
 
 char *causes_text(const Monitor *monitor, const json_t *causes, double direction) {
