@@ -61,7 +61,8 @@ typedef struct {
     double extra_noise; /* beyond the usual, as a share of the target's variance; training sets it for outliers */
     Admission admission;
     Hindcast hindcast;
-    double limit; /* of its product's specification, which hints at the product's level; 0 if there is none */
+    double limit;     /* of its product's specification, which hints at the product's level; 0 if there is none */
+    double specimens; /* of which the value is the mean; 0 if that is not known */
 } Observation;
 
 /* Admitted, and with no hindcast. */

@@ -22,6 +22,7 @@ static const Field fields[] = {{"key", FIELD_INTEGER, offsetof(Observation, key)
                                {"value", FIELD_DOUBLE, offsetof(Observation, value)},
                                {"extra_noise", FIELD_DOUBLE, offsetof(Observation, extra_noise)},
                                {"limit", FIELD_DOUBLE, offsetof(Observation, limit)},
+                               {"specimens", FIELD_DOUBLE, offsetof(Observation, specimens)},
                                {"admission", FIELD_ADMISSION, offsetof(Observation, admission)},
                                {"hindcast", FIELD_DOUBLE, offsetof(Observation, hindcast.value)},
                                {"hindcast_deviation", FIELD_DOUBLE, offsetof(Observation, hindcast.deviation)},

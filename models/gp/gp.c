@@ -10,6 +10,9 @@
 /* The variance of the offset of a product that tuning never saw: it may differ as much as all rows do. */
 #define NEW_PRODUCT_OFFSET 1.0
 
+/* Of the noise of a result with the usual number of specimens, the share that is their scatter. */
+#define SPECIMEN_SHARE 0.5
+
 /* The least relevant features, which together have this share of the relevance, are not read. */
 #define UNREAD_SHARE 0.002
 
@@ -56,6 +59,7 @@ struct Gp {
     double *gains;      /* for each of those, the root of its relevance */
     float *directions;  /* of the principal components; NULL if the features are few enough to serve as they are */
     ARRAY(Product) products;
+    double usual_specimens; /* NaN if no row tells */
 
     size_t count, capacity;
     FloatColumns points, components;
@@ -136,6 +140,20 @@ bool gp_knows_product(const Gp *gp, ProductId product) {
 
 static double offset_variance(const Gp *gp, size_t product) {
     return product == NONE ? gp->scales[GP_OFFSET] + NEW_PRODUCT_OFFSET : gp->products.items[product].offset;
+}
+
+/* The harmonic mean, with which the rows' mean noise is the one that tuning found. */
+static double usual_specimens(const TrainingRows *rows) {
+    AUTO_FREE double *inverses = NEW(double, rows->count);
+    for (size_t row = 0; row < rows->count; row++)
+        inverses[row] = rows->observations[row].specimens >= 1 ? 1 / rows->observations[row].specimens : (double)NAN;
+    return 1 / mean_of(inverses, rows->count);
+}
+
+/* Beyond NOISE; negative for more specimens than usual. */
+static double own_noise(const Gp *gp, const Observation *observation) {
+    const double fewer = observation->specimens >= 1 ? gp->usual_specimens / observation->specimens : (double)NAN;
+    return observation->extra_noise + (isnan(fewer) ? 0 : SPECIMEN_SHARE * gp->scales[GP_NOISE] * (fewer - 1));
 }
 
 static void take_point(Gp *gp, const ModelQuery *query) {
@@ -297,7 +315,7 @@ static bool factor_rows(Gp *gp, const TrainingRows *rows, double jitter) {
         fill_terms(gp, column_at(&leading, row % STRIP_ROWS), row);
         double *entries = matrix + row * count;
         entries[row] = fill_covariances(gp, column_at(&whole, row % STRIP_ROWS), gp->product_of[row], row, entries) +
-                       rows->observations[row].extra_noise + jitter;
+                       own_noise(gp, &rows->observations[row]) + jitter;
     }
     free(whole.values);
     free(leading.values);
@@ -312,6 +330,7 @@ Gp *gp_create(GpView view, const GpCovariance *covariance, const TrainingRows *r
     Gp *gp = NEW(Gp, 1);
     *gp = (Gp){.scaler = gp_scaler_create(view, rows),
                .level = gp_level_of(rows, covariance->walk),
+               .usual_specimens = usual_specimens(rows),
                .standard = NEW(double, width),
                .point = floats_zeroed(width),
                .point_components = floats_zeroed(COMPONENTS),
@@ -384,7 +403,8 @@ void gp_observe(Gp *gp, const double *features, const Observation *observation) 
     if (row == gp->capacity)
         reserve(gp, row + GROWTH_ROWS);
     take_query(gp, &(ModelQuery){features, observation->time, observation->product});
-    double variance = posterior_variance(gp, observation->product, row) + observation->extra_noise;
+    double variance =
+        fmax(posterior_variance(gp, observation->product, row) + own_noise(gp, observation), GP_NOISE_FLOOR);
     double *entries = gp->covariances;
     const double surprise = gp_scale_target(gp->scaler, observation->value) - vector_dot(entries, gp->whitened, row);
     variance *= 1 + excess_surprise(surprise / sqrt(variance));

@@ -9,7 +9,7 @@
  *     + LOCAL exp(-a/LOCAL_TIME) / (1 + LOCAL_RATE d)      bias that also fades with distance
  *     + the variance of the level at the earlier time      bias that lasts (see GpLevel)
  *     + OFFSET if the products are the same
- *     + NOISE if they are one observation.
+ *     + NOISE if they are one observation                  more of it for one with fewer specimens.
  *
  * With K = L L' the covariance of the rows, y their targets and k their covariances with a query,
  *

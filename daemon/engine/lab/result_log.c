@@ -82,6 +82,8 @@ static LabEntry entry_for(const LabResult *result) {
                             *result->product ? text_code(result->product) : INFINITY};
     entry.observation =
         observation_of(row_key(facts, COUNT_OF(facts)), result->value, NO_TIME, result->reported, NO_PRODUCT);
+    /* A single number is as a rule a mean that the lab has worked out. */
+    entry.observation.specimens = result->specimen_count > 1 ? (double)result->specimen_count : 0;
     return entry;
 }
 

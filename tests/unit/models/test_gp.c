@@ -155,6 +155,31 @@ TEST(a_stream_of_queries_gets_the_predictions_that_each_would) {
     assert_between(reused, 2500, 5000);
 }
 
+/* How far a result that is 0.1 over its prediction moves that. */
+static double pull_of(const GpCovariance *covariance, const TrainingRows *rows, double specimens) {
+    const TrainingRows earlier = training_rows_slice(rows, 0, rows->count - 1);
+    AUTO(Gp) gp = gp_create(GP_SMOOTH, covariance, &earlier);
+    const double before = predict_row(gp, rows, earlier.count).value;
+    Observation last = rows->observations[earlier.count];
+    last.value = before + 0.1;
+    last.specimens = specimens;
+    gp_observe(gp, row_features(rows, earlier.count), &last);
+    return predict_row(gp, rows, earlier.count).value - before;
+}
+
+TEST(a_result_of_fewer_specimens_pulls_less) {
+    AUTO(TrainingRows) rows = made_up_rows(3, 100, 1);
+    AUTO_FREE GpCovariance *covariance = tuned(GP_SMOOTH, rows);
+    const double usual = pull_of(covariance, rows, 0);
+    assert_near(pull_of(covariance, rows, 2), usual, 0);
+    for (size_t row = 0; row < rows->count; row++)
+        rows->observations[row].specimens = 8;
+    assert_near(pull_of(covariance, rows, 8), usual, 1e-9);
+    assert_near(pull_of(covariance, rows, 0), usual, 1e-9);
+    assert_between(pull_of(covariance, rows, 2), 0.4 * usual, 0.9 * usual);
+    assert_between(pull_of(covariance, rows, 16), usual, 0.1);
+}
+
 TEST(its_slopes_match_its_differences) {
     static const size_t sizes[] = {INPUTS, MANY};
     for (size_t size = 0; size < COUNT_OF(sizes); size++) {
@@ -198,5 +223,5 @@ TEST(lbfgs_follows_a_curved_valley_within_its_budget) {
 RUN_TESTS(CASE(the_likelihoods_gradient_matches_its_differences), CASE(it_gives_what_its_equations_give),
           CASE(tuning_finds_the_feature_that_tells_and_the_noise),
           CASE(a_prediction_from_the_first_rows_ignores_the_later_ones),
-          CASE(a_stream_of_queries_gets_the_predictions_that_each_would), CASE(its_slopes_match_its_differences),
-          CASE(lbfgs_follows_a_curved_valley_within_its_budget))
+          CASE(a_stream_of_queries_gets_the_predictions_that_each_would), CASE(a_result_of_fewer_specimens_pulls_less),
+          CASE(its_slopes_match_its_differences), CASE(lbfgs_follows_a_curved_valley_within_its_budget))
