@@ -11,6 +11,7 @@ typedef struct {
     double value;
     double estimate;     /* as published; NaN if there was none */
     double uncorrected;  /* the same without the bias correction */
+    double deviation;    /* that the result was expected to have from it, or NaN */
     bool held;           /* awaits review; otherwise accepted */
     const char *product; /* NULL or empty if unknown */
 } WatchedResult;
@@ -38,7 +39,7 @@ bool lab_watch_disagrees(const LabWatch *watch);
 /* Takes the conditions that the models were trained on, or NULL. Call whenever the models change. */
 void lab_watch_experience(LabWatch *watch, Experience *experience);
 
-/* As attribution_causes(), against the product's usual levels. */
+/* As attribution_causes(), against the product's usual levels, but ranked by cause_rank(). */
 json_t *lab_watch_causes(const LabWatch *watch, const Frame *frame);
 
 /* NONE if the frame is inside that experience; otherwise the input that is furthest out. */

@@ -11,6 +11,11 @@
 /* To clear, a 5% value must be back inside by this many deviations between boards. */
 #define DEADBAND 0.1
 
+/* The standard error of a 5% value of 30 boards is 0.3 of that deviation, so one near its limit crosses it by chance.
+ * Unless it is past by half of that, it must have been past after each of the last few boards. */
+#define CLEARLY_PAST 0.15
+enum { LASTING_BOARDS = 6, KEPT_BOARDS = USUAL_BOARDS + LASTING_BOARDS - 1 };
+
 QualityWatch quality_watch_start(const Monitor *monitor, const json_t *saved) {
     return (QualityWatch){monitor, alert_for(monitor->alerts, ALERT_QUALITY, SUBJECT_MONITOR, monitor->config->name),
                           json_is_object(saved) ? json_deep_copy(saved) : json_object()};
@@ -28,8 +33,8 @@ json_t *quality_watch_save(const QualityWatch *watch) {
 typedef struct {
     const char *product;
     size_t count;
-    Time cuts[USUAL_BOARDS + 1];
-    double means[USUAL_BOARDS + 1];
+    Time cuts[KEPT_BOARDS + 1];
+    double means[KEPT_BOARDS + 1];
 } Boards;
 
 typedef ARRAY(Boards) Products;
@@ -49,19 +54,38 @@ static void add_board(Products *products, const WatchedResult *result) {
     }
     boards->cuts[place] = result->sampled;
     boards->means[place] = result->value;
-    boards->count = MIN(boards->count + 1, USUAL_BOARDS);
+    boards->count = MIN(boards->count + 1, KEPT_BOARDS);
+}
+
+/* As it was before the newest `skipped` boards. */
+static Characteristic characteristic_before(const Boards *boards, size_t skipped) {
+    return characteristic_of(boards->means + skipped, MIN(boards->count - skipped, USUAL_BOARDS));
+}
+
+/* `room` is in deviations between boards. */
+static bool is_inside(Characteristic found, Range limits, double room) {
+    return lab_passes(found.five_percent.low - room * found.between, limits) &&
+           lab_passes(found.five_percent.high + room * found.between, limits);
+}
+
+static bool has_stayed_past(const Boards *boards, Range limits) {
+    for (size_t skipped = 0; skipped < LASTING_BOARDS; skipped++)
+        if (is_inside(characteristic_before(boards, skipped), limits, 0))
+            return false;
+    return true;
 }
 
 /* What is wrong with the product, as a text to free, or NULL. */
 static char *judge_product(const QualityWatch *watch, const Boards *boards, bool told, AlertDetails *details) {
     if (boards->count < FEWEST_BOARDS_TO_ALERT || boards->cuts[0] < watch->monitor->now - LAST_MADE_WITHIN)
         return NULL;
-    const Characteristic found = characteristic_of(boards->means, boards->count);
+    const Characteristic found = characteristic_before(boards, 0);
     const Range limits = config_limits(watch->monitor->config, *boards->product ? boards->product : NULL);
-    const double margin = told ? DEADBAND * found.between : 0;
-    const bool under = !lab_passes(found.five_percent.low - margin, (Range){limits.low, INFINITY});
-    if (!under && lab_passes(found.five_percent.high + margin, (Range){-INFINITY, limits.high}))
+    const double room = told ? DEADBAND : 0;
+    if (is_inside(found, limits, room) ||
+        (!told && is_inside(found, limits, -CLEARLY_PAST) && !has_stayed_past(boards, limits)))
         return NULL;
+    const bool under = !is_inside(found, (Range){limits.low, INFINITY}, room);
     const double value = under ? found.five_percent.low : found.five_percent.high;
     const double limit = under ? limits.low : limits.high;
     if (!told || isnan(details->value)) {
@@ -70,8 +94,8 @@ static char *judge_product(const QualityWatch *watch, const Boards *boards, bool
     }
     const char *side = lab_passes(value, limits) ? "only just inside" : under ? "under" : "over";
     return text_format("the %s 5%% value of the last %zu boards%s%s is %s, %s the limit of %s",
-                       under ? "lower" : "upper", boards->count, *boards->product ? " of " : "", boards->product,
-                       amount_text(watch->monitor, value).text, side, number_text(limit).text);
+                       under ? "lower" : "upper", MIN(boards->count, USUAL_BOARDS), *boards->product ? " of " : "",
+                       boards->product, amount_text(watch->monitor, value).text, side, number_text(limit).text);
 }
 
 /* A further product ends the alert and raises it anew, so that an acknowledgement of the old one cannot hide it. */

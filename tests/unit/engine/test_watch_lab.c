@@ -105,7 +105,7 @@ static void estimate(Bench *bench, Duration duration, double value, double noise
 static void report(Bench *bench, double value, double estimated, bool held) {
     const Time now = bench->monitor.now;
     PUSH(bench->results,
-         (WatchedResult){(int64_t)bench->results.count + 1, now - HOUR, now, value, estimated, 0.6, held, "A"});
+         (WatchedResult){(int64_t)bench->results.count + 1, now - HOUR, now, value, estimated, 0.6, NAN, held, "A"});
     lab_watch_results(bench->watch, bench->results.items, bench->results.count);
 }
 
@@ -230,6 +230,34 @@ TEST(the_lab_alert_names_each_cause) {
     assert_int_equal(bench->log.events.count, events);
 }
 
+/* Boards at 0.04 either side of the mean have a lower 5% value 0.069 under it. */
+static void report_boards(Bench *bench, int boards, double mean) {
+    for (int i = 0; i < boards; i++) {
+        bench->monitor.now += HOUR;
+        report(bench, mean + (bench->results.count % 2 ? 0.04 : -0.04), NAN, false);
+    }
+}
+
+TEST(a_five_percent_value_just_past_its_limit_must_stay_there) {
+    Bench *bench = *state;
+    report_boards(bench, 40, 0.5);
+    for (size_t i = 0; i < 40; i++)
+        bench->results.items[i].value -= 0.08;
+    report(bench, 0.355, NAN, false);
+    report_boards(bench, 4, 0.42);
+    assert_false(alert_log_open(&bench->log, ALERT_QUALITY));
+    report_boards(bench, 1, 0.42);
+    assert_true(alert_log_open(&bench->log, ALERT_QUALITY));
+}
+
+TEST(a_five_percent_value_clearly_past_its_limit_does_not_wait) {
+    Bench *bench = *state;
+    report_boards(bench, 40, 0.425);
+    assert_false(alert_log_open(&bench->log, ALERT_QUALITY));
+    report(bench, 0.25, NAN, false);
+    assert_true(alert_log_open(&bench->log, ALERT_QUALITY));
+}
+
 TEST(novelty_waits_unless_the_inputs_are_wild) {
     Bench *bench = *state;
     double rows[200];
@@ -319,4 +347,6 @@ RUN_TESTS(BENCH_CASE(a_guessed_input_clears_no_alert), BENCH_CASE(a_guessed_inpu
           BENCH_CASE(a_stop_suspends_the_limit_and_a_product_change_ends_it),
           BENCH_CASE(drift_is_by_product_and_tells_the_time_left),
           BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement), BENCH_CASE(the_lab_alert_names_each_cause),
+          BENCH_CASE(a_five_percent_value_just_past_its_limit_must_stay_there),
+          BENCH_CASE(a_five_percent_value_clearly_past_its_limit_does_not_wait),
           BENCH_CASE(novelty_waits_unless_the_inputs_are_wild), BENCH_CASE(novelty_names_no_input_without_weight))
