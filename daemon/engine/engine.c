@@ -1,5 +1,6 @@
 #include "daemon/engine/baseline/fleet.h"
 #include "daemon/engine/engine_state.h"
+#include "daemon/engine/lab/companions.h"
 
 /* A monitor without data skips a gap of more periods than this. */
 enum { LONGEST_TICKED_GAP = 1000 };
@@ -68,6 +69,7 @@ static void start_monitors(Engine *engine, const EnginePast *past, bool restarte
                                   .outputs = &engine->outputs,
                                   .alerts = engine->alerts,
                                   .fleet = engine->fleet,
+                                  .companions = engine->companions,
                                   .sensors = engine->sensors,
                                   .exclusions = engine->exclusions,
                                   .now = engine->now};
@@ -113,6 +115,7 @@ Engine *engine_create(const Config *config, const EngineOutputs *outputs, const 
                         (json_int_t)last_result_id(past->results), "monitors", standings(config, past)));
     engine->alerts = alerts_create(config, json_object_get(saved, "alerts"), now, pass_alert, engine);
     engine->fleet = fleet_create(config);
+    engine->companions = companions_create(config);
     engine->sensors = sensor_watch_create(config, engine->alerts, sensors);
     start_monitors(engine, past, saved != NULL);
     recall_history(engine, &past->archive);
@@ -131,6 +134,7 @@ void engine_destroy(Engine *engine) {
     exclusions_destroy(engine->exclusions);
     free(engine->frozen);
     sensor_watch_destroy(engine->sensors);
+    companions_destroy(engine->companions);
     fleet_destroy(engine->fleet);
     alerts_destroy(engine->alerts);
     signals_destroy(engine->signals);

@@ -13,6 +13,7 @@ struct Engine {
     Signals *signals;
     AlertBoard *alerts;
     Fleet *fleet;
+    Companions *companions;
     SensorWatch *sensors;
     bool *frozen; /* for each tag */
     Exclusions *exclusions;

@@ -10,6 +10,7 @@
 
 typedef struct MonitorPolicy MonitorPolicy;
 typedef struct Fleet Fleet;
+typedef struct Companions Companions;
 
 /* A policy reads all of this, and writes only `lags`. */
 typedef struct Monitor {
@@ -20,6 +21,7 @@ typedef struct Monitor {
     const EngineOutputs *outputs;
     AlertBoard *alerts;
     Fleet *fleet;
+    Companions *companions;
     const SensorWatch *sensors;
     const Exclusions *exclusions;
     char *definition; /* cached rows made under another one are void */

@@ -1,5 +1,6 @@
 /* The policy of a monitor whose target the lab measures. The result log joins results to frames, the live model keeps a
  * predictor up to date with them, and the rounds decide when to retrain. */
+#include "daemon/engine/lab/companions.h"
 #include "daemon/engine/lab/rounds.h"
 #include "daemon/engine/predictions.h"
 #include "daemon/engine/watch/lab.h"
@@ -69,10 +70,12 @@ static void show_results(const LabMonitor *lab) {
                                                .value = entry->value,
                                                .estimate = said->value,
                                                .uncorrected = said->value - said->drift,
+                                               .deviation = said->deviation,
                                                .held = entry->standing == LAB_HELD,
                                                .product = lab_entry_product(lab->results, entry)};
     }
     lab_watch_results(lab->watch, watched + first, WATCHED_RESULTS - first);
+    companions_take(lab->monitor->companions, lab->monitor->index, watched + first, WATCHED_RESULTS - first);
 }
 
 static void consider_training(LabMonitor *lab) {
@@ -144,9 +147,25 @@ static void say_learning(const LabMonitor *lab, Estimate *estimate) {
         strcpy(estimate->reason, "has enough lab results, but no models in use: see `millwatch models`");
 }
 
+static double companions_share_of(const LabMonitor *lab, const Frame *frame) {
+    return companions_share(lab->monitor->companions, lab->monitor->index, frame->time);
+}
+
+static double with_share(double value, double share) {
+    return value + share * fabs(value);
+}
+
+static void add_share(Estimate *estimate, double share) {
+    estimate->bias += share * fabs(estimate->value);
+    estimate->value = with_share(estimate->value, share);
+    estimate->low = with_share(estimate->low, share);
+    estimate->high = with_share(estimate->high, share);
+}
+
 /* Worsens the estimate's state, and adds to its reason, where there is cause. */
 static void predict(const LabMonitor *lab, const Frame *frame, DeviationEffort effort, Estimate *estimate) {
     const Prediction prediction = predict_frame(lab->model.predictor, frame, effort, estimate);
+    add_share(estimate, companions_share_of(lab, frame));
     estimate->state = isnan(prediction.value) ? STATE_NO_DATA : estimate->state;
     const size_t wanted = predictor_observations_to_calibrate(lab->model.predictor);
     if (wanted && estimate->state == STATE_OK)
@@ -289,7 +308,8 @@ static double value_if(const void *self, const Frame *frame) {
     const LabMonitor *lab = self;
     const ModelQuery query = frame_query(frame);
     return lab->model.predictor && lab->frame_fits
-               ? predictor_predict(lab->model.predictor, &query, DEVIATION_NONE).value
+               ? with_share(predictor_predict(lab->model.predictor, &query, DEVIATION_NONE).value,
+                            companions_share_of(lab, frame))
                : NAN;
 }
 
