@@ -9,12 +9,20 @@
 /* Of the budget, on a usual day. The rest is there for when it matters. */
 static const double USUALLY_SPENT = 2.0 / 3;
 
+/* A sample's price, against the usual worth, falls by this share for each one that has been saved. No more than one is
+ * ever owed, or a bad day would leave the next without any. */
+static const double PRICE_STEP = 0.25, MOST_OWED = 1;
+
+/* What a sample is worth that decides an even risk, against one that teaches as much as usual. */
+static const double DECIDING = 1.5;
+
 Sampling sampling_start(const Production *production, const json_t *saved) {
     const json_t *asked = json_object_get(saved, "asked");
-    Sampling sampling = {.credit = fmax(json_get_number(saved, "credit"), 0),
+    Sampling sampling = {.credit = json_is_object(saved) ? fmax(json_get_number(saved, "credit"), -MOST_OWED) : 0,
                          .usual_worth = fmax(json_get_number(saved, "usual_worth"), 1),
                          .usual_doubt = NEW(double, production->properties.count),
-                         .last_tick = NO_TIME};
+                         .last_tick = NO_TIME,
+                         .last_cut = NO_TIME};
     for (size_t i = 0; i < production->properties.count; i++)
         sampling.usual_doubt[i] = NAN;
     for (size_t i = 0; i < json_array_size(asked); i++)
@@ -54,7 +62,8 @@ static Worth worth_of_a_sample(Sampling *sampling, const Production *production,
         double *usual = &sampling->usual_doubt[i];
         *usual = isnan(*usual) ? doubt : *usual + fading * (fmin(doubt, 4 * *usual) - *usual);
         const double teaches = CLAMP(1 + (doubt / *usual - 1) / share, 0.25, 4);
-        const double risk = evidence_estimate_risk(evidence, slice, i), decides = 8 * sqrt(risk * (1 - risk));
+        const double risk = evidence_estimate_risk(evidence, slice, i),
+                     decides = 2 * DECIDING * sqrt(risk * (1 - risk));
         const AskCause cause = slice->held         ? ASKED_FOR_HOLD
                                : decides > teaches ? ASKED_FOR_DOUBT
                                : teaches > 1.5     ? ASKED_TO_LEARN
@@ -84,13 +93,16 @@ void sampling_tick(Sampling *sampling, const Production *production, const Evide
     const double fading = fmin((double)passed / (double)USUAL_MEMORY, 1);
     const Worth now = worth_of_a_sample(sampling, production, evidence, fading);
     sampling->usual_worth += fading * (now.worth - sampling->usual_worth);
-    sampling->credit += USUALLY_SPENT * now.worth / sampling->usual_worth * budget * (double)passed / (double)DAY;
-    /* The moment counts too: a worthier one may borrow from the next sample, and a duller one waits. */
-    const double due = CLAMP(sampling->usual_worth / now.worth, 0.5, 1.5);
-    if (sampling->credit < due || sampling->asking || sampling->asked.count >= (size_t)budget)
+    const double usual_gap = (double)DAY / (USUALLY_SPENT * budget);
+    sampling->credit = fmin(sampling->credit + (double)passed / usual_gap, budget);
+    const double price = sampling->usual_worth * exp(PRICE_STEP * (1 - sampling->credit));
+    /* Soon after a sample, whose result may still be out, another would tell much the same. */
+    const double news =
+        fmin(((double)lead->now - (double)MAX(last_asked(sampling), sampling->last_cut)) / usual_gap, 1);
+    if (news * now.worth < price || sampling->asking || sampling->asked.count >= (size_t)budget)
         return;
     PUSH(sampling->asked, lead->now);
-    sampling->credit = fmin(sampling->credit - 1, 0.25);
+    sampling->credit = fmax(sampling->credit - 1, -MOST_OWED);
     sampling->asking = true;
     sampling->cause = now.cause;
     sampling->property = now.property;
@@ -98,6 +110,7 @@ void sampling_tick(Sampling *sampling, const Production *production, const Evide
 }
 
 void sampling_sampled(Sampling *sampling, const Production *production, Time cut, Time now) {
+    sampling->last_cut = MAX(sampling->last_cut, cut);
     if (cut < last_asked(sampling) - slice_length(production))
         return;
     sampling->asking = false;

@@ -1,4 +1,4 @@
-/* When to ask the lab for a sample: the day's budget is spent faster while a result would be worth more. */
+/* When to ask the lab for a sample: once it is worth its price, which rises as the budget is spent. */
 #pragma once
 
 #include "daemon/engine/holds/evidence.h"
@@ -9,7 +9,7 @@ typedef struct {
     double credit;       /* a sample of usual worth is due at 1 */
     double usual_worth;  /* over the last week */
     double *usual_doubt; /* for each property, its deviation as a share of its value; NaN at first */
-    Time last_tick;
+    Time last_tick, last_cut;
     ARRAY(Time) asked; /* in the last 24 hours */
 
     bool asking; /* since the last of those times */
