@@ -1,8 +1,10 @@
 #include "config/expression.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <math.h>
 #include <muParserDLL.h>
+#include <pthread.h>
 
 #define FUNCTIONS "abs min max avg sum sqrt exp ln log10 sin cos tan asin acos atan rint sign"
 
@@ -11,6 +13,23 @@ struct Expression {
     muParserHandle_t parser;
     double *values; /* one for each of the formula's names */
 };
+
+#define LIBRARY_FUNCTIONS(F)                                                                                           \
+    F(mupCreate) F(mupRelease) F(mupDefineInfixOprt) F(mupDefineVar) F(mupSetExpr) F(mupEval) F(mupError)
+
+/* muparser is loaded for the first formula. With the C++ runtime it takes 2 MB, and slows every start. */
+static struct {
+    bool found;
+#define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+    LIBRARY_FUNCTIONS(DECLARE)
+} library;
+
+static void load_library(void) {
+    void *handle = dlopen("libmuparser.so.2", RTLD_LAZY);
+    library.found = handle;
+#define FIND(name) library.found = library.found && (*(void **)&library.name = dlsym(handle, #name));
+    LIBRARY_FUNCTIONS(FIND)
+}
 
 static bool starts_name(char letter) {
     return isalpha((unsigned char)letter) || letter == '_' || (unsigned char)letter >= 0x80;
@@ -116,17 +135,21 @@ static Status compile(Expression *expression, const char *text, TextList *names,
     const Status status = translate(text, names, out, error);
     fclose(out);
     TRY(status);
-    expression->parser = memory_check(mupCreate(muBASETYPE_FLOAT));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    if (!library.found)
+        return fail(error, "formulas need libmuparser: install it");
+    expression->parser = memory_check(library.mupCreate(muBASETYPE_FLOAT));
     expression->values = NEW(double, names->count);
-    mupDefineInfixOprt(expression->parser, "!", logical_not, true);
+    library.mupDefineInfixOprt(expression->parser, "!", logical_not, true);
     for (size_t i = 0; i < names->count; i++) {
         ShortText variable;
         snprintf(variable.text, sizeof variable.text, "v%zu", i);
-        mupDefineVar(expression->parser, variable.text, &expression->values[i]);
+        library.mupDefineVar(expression->parser, variable.text, &expression->values[i]);
     }
-    mupSetExpr(expression->parser, translated);
-    mupEval(expression->parser);
-    if (mupError(expression->parser))
+    library.mupSetExpr(expression->parser, translated);
+    library.mupEval(expression->parser);
+    if (library.mupError(expression->parser))
         return refuse(error, "an operator, a value or a function's argument is missing or out of place");
     return OK;
 }
@@ -150,7 +173,7 @@ void expression_destroy(Expression *expression) {
     if (!expression)
         return;
     if (expression->parser)
-        mupRelease(expression->parser);
+        library.mupRelease(expression->parser);
     free(expression->values);
     free(expression);
 }
@@ -162,5 +185,5 @@ double expression_evaluate(Expression *expression, const double *tag_values) {
         if (isnan(expression->values[i]))
             return NAN;
     }
-    return mupEval(expression->parser);
+    return library.mupEval(expression->parser);
 }
