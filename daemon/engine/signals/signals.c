@@ -125,21 +125,6 @@ static void serve_monitor(Signals *signals, const MonitorConfig *monitor) {
     }
 }
 
-static void prepare_tags(Signals *signals, bool all) {
-    const Config *config = signals->config;
-    for (size_t i = 0; i < config->tags.count; i++) {
-        const TagConfig *tag = &config->tags.items[i];
-        signals->values[i] = NAN;
-        signals->tags[i].configured = tag->period > 0 ? tag->period : SECOND;
-        signals->tags[i].slack = tag->link == NONE ? 0 : 2 * config->links.items[tag->link].timeout;
-        signals->tags[i].latest = (Freshness){NO_TIME, NO_TIME, 0, QUALITY_MISSING};
-        if (tag_is_derived(tag) && (all || signals->sources[i]))
-            PUSH(signals->derived, (Derived){.tag = i,
-                                             .expression = expression_or_null(&tag->derivation->expression),
-                                             .when = expression_or_null(&tag->derivation->when)});
-    }
-}
-
 static void mark_measures(Signals *signals) {
     const Config *config = signals->config;
     AUTO_FREE bool *read = NEW(bool, config->tags.count);
@@ -155,7 +140,24 @@ static void mark_measures(Signals *signals) {
     }
 }
 
-Signals *signals_create(const Config *config, size_t monitor) {
+static void prepare_tags(Signals *signals, bool all) {
+    const Config *config = signals->config;
+    mark_source_tags(config, signals->sources);
+    mark_measures(signals);
+    for (size_t i = 0; i < config->tags.count; i++) {
+        const TagConfig *tag = &config->tags.items[i];
+        signals->values[i] = NAN;
+        signals->tags[i].configured = tag->period > 0 ? tag->period : SECOND;
+        signals->tags[i].slack = tag->link == NONE ? 0 : 2 * config->links.items[tag->link].timeout;
+        signals->tags[i].latest = (Freshness){NO_TIME, NO_TIME, 0, QUALITY_MISSING};
+        if (tag_is_derived(tag) && (all || signals->sources[i]))
+            PUSH(signals->derived, (Derived){.tag = i,
+                                             .expression = expression_or_null(&tag->derivation->expression),
+                                             .when = expression_or_null(&tag->derivation->when)});
+    }
+}
+
+static Signals *allocate(const Config *config) {
     Signals *signals = NEW(Signals, 1);
     *signals = (Signals){.config = config,
                          .tags = NEW(Tag, config->tags.count),
@@ -165,18 +167,41 @@ Signals *signals_create(const Config *config, size_t monitor) {
                          .line_inputs = NEW(LineInputs, config->lines.count),
                          .running = NEW(bool, config->lines.count),
                          .cursors = NEW(uint32_t *, config->monitors.count)};
+    for (size_t i = 0; i < config->lines.count; i++) {
+        signals->lines[i].running = (Trace){.exact = CATEGORY_MEMORY, .category = true};
+        signals->running[i] = !config->lines.items[i].running.text;
+    }
+    return signals;
+}
+
+static void watch_line(Signals *signals, size_t line) {
+    PUSH(signals->watched_lines,
+         (WatchedLine){.index = line, .running = expression_or_null(&signals->config->lines.items[line].running)});
+}
+
+Signals *signals_create(const Config *config, size_t monitor) {
+    Signals *signals = allocate(config);
     for (size_t i = 0; i < config->monitors.count; i++)
         if (monitor == NONE || monitor == i)
             serve_monitor(signals, &config->monitors.items[i]);
-    mark_source_tags(config, signals->sources);
     prepare_tags(signals, monitor == NONE);
-    mark_measures(signals);
-    for (size_t i = 0; i < config->lines.count; i++) {
-        const Formula *running = &config->lines.items[i].running;
-        signals->lines[i].running = (Trace){.exact = CATEGORY_MEMORY, .category = true};
-        signals->running[i] = !running->text;
+    for (size_t i = 0; i < config->lines.count; i++)
         if (monitor == NONE || config->monitors.items[monitor].line == i)
-            PUSH(signals->watched_lines, (WatchedLine){.index = i, .running = expression_or_null(running)});
+            watch_line(signals, i);
+    return signals;
+}
+
+Signals *signals_of_tags(const Config *config, const bool *tags) {
+    Signals *signals = allocate(config);
+    memcpy(signals->sources, tags, config->tags.count * sizeof *tags);
+    prepare_tags(signals, false);
+    for (size_t i = 0; i < config->lines.count; i++) {
+        const IndexList *read = &config->lines.items[i].running.tags;
+        bool known = read->count > 0;
+        for (size_t k = 0; k < read->count; k++)
+            known &= signals->sources[read->items[k]];
+        if (known)
+            watch_line(signals, i);
     }
     return signals;
 }

@@ -9,6 +9,9 @@ typedef struct Signals Signals;
 
 /* Keeps the past that one monitor needs, or with NONE that all do. */
 Signals *signals_create(const Config *config, size_t monitor);
+
+/* Keeps no past. It follows only the flagged tags, their sources, and the lines whose running those decide. */
+Signals *signals_of_tags(const Config *config, const bool *tags);
 void signals_destroy(Signals *signals);
 DEFINE_AUTO(Signals, signals_destroy)
 

@@ -1,7 +1,5 @@
 #include "daemon/engine/signals/walk.h"
 
-#include "daemon/engine/signals/dependencies.h"
-
 typedef struct {
     Signals *signals;
     Time from;
@@ -18,9 +16,8 @@ static void take_batch(void *context, const SampleBatch *batch) {
 
 Status signals_walk(const Config *config, const Archive *archive, const bool *wanted, Time from, Time to,
                     WalkStep *step, void *context, Error *error) {
-    AUTO_FREE bool *sources = COPY(wanted, config->tags.count);
-    AUTO(Signals) signals = signals_create(config, NONE);
-    mark_source_tags(config, sources);
+    AUTO(Signals) signals = signals_of_tags(config, wanted);
+    const bool *sources = signals_sources(signals);
     Duration lead = HOUR;
     for (size_t i = 0; i < config->tags.count; i++) {
         const TagConfig *tag = &config->tags.items[i];

@@ -8,11 +8,14 @@
 typedef struct {
     LineTally *tally;
     size_t line;
+    IndexList tags;  /* that it rests on */
     Duration period; /* of the slowest tag */
     Time since, expires;
     size_t product; /* NONE while it stands */
     double code, volume, resin, dosed_resin, dose;
 } LineOutput;
+
+typedef ARRAY(LineOutput) LineOutputs;
 
 static void add_amount(double *sum, double rate, double hours) {
     if (rate >= 0)
@@ -39,9 +42,7 @@ static double value_of(const Signals *signals, size_t tag, Time time) {
     return tag == NONE ? (double)NAN : signals_reading(signals, tag, time).value;
 }
 
-static void take_samples(void *context, const Signals *signals, const SampleBatch *batch, const SampleBatch *derived) {
-    (void)derived;
-    LineOutput *output = context;
+static void follow_line(LineOutput *output, const Signals *signals, const SampleBatch *batch) {
     LineTally *tally = output->tally;
     const LineConfig *line = tally->line;
     count_until(output, batch->time);
@@ -64,19 +65,53 @@ static void take_samples(void *context, const Signals *signals, const SampleBatc
     output->dose = value_of(signals, line->resin.dose, batch->time);
 }
 
-Status tally_output(LineTally *tally, Error *error) {
+static bool has_samples(const LineOutput *output, const Signals *signals, Time time) {
+    for (size_t i = 0; i < output->tags.count; i++)
+        if (signals_reading(signals, output->tags.items[i], time).time == time)
+            return true;
+    return false;
+}
+
+static void take_samples(void *context, const Signals *signals, const SampleBatch *batch, const SampleBatch *derived) {
+    (void)derived;
+    const LineOutputs *outputs = context;
+    for (size_t i = 0; i < outputs->count; i++)
+        if (has_samples(&outputs->items[i], signals, batch->time))
+            follow_line(&outputs->items[i], signals, batch);
+}
+
+/* Flags its tags in `wanted`. */
+static LineOutput output_of(LineTally *tally, bool *wanted) {
     const Config *config = tally->config;
-    const LineConfig *line = tally->line;
-    AUTO_FREE bool *wanted = NEW(bool, config->tags.count);
     const MonitorConfig *first = &config->monitors.items[tally->properties.items[0]];
-    mark_running_tags(config, first, wanted);
-    mark_output_tags(line, wanted);
     LineOutput output = {.tally = tally, .line = first->line, .period = SECOND, .product = NONE};
+    AUTO_FREE bool *own = NEW(bool, config->tags.count);
+    mark_running_tags(config, first, own);
+    mark_output_tags(tally->line, own);
+    mark_source_tags(config, own);
     for (size_t i = 0; i < config->tags.count; i++)
-        output.period = wanted[i] ? MAX(output.period, config->tags.items[i].period) : output.period;
-    TRY(signals_walk(config, &tally->source->archive, wanted, tally->query.from, tally->query.to - 1, take_samples,
-                     &output, error));
-    output.expires = output.since + (output.expires - output.since) / 3;
-    count_until(&output, NEVER);
-    return OK;
+        if (own[i]) {
+            wanted[i] = true;
+            PUSH(output.tags, i);
+            output.period = MAX(output.period, config->tags.items[i].period);
+        }
+    return output;
+}
+
+Status tally_output(const LineTallies *tallies, Error *error) {
+    const LineTally *any = tallies->items;
+    AUTO_FREE bool *wanted = NEW(bool, any->config->tags.count);
+    LineOutputs outputs = {0};
+    for (size_t i = 0; i < tallies->count; i++)
+        PUSH(outputs, output_of(&tallies->items[i], wanted));
+    const Status status = signals_walk(any->config, &any->source->archive, wanted, any->query.from, any->query.to - 1,
+                                       take_samples, &outputs, error);
+    for (size_t i = 0; i < outputs.count; i++) {
+        LineOutput *output = &outputs.items[i];
+        output->expires = output->since + (output->expires - output->since) / 3;
+        count_until(output, NEVER);
+        free(output->tags.items);
+    }
+    free(outputs.items);
+    return status;
 }

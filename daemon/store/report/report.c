@@ -30,6 +30,12 @@ static void tally_free(LineTally *tally) {
     free(tally->properties.items);
 }
 
+static void tallies_free(LineTallies *tallies) {
+    for (size_t i = 0; i < tallies->count; i++)
+        tally_free(&tallies->items[i]);
+    free(tallies->items);
+}
+
 static bool was_held_before(const LineTally *tally, Time made, Time reported) {
     const Holds *holds = tally->source->holds;
     for (const Hold *hold = holds->items; hold < holds->items + holds->count; hold++)
@@ -180,7 +186,6 @@ static Status report_line(LineTally *tally, json_t *lines, Error *error) {
     json_array_append_new(lines,
                           json_pack("{ss so so so}", "line", tally->name, "resin_price",
                                     json_from_number(tally->line->resin.price), "products", products, "holds", holds));
-    TRY(tally_output(tally, error));
     for (size_t i = 0; i < tally->properties.count; i++)
         TRY(count_results(tally, i, error));
     for (size_t i = 0; i < tally->source->holds->count; i++) {
@@ -199,19 +204,25 @@ static Status report_line(LineTally *tally, json_t *lines, Error *error) {
 
 Status report_from(const ReportSource *source, const Config *config, ReportQuery query, json_t **report, Error *error) {
     AUTO(json_t) lines = json_array();
+    __attribute__((cleanup(tallies_free))) LineTallies tallies = {0};
     for (size_t i = 0; i < config->monitors.count; i++) {
-        __attribute__((cleanup(tally_free))) LineTally tally = {.source = source, .config = config, .query = query};
+        LineTally tally = {.source = source, .config = config, .query = query};
         tally.name = board_line_name(config, i);
         tally.line = board_line(config, i);
         if (!tally.name || (query.line && !text_equal(tally.name, query.line)))
             continue;
         tally.properties = board_line_properties(config, tally.name);
         if (tally.properties.items[0] == i)
-            TRY(report_line(&tally, lines, error));
+            PUSH(tallies, tally);
+        else
+            tally_free(&tally);
     }
-    if (!json_array_size(lines))
+    if (!tallies.count)
         return query.line ? refuse(error, "no line called '%s' has a lab monitor", query.line)
                           : refuse(error, "the config has no lab monitor");
+    TRY(tally_output(&tallies, error));
+    for (size_t i = 0; i < tallies.count; i++)
+        TRY(report_line(&tallies.items[i], lines, error));
     *report =
         json_pack("{so so sO}", "from", json_from_time(query.from), "to", json_from_time(query.to), "lines", lines);
     return OK;

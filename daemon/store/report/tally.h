@@ -30,11 +30,13 @@ typedef struct {
     ARRAY(ProductTally) products;
 } LineTally;
 
+typedef ARRAY(LineTally) LineTallies;
+
 /* Adds it if it is new, which moves the others. */
 ProductTally *tally_product(LineTally *tally, const char *name);
 
-/* Fills in the hours, volume, resin and dose. */
-Status tally_output(LineTally *tally, Error *error);
+/* Fills in the hours, volume, resin and dose, in one reading of the history. There is at least one tally. */
+Status tally_output(const LineTallies *tallies, Error *error);
 
 /* For each product: the share of its resin that could go before a 5% value met its limit, or NaN; and the property
  * that would, or NONE if the doses on record end first. */
