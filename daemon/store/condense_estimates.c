@@ -36,7 +36,7 @@ static void summarise(void *context, const EstimateRow *row) {
 
 static Status condense_monitor(Store *store, int64_t monitor, Time from, Time until, Error *error) {
     Summaries summaries = {0};
-    const EstimateScan scan = {monitor, from, until - 1, NO_TIME, true, summarise, &summaries, false};
+    const EstimateScan scan = {monitor, from, until - 1, NO_TIME, true, summarise, &summaries, false, NULL};
     const Status status = estimate_scan(store, scan, error);
     end_summary(&summaries);
     AUTO_ESTIMATES made = summaries.rows;

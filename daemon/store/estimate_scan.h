@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/store/estimate_rows.h"
+#include "daemon/store/sorted_estimates.h"
 #include "daemon/store/store.h"
 
 typedef struct {
@@ -11,7 +12,11 @@ typedef struct {
     bool skip_damaged;
     void (*visit)(void *context, const EstimateRow *row);
     void *context;
-    bool set_aside; /* only those */
+    bool set_aside;          /* only those */
+    SortedEstimates *sorted; /* read in place of the raw table; may be NULL */
 } EstimateScan;
 
 Status estimate_scan(Store *store, EstimateScan scan, Error *error);
+
+/* Every monitor's part of the raw table, for scans of that period. */
+Status estimate_scan_sort(Store *store, Time from, Time to, SortedEstimates **sorted, Error *error);

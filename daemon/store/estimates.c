@@ -6,6 +6,9 @@
 #include "daemon/store/raw.h"
 #include "daemon/store/sql.h"
 
+/* For fewer monitors, reading the raw table once for each costs less than a sorted copy. */
+enum { FEWEST_TO_SORT = 8 };
+
 typedef struct {
     EstimateScan scan;
     Linear conversion;
@@ -67,11 +70,39 @@ Status store_estimates(Store *store, const char *monitor, Time from, Time to, Es
     return scan_snapshot(store, monitor, MARK_RAW, scan, error);
 }
 
-Status store_estimates_set_aside(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit,
-                                 void *context, Error *error) {
-    Recipient recipient = {visit, context};
-    const EstimateScan scan = {.from = from, .to = to, .set_aside = true, .visit = pass_on, .context = &recipient};
-    return scan_snapshot(store, monitor, MARK_RAW, scan, error);
+typedef struct {
+    MonitorEstimateVisitor *visit;
+    void *context;
+    const char *monitor;
+} NamedRecipient;
+
+static void pass_on_with_name(void *context, const EstimateRow *row) {
+    const NamedRecipient *recipient = context;
+    const Estimate estimate = estimate_from_row(row);
+    recipient->visit(recipient->context, recipient->monitor, &estimate);
+}
+
+static Status scan_each(Store *store, EstimateQuery query, NamedRecipient recipient, Error *error) {
+    AUTO(SortedEstimates) sorted = NULL;
+    if (query.monitors.count >= FEWEST_TO_SORT && !query.set_aside)
+        TRY(estimate_scan_sort(store, query.from, query.to, &sorted, error));
+    const EstimateScan scan = {.from = query.from,
+                               .to = query.to,
+                               .visit = pass_on_with_name,
+                               .context = &recipient,
+                               .set_aside = query.set_aside,
+                               .sorted = sorted};
+    for (size_t i = 0; i < query.monitors.count; i++) {
+        recipient.monitor = query.monitors.items[i];
+        TRY(find_and_scan(store, recipient.monitor, MARK_RAW, scan, error));
+    }
+    return OK;
+}
+
+Status store_estimates_of_each(Store *store, EstimateQuery query, MonitorEstimateVisitor *visit, void *context,
+                               Error *error) {
+    TRY(sql_begin_reading(store, error));
+    return store_end(store, scan_each(store, query, (NamedRecipient){visit, context, NULL}, error), error);
 }
 
 static void keep_latest(void *latest, const Estimate *estimate) {

@@ -10,9 +10,17 @@ typedef void EstimateVisitor(void *context, const Estimate *estimate);
 Status store_estimates(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit, void *context,
                        Error *error);
 
-/* Those that made way when the clock was set back. */
-Status store_estimates_set_aside(Store *store, const char *monitor, Time from, Time to, EstimateVisitor *visit,
-                                 void *context, Error *error);
+typedef struct {
+    TextList monitors;
+    Time from, to;
+    bool set_aside; /* only those that made way when the clock was set back */
+} EstimateQuery;
+
+typedef void MonitorEstimateVisitor(void *context, const char *monitor, const Estimate *estimate);
+
+/* One monitor's after another's. Many monitors take a temporary file. */
+Status store_estimates_of_each(Store *store, EstimateQuery query, MonitorEstimateVisitor *visit, void *context,
+                               Error *error);
 
 /* The latest estimate from `time - within` to `time`. Without one, its time is NO_TIME and its value and interval are
  * NaN. */

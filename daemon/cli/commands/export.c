@@ -25,7 +25,6 @@ typedef struct {
     Config stand_in; /* has only those names, so that what left the real config can be exported too */
     CsvWriter writer;
     size_t rows;
-    const char *monitor;   /* being written */
     Config *config;        /* the real one, if derived tags are asked for */
     ARRAY(Sample) samples; /* of the batch being put together from stored and derived ones */
     ARRAY(const char *) texts;
@@ -190,10 +189,10 @@ static Status export_samples(Export *export, Error *error) {
                         error);
 }
 
-static void write_estimate(void *context, const Estimate *estimate) {
+static void write_estimate(void *context, const char *monitor, const Estimate *estimate) {
     Export *export = context;
     writer_time(&export->writer, estimate->time);
-    writer_text(&export->writer, export->monitor);
+    writer_text(&export->writer, monitor);
     const double numbers[] = {estimate->value, estimate->low, estimate->high, estimate->measured};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         writer_rounded(&export->writer, numbers[i], ESTIMATE_DIGITS);
@@ -209,15 +208,12 @@ static Status export_estimates(Export *export, Error *error) {
                                          "measured", "state",   "product",  "model", "reason"};
     TRY(choose_names(export, list_monitors, "monitor", error));
     writer_row(&export->writer, header, COUNT_OF(header));
-    for (size_t i = 0; i < export->names.count; i++) {
-        export->monitor = export->names.items[i];
-        TRY((option_given(export->invocation, "set-aside") ? store_estimates_set_aside : store_estimates)(
-            export->store, export->monitor, export->from, export->to, write_estimate, export, error));
-    }
-    return OK;
+    const EstimateQuery query = {export->names, export->from, export->to,
+                                 option_given(export->invocation, "set-aside")};
+    return store_estimates_of_each(export->store, query, write_estimate, export, error);
 }
 
-static void write_result(Export *export, const LabResult *result) {
+static void write_result(Export *export, const char *monitor, const LabResult *result) {
     CsvWriter *writer = &export->writer;
     char specimens[MAX_SPECIMENS * sizeof(ShortText)] = "", *end = specimens;
     for (size_t i = 0; i < result->specimen_count; i++)
@@ -225,8 +221,8 @@ static void write_result(Export *export, const LabResult *result) {
     writer_time(writer, result->sampled);
     writer_time(writer, result->reported);
     writer_number(writer, result->value);
-    const char *texts[] = {export->monitor, result->product, result->sample_id, lab_standing_name(result->standing),
-                           specimens,       result->author,  result->note};
+    const char *texts[] = {monitor,   result->product, result->sample_id, lab_standing_name(result->standing),
+                           specimens, result->author,  result->note};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         writer_text(writer, texts[i]);
     writer_number(writer, (double)result->id);
@@ -245,10 +241,8 @@ static Status export_lab(Export *export, Error *error) {
     const Status status = store_lab_list(export->store, &export->stand_in, query, &results, error);
     writer_row(&export->writer, header, COUNT_OF(header));
     for (size_t i = 0; status == OK && i < results.count; i++)
-        if (results.items[i].monitor != NONE) {
-            export->monitor = export->names.items[results.items[i].monitor];
-            write_result(export, &results.items[i]);
-        }
+        if (results.items[i].monitor != NONE)
+            write_result(export, export->names.items[results.items[i].monitor], &results.items[i]);
     free(results.items);
     return status;
 }

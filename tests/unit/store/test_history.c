@@ -120,6 +120,13 @@ static void check_estimate(void *count, const Estimate *found) {
     assert_memory_equal(found, &expected, sizeof expected);
 }
 
+/* The record has 3 hours of swell's estimates. */
+static void check_again_and_again(void *count, const char *monitor, const Estimate *found) {
+    int64_t second = (*(int64_t *)count)++ % (3 * 3600);
+    assert_string_equal(monitor, "swell");
+    check_estimate(&second, found);
+}
+
 static void assert_trend(Store *store, size_t points, Duration step) {
     AUTO(Trend) trend = NULL;
     assert_ok(store_trend(store, "swell", NEW_YEAR, NEW_YEAR + 3 * HOUR, points, &trend, &error));
@@ -152,6 +159,14 @@ TEST(estimates_come_back_exactly_and_as_a_trend) {
     assert_ok(store_estimates(store, "bond", NO_TIME, NEVER, check_estimate, &count, &error));
     assert_ok(store_estimates(store, "swell", NO_TIME, NEVER, check_estimate, &count, &error));
     assert_int_equal(count, 3 * 3600);
+    char bond[] = "bond", swell[] = "swell", other[] = "other";
+    char *names[] = {bond, swell, other, bond, swell, bond, swell, bond, swell};
+    for (size_t listed = 3; listed <= COUNT_OF(names); listed += 2) {
+        const EstimateQuery query = {.monitors = {names, listed, listed}, .from = NO_TIME, .to = NEVER};
+        count = 0;
+        assert_ok(store_estimates_of_each(store, query, check_again_and_again, &count, &error));
+        assert_int_equal(count, listed / 2 * 3 * 3600);
+    }
     assert_trend(store, 180, MINUTE);
     assert_trend(store, 18, 10 * MINUTE);
 }
