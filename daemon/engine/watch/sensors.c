@@ -74,6 +74,21 @@ static void restore_spells(SensorWatch *watch, const json_t *saved) {
     }
 }
 
+/* A line for each: its fault, its last value and its name. */
+static void restore_grouped(SensorWatch *watch, const char *saved) {
+    AUTO_FREE char *text = text_copy(saved);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;) {
+        const unsigned long fault = strtoul(line, &line, 10);
+        const double last = strtod(line, &line);
+        const size_t index = *line ? config_find_tag(watch->config, line + 1) : NONE;
+        if (index == NONE)
+            continue;
+        watch->tags[index].fault = (uint8_t)MIN(fault, QUALITY_FROZEN);
+        watch->tags[index].last = last;
+        watch->tags[index].in_group = true;
+    }
+}
+
 static void find_devices(SensorWatch *watch) {
     const Config *config = watch->config;
     AUTO_FREE uint32_t *numbers = NEW(uint32_t, config->links.count * UNIT_IDS + 1);
@@ -122,6 +137,7 @@ SensorWatch *sensor_watch_create(const Config *config, AlertBoard *alerts, const
         state->finest = isnan(kept[8]) ? INFINITY : (float)kept[8];
         state->pace = (float)kept[9];
     }
+    restore_grouped(watch, json_get_text(saved, "grouped"));
     find_devices(watch);
     return watch;
 }
@@ -139,23 +155,30 @@ void sensor_watch_destroy(SensorWatch *watch) {
 
 json_t *sensor_watch_save(const SensorWatch *watch) {
     json_t *saved = json_object();
+    AUTO_FREE char *grouped = NULL;
+    size_t size;
+    FILE *lines = memory_check(open_memstream(&grouped, &size));
     for (size_t i = 0; i < watch->config->tags.count; i++) {
         const TagWatch *tag = &watch->tags[i];
         const bool has_room = tag->feeds_monitor || json_object_size(saved) < SAVED_HABITS;
-        if (tag->fault != QUALITY_GOOD || (tag->changes > 1 && has_room))
+        /* Whole devices fail at once, and as JSON values their tags would take more memory than all the rest. */
+        if (tag->in_group && !has_room)
+            fprintf(lines, "%d %a %s\n", tag->fault, tag->last, watch->config->tags.items[i].name);
+        else if (tag->fault != QUALITY_GOOD || (tag->changes > 1 && has_room))
             json_object_set_new(saved, watch->config->tags.items[i].name,
                                 json_pack("[oIIIIIiioo]", json_from_number(tag->last), (json_int_t)tag->still,
                                           (json_int_t)tag->samples, (json_int_t)tag->changes,
                                           (json_int_t)tag->longest_pause, (json_int_t)tag->still_since, tag->fault,
                                           tag->in_group, json_from_number(tag->finest), json_from_number(tag->pace)));
     }
+    fclose(lines);
     json_t *spells = json_array();
     for (size_t i = 0; i < watch->ended.count; i++) {
         const FrozenSpell *spell = &watch->ended.items[i];
         json_array_append_new(spells, json_pack("[sII]", watch->config->tags.items[spell->tag].name,
                                                 (json_int_t)spell->from, (json_int_t)spell->to));
     }
-    return json_pack("{so so}", "tags", saved, "frozen", spells);
+    return json_pack("{so so ss*}", "tags", saved, "frozen", spells, "grouped", size ? grouped : NULL);
 }
 
 FrozenSpells sensor_watch_spells(const SensorWatch *watch) {

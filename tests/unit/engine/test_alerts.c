@@ -351,6 +351,43 @@ TEST(tags_that_fail_together_are_one_alert) {
     assert_int_equal(standing(site), 1);
 }
 
+enum { MANY_TAGS = 1500 };
+
+/* The tags from `first_bad` on are invalid. */
+static void poll_many(Site *site, Duration duration, size_t first_bad) {
+    static Sample samples[MANY_TAGS];
+    static bool frozen[MANY_TAGS];
+    for (const Time end = site->now + duration; site->now < end; pass(site, SECOND)) {
+        for (size_t i = 0; i < MANY_TAGS; i++)
+            samples[i] = i < first_bad ? (Sample){(double)(site->now / SECOND % 7 + 1), (uint32_t)i, QUALITY_GOOD}
+                                       : (Sample){NAN, (uint32_t)i, QUALITY_INVALID};
+        sensor_watch_observe(site->sensors, &(SampleBatch){.time = site->now, .samples = samples, .count = MANY_TAGS},
+                             site->running, frozen);
+    }
+}
+
+TEST(the_last_of_very_many_tags_keep_their_alert_over_a_restart) {
+    Site *site = *state;
+    AUTO_FREE char *yaml = NULL;
+    size_t size;
+    FILE *text = open_memstream(&yaml, &size);
+    fputs(LINKS "tags:\n", text);
+    for (int i = 0; i < MANY_TAGS; i++)
+        fprintf(text, "  tag %d: {link: plc, holding: %d}\n", i, i);
+    fclose(text);
+    restart(site, yaml, 0);
+    poll_many(site, MINUTE, MANY_TAGS);
+    poll_many(site, 5 * MINUTE, MANY_TAGS - 100);
+    assert_contains(last(site)->message, "100 of its tags failed together");
+    restart(site, yaml, MINUTE);
+    poll_many(site, 5 * MINUTE, MANY_TAGS - 100);
+    assert_int_equal(site->log.events.count, 1);
+    restart(site, yaml, MINUTE);
+    poll_many(site, 5 * MINUTE, MANY_TAGS);
+    assert_int_equal(site->log.events.count, 2);
+    assert_int_equal(standing(site), 0);
+}
+
 TEST(a_good_sample_clears_a_link_alert_from_before_a_restart) {
     Site *site = *state;
     alerts_link(site->board, site->now, PLC, -1, "refused");
@@ -383,5 +420,6 @@ RUN_TESTS(SITE_CASE(a_condition_must_outlast_each_delay), SITE_CASE(lost_data_ne
           SITE_CASE(a_monitor_that_no_longer_follows_the_lab_loses_the_labs_alerts),
           SITE_CASE(restarts_at_any_moment_change_nothing), SITE_CASE(only_a_lively_tag_on_a_running_line_is_frozen),
           SITE_CASE(tags_that_fail_together_are_one_alert),
+          SITE_CASE(the_last_of_very_many_tags_keep_their_alert_over_a_restart),
           SITE_CASE(a_good_sample_clears_a_link_alert_from_before_a_restart),
           SITE_CASE(a_limit_that_comes_straight_back_holds_longer), CASE(the_journal_catalog_explains_each_kind))
