@@ -1,10 +1,14 @@
 #!/usr/bin/python3
 """Every command, page and step of the service on a small simulated site, a usual one, and two that are ten times as
-large: in their past, and in their lines. --keep=FOLDER keeps the sites there, and uses them again."""
+large: in their past, and in their lines. Times are processor time, of a command and the service together.
+
+--keep=FOLDER keeps the sites there, and uses them again. --sites=A,B and --parts=A,B choose among SITES and PARTS."""
+import csv
 import json
 import math
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -13,14 +17,17 @@ import tempfile
 import time
 import urllib.request
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
+import xlsxwriter
 import yaml
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 
-from measuring import cpu_seconds, megabytes  # noqa: E402
+from measuring import cpu_seconds, cpu_seconds_of_children, megabytes  # noqa: E402
 from programs import BIN, ROOT, eventually, free_port  # noqa: E402
 from running_service import Service  # noqa: E402
 
@@ -38,6 +45,9 @@ def site_config(presses, port, period=None):
     """The example configs, repeated. `period` replaces theirs."""
     press, belt = example("press.yaml"), example("conveyor.yaml")["templates"]["belt"]
     del press["monitors"]["internal_bond"]["line"]
+    press["tags"]["output"] = {"expr": "2.1 * thickness * line_speed * 0.0036", "units": "m3/h"}
+    press["lines"]["press1"] |= {"order": {"tag": "order", "at": "former"}, "stack": {"tag": "stack", "at": "saw"},
+                                 "volume": {"tag": "output"}}
     belt["monitors"] = {"power": belt["monitors"]["power"]}
     belt["monitors"]["power"]["baseline"]["learn"] = "2d"
     templates = {"press": {**press["lines"]["press1"], "tags": press["tags"], "monitors": press["monitors"]},
@@ -59,18 +69,27 @@ class Site:
     def note(self, what, figure, unit="ms"):
         figures.setdefault((what, unit), {})[self.name] = figure
 
+    def service_seconds(self):
+        process = self.service.process
+        running = process and process.returncode is None
+        return cpu_seconds(process.pid) + cpu_seconds_of_children(process.pid) if running else 0
+
+    def spent(self):
+        """By the service, its trainers, and the commands that have ended."""
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + self.service_seconds()
+
     def once(self, words, config=None):
         """Seconds, and the peak in MB. GNU time stands between, as a child inherits its parent's peak."""
         line = ["/usr/bin/time", "-qf%M", BIN / "millwatch", "-c", config or self.service.config, *map(str, words)]
-        start = time.perf_counter()
+        start = self.spent()
         done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, cwd=self.folder)
-        took = time.perf_counter() - start
+        took = self.spent() - start
         assert done.returncode == 0, done.stderr
         return took, int(done.stderr.split()[-1]) / 1024
 
     def command(self, what, *words, repeat=False, config=None):
         runs = [self.once(words, config)]
-        while repeat and len(runs) < 30 and sum(took for took, _ in runs) < 1:
+        while repeat and len(runs) < 9 and sum(took for took, _ in runs) < 0.2:
             runs.append(self.once(words, config))
         self.note(what, 1000 * statistics.median(took for took, _ in runs))
         self.note(what, max(peak for _, peak in runs), "MB")
@@ -80,9 +99,9 @@ class Site:
 
     @contextmanager
     def timed(self, what):
-        start = time.perf_counter()
+        start = self.spent()
         yield
-        self.note(what, 1000 * (time.perf_counter() - start))
+        self.note(what, 1000 * (self.spent() - start))
 
     @contextmanager
     def beside(self, *words):
@@ -126,20 +145,55 @@ def write_training_table(path, rows):
             table.write(",".join(f"{value:.4f}" for value in (*x, y)) + "\n")
 
 
-def time_files(site):
-    site.query("check")
-    for kind in ("samples", "estimates", "alerts"):
-        site.command(f"export {kind}", "export", kind, "--out", f"{kind}.csv")
-    site.command("export lab", "export", "lab", PRESS, "--out", "lab.csv")
-    site.command("backup", "backup", "backup.db")
+def write_workbook(path, table, rows):
+    with open(table) as text, xlsxwriter.Workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
+        sheet, stamp, lines = book.add_worksheet(), book.add_format({"num_format": 22}), csv.reader(text)
+        sheet.write_row(0, 0, next(lines)[:9])
+        for k, line in enumerate(islice(lines, rows), 1):
+            sheet.write_datetime(k, 0, datetime.fromisoformat(line[0]), stamp)
+            sheet.write_row(k, 1, [float(cell) if cell else None for cell in line[1:9]])
+
+
+def empty_service(site):
     (site.folder / "fresh").mkdir(exist_ok=True)
     fresh = Service(site.folder / "fresh", site_config(site.presses, site.port, period="1min"))
     shutil.rmtree(fresh.state, ignore_errors=True)
-    sheets = [word for k in range(site.presses) for word in ("--lab", f"press{k}.internal_bond=lab.csv")]
-    site.command("import", "import", "samples.csv", *sheets, config=fresh.config)
-    site.command("replay, with its report", "replay", "samples.csv", *sheets, "--out", "replayed.csv", "--report",
-                 "replay.html", config=fresh.config)
-    site.command("backup --restore", "backup", "--restore", "backup.db", config=fresh.config)
+    return fresh
+
+
+def lab_options(site):
+    return [word for k in range(site.presses) for word in ("--lab", f"press{k}.internal_bond=lab.csv")]
+
+
+def time_exports(site):
+    for kind in ("samples", "estimates", "alerts", "holds"):
+        site.command(f"export {kind}", "export", kind, "--out", f"{kind}.csv")
+    site.command("export lab", "export", "lab", PRESS, "--out", "lab.csv")
+    (site.folder / "backup.db").unlink(missing_ok=True)
+    site.command("backup", "backup", "backup.db")
+    site.command("backup --restore", "backup", "--restore", "backup.db", config=empty_service(site).config)
+
+
+def time_imports(site):
+    """Of what time_exports wrote."""
+    site.command("init", "init", "samples.csv", "--lab", "lab.csv", "--out", "-")
+    fresh = empty_service(site)
+    site.command("import", "import", "samples.csv", *lab_options(site), config=fresh.config)
+    site.command("import, the same again", "import", "samples.csv", *lab_options(site), config=fresh.config)
+    site.command("import --undo", "import", "--undo", 1, config=fresh.config)
+    if not (site.folder / "samples.xlsx").exists():
+        write_workbook(site.folder / "samples.xlsx", site.folder / "samples.csv", 144 * site.days * site.presses)
+    site.command("import, a workbook of 8 tags", "import", "samples.xlsx", config=empty_service(site).config)
+
+
+def time_replay(site):
+    """Of what time_exports wrote."""
+    site.command("replay, with its report", "replay", "samples.csv", *lab_options(site), "--out", "replayed.csv",
+                 "--report", "replay.html", config=empty_service(site).config)
+
+
+def time_tables(site):
+    site.query("check")
     table = "table.csv"
     write_training_table(site.folder / table, rows=8 * site.days * site.presses)
     site.command("train, on as many rows as lab results", "train", table, "--target", "y", "--out", "model.json")
@@ -153,8 +207,17 @@ def time_queries(site):
     for words in (["status"], ["status", "--json"], ["alerts"], ["alerts", "--json"], ["alerts", "--standing"],
                   ["lab", "list"], ["models"], ["models", "show", PRESS], ["explain", PRESS], ["explain", BELT],
                   ["explain", PRESS, "--at", "-2d", "--cut"], ["baseline", BELT], ["probe"],
-                  ["publish", "--map"]):
+                  ["publish", "--map"], ["lab", "samples"], ["holds"], ["holds", "--all"], ["quality"],
+                  ["board", "press0", "--at", "-1d"], ["report", "press0", "--shift", "-9h"],
+                  ["why", PRESS, "--from", "-1d"], ["note"], ["settle"], ["exclude"],
+                  ["import", "--list"]):
         site.query(*words)
+    start = f"-{site.days}d"
+    site.command("quality --report, the whole past", "quality", "--from", start, "--report", "page.html")
+    site.command("report --report, the whole past", "report", "press0", "--from", start, "--report", "page.html")
+    site.command("why PRESS, a tenth of the past", "why", PRESS, "--from", f"-{int(2.4 * site.days)}h")
+    stack = site.service.json("board", "press0", "--at", "-3d")["stack"]
+    site.command("board --stack", "board", "press0", "--stack", stack, "--report", "page.html")
 
 
 def time_changes(site):
@@ -170,34 +233,44 @@ def time_changes(site):
     site.settle()
     with site.timed("retrain, until the new models are in use"):
         site.service.command("retrain", PRESS)
-        eventually(lambda: not site.service.result(command="status", tags=False)["monitors"][PRESS]["training"], 600)
+        site.settle()
     site.command("rollback", "rollback", PRESS)
     site.command("pin", "pin", PRESS)
     site.command("reload", "reload")
-    site.command("exclude", "exclude", PRESS, "--from", "-2d", "--to", "-1d", "--reason", "a test")
+    site.command("exclude SUBJECT", "exclude", PRESS, "--from", "-2d", "--to", "-1d", "--reason", "a test")
+    site.command("note TEXT", "note", "a test")
+    site.settle()
+    with site.timed("baseline start, until it is learnt"):
+        site.service.command("baseline", "start", BELT, "--from", "-3d", "--to", "-1h")
+        site.settle()
+    with site.timed("gauge, until the models have followed"):
+        site.service.command("gauge", "press0.moisture", "--from", "-1d", "--higher", "0.1")
+        site.settle()
 
 
 def time_pages(site):
     port, now = free_port(), int(1000 * time.time())
 
     def fetch(path):
-        start = time.perf_counter()
+        start = cpu_seconds(web.pid) + site.service_seconds()
         try:
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}").read()
         except urllib.error.HTTPError as refusal:
             sys.exit(f"{path}: {json.load(refusal)}")
         except OSError:
             return None
-        return 1000 * (time.perf_counter() - start)
+        return 1000 * (cpu_seconds(web.pid) + site.service_seconds() - start)
 
     whole = f"?monitor={PRESS}&from={now - site.days * 86400_000}&to={now}"
     day = f"?monitor={PRESS}&line=press0&from=-2d&to=-1d&at=-1d"
     with site.beside("web", "--listen", f"127.0.0.1:{port}") as web:
         eventually(lambda: fetch("/"))
-        views = [f"/api/{view}{whole}" for view in ("trend", "results", "samples", "quality", "holds", "report")]
+        views = [f"/api/{view}{whole}"
+                 for view in ("trend", "results", "samples", "quality", "holds", "report", "notes")]
         views += [f"/api/{view}{day}" for view in ("why", "explain", "board")]
-        for path in ("/", "/metrics", "/api/status", "/api/alert-log", *views):
-            times = [fetch(path) for _ in range(5)]
+        for path in ("/", "/metrics", "/api/status", "/api/plant", "/api/alert-log", f"/api/long-trend?monitor={BELT}",
+                     *views):
+            times = [fetch(path) for _ in range(3)]
             site.note("web " + path.replace(whole, ", the whole past").replace(day, ""), statistics.median(times))
         site.note("web", megabytes(web.pid, "VmHWM"), "MB")
 
@@ -206,9 +279,9 @@ def usual_share_of_a_core(pid):
     """The median of several spans, as the first may still be rebuilding the lab results' rows."""
     readings = [cpu_seconds(pid)]
     for _ in range(5):
-        time.sleep(10)
+        time.sleep(4)
         readings.append(cpu_seconds(pid))
-    return statistics.median(later - earlier for earlier, later in zip(readings, readings[1:])) / 10
+    return statistics.median(later - earlier for earlier, later in zip(readings, readings[1:])) / 4
 
 
 def time_service(site):
@@ -225,29 +298,40 @@ def time_service(site):
             time_queries(site)
             time_pages(site)
             time_changes(site)
+            site.note("service, its peak", megabytes(service.process.pid, "VmHWM"), "MB")
             with site.timed("service: stop"):
                 service.stop()
 
 
-def print_figures():
-    print(f"{'':<58}" + "".join(f"{name:>11}" for name in SITES))
+PARTS = {"exports": time_exports, "imports": time_imports, "replay": time_replay, "tables": time_tables,
+         "service": time_service}
+
+
+def print_figures(sites):
+    print(f"{'':<58}" + "".join(f"{name:>11}" for name in sites))
     for (what, unit), by_site in sorted(figures.items(), key=lambda item: item[0][1] == "MB"):
         steep = max(by_site.values()) > 12 * by_site.get("usual", float("inf"))
         print(f"{what + ', ' + unit:<58}" + "".join(f"{by_site[name]:11.1f}" for name in by_site),
               "over 12 times the usual" if steep else "")
 
 
+def option(name, default=None):
+    return next((word.partition("=")[2] for word in sys.argv if word.startswith(f"--{name}=")), default)
+
+
 def main():
-    kept = next((word.removeprefix("--keep=") for word in sys.argv if word.startswith("--keep=")), None)
+    sites, parts = option("sites", ",".join(SITES)).split(","), option("parts", ",".join(PARTS)).split(",")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in SITES:
-            folder = Path(kept or scratch).resolve() / name.replace(" ", "-")
-            os.makedirs(folder, exist_ok=True)
-            site = Site(name, folder)
-            record_past(site)
-            time_files(site)
-            time_service(site)
-    print_figures()
+        try:
+            for name in sites:
+                folder = Path(option("keep", scratch)).resolve() / name.replace(" ", "-")
+                os.makedirs(folder, exist_ok=True)
+                site = Site(name, folder)
+                record_past(site)
+                for part in parts:
+                    PARTS[part](site)
+        finally:
+            print_figures(sites)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 #!/usr/bin/python3
-"""What the service costs on a usual simulated site, and how promptly it alerts while it retrains."""
+"""What the service costs on a usual simulated site, and with 100,000 tags, and how promptly it alerts while it
+retrains. --only=NAME runs one of BENCHMARKS."""
 import random
 import statistics
 import sys
 import tempfile
 import time
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -62,14 +65,15 @@ def median_milliseconds(action):
     return statistics.median(once() for _ in range(100))
 
 
-def usual_site(folder, results=0):
+def usual_site(folder, results=0, formula=False):
     """Its monitors train on so many lab results each, or else have preloaded models."""
     names = [f"bond{k}" for k in range(4)]
     settings = f"target: lab, inputs: [{', '.join(INPUTS)}], period: 1s, limits: {{low: 0.1}}"
     settings += "" if results else f", models: {train_models(folder)}"
     monitors = "".join(f"  {name}: {{{settings}}}\n" for name in names)
     with Device(**{f"t{k}": 0 for k in range(200)}) as device:
-        service = Service(folder, device.config(period="1s") + "monitors:\n" + monitors)
+        derived = "  total: {expr: t0 + t1}\n" if formula else ""
+        service = Service(folder, device.config(period="1s") + derived + "monitors:\n" + monitors)
         if results:
             import_history(service, folder, names, results, spacing=60)
         with service:
@@ -81,7 +85,8 @@ def usual_site(folder, results=0):
                 device.values = {name: dice.uniform(-3, 3) for name in device.values}
                 time.sleep(0.5)
             share = (cpu_seconds(pid) - before) / (time.monotonic() - started)
-            print(f"200 tags at 1 s, 4 lab monitors {f'trained on {results} results' if results else 'preloaded'}:")
+            print("200 tags at 1 s,", *["a formula,"] * formula, "4 lab monitors",
+                  f"trained on {results} results:" if results else "preloaded:")
             report("  of a core", 100 * share, "%", 0.5)
             report(f"  resident memory, {megabytes(pid, 'RssFile'):.1f} MB of it program and library files",
                    megabytes(pid, "VmRSS"), "MB", 12)
@@ -124,6 +129,58 @@ alerts: {{on_delay: 0s, off_delay: 0s}}
     print(f"  and {missed} to the simulated device answering late")
 
 
-for benchmark in (usual_site, lambda folder: usual_site(folder, results=300), alerts_while_retraining):
+@contextmanager
+def peak_during(what, pid):
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+    before = cpu_seconds(pid)
+    yield
+    report(f"  {what}, in {cpu_seconds(pid) - before:.2f} s of processor time: the peak", megabytes(pid, "VmHWM"),
+           "MB", 64)
+
+
+def many_tags(folder, links=10, each=10_000):
+    def polls():
+        return min(link["polls"] for link in service.result(command="status", tags=False)["links"].values())
+
+    def poll(times):
+        wanted = polls() + times
+        eventually(lambda: time.sleep(0.5) or polls() >= wanted, 600)
+
+    with ExitStack() as running:
+        devices = [running.enter_context(Device(**{f"t{k}": k for k in range(each)})) for _ in range(links)]
+        body = cache(lambda question, answer=devices[0].answer: answer(bytes(2) + question)[2:])
+        for device in devices:
+            device.answer = lambda request: request[:2] + body(request[2:])
+        config = "links:\n" + "".join(f'  plc{k}: {{tcp: "127.0.0.1:{device.port}", unit_id: 1}}\n'
+                                      for k, device in enumerate(devices))
+        config += "tags:\n" + "".join(f"  t{k}: {{link: plc{k // each}, holding: {2 * (k % each)}, type: float32}}\n"
+                                      for k in range(links * each))
+        with Service(folder, config) as service:
+            pid = service.process.pid
+            print(f"{links * each:,} tags at 1 s, on {links} links:")
+            report(f"  start, in {cpu_seconds(pid):.2f} s of processor time: the peak", megabytes(pid, "VmHWM"),
+                   "MB", 64)
+            with peak_during("10 polls", pid):
+                poll(10)
+            for words in (["status"], ["status", "--tags"], ["reload"]):
+                with peak_during(" ".join(words), pid):
+                    service.command(*words)
+                poll(2)
+            with peak_during("every tag reads NaN", pid):
+                devices[0].values = dict.fromkeys(devices[0].values, float("nan"))
+                body.cache_clear()
+                poll(int(SECONDS))
+            with peak_during("status of those", pid):
+                service.command("status")
+            with peak_during("every link is lost", pid):
+                for device in devices:
+                    device.mute = True
+                eventually(lambda: time.sleep(1) or len(service.json("alerts", "--kind", "link")) >= links, 600)
+
+
+BENCHMARKS = {"preloaded": usual_site, "trained": lambda folder: usual_site(folder, results=300),
+              "formula": lambda folder: usual_site(folder, results=300, formula=True),
+              "retraining": alerts_while_retraining, "tags": many_tags}
+for name in [word.removeprefix("--only=") for word in sys.argv if word.startswith("--only=")] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark(Path(scratch))
+        BENCHMARKS[name](Path(scratch))

@@ -1,5 +1,6 @@
 """What a running process has used, for the benchmarks."""
 import ctypes
+import os
 import time
 from pathlib import Path
 
@@ -8,6 +9,12 @@ def cpu_seconds(pid):
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
     return time.clock_gettime(clock.value)
+
+
+def cpu_seconds_of_children(pid):
+    """Of those that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
 def megabytes(pid, name):

@@ -44,6 +44,10 @@ static void store_round(void *writer, size_t monitor, const Round *round, ModelS
     store_writer_round(writer, monitor, round, set);
 }
 
+static void store_record(void *writer, const Record *record) {
+    store_writer_keep(writer, record);
+}
+
 static void read_machines(const Config *config, const Machine *machines, SampleBatch *batch, Sample *samples) {
     for (const Machine *machine = machines; machine < machines + config->monitors.count; machine++) {
         const double *values = machine->press ? press_read(machine->press, batch->time)->values
@@ -91,6 +95,7 @@ static void record(const Config *config, Duration length) {
                                      .estimated = store_estimate,
                                      .alerted = store_alert,
                                      .reviewed = store_round,
+                                     .kept = store_record,
                                      .remember = 30 * DAY};
     AUTO(Playback) playback = NULL;
     assert_ok(playback_create(config, &options, &playback, &error));
