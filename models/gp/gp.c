@@ -18,16 +18,19 @@
 
 /* Up to this share, nor are those whose effect the rows cannot tell from noise: its prior variance, times the number of
  * rows, is under the noise's. */
-#define UNLEARNABLE_SHARE 0.03
+#define UNLEARNABLE_SHARE 0.2
 
-/* A variance is reused while the prior variances of what has changed since, each over its share of the noise, add up to
+/* A variance is reused while the prior variances of what has changed since, each over its share of it, add up to
  * less than one. That keeps a deviation within about 3%. The rows have settled most of what the features do, but the
  * drift is extrapolated. */
-#define REUSE_FEATURE_SHARE 1.0
+#define REUSE_FEATURE_SHARE 2.0
 #define REUSE_DRIFT_SHARE 0.001
 #define REUSE_LOCAL_SHARE 0.05
 
-enum { COMPONENTS = 32, MOST_WITHOUT_COMPONENTS = 64, FEWEST_ROWS_TO_REUSE = 150, GROWTH_ROWS = 32, STRIP_ROWS = 48 };
+/* Each mean reads every row's components, so many rows get half as many. */
+enum { MOST_COMPONENTS = 32, MOST_WITHOUT_COMPONENTS = 64, MANY_ROWS = 450 };
+
+enum { FEWEST_ROWS_TO_REUSE = 150, GROWTH_ROWS = 32, STRIP_ROWS = 48 };
 
 typedef struct {
     ProductId id;
@@ -204,8 +207,8 @@ static void take_query(Gp *gp, const ModelQuery *query) {
         gp->aged_at = query->time;
     }
     if (gp->directions) {
-        multiply(gp->point, &(FloatColumns){gp->directions, COMPONENTS, gp->read.count, COMPONENTS}, COMPONENTS,
-                 gp->point_components);
+        const size_t count = gp->components.count;
+        multiply(gp->point, &(FloatColumns){gp->directions, count, gp->read.count, count}, count, gp->point_components);
         multiply(gp->point_components, &gp->components, gp->count, gp->dots);
     } else {
         multiply(gp->point, &gp->points, gp->count, gp->dots);
@@ -281,8 +284,9 @@ static void choose_features(Gp *gp, const double *relevances, size_t width, size
 static void find_components(Gp *gp) {
     FloatColumns points = gp->points;
     points.rows = gp->count;
-    gp->directions = principal_directions(&points, COMPONENTS);
-    kernels()->float_product(&(FloatFactor){gp->directions, COMPONENTS, points.count, 1, COMPONENTS}, points.values,
+    const size_t count = gp->components.count;
+    gp->directions = principal_directions(&points, count);
+    kernels()->float_product(&(FloatFactor){gp->directions, count, points.count, 1, count}, points.values,
                              points.stride, points.rows, gp->components.values, gp->components.stride);
 }
 
@@ -333,12 +337,13 @@ Gp *gp_create(GpView view, const GpCovariance *covariance, const TrainingRows *r
                .usual_specimens = usual_specimens(rows),
                .standard = NEW(double, width),
                .point = floats_zeroed(width),
-               .point_components = floats_zeroed(COMPONENTS),
+               .point_components = floats_zeroed(MOST_COMPONENTS),
                .recent.point = floats_zeroed(width)};
     memcpy(gp->scales, covariance->scales, sizeof gp->scales);
     choose_features(gp, covariance->relevances, width, rows->count);
     gp->points.count = gp->read.count;
-    gp->components.count = gp->read.count > MOST_WITHOUT_COMPONENTS ? COMPONENTS : 0;
+    if (gp->read.count > MOST_WITHOUT_COMPONENTS)
+        gp->components.count = rows->count > MANY_ROWS ? MOST_COMPONENTS / 2 : MOST_COMPONENTS;
     reserve(gp, rows->count);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
@@ -453,7 +458,7 @@ static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t row
     /* However fast a drift is, it can change the variance only in proportion to its own size. */
     const double drift = scales[GP_DRIFT] * age * age * fmin(scales[GP_DRIFT] / scales[GP_NOISE], 1);
     const double local = 2 * scales[GP_LOCAL] * waited / scales[GP_LOCAL_TIME];
-    return shift / REUSE_FEATURE_SHARE + drift / REUSE_DRIFT_SHARE + local / REUSE_LOCAL_SHARE < scales[GP_NOISE];
+    return shift / REUSE_FEATURE_SHARE + drift / REUSE_DRIFT_SHARE + local / REUSE_LOCAL_SHARE < recent->variance;
 }
 
 static double variance_of(Gp *gp, const ModelQuery *query, size_t rows, DeviationEffort effort) {
@@ -501,15 +506,16 @@ void gp_slopes(Gp *gp, const ModelQuery *query, double *slopes) {
     loops->gp_slopes(&gp->pairs, dual, by_scale, by_distance);
     for (size_t row = 0; row < gp->count; row++)
         by_norm += by_distance[row];
-    float along_components[COMPONENTS] = {0};
+    float along_components[MOST_COMPONENTS] = {0};
     for (size_t i = 0; i < gp->components.count; i++)
         along_components[i] = loops->float_dot(column_at(&gp->components, i), by_distance, padded(gp->count));
     memset(slopes, 0, layout_width(&scaler->layout) * sizeof *slopes);
     for (size_t i = 0; i < gp->read.count; i++) {
         const size_t feature = gp->read.items[i];
         const double towards_rows =
-            gp->directions ? loops->float_dot(gp->directions + i * COMPONENTS, along_components, COMPONENTS)
-                           : loops->float_dot(column_at(&gp->points, i), by_distance, padded(gp->count));
+            gp->directions
+                ? loops->float_dot(gp->directions + i * gp->components.count, along_components, gp->components.count)
+                : loops->float_dot(column_at(&gp->points, i), by_distance, padded(gp->count));
         const double slope = weights->primal[i] + 2 * (by_norm * gp->point[i] - towards_rows);
         slopes[feature] = unit * slope * gp->gains[i] * scaler->gains[feature];
     }
