@@ -91,6 +91,8 @@ def test_the_store_replays_as_the_files_do(plant):
     millwatch("-c", config, "import", plant / "history.csv", "--lab", plant / "lab.csv")
     from_files = millwatch("-c", config, *replay_words(plant), "--out", "-")
     assert millwatch("-c", config, "replay", "--start", iso(600), "--out", "-") == from_files
+    store = next(plant.rglob("*.db"))
+    assert "would overwrite" in refusal("-c", config, "replay", "--out", store)
 
 
 @pytest.mark.parametrize("source", ["files", "store"])

@@ -16,7 +16,6 @@
 #include "daemon/cli/replay/summary.h"
 #include "daemon/cli/replay/trial.h"
 #include "daemon/cli/table_options.h"
-#include "daemon/cli/training_table.h"
 #include "daemon/engine/signals/dependencies.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/lab.h"
@@ -179,11 +178,13 @@ static Status read_results(Replay *replay, Error *error) {
     return OK;
 }
 
-static Status protect_inputs(const Invocation *invocation, Error *error) {
+static Status protect_inputs(const Replay *replay, Error *error) {
+    const Invocation *invocation = replay->invocation;
     static const char *const outputs[] = {"out", "alerts", "holds", "production", "report"};
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
         const char *path = option_text(invocation, outputs[i]), *lab;
-        TRY(refuse_same_file(path, invocation->config_path, error));
+        TRY(replay->implied ? refuse_same_file(path, invocation->config_path, error)
+                            : refuse_site_file(path, replay->config, error));
         TRY(refuse_same_file(path, option_text(invocation, "events"), error));
         for (size_t k = 0; k < i; k++)
             TRY(refuse_same_file(path, option_text(invocation, outputs[k]), error));
@@ -317,8 +318,8 @@ static Status run(const Invocation *invocation, Error *error) {
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     AUTO(Replay) replay = NEW(Replay, 1);
     replay->invocation = invocation;
-    TRY(protect_inputs(invocation, error));
     TRY(open_sources(replay, error));
+    TRY(protect_inputs(replay, error));
     TRY(trial_create(invocation, &replay->table, replay->config, replay->start, replay->last, &replay->trial, error));
     TRY(open_output(invocation, "out", &replay->estimates, error));
     TRY(open_output(invocation, "alerts", &replay->alerts, error));
