@@ -96,11 +96,11 @@ static void forget_filled(Playback *playback) {
         frame_job_destroy(TAKE(playback->filled[i]));
 }
 
-/* A board's properties ask for the same frames one after another. Those of a longer job are not taken: they differ by
- * rounding from what the service would have read. */
+/* A board's properties ask for the same frames one after another. Those of a longer job differ by rounding from what
+ * the service would have read, so they are not taken where it may be repeated. */
 static void fill(Playback *playback, FrameJob *job) {
     for (size_t i = 0; i < REMEMBERED_JOBS; i++)
-        if (playback->filled[i] && playback->filled[i]->count == job->count &&
+        if (playback->filled[i] && (playback->options.one_config || playback->filled[i]->count == job->count) &&
             frame_job_fill_from(job, playback->filled[i], playback->config))
             return;
     frame_job_fill(job, playback->config, &playback->archive);
