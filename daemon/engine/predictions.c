@@ -10,6 +10,13 @@ double product_limit(const MonitorConfig *config, const char *product) {
     return isfinite(limit) && limit > 0 ? limit : 0;
 }
 
+Observation result_observation(RowKey key, const LabResult *result, Time made, ProductId product) {
+    Observation observation = observation_of(key, result->value, made, result->reported, product);
+    /* A single number is as a rule a mean that the lab has worked out. */
+    observation.specimens = result->specimen_count > 1 ? (double)result->specimen_count : 0;
+    return observation;
+}
+
 ModelQuery frame_query(const Frame *frame) {
     return (ModelQuery){frame->features, frame->time, product_named(frame->product)};
 }

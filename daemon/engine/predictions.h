@@ -3,12 +3,15 @@
 
 #include "daemon/engine/frame.h"
 #include "daemon/engine/model_set.h"
+#include "drivers/lab_result.h"
 
 /* NO_PRODUCT for an empty name. */
 ProductId product_named(const char *name);
 
 /* The limit that hints at a product's level, or 0. */
 double product_limit(const MonitorConfig *config, const char *product);
+
+Observation result_observation(RowKey key, const LabResult *result, Time made, ProductId product);
 
 ModelQuery frame_query(const Frame *frame);
 

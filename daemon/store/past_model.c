@@ -61,8 +61,8 @@ static Status join_frames(const PastModel *model, const LabResult *results, size
     *rows = training_rows_create(&trained->layout, (const char *const *)trained->names, count);
     for (size_t i = 0; i < count; i++) {
         const Frame *frame = &job->frames[i];
-        Observation observation = observation_of(results[i].id, results[i].value, frame->time, results[i].reported,
-                                                 product_of(model, &results[i], frame));
+        Observation observation =
+            result_observation(results[i].id, &results[i], frame->time, product_of(model, &results[i], frame));
         observation.limit = product_limit(&model->config->monitors.items[model->monitor], frame->product);
         if (past_model_admits(model, frame))
             training_rows_add(*rows, frame->features, layout_width(&trained->layout), &observation);

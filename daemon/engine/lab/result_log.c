@@ -80,10 +80,7 @@ static LabEntry entry_for(const LabResult *result) {
     snprintf(entry.product, sizeof entry.product, "%s", result->product);
     const double facts[] = {(double)result->sampled, (double)result->reported, result->value,
                             *result->product ? text_code(result->product) : INFINITY};
-    entry.observation =
-        observation_of(row_key(facts, COUNT_OF(facts)), result->value, NO_TIME, result->reported, NO_PRODUCT);
-    /* A single number is as a rule a mean that the lab has worked out. */
-    entry.observation.specimens = result->specimen_count > 1 ? (double)result->specimen_count : 0;
+    entry.observation = result_observation(row_key(facts, COUNT_OF(facts)), result, NO_TIME, NO_PRODUCT);
     return entry;
 }
 
