@@ -2,24 +2,7 @@
 
 #include <math.h>
 
-#include "base/file.h"
 #include "tests/support/alert_log.h"
-
-static Config *example_with_hardener(void) {
-    AUTO_FREE char *yaml = NULL;
-    size_t size;
-    Error error;
-    if (file_read(SOURCE_DIR "/config/examples/press.yaml", 1 << 20, &yaml, &size, &error) != OK)
-        abort();
-    const char *place = strstr(yaml, "      - {tag: moisture");
-    AUTO_FREE char *edited =
-        text_format("%.*s      - {tag: hardener, at: blender}\n%s", (int)(place - yaml), yaml, place);
-    Config *config = config_from_text(edited);
-    config->links.items[0].period = config->monitors.items[0].period = MINUTE;
-    for (size_t i = 0; i < config->tags.count; i++)
-        config->tags.items[i].period = MINUTE;
-    return config;
-}
 
 static PressSettings settings_of(CauseStudy study, Time onset) {
     const Fault fault = {.from = onset, .until = onset + study.length};
@@ -66,7 +49,7 @@ static void score_status(Score *hours, KnownCause cause, Playback *playback) {
 CauseOutcome study_cause(CauseStudy study) {
     const Time onset = SIMULATED_START + study.history, repair = onset + study.length;
     AUTO_LOG log = {0};
-    AUTO(Config) config = example_with_hardener();
+    AUTO(Config) config = press_example_with_hardener(MINUTE);
     AUTO(Press) press = press_create(settings_of(study, onset));
     AUTO(Playback) playback = alert_log_playback(&log, config);
     CauseOutcome outcome = {.clear_hours = INFINITY};

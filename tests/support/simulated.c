@@ -1,25 +1,19 @@
 #include "tests/support/simulated.h"
 
 #include "base/file.h"
+#include "tests/support/alert_log.h"
 
-static Config *example(const char *path, Duration period, bool whole) {
-    AUTO_FREE char *yaml = NULL, *mistakes = NULL;
+static char *example_text(const char *path) {
+    char *yaml = NULL;
     size_t size;
     Error error;
-    Config *config;
     if (file_read(path, 1 << 20, &yaml, &size, &error) != OK)
         abort();
-    for (char *belt = yaml; !whole && (belt = strstr(belt, "\n  cv0")); belt++)
-        if (belt[strlen("\n  cv0")] != '1')
-            belt[1] = '#';
-    const char *monitors = strstr(yaml, "\n    monitors:"),
-               *second = monitors ? strstr(monitors, "\n      speed:") : NULL;
-    if (!whole && second)
-        size = (size_t)(second - yaml) + 1;
-    if (config_parse(path, yaml, size, &config, &mistakes) != OK) {
-        fputs(mistakes, stderr);
-        abort();
-    }
+    return yaml;
+}
+
+static Config *with_period(const char *yaml, Duration period) {
+    Config *config = config_from_text(yaml);
     config->links.items[0].period = period;
     for (size_t i = 0; i < config->monitors.count; i++)
         config->monitors.items[i].period = period;
@@ -29,15 +23,30 @@ static Config *example(const char *path, Duration period, bool whole) {
 }
 
 Config *press_example(Duration period) {
-    return example(SOURCE_DIR "/config/examples/press.yaml", period, false);
+    AUTO_FREE char *yaml = example_text(SOURCE_DIR "/config/examples/press.yaml");
+    return with_period(yaml, period);
+}
+
+Config *press_example_with_hardener(Duration period) {
+    AUTO_FREE char *yaml = example_text(SOURCE_DIR "/config/examples/press.yaml");
+    const char *place = strstr(yaml, "      - {tag: moisture");
+    AUTO_FREE char *edited =
+        text_format("%.*s      - {tag: hardener, at: blender}\n%s", (int)(place - yaml), yaml, place);
+    return with_period(edited, period);
 }
 
 Config *conveyor_example(Duration period) {
-    return example(SOURCE_DIR "/config/examples/conveyor.yaml", period, false);
+    AUTO_FREE char *yaml = example_text(SOURCE_DIR "/config/examples/conveyor.yaml");
+    for (char *belt = yaml; (belt = strstr(belt, "\n  cv0")); belt++)
+        if (belt[strlen("\n  cv0")] != '1')
+            belt[1] = '#';
+    strstr(strstr(yaml, "\n    monitors:"), "\n      speed:")[1] = '\0';
+    return with_period(yaml, period);
 }
 
 Config *belts_example(Duration period) {
-    return example(SOURCE_DIR "/config/examples/conveyor.yaml", period, true);
+    AUTO_FREE char *yaml = example_text(SOURCE_DIR "/config/examples/conveyor.yaml");
+    return with_period(yaml, period);
 }
 
 static void feed(Playback *playback, const Config *config, const Signal *signals, size_t count, const double *values,

@@ -16,6 +16,7 @@
 /* The example configs, with every period set to `period`. The press has the monitor internal_bond; the conveyor is
  * cut down to the line cv01 and its monitor cv01.power. */
 Config *press_example(Duration period);
+Config *press_example_with_hardener(Duration period);
 Config *conveyor_example(Duration period);
 
 /* The conveyor example whole: three belts with four monitors each. */
