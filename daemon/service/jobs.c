@@ -1,6 +1,5 @@
 #include "daemon/service/jobs.h"
 
-#include <malloc.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -114,7 +113,6 @@ static void train(void *argument) {
     if (errand->outcome.set)
         model_set_prepare(errand->outcome.set);
     mailbox_post(jobs->service->inbox, deliver_outcome, errand);
-    malloc_trim(0);
 }
 
 void jobs_train(Jobs *jobs, TrainingJob *job) {

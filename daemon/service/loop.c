@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-event.h>
@@ -26,6 +27,7 @@ DEFINE_AUTO(sd_event_source, sd_event_source_unref)
 typedef struct {
     Service *service;
     Time next_save; /* on the boot clock */
+    bool trim_due;
     bool stopping;
 } Loop;
 
@@ -62,12 +64,15 @@ static int on_store_news(UNUSED sd_event_source *source, UNUSED int descriptor, 
     return 0;
 }
 
-static int on_tick(UNUSED sd_event_source *source, UNUSED uint64_t due, void *context) {
-    Service *service = ((Loop *)context)->service;
+static void run_due_ticks(Service *service) {
     const Time boot = boot_clock_now();
     /* What was polled before the tick belongs to it. A request in the inbox may step the clock. */
     mailbox_work(service->inbox);
     service_advance(service, boot + service->clock.offset);
+}
+
+static int on_tick(UNUSED sd_event_source *source, UNUSED uint64_t due, void *context) {
+    run_due_ticks(((Loop *)context)->service);
     return 0;
 }
 
@@ -79,6 +84,19 @@ static void report_summary(Service *service) {
     service->summary_stale = false;
 }
 
+/* A save, and a second later a trim. A trim locks this thread's heap, so on a thread of lower priority it could hold
+ * up a tick for as long as that waits for a processor. */
+static void do_chore(Loop *loop, Time now) {
+    run_due_ticks(loop->service);
+    if (loop->trim_due) {
+        malloc_trim(0);
+    } else {
+        engine_save(loop->service->engine);
+        loop->next_save = now + SAVE_PERIOD;
+    }
+    loop->trim_due = !loop->trim_due;
+}
+
 static int on_second(sd_event_source *source, UNUSED uint64_t due, void *context) {
     Loop *loop = context;
     Service *service = loop->service;
@@ -87,10 +105,8 @@ static int on_second(sd_event_source *source, UNUSED uint64_t due, void *context
     store_writer_dispatch(service->writer);
     if (service->summary_stale)
         report_summary(service);
-    if (now >= loop->next_save) {
-        engine_save(service->engine);
-        loop->next_save = now + SAVE_PERIOD;
-    }
+    if (now >= loop->next_save || loop->trim_due)
+        do_chore(loop, now);
     /* On Time's whole seconds, where it usually shares a tick's wake-up. */
     const Time next = time_floor(now + service->clock.offset, SECOND) + SECOND;
     sd_event_source_set_time(source, (uint64_t)(next - service->clock.offset));

@@ -23,6 +23,14 @@ static Status serve(Site *taken, Journal *journal, Error *error) {
     return service_stop(service, error);
 }
 
+/* What a round of training or a commit has freed should go back to the system, and not lie between what stays. Each
+ * thread has a heap of its own, so glibc's usual reserves count several times. */
+static void keep_heap_small(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 10);
+    mallopt(M_TRIM_THRESHOLD, 32 << 10);
+    mallopt(M_TOP_PAD, 0);
+}
+
 static Status run_service(const char *config_path) {
     AUTO(Site) site = NULL;
     Error error = {""};
@@ -36,8 +44,7 @@ static Status run_service(const char *config_path) {
         return REFUSED;
     }
     umask(S_IRWXO);
-    /* Once set, the threshold stays put, so that large buffers go back to the system when they are freed. */
-    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    keep_heap_small();
     loop_block_signals();
     Journal *journal = journal_create();
     const Status status = serve(TAKE(site), journal, &error);
