@@ -68,6 +68,9 @@ json_t *model_set_to_json(const ModelSet *set);
 Status model_set_from_json(const json_t *json, ModelSet **set, Error *error);
 Status model_set_save(const ModelSet *set, const char *path, Error *error);
 
+/* Sets the checksum of a set's JSON to that of its content. */
+void model_set_json_seal(json_t *json);
+
 /* A set's file, or a plain model file as a set of one. */
 Status model_set_load(const char *path, ModelSet **set, Error *error);
 

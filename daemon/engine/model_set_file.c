@@ -57,14 +57,19 @@ static Status read_trained(const json_t *json, ModelSet *set, Error *error) {
                : refuse(error, "the record of its training is damaged");
 }
 
+void model_set_json_seal(json_t *json) {
+    json_object_set_new(json, "checksum", json_string(hex_text(checksum_of(json_object_get(json, "set"))).text));
+}
+
 json_t *model_set_to_json(const ModelSet *set) {
     json_t *plain = json_array();
     for (size_t i = 0; i < set->plain.count; i++)
         json_array_append_new(plain, model_to_json(set->plain.items[i], WITH_ROWS));
     json_t *content = json_pack("{ss? ss so so*}", "definition", set->definition, "files", hex_text(set->files).text,
                                 "plain", plain, "trained", model_set_is_trained(set) ? trained_to_json(set) : NULL);
-    return json_pack("{ss si ss so}", "format", SET_FORMAT, "version", SET_VERSION, "checksum",
-                     hex_text(checksum_of(content)).text, "set", content);
+    json_t *json = json_pack("{ss si sn so}", "format", SET_FORMAT, "version", SET_VERSION, "checksum", "set", content);
+    model_set_json_seal(json);
+    return json;
 }
 
 static Status read_content(const json_t *content, ModelSet *set, Error *error) {

@@ -54,11 +54,12 @@ static bool take_features(Predictor *predictor, const ModelQuery *query) {
     predictor->far_input = predictor->norm.foreign_input;
     if (predictor->trend && predictor->far_input == NONE)
         predictor->far_input = imputer_far_input(predictor->imputer, predictor->features);
-    for (const size_t *input = predictor->belied.items; input < predictor->belied.items + predictor->belied.count;
-         input++)
-        if (imputer_is_far(predictor->imputer, *input, predictor->features[*input]))
-            for (size_t i = *input; i < width; i += predictor->layout.inputs)
+    for (size_t k = 0; k < predictor->belied.count; k++) {
+        const size_t input = predictor->belied.items[k];
+        if (imputer_is_far(predictor->imputer, input, predictor->features[input]))
+            for (size_t i = input; i < width; i += predictor->layout.inputs)
                 predictor->features[i] = NAN;
+    }
     if (predictor->imputer)
         return imputer_fill(predictor->imputer, predictor->features, predictor->filled);
     memcpy(predictor->filled, predictor->features, width * sizeof(double));

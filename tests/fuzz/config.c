@@ -1,4 +1,9 @@
-/* Whatever is accepted must be fit to use: indexes in range, sources before their tags, and formulas that run. */
+/* Whatever is accepted must be fit to use: indexes in range, sources before their tags, and formulas that run. Bytes
+ * that start with a NUL are a sheet, which is tried as a tag list and as a specification. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
 #include "config/expression.h"
 
 static void check_formula(const Formula *formula, size_t first_forbidden, const double *values) {
@@ -33,14 +38,11 @@ static void check_monitor(const Config *config, const MonitorConfig *monitor) {
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    /* A tag list would open whatever file the input names. */
-    if (memmem(bytes, size, "tag_lists", strlen("tag_lists")))
-        return -1;
+static void check_config(const char *yaml, size_t size) {
     AUTO(Config) config = NULL;
     AUTO_FREE char *mistakes = NULL;
-    if (config_parse("fuzz.yaml", (const char *)bytes, size, &config, &mistakes) != OK)
-        return 0;
+    if (config_parse("fuzz.yaml", yaml, size, &config, &mistakes) != OK)
+        return;
     AUTO_FREE double *values = NEW(double, config->tags.count);
     for (size_t i = 0; i < config->tags.count; i++)
         check_tag(config, i, values);
@@ -48,5 +50,34 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         check_formula(&config->lines.items[i].running, config->tags.count, values);
     for (size_t i = 0; i < config->monitors.count; i++)
         check_monitor(config, &config->monitors.items[i]);
+}
+
+static void check_sheet(const uint8_t *bytes, size_t size) {
+    AUTO_CLOSE int file = memfd_create("sheet", 0);
+    if (write(file, bytes, size) != (ssize_t)size)
+        abort();
+    AUTO_FREE char *list = text_format("{links: {p: {tcp: '127.0.0.1:502', unit_id: 1}}, "
+                                       "tag_lists: [{file: /proc/self/fd/%d, defaults: {link: p}}]}",
+                                       file);
+    AUTO_FREE char *limits = text_format("{tags: {a: , b: }, lines: {l: {product: {tag: a}, inputs: [b], properties: "
+                                         "{IB: {}, swelling: {}}, specification: /proc/self/fd/%d}}}",
+                                         file);
+    check_config(list, strlen(list));
+    check_config(limits, strlen(limits));
+}
+
+static bool mentions(const uint8_t *bytes, size_t size, const char *key) {
+    return memmem(bytes, size, key, strlen(key));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    if (size && !bytes[0]) {
+        check_sheet(bytes + 1, size - 1);
+        return 0;
+    }
+    /* These would open whatever file the input names. */
+    if (mentions(bytes, size, "tag_lists") || (mentions(bytes, size, "specification") && mentions(bytes, size, "/")))
+        return -1;
+    check_config((const char *)bytes, size);
     return 0;
 }
