@@ -23,25 +23,25 @@ typedef struct {
     TrainingJob *training;
     size_t monitor;
     TrainingOutcome outcome;
-} Errand;
+} PendingJob;
 
-static Errand *errand_create(Jobs *jobs) {
-    Errand *errand = NEW(Errand, 1);
-    *errand = (Errand){.jobs = jobs, .generation = jobs->generation, .site = site_share(jobs->service->site)};
-    return errand;
+static PendingJob *pending_create(Jobs *jobs) {
+    PendingJob *pending = NEW(PendingJob, 1);
+    *pending = (PendingJob){.jobs = jobs, .generation = jobs->generation, .site = site_share(jobs->service->site)};
+    return pending;
 }
 
-static void errand_destroy(Errand *errand) {
-    frame_job_destroy(errand->frames);
-    free(errand->damage);
-    model_set_release(errand->outcome.set);
-    site_release(errand->site);
-    free(errand);
+static void pending_destroy(PendingJob *pending) {
+    frame_job_destroy(pending->frames);
+    free(pending->damage);
+    model_set_release(pending->outcome.set);
+    site_release(pending->site);
+    free(pending);
 }
-DEFINE_AUTO(Errand, errand_destroy)
+DEFINE_AUTO(PendingJob, pending_destroy)
 
-static bool still_wanted(const Errand *errand) {
-    return errand->generation == errand->jobs->generation;
+static bool still_wanted(const PendingJob *pending) {
+    return pending->generation == pending->jobs->generation;
 }
 
 static void fill_from_store(FrameJob *job, const Config *config, char **damage) {
@@ -56,29 +56,29 @@ static void fill_from_store(FrameJob *job, const Config *config, char **damage) 
 }
 
 static void deliver_frames(void *argument) {
-    AUTO(Errand) errand = argument;
-    Service *service = errand->jobs->service;
-    if (still_wanted(errand) && errand->damage)
-        engine_system(service->engine, service_stamp(service), "damage", errand->damage);
-    if (still_wanted(errand))
-        engine_frames(service->engine, service_stamp(service), TAKE(errand->frames));
+    AUTO(PendingJob) pending = argument;
+    Service *service = pending->jobs->service;
+    if (still_wanted(pending) && pending->damage)
+        engine_system(service->engine, service_stamp(service), "damage", pending->damage);
+    if (still_wanted(pending))
+        engine_frames(service->engine, service_stamp(service), TAKE(pending->frames));
 }
 
 static void read_frames(void *argument) {
-    Errand *errand = argument;
-    Service *service = errand->jobs->service;
-    FrameJob *job = errand->frames;
+    PendingJob *pending = argument;
+    Service *service = pending->jobs->service;
+    FrameJob *job = pending->frames;
     if (job->task.run) {
         job->task.run(job->task.data);
-        mailbox_post(service->inbox, deliver_frames, errand);
+        mailbox_post(service->inbox, deliver_frames, pending);
         return;
     }
     /* Frames made without the samples that still wait for the disk would be kept with holes in them. */
-    while (still_wanted(errand) && store_writer_flush(service->writer, &job->error) != OK)
+    while (still_wanted(pending) && store_writer_flush(service->writer, &job->error) != OK)
         usleep(SECOND / 2);
-    if (still_wanted(errand))
-        fill_from_store(job, errand->site->config, &errand->damage);
-    mailbox_post(service->inbox, deliver_frames, errand);
+    if (still_wanted(pending))
+        fill_from_store(job, pending->site->config, &pending->damage);
+    mailbox_post(service->inbox, deliver_frames, pending);
 }
 
 void jobs_fetch(Jobs *jobs, FrameJob *job) {
@@ -86,33 +86,33 @@ void jobs_fetch(Jobs *jobs, FrameJob *job) {
         frame_job_destroy(job);
         return;
     }
-    Errand *errand = errand_create(jobs);
-    errand->frames = job;
-    mailbox_post(jobs->reader, read_frames, errand);
+    PendingJob *pending = pending_create(jobs);
+    pending->frames = job;
+    mailbox_post(jobs->reader, read_frames, pending);
 }
 
 static void deliver_outcome(void *argument) {
-    AUTO(Errand) errand = argument;
-    Jobs *jobs = errand->jobs;
-    if (!still_wanted(errand))
+    AUTO(PendingJob) pending = argument;
+    Jobs *jobs = pending->jobs;
+    if (!still_wanted(pending))
         return;
     memmove(jobs->in_training.items, jobs->in_training.items + 1, --jobs->in_training.count * sizeof(size_t));
-    const TrainingOutcome outcome = errand->outcome;
-    errand->outcome.set = NULL;
-    engine_trained(jobs->service->engine, service_stamp(jobs->service), errand->monitor, outcome);
+    const TrainingOutcome outcome = pending->outcome;
+    pending->outcome.set = NULL;
+    engine_trained(jobs->service->engine, service_stamp(jobs->service), pending->monitor, outcome);
 }
 
 static void train(void *argument) {
-    Errand *errand = argument;
-    Jobs *jobs = errand->jobs;
+    PendingJob *pending = argument;
+    Jobs *jobs = pending->jobs;
     eventfd_t earlier_cancels;
     eventfd_read(jobs->cancel, &earlier_cancels);
-    if (still_wanted(errand))
-        errand->outcome = trainer_run(errand->training, &errand->site->config->trainer, jobs->cancel);
-    training_job_destroy(TAKE(errand->training));
-    if (errand->outcome.set)
-        model_set_prepare(errand->outcome.set);
-    mailbox_post(jobs->service->inbox, deliver_outcome, errand);
+    if (still_wanted(pending))
+        pending->outcome = trainer_run(pending->training, &pending->site->config->trainer, jobs->cancel);
+    training_job_destroy(TAKE(pending->training));
+    if (pending->outcome.set)
+        model_set_prepare(pending->outcome.set);
+    mailbox_post(jobs->service->inbox, deliver_outcome, pending);
 }
 
 void jobs_train(Jobs *jobs, TrainingJob *job) {
@@ -120,11 +120,11 @@ void jobs_train(Jobs *jobs, TrainingJob *job) {
         training_job_destroy(job);
         return;
     }
-    Errand *errand = errand_create(jobs);
-    errand->training = job;
-    errand->monitor = job->monitor;
+    PendingJob *pending = pending_create(jobs);
+    pending->training = job;
+    pending->monitor = job->monitor;
     PUSH(jobs->in_training, job->monitor);
-    mailbox_post(jobs->trainer, train, errand);
+    mailbox_post(jobs->trainer, train, pending);
 }
 
 const char *jobs_training(const Jobs *jobs) {
