@@ -36,7 +36,7 @@ static void set_gains(const Norms *norms, ProductNorm *product) {
     for (size_t i = 0; i < norms->inputs.count; i++) {
         const RecipeInput *input = &norms->inputs.items[i];
         const double usual = fmax(product->usual[i], LEAST_SHARE * input->mean);
-        product->gains[i] = input->multiplied ? input->mean / usual : 1;
+        product->gains[i] = (input->multiplied ? input->mean / usual : 1) / input->within;
     }
 }
 
@@ -165,8 +165,8 @@ TargetNorm norms_target(const Norms *norms, ProductId product) {
 }
 
 /* In the same units as `departures`. */
-static double step_between(const Norms *norms, const ProductNorm *from, const ProductNorm *to, size_t i) {
-    return (to->usual[i] - from->usual[i]) * from->gains[i] / norms->inputs.items[i].within;
+static double step_between(const ProductNorm *from, const ProductNorm *to, size_t i) {
+    return (to->usual[i] - from->usual[i]) * from->gains[i];
 }
 
 /* During a changeover, or under a wrong product code, the inputs lie on the way to another product's. That part of
@@ -179,7 +179,7 @@ static bool discount_changeover(Norms *norms, const ProductNorm *own) {
     for (const ProductNorm *to = norms->products.items; to < norms->products.items + norms->products.count; to++) {
         double along = 0, length = 0;
         for (size_t i = 0; i < norms->inputs.count; i++) {
-            const double step = isnan(departures[i]) ? 0 : step_between(norms, own, to, i);
+            const double step = isnan(departures[i]) ? 0 : step_between(own, to, i);
             along += isnan(departures[i]) ? 0 : step * departures[i];
             length += step * step;
         }
@@ -193,13 +193,12 @@ static bool discount_changeover(Norms *norms, const ProductNorm *own) {
     if (!other || total - best > UNEXPLAINED_SHARE * total)
         return false;
     for (size_t i = 0; i < norms->inputs.count; i++)
-        departures[i] -= share * step_between(norms, own, other, i);
+        departures[i] -= share * step_between(own, other, i);
     return true;
 }
 
 static double departure_from(const Norms *norms, const ProductNorm *product, const double *window, size_t i) {
-    const RecipeInput *input = &norms->inputs.items[i];
-    return (window[input->index] - product->usual[i]) * product->gains[i] / input->within;
+    return (window[norms->inputs.items[i].index] - product->usual[i]) * product->gains[i];
 }
 
 /* Of one window. Returns how many are foreign. */
@@ -230,8 +229,8 @@ static size_t furthest_input(const Norms *norms) {
 static bool reaches_over_changeover(const Norms *norms, const double *current) {
     for (size_t i = 0; i < norms->inputs.count; i++) {
         const RecipeInput *input = &norms->inputs.items[i];
-        const double now = (current[input->index] - input->mean) / input->within, then = norms->departures[i];
-        if (fabs(then - now) > FOREIGN && fabs(then) > fabs(now))
+        const double now = current[input->index] - input->mean, then = norms->departures[i] * input->within;
+        if (fabs(then - now) > FOREIGN * input->within && fabs(then) > fabs(now))
             return true;
     }
     return false;

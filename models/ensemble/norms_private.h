@@ -16,7 +16,7 @@ typedef struct {
     ProductId id;
     double level; /* what its limit suggests, or its nearest product; the members learn the rest as its offset */
     double mean;  /* of its rows' transformed target; NaN if it came after the fit */
-    double *usual, *gains; /* for each recipe input */
+    double *usual, *gains; /* for each recipe input; a gain turns its units into deviations */
 } ProductNorm;
 
 typedef struct {

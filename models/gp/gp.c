@@ -82,7 +82,6 @@ struct Gp {
     double *standard;
     float *point, *point_components;
     GpPairs pairs;
-    float query_level;
     Time aged_at; /* the time that the pairs' ages are for, or NEVER */
     float *dots, *curve, *drift;
     double *covariances;
@@ -163,7 +162,7 @@ static void take_point(Gp *gp, const ModelQuery *query) {
     gp_scale_features(gp->scaler, query, gp->read.items, gp->read.count, gp->standard);
     for (size_t i = 0; i < gp->read.count; i++)
         gp->point[i] = (float)(gp->standard[i] * gp->gains[i]);
-    gp->query_level = (float)gp_level_variance(&gp->level, query->time);
+    gp->pairs.level = (float)gp_level_variance(&gp->level, query->time);
     gp->pairs.norm = kernels()->float_dot(gp->point, gp->point, padded(gp->read.count));
 }
 
@@ -175,7 +174,7 @@ static void add_row(Gp *gp, const Observation *observation, double offset) {
     for (size_t i = 0; i < gp->read.count; i++)
         column_at(&gp->points, i)[row] = gp->point[i];
     gp->norms[row] = gp->pairs.norm;
-    gp->levels[row] = gp->query_level;
+    gp->levels[row] = gp->pairs.level;
     gp->times[row] = gp_seconds(observation->time);
     gp->newest = row ? fmax(gp->newest, gp->times[row]) : gp->times[row];
     gp->reported[row] = observation->reported;
@@ -192,10 +191,9 @@ static void multiply(const float *vector, const FloatColumns *columns, size_t ro
 static void fill_terms(Gp *gp, const float *dots, size_t rows) {
     gp->pairs.count = rows;
     gp->pairs.norms = gp->norms;
+    gp->pairs.levels = gp->levels;
     gp->pairs.dots = dots;
     kernels()->gp_terms(&gp->pairs, gp->curve, gp->drift);
-    for (size_t row = 0; gp->query_level > 0 && row < rows; row++)
-        gp->drift[row] += MIN(gp->query_level, gp->levels[row]);
 }
 
 /* Takes the query's point, and fills in its terms with all rows. */
@@ -222,7 +220,7 @@ static double fill_covariances(const Gp *gp, const float *dots, size_t product, 
     for (size_t row = 0; row < rows; row++)
         covariances[row] =
             1 + linear * dots[row] + (gp->curve[row] + gp->drift[row]) + offset * (gp->product_of[row] == product);
-    return gp_prior_variance(gp->scales, gp->pairs.norm, offset) + gp->query_level;
+    return gp_prior_variance(gp->scales, gp->pairs.norm, offset) + gp->pairs.level;
 }
 
 /* After take_query(), given the first `rows`. Leaves inverse(L) k in `covariances`. */
@@ -314,7 +312,7 @@ static bool factor_rows(Gp *gp, const TrainingRows *rows, double jitter) {
         }
         gp->pairs.count = row;
         gp->pairs.norm = gp->norms[row];
-        gp->query_level = gp->levels[row];
+        gp->pairs.level = gp->levels[row];
         kernels()->gp_ages(&gp->pairs, gp->times, gp->times[row]);
         fill_terms(gp, column_at(&leading, row % STRIP_ROWS), row);
         double *entries = matrix + row * count;
@@ -449,7 +447,7 @@ static bool may_reuse_variance(const Gp *gp, const ModelQuery *query, size_t row
     const KnownVariance *recent = &gp->recent;
     const double *scales = gp->scales;
     if (rows < FEWEST_ROWS_TO_REUSE || recent->rows != rows || recent->product != query->product ||
-        fabs(gp_level_variance(&gp->level, recent->time) - gp->query_level) > REUSE_LOCAL_SHARE * scales[GP_NOISE])
+        fabs(gp_level_variance(&gp->level, recent->time) - gp->pairs.level) > REUSE_LOCAL_SHARE * scales[GP_NOISE])
         return false;
     const double shift =
         kernels()->squared_distance(gp->point, recent->point, padded(gp->read.count)) * sensitivity(scales);

@@ -19,7 +19,8 @@ enum { ROWS_TO_TRUST = 100 };
 typedef struct {
     const Observation *observations;
     FloatColumns standard;
-    double *targets, *times, *levels;
+    double *targets, *times;
+    float *levels;
 } Block;
 
 typedef struct {
@@ -37,7 +38,7 @@ static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
     const GpLevel level = gp_level_of(rows, 0);
     const size_t width = layout_width(&rows->layout);
     const Block block = {rows->observations, float_columns_create(rows->count, width), NEW(double, rows->count),
-                         NEW(double, padded(rows->count)), NEW(double, rows->count)};
+                         NEW(double, padded(rows->count)), floats_zeroed(rows->count)};
     AUTO_FREE double *standard = NEW(double, width);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
@@ -46,7 +47,7 @@ static Block block_create(const GpScaler *scaler, const TrainingRows *rows) {
             column_at(&block.standard, i)[row] = (float)standard[i];
         block.targets[row] = gp_scale_target(scaler, rows->observations[row].value);
         block.times[row] = gp_seconds(query.time);
-        block.levels[row] = gp_level_variance(&level, query.time);
+        block.levels[row] = (float)gp_level_variance(&level, query.time);
     }
     return block;
 }
@@ -74,6 +75,8 @@ static const GpPairs *pairs_of(Search *search, const Block *block, size_t a) {
     pairs->count = a;
     pairs->norm = search->norms[a];
     pairs->norms = search->norms;
+    pairs->level = block->levels[a];
+    pairs->levels = block->levels;
     pairs->dots = column_at(&search->dots, a);
     kernels()->gp_ages(pairs, block->times, block->times[a]);
     return pairs;
@@ -90,7 +93,6 @@ static void fill_covariance(Search *search, const Block *block) {
         double *row = search->factor + a * count;
         for (size_t b = 0; b < a; b++)
             row[b] = 1 + scales[GP_LINEAR] * pairs->dots[b] + (curve[b] + drift[b]) +
-                     MIN(block->levels[a], block->levels[b]) +
                      scales[GP_OFFSET] * (block->observations[b].product == product);
         row[a] = gp_prior_variance(scales, pairs->norm, scales[GP_OFFSET]) + block->levels[a];
     }

@@ -58,7 +58,7 @@ static void gp_terms(const GpPairs *given, float *curve, float *drift) {
     for (size_t i = 0; i < padded(pairs.count); i += LANES) {
         const GpTerms terms = gp_terms_at(&pairs, scales, i);
         FLOATS(curve + i) = terms.curve;
-        FLOATS(drift + i) = terms.drift + terms.local;
+        FLOATS(drift + i) = terms.drift + terms.local + smaller(all_floats(pairs.level), FLOATS(pairs.levels + i));
     }
 }
 

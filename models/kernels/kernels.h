@@ -93,6 +93,8 @@ typedef struct {
     const double *scales;
     float norm;                       /* the point's squared length */
     const float *norms;               /* the rows' */
+    float level;                      /* the variance of the level at the point's time */
+    const float *levels;              /* at the rows' */
     const float *dots;                /* between the point and each row */
     float *drift_age, *local_age;     /* the time between them, over GP_DRIFT_TIME and over GP_LOCAL_TIME */
     float *drift_decay, *local_decay; /* exp(-age) */
@@ -124,7 +126,7 @@ typedef struct {
 
     /* Fills in the ages and decays. Times are in seconds; one that is NaN counts as far from all others. */
     void (*gp_ages)(const GpPairs *pairs, const double *times, double time);
-    /* Each pair's curve term, and the sum of its two drift terms. */
+    /* Each pair's curve term, and the sum of its terms in time: drift, local and level. */
     void (*gp_terms)(const GpPairs *pairs, float *curve, float *drift);
     /* Slopes of the sum of weights[i] times pair i's covariance, the offset left out. Adds those along the scales'
      * logarithms to `by_scale`, and writes those along each squared distance. The weights' padding must be zero. */

@@ -72,8 +72,12 @@ TEMPLATE Floats larger(Floats a, Floats b) {
     return NATIVE(max_ps, vmaxq_f32)(a, b);
 }
 
+TEMPLATE Floats smaller(Floats a, Floats b) {
+    return NATIVE(min_ps, vminq_f32)(a, b);
+}
+
 TEMPLATE Floats clamped(Floats values, float limit) {
-    return NATIVE(min_ps, vminq_f32)(larger(values, all_floats(-limit)), all_floats(limit));
+    return smaller(larger(values, all_floats(-limit)), all_floats(limit));
 }
 
 /* NaN becomes -limit. */
