@@ -33,6 +33,7 @@ LabWatch *lab_watch_create(Monitor *monitor, const json_t *saved) {
 void lab_watch_destroy(LabWatch *watch) {
     if (!watch)
         return;
+    limit_watch_release(&watch->limit);
     product_watch_destroy(watch->products);
     result_watch_destroy(watch->results);
     experience_destroy(watch->experience);

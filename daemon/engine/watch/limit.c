@@ -13,6 +13,11 @@ static const Duration LEVEL_MEMORY = 30 * MINUTE, WANDER_MEMORY = 12 * HOUR;
 /* It lies between these fractions of the limit, and takes at most a quarter of the room between two limits. */
 static const double NARROWEST = 0.005, WIDEST = 0.15;
 
+/* Finding the causes takes a prediction for each input. They are kept this long, unless the estimate moves by this
+ * share of its deviation. */
+static const Duration LONGEST_BLAME = 20 * MINUTE;
+static const double BLAME_DEVIATIONS = 0.5;
+
 /* What is judged: an estimate with its interval, or a measurement with none. */
 typedef struct {
     double value, low, high;
@@ -27,6 +32,10 @@ LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved) {
     const char *product = json_get_text(saved, "product");
     snprintf(watch.product, sizeof watch.product, "%s", product ? product : "");
     return watch;
+}
+
+void limit_watch_release(LimitWatch *watch) {
+    free(TAKE(watch->blame));
 }
 
 json_t *limit_watch_save(const LimitWatch *watch) {
@@ -46,9 +55,21 @@ static double deadband(const LimitWatch *watch, const Monitor *monitor, Range li
     return fmin(size > 0 ? CLAMP(noise, NARROWEST * size, WIDEST * size) : noise, (limits.high - limits.low) / 4);
 }
 
-static char *estimate_text(const Monitor *monitor, const json_t *causes, Judged judged, double limit, bool under,
+static const char *blame_for(LimitWatch *watch, const Monitor *monitor, const Frame *frame, Judged judged, bool under) {
+    if (watch->blame && monitor->now - watch->blamed < LONGEST_BLAME &&
+        fabs(judged.value - watch->blamed_value) < BLAME_DEVIATIONS * interval_deviation(judged.low, judged.high))
+        return watch->blame;
+    AUTO(json_t) causes = attribution_causes(watch->attribution, frame, NULL);
+    attribution_add_lasting(watch->attribution, frame, watch->shift, causes);
+    free(watch->blame);
+    watch->blame = causes_text(monitor, causes, under ? -1 : 1);
+    watch->blamed = monitor->now;
+    watch->blamed_value = judged.value;
+    return watch->blame;
+}
+
+static char *estimate_text(const Monitor *monitor, const char *blame, Judged judged, double limit, bool under,
                            double risk) {
-    AUTO_FREE char *blame = causes_text(monitor, causes, under ? -1 : 1);
     if (isnan(judged.low))
         return text_format("estimate %s (no interval yet) is %s the limit of %s%s",
                            amount_text(monitor, judged.value).text, under ? "under" : "over", number_text(limit).text,
@@ -68,19 +89,20 @@ static char *measurement_text(const Monitor *monitor, const Estimate *estimate, 
                        under ? "under" : "over", number_text(limit).text, normal);
 }
 
-static void judge(const LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate,
-                  Range limits, Judged judged) {
+static void judge(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate, Range limits,
+                  Judged judged) {
     const double tolerated = monitor->config->limits.risk;
     const double risk = limit_risk(judged.value, judged.low, judged.high, limits.low, limits.high);
     bool present = risk > tolerated;
+    if (!present || estimate->state != STATE_OK)
+        free(TAKE(watch->blame));
     if (present && alert_wants_details(watch->alert, monitor->now)) {
         const double limit = nearer_limit(limits, judged.value);
         const bool under = limit == limits.low;
-        AUTO(json_t) causes = attribution_causes(watch->attribution, frame, NULL);
-        attribution_add_lasting(watch->attribution, frame, watch->shift, causes);
-        AUTO_FREE char *text = monitor->config->kind == MONITOR_LAB
-                                   ? estimate_text(monitor, causes, judged, limit, under, risk)
-                                   : measurement_text(monitor, estimate, limit, under);
+        AUTO_FREE char *text =
+            monitor->config->kind == MONITOR_LAB
+                ? estimate_text(monitor, blame_for(watch, monitor, frame, judged, under), judged, limit, under, risk)
+                : measurement_text(monitor, estimate, limit, under);
         alert_describe(watch->alert, monitor->now,
                        &(AlertDetails){text, watch->product, judged.value, limit, estimate->model, 0});
     } else if (!present && alert_is_open(watch->alert)) {
@@ -105,6 +127,7 @@ static void follow_product(LimitWatch *watch, const Monitor *monitor, const char
     }
     snprintf(watch->product, sizeof watch->product, "%s", product);
     watch->level = NAN;
+    free(TAKE(watch->blame));
 }
 
 static void follow_wander(LimitWatch *watch, double value, Duration period) {

@@ -14,8 +14,12 @@ typedef struct {
 
     Attribution *attribution; /* names an estimate's causes; borrowed, and may be NULL */
     const Shift *shift;       /* says which of them have lasted; borrowed with it */
+    char *blame;              /* those causes in words; NULL if they must be found again */
+    Time blamed;              /* when they were found */
+    double blamed_value;      /* and for which estimate */
 } LimitWatch;
 
 LimitWatch limit_watch_start(const Monitor *monitor, const json_t *saved);
+void limit_watch_release(LimitWatch *watch);
 json_t *limit_watch_save(const LimitWatch *watch);
 void limit_watch_tick(LimitWatch *watch, const Monitor *monitor, const Frame *frame, const Estimate *estimate);
