@@ -18,7 +18,12 @@
 
 /* Up to this share, nor are those whose effect the rows cannot tell from noise: its prior variance, times the number of
  * rows, is under the noise's. */
-#define UNLEARNABLE_SHARE 0.2
+#define UNLEARNABLE_SHARE 0.03
+
+/* A table with more values than this takes too long to read in full at each tick. It has the larger share of
+ * unlearnable features, and half the components. */
+#define LARGE_TABLE 150000
+#define LARGE_UNLEARNABLE_SHARE 0.2
 
 /* A variance is reused while the prior variances of what has changed since, each over its share of it, add up to
  * less than one. That keeps a deviation within about 3%. The rows have settled most of what the features do, but the
@@ -27,10 +32,13 @@
 #define REUSE_DRIFT_SHARE 0.001
 #define REUSE_LOCAL_SHARE 0.05
 
-/* Each mean reads every row's components, so many rows get half as many. */
-enum { MOST_COMPONENTS = 32, MOST_WITHOUT_COMPONENTS = 64, MANY_ROWS = 450 };
-
-enum { FEWEST_ROWS_TO_REUSE = 150, GROWTH_ROWS = 32, STRIP_ROWS = 48 };
+enum {
+    MOST_COMPONENTS = 32,
+    MOST_WITHOUT_COMPONENTS = 64,
+    FEWEST_ROWS_TO_REUSE = 150,
+    GROWTH_ROWS = 32,
+    STRIP_ROWS = 48
+};
 
 typedef struct {
     ProductId id;
@@ -268,8 +276,9 @@ static void choose_features(Gp *gp, const double *relevances, size_t width, size
     sort_numbers(sorted, width);
     const double total = mean_of(sorted, width) * (double)width;
     const double learnable = gp->scales[GP_NOISE] / (sensitivity(gp->scales) * (double)rows);
+    const double unlearnable = rows * width > LARGE_TABLE ? LARGE_UNLEARNABLE_SHARE : UNLEARNABLE_SHARE;
     size_t least = 0;
-    for (double unread = sorted[0]; unread < total * (sorted[least] < learnable ? UNLEARNABLE_SHARE : UNREAD_SHARE);)
+    for (double unread = sorted[0]; unread < total * (sorted[least] < learnable ? unlearnable : UNREAD_SHARE);)
         unread += sorted[++least];
     gp->gains = NEW(double, width);
     for (size_t i = 0; i < width; i++)
@@ -341,7 +350,7 @@ Gp *gp_create(GpView view, const GpCovariance *covariance, const TrainingRows *r
     choose_features(gp, covariance->relevances, width, rows->count);
     gp->points.count = gp->read.count;
     if (gp->read.count > MOST_WITHOUT_COMPONENTS)
-        gp->components.count = rows->count > MANY_ROWS ? MOST_COMPONENTS / 2 : MOST_COMPONENTS;
+        gp->components.count = rows->count * width > LARGE_TABLE ? MOST_COMPONENTS / 2 : MOST_COMPONENTS;
     reserve(gp, rows->count);
     for (size_t row = 0; row < rows->count; row++) {
         const ModelQuery query = row_query(rows, row);
