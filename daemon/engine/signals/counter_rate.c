@@ -38,17 +38,25 @@ static double judge_rise(CounterRate *rate, double count, double rise) {
 static double rise_per_second(CounterRate *rate, const RateConfig *config, Time time, double count) {
     const double seconds = duration_seconds(time - rate->time), rise = (count - rate->count) / seconds;
     const bool stands_after_jump = rate->jumped_at && rate->count == rate->jumped_to;
-    /* Standing just after a jump may be a wrong reading that lasts, rather than a stop. */
+    const bool was_rising = rate->rose_at && rate->jumped_at - rate->rose_at <= config->over;
+    /* Standing after a jump may be a wrong reading that lasts, rather than a stop, above all if it was rising. */
+    const bool doubtful = time - rate->jumped_at < config->over || (was_rising && !rate->resets_as_it_stops);
     if (rise == 0)
-        return stands_after_jump && time - rate->jumped_at < config->over ? NAN : 0;
+        return stands_after_jump && doubtful ? NAN : 0;
+    const bool stood_long = stands_after_jump && rate->time - rate->jumped_at >= config->over;
     const bool had_fallen = rate->fallen;
     const double believed =
         rise < 0 ? judge_fall(rate, rise + config->wraps_at / seconds) : judge_rise(rate, count, rise);
-    if (!isnan(believed))
+    if (!isnan(believed)) {
+        rate->resets_as_it_stops |= stood_long && was_rising;
+        rate->rose_at = time;
         return believed;
+    }
     /* It was one, so the stop that it came to pass for never happened. */
-    if (stands_after_jump && rate->time - rate->jumped_at >= config->over)
+    if (stood_long) {
         rate->rise.points.count = 0;
+        rate->resets_as_it_stops = false;
+    }
     rate->jumped_to = count;
     rate->jumped_at = had_fallen && !rate->fallen ? 0 : time;
     return NAN;

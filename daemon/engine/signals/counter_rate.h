@@ -13,8 +13,10 @@ typedef struct {
     double doubted; /* the latest rise that was too sudden to believe; 0 after a fall */
     bool fallen;    /* it has not yet regained `fell_from` */
     double fell_from;
-    double jumped_to; /* the latest count that came by no rise that was believed */
-    Time jumped_at;   /* or 0 */
+    double jumped_to;        /* the latest count that came by no rise that was believed */
+    Time jumped_at;          /* or 0 */
+    Time rose_at;            /* the latest rise that was believed, or 0 */
+    bool resets_as_it_stops; /* it has stood after a jump out of full running, and then counted on from there */
     bool started;
 } CounterRate;
 
