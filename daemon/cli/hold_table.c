@@ -63,7 +63,8 @@ static void write_hold(CsvWriter *writer, const Hold *hold, Time from, Time to) 
     }
     writer_rounded(writer, hold->volume, 4);
     writer_text(writer, hold->property);
-    writer_text(writer, hold->reason);
+    AUTO_FREE char *reason = hold_reason(hold);
+    writer_text(writer, reason);
     writer_rounded(writer, hold->risk, 2);
     writer_text(writer, hold->worst_stack);
     writer_time(writer, hold->worst);

@@ -32,12 +32,14 @@ monitors:
 def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line):
     service, _ = line
     assert service.command("holds") == "No board is on hold.\n"
+    service.command("lab", "add", "bond", 0.5, "--at", "-3h")
     service.command("lab", "add", "bond", 0.33, "--at", "now")
     [hold] = service.json("holds")
     assert (hold["state"], hold["line"], hold["property"]) == ("held", "press", "bond")
     assert (hold["stacks"], hold["orders"], hold["retest"]["stack"]) == (["41"], ["7001"], "41")
-    assert "failed with 0.33" in hold["reason"] and "did not see" not in hold["reason"]
-    assert hold["volume"] == pytest.approx(seconds(hold["to"]) - seconds(hold["from"]), rel=0.5)
+    assert "failed with 0.33" in hold["reason"] and "did not see the board from" in hold["reason"]
+    assert hold["unwatched"]["from"] == hold["from"] and 2.5 < (time.time() - seconds(hold["from"])) / 3600 < 3.5
+    assert hold["volume"] == pytest.approx(seconds(hold["to"]) - seconds(hold["unwatched"]["to"]), rel=0.5)
     assert "1 open hold" in service.command("status") and service.status()["lines"]["press"]["holding"]
 
     service.kill()
@@ -52,7 +54,7 @@ def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line
     assert hold["id"] not in [kept["id"] for kept in service.json("holds")]
     exported = rows(service.command("export", "holds"))[0]
     assert (exported["state"], exported["note"], exported["stacks"]) == ("scrapped", "'=1+1", "41")
-    assert exported["by"].startswith("Ann (via ")
+    assert exported["by"].startswith("Ann (via ") and "did not see" in exported["reason"]
 
 
 def test_a_release_does_not_cover_the_board_that_is_made_afterwards(line):
@@ -82,7 +84,7 @@ monitors:
             service.command("import", tmp_path / "history.csv")
             assert "UNDER the limit of 0.4" in service.command("lab", "add", "bond", 0.35, "--at", "-3h")
             assert eventually(lambda: held_at(now - 3 * 3600)) == [("held", "B")]
-            assert all("unseen board is held only next to the test" in hold["reason"] for hold in service.json("holds"))
+            assert {hold["product"] for hold in service.json("holds") if hold["unwatched"]} == {"B"}
             [alert] = eventually(lambda: [alert for alert in service.json("board", "--at", "-3h")["alerts"]
                                           if alert["kind"] == "lab"])
             assert "0.35" in alert["message"]

@@ -17,7 +17,7 @@ typedef struct {
     double glue;  /* NaN to let it wander */
     double shift; /* of the true bond, which no sensor shows */
     double recipe;
-    bool lab_closed;
+    bool lab_closed, stands;
 } Line;
 
 static Config *line_config(const char *keys, const char *inputs) {
@@ -46,7 +46,7 @@ static void run(Line *line, Duration duration) {
                                  line->recipe,
                                  stack_at(line->now),
                                  700 + line->recipe,
-                                 12};
+                                 line->stands ? 0 : 12};
         Sample samples[COUNT_OF(names)];
         for (size_t i = 0; i < COUNT_OF(names); i++)
             samples[i] = (Sample){values[i], (uint32_t)config_find_tag(line->config, names[i]), QUALITY_GOOD};
@@ -234,9 +234,104 @@ TEST(a_failure_from_before_the_start_is_held_without_estimates) {
     run(&line, PERIOD);
     test_board(&line, START - 30 * DAY, 0.25);
     assert_null(only_open_hold(&line));
+    test_board(&line, START - 2 * DAY - 4 * HOUR, 0.5);
+    test_board(&line, START - 2 * DAY + 4 * HOUR, 0.5);
     test_board(&line, START - 2 * DAY, 0.25);
-    assert_int_equal(only_open_hold(&line)->from, START - 2 * DAY - 30 * MINUTE);
-    assert_int_equal(only_open_hold(&line)->to, START - 2 * DAY + 30 * MINUTE);
+    assert_between(START - 2 * DAY - only_open_hold(&line)->from, 3.5 * HOUR, 4 * HOUR);
+    assert_between(only_open_hold(&line)->to - (START - 2 * DAY), 3.5 * HOUR, 4 * HOUR);
+}
+
+/* Returns when it began. */
+static Time take_down(Line *line, Duration duration, bool crash) {
+    const Time from = line->now;
+    line->now += duration;
+    assert_ok((crash ? playback_crash : playback_restart)(line->playback, line->config, line->now, &error));
+    return from;
+}
+
+static void assert_unwatched(const Hold *hold, Time from, Time to) {
+    AUTO(json_t) json = hold_to_json(hold);
+    assert_near(hold->unwatched_from, from, 2 * PERIOD);
+    assert_near(hold->unwatched_to, to, 2 * PERIOD);
+    assert_contains(json_get_text(json, "reason"), "did not see the board from");
+}
+
+TEST(a_failure_holds_unwatched_board_as_far_as_the_passing_tests_and_says_which) {
+    for (Duration cut = HOUR; cut <= 5 * HOUR; cut += 2 * HOUR) {
+        OPEN_LINE(line, "");
+        const Time passed = line.now;
+        run(&line, 90 * MINUTE);
+        const Time down = take_down(&line, 3 * HOUR, false);
+        run(&line, 4 * HOUR);
+        test_board(&line, passed + 8 * HOUR, 0.5);
+        playback_lab(line.playback,
+                     (LabResult){.sampled = passed + cut, .reported = ++line.now, .value = 0.15, .product = "A"});
+        for (int restarts = 0; restarts < 2; restarts++) {
+            const Hold *hold = only_open_hold(&line);
+            assert_between(hold->from - passed, 0, 40 * MINUTE);
+            assert_between(hold->to - passed, 7 * HOUR, 8 * HOUR);
+            assert_unwatched(hold, down, down + 3 * HOUR);
+            take_down(&line, SECOND, false);
+        }
+    }
+}
+
+TEST(a_hold_grows_over_board_that_is_unwatched_after_its_failure) {
+    for (int link_only = 0; link_only < 2; link_only++) {
+        OPEN_LINE(line, "running: \"output > 0\",");
+        run(&line, 2 * HOUR);
+        test_board(&line, line.now - HOUR, 0.15);
+        const Time down = line.now;
+        if (link_only)
+            line.now += 5 * HOUR;
+        else
+            take_down(&line, 5 * HOUR, false);
+        run(&line, HOUR);
+        assert_unwatched(only_open_hold(&line), down + link_only * 3 * PERIOD, down + 5 * HOUR);
+    }
+}
+
+TEST(a_stop_is_not_taken_for_unwatched_board) {
+    OPEN_LINE(line, "running: \"output > 0\",");
+    run(&line, HOUR);
+    line.stands = true;
+    run(&line, 2 * HOUR);
+    take_down(&line, SECOND, false);
+    run(&line, 2 * HOUR);
+    line.stands = false;
+    run(&line, 2 * HOUR);
+    test_board(&line, line.now - HOUR, 0.15);
+    const Holds *holds = holds_of(&line);
+    assert_int_equal(holds->count, 2);
+    assert_near(holds->items[1].from - holds->items[0].to, 4 * HOUR, PERIOD);
+    assert_true(holds->items[0].unwatched_from == NO_TIME && holds->items[1].unwatched_from == NO_TIME);
+}
+
+TEST(a_sheet_that_brings_a_failure_and_the_next_pass_holds_no_board_after_that) {
+    OPEN_LINE(line, "");
+    const Time passed = line.now;
+    run(&line, 7 * HOUR);
+    test_board(&line, passed + HOUR, 0.15);
+    test_board(&line, passed + 3 * HOUR, 0.5);
+    assert_between(only_open_hold(&line)->to - passed, 2 * HOUR, 3 * HOUR);
+}
+
+TEST(a_restart_neither_splits_a_hold_nor_leaves_one_beside_a_released_one) {
+    for (Duration down = SECOND; down < 2 * HOUR; down *= 8)
+        for (int kind = 0; kind < 4; kind++) {
+            OPEN_LINE(line, "");
+            run(&line, 2 * HOUR);
+            test_board(&line, line.now - 10 * MINUTE, 0.15);
+            take_down(&line, down, kind & 1);
+            playback_advance(line.playback, line.now += PERIOD);
+            run(&line, HOUR);
+            test_board(&line, line.now, 0.5);
+            if (kind & 2)
+                assert_ok(close_hold(&line, "release", only_open_hold(&line)->id, "Ann", &error));
+            take_down(&line, down, kind & 1);
+            run(&line, HOUR);
+            assert_int_equal(holds_of(&line)->count, 1);
+        }
 }
 
 TEST(a_pending_hold_outlives_a_restart_and_stays_when_its_estimates_lose_their_meaning) {
@@ -317,6 +412,11 @@ RUN_TESTS(CASE(low_estimates_make_one_hold_that_stays_until_a_person_closes_it),
           CASE(released_board_is_held_again_only_by_a_new_failure),
           CASE(a_failure_that_is_reported_after_the_board_could_ship_is_late),
           CASE(a_failure_from_before_the_start_is_held_without_estimates),
+          CASE(a_failure_holds_unwatched_board_as_far_as_the_passing_tests_and_says_which),
+          CASE(a_hold_grows_over_board_that_is_unwatched_after_its_failure),
+          CASE(a_stop_is_not_taken_for_unwatched_board),
+          CASE(a_sheet_that_brings_a_failure_and_the_next_pass_holds_no_board_after_that),
+          CASE(a_restart_neither_splits_a_hold_nor_leaves_one_beside_a_released_one),
           CASE(a_pending_hold_outlives_a_restart_and_stays_when_its_estimates_lose_their_meaning),
           CASE(whatever_happens_open_holds_never_overlap_and_held_board_stays_held),
           CASE(samples_are_asked_for_within_the_budget_and_sooner_where_they_would_settle_a_hold))

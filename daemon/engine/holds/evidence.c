@@ -81,7 +81,8 @@ static double weigh_test(const Production *production, BoardTest *test) {
     const SliceEstimate *said = slice ? &slice->properties[test->property] : &(SliceEstimate){NAN, NAN, .last = NAN};
     const Monitor *monitor = production->properties.items[test->property];
     const char *listed = product_listed(monitor->site, monitor->index, test->product);
-    if (listed || (slice && *slice->product))
+    /* The product of unwatched board is only another test's. */
+    if (listed || (slice && *slice->product && slice->last_tick != NO_TIME))
         snprintf(test->product, sizeof test->product, "%s", listed ? listed : slice->product);
     test->limits = config_limits(monitor->config, test->product);
     test->failed = !isnan(test->value) && !lab_passes(test->value, test->limits);

@@ -1,5 +1,7 @@
 #include "daemon/engine/holds/hold.h"
 
+#include "base/wall_clock.h"
+
 static const char *const state_names[HOLD_STATE_COUNT] = {"pending",  "held",       "cleared",
                                                           "released", "downgraded", "scrapped"};
 
@@ -35,6 +37,14 @@ static json_t *facts(const Hold *hold) {
                      "note", json_from_text(hold->note));
 }
 
+char *hold_reason(const Hold *hold) {
+    if (hold->unwatched_from == NO_TIME)
+        return text_copy(hold->reason);
+    return text_format("%s; the service did not see the board from %.16s to %.16s, so look up its product, orders and "
+                       "stacks yourself",
+                       hold->reason, time_local(hold->unwatched_from).text, time_local(hold->unwatched_to).text);
+}
+
 json_t *hold_to_json(const Hold *hold) {
     json_t *json = facts(hold);
     const bool late = hold->timely_from != hold->from || hold->timely_to != hold->to;
@@ -44,17 +54,30 @@ json_t *hold_to_json(const Hold *hold) {
                                            json_from_time(hold->state == HOLD_PENDING ? hold->firm_at : NO_TIME),
                                            "closed", json_from_time(hold->closed), "late", late, "retest", "time",
                                            json_from_time(hold->worst), "stack", json_from_text(hold->worst_stack)));
+    AUTO_FREE char *reason = hold_reason(hold);
+    json_object_set_new(json, "reason", json_from_text(reason));
+    json_object_set_new(json, "unwatched",
+                        hold->unwatched_from == NO_TIME
+                            ? json_null()
+                            : json_pack("{so so}", "from", json_from_time(hold->unwatched_from), "to",
+                                        json_from_time(hold->unwatched_to)));
     return json;
 }
 
 static const struct {
     const char *key;
     size_t offset;
-} times[] = {{"from", offsetof(Hold, from)},           {"to", offsetof(Hold, to)},
-             {"firm_to", offsetof(Hold, firm_to)},     {"timely_from", offsetof(Hold, timely_from)},
-             {"timely_to", offsetof(Hold, timely_to)}, {"placed", offsetof(Hold, placed)},
-             {"firm_at", offsetof(Hold, firm_at)},     {"worst", offsetof(Hold, worst)},
-             {"closed", offsetof(Hold, closed)}};
+} times[] = {{"from", offsetof(Hold, from)},
+             {"to", offsetof(Hold, to)},
+             {"firm_to", offsetof(Hold, firm_to)},
+             {"timely_from", offsetof(Hold, timely_from)},
+             {"timely_to", offsetof(Hold, timely_to)},
+             {"placed", offsetof(Hold, placed)},
+             {"firm_at", offsetof(Hold, firm_at)},
+             {"worst", offsetof(Hold, worst)},
+             {"closed", offsetof(Hold, closed)},
+             {"unwatched_from", offsetof(Hold, unwatched_from)},
+             {"unwatched_to", offsetof(Hold, unwatched_to)}};
 
 json_t *hold_save(const Hold *hold) {
     json_t *json = facts(hold);

@@ -26,11 +26,12 @@ typedef struct {
     char *line; /* for a monitor without a line, the monitor's name */
     char product[PRODUCT_SIZE];
     Time from, to;
-    Time firm_to;                /* the board from here on is still pending */
-    Time timely_from, timely_to; /* the part that was held before it could ship */
-    Time placed, firm_at;        /* the latter is when a pending one stops being so */
-    double volume;               /* in m3, or NaN */
-    json_t *labels[LABEL_KINDS]; /* arrays of texts, or NULL */
+    Time firm_to;                      /* the board from here on is still pending */
+    Time timely_from, timely_to;       /* the part that was held before it could ship */
+    Time placed, firm_at;              /* the latter is when a pending one stops being so */
+    Time unwatched_from, unwatched_to; /* the first and the last of its board that the service did not see made */
+    double volume;                     /* in m3, or NaN */
+    json_t *labels[LABEL_KINDS];       /* arrays of texts, or NULL */
 
     char *property, *reason;
     double risk;  /* at the worst place */
@@ -52,6 +53,9 @@ const char *hold_state_name(HoldState state);
 
 void holds_free(Holds *holds);
 #define AUTO_HOLDS __attribute__((cleanup(holds_free))) Holds
+
+/* With what is unwatched of its board; to free. */
+char *hold_reason(const Hold *hold);
 
 /* As `millwatch holds --json` prints it. */
 json_t *hold_to_json(const Hold *hold);

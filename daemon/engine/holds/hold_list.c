@@ -80,7 +80,7 @@ static void load_record(void *context, const Record *record) {
 }
 
 static void keep_state(HoldList *list) {
-    json_t *tests = json_array(), *sampling = json_object();
+    json_t *tests = json_array(), *sampling = json_object(), *stops = json_object();
     for (const Line *line = list->lines.items; line < list->lines.items + list->lines.count; line++) {
         const Evidence *evidence = &line->holds.evidence;
         for (const BoardTest *test = evidence->tests.items; test < evidence->tests.items + evidence->tests.count;
@@ -88,9 +88,10 @@ static void keep_state(HoldList *list) {
             json_array_append_new(tests,
                                   json_pack("[I I b]", (json_int_t)test->id, (json_int_t)test->made, test->acted_on));
         json_object_set_new(sampling, line->holds.production.name, sampling_save(&line->sampling));
+        json_object_set_new(stops, line->holds.production.name, production_save_stops(&line->holds.production));
     }
-    state_keep(list->outputs, "", STATE_KEY, json_pack("{so so}", "tests", tests, "sampling", sampling),
-               &list->saved_hash);
+    state_keep(list->outputs, "", STATE_KEY,
+               json_pack("{so so so}", "tests", tests, "sampling", sampling, "stops", stops), &list->saved_hash);
 }
 
 static void keep_changed_holds(HoldList *list) {
@@ -183,7 +184,8 @@ HoldList *hold_list_create(const Config *config, const EngineOutputs *outputs, M
         load_test(list, &result, json_object_get(saved, "tests"));
     }
     for (Line *line = list->lines.items; line < list->lines.items + list->lines.count; line++) {
-        const Production *production = &line->holds.production;
+        Production *production = &line->holds.production;
+        production_load_stops(production, json_object_get(json_object_get(saved, "stops"), production->name));
         line->sampling =
             sampling_start(production, json_object_get(json_object_get(saved, "sampling"), production->name));
         line->holds.judged_to = now;
@@ -218,10 +220,10 @@ void hold_list_save(HoldList *list) {
 
 static void tick_line(HoldList *list, Line *line, Time now) {
     Production *production = &line->holds.production;
-    production_tick(production, list->signals);
-    if (now >= line->next_judgement) {
+    const bool regained = production_tick(production, list->signals);
+    if (regained || now >= line->next_judgement) {
         line_holds_settle(&line->holds, now);
-        judge(list, line, now, false);
+        judge(list, line, now, regained);
         line->next_judgement = now + MIN(MINUTE, TICKS_BETWEEN_JUDGEMENTS * production->lead->config->period);
     }
     sampling_tick(&line->sampling, production, &line->holds.evidence);

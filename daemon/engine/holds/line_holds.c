@@ -9,8 +9,7 @@
 /* Nobody takes less than this out from between two holds. */
 enum { SLICES_IN_A_GAP = 4 };
 
-/* A hold goes on across a shorter stop, and ends at this length, so that it can be dealt with. */
-#define LONGEST_STOP (2 * HOUR)
+/* A hold ends at this length, so that it can be dealt with. */
 #define LONGEST_HOLD DAY
 
 /* A stack's number may be read this long after its board was made. */
@@ -69,22 +68,39 @@ static bool follows(const Slice *slice, const Slice *before) {
     return text_equal(slice->product, before->product) && slice->from - before->to <= LONGEST_STOP;
 }
 
-/* Even board that was released or could have shipped: the test is news. `since` is moved back to cover it. */
+/* Board may have been made while nobody watched. It is taken for the test's product. True if there is more of it. */
+static bool add_unwatched_board(Production *production, const BoardTest *test, Time now) {
+    const size_t before = production->slices.count;
+    const Time to = MIN(MAX(test->next, test->made + test->reach), now);
+    for (Stretch gap = {.to = MIN(test->previous, test->made - test->reach)}; gap.to < to;) {
+        gap = production_unwatched(production, gap.to, to);
+        production_fill(production, gap.from, gap.to, test->product);
+    }
+    if (!test->acted_on && !production_at(production, test->made))
+        production_fill(production, test->made - test->reach, MIN(test->made + test->reach, now + 1), test->product);
+    return production->slices.count > before;
+}
+
+/* A new failure holds even board that was released or could have shipped; an old one only the unwatched board that has
+ * turned up since. `since` is moved back to cover it. */
 static void hold_around_failure(LineHolds *line, const HoldBook *book, const BoardTest *test, Time now, Time *since) {
     Production *production = &line->production;
-    if (!production_at(production, test->made))
-        production_fill(production, test->made - test->reach, MIN(test->made + test->reach, now + 1), test->product);
+    if (!add_unwatched_board(production, test, now) && test->acted_on)
+        return;
     const Time from = MIN(test->previous, test->made - test->reach);
     for (size_t i = production_find(production, from); i < production->slices.count; i++) {
         Slice *slice = &production->slices.items[i];
         const Hold *earlier = hold_book_find(book, slice->hold);
-        if (!is_too_risky(production, test_risk(test, slice)) || (earlier && earlier->state > HOLD_RELEASED))
+        const bool news = !test->acted_on || (slice->last_tick == NO_TIME && !slice->hold && !slice->settled);
+        if (!news || !is_too_risky(production, test_risk(test, slice)) || (earlier && earlier->state > HOLD_RELEASED))
             continue;
         if (!slice->held) {
             slice->hold = 0;
             slice->late = slice->from < now - production->line->holds.ships_after;
         }
-        slice->held = slice->settled = true;
+        slice->held = true;
+        /* The next test may still clear the board that came later. */
+        slice->settled |= slice->late || slice->from < test->made + test->reach;
         evidence_judge(&line->evidence, production, slice);
     }
     /* A hold is firm from its start on, or later results could cut it in two. */
@@ -165,7 +181,16 @@ static void number_runs(const Production *production, HoldBook *book, Slice *sli
     }
 }
 
-static void measure_hold(Hold *hold, Slice *slices, size_t count, Duration ships_after) {
+static void find_unwatched(Hold *hold, const Production *production) {
+    hold->unwatched_from = hold->unwatched_to = NO_TIME;
+    for (Stretch gap = production_unwatched(production, hold->from, hold->to); gap.from < gap.to;
+         gap = production_unwatched(production, gap.to, hold->to)) {
+        hold->unwatched_from = hold->unwatched_from == NO_TIME ? gap.from : hold->unwatched_from;
+        hold->unwatched_to = gap.to;
+    }
+}
+
+static void measure_hold(Hold *hold, const Production *production, Slice *slices, size_t count) {
     size_t firm = count;
     while (firm && !slices[firm - 1].settled)
         firm--;
@@ -173,7 +198,8 @@ static void measure_hold(Hold *hold, Slice *slices, size_t count, Duration ships
     hold->from = slices[0].from;
     hold->to = slices[count - 1].to;
     hold->firm_to = firm ? slices[firm - 1].to : hold->from;
-    hold->firm_at = hold->from + ships_after;
+    hold->firm_at = hold->from + production->line->holds.ships_after;
+    find_unwatched(hold, production);
     hold->state = firm ? HOLD_HELD : HOLD_PENDING;
     hold->timely_from = hold->timely_to = NO_TIME;
     /* Slices that stand in for lost ones do not know what the hold knew of them. */
@@ -222,7 +248,7 @@ static void describe_holds(const LineHolds *line, HoldBook *book, Slice *slices,
         /* Some of its slices are forgotten, so it stays as it is. */
         if (hold->state == HOLD_HELD && hold->from < slices[first].from)
             continue;
-        measure_hold(hold, slices + first, end - first, line->production.line->holds.ships_after);
+        measure_hold(hold, &line->production, slices + first, end - first);
         const Outline after = outline_of(hold);
         if (!anew && memcmp(&before, &after, sizeof before) == 0)
             continue;
@@ -254,7 +280,7 @@ void line_holds_judge(LineHolds *line, HoldBook *book, Time now, bool anew) {
     Time from = MIN(now - production->line->holds.ships_after - LABEL_DELAY, line->judged_to);
     for (size_t i = 0; anew && i < line->evidence.tests.count; i++) {
         BoardTest *test = &line->evidence.tests.items[i];
-        if (test->failed && test->accepted && !test->acted_on)
+        if (test->failed && test->accepted)
             hold_around_failure(line, book, test, now, &from);
         /* Its hold has to say that it no longer stands. */
         if (test->acted_on && isnan(test->value))

@@ -29,6 +29,7 @@ void production_clear(Production *production) {
         free(production->readings.items[i].text);
     free(production->readings.items);
     free(production->slices.items);
+    free(production->stops.items);
     free(production->properties.items);
 }
 
@@ -46,6 +47,13 @@ Slice *production_at(const Production *production, Time time) {
     return &slices[ahead <= behind ? index : index - 1];
 }
 
+static void set_product(const Production *production, Slice *slice, const char *product) {
+    snprintf(slice->product, sizeof slice->product, "%s", product);
+    for (size_t i = 0; i < production->properties.count; i++)
+        slice->properties[i].limits = config_limits(production->properties.items[i]->config, product);
+    slice->unsaved = true;
+}
+
 static Slice *insert_slice(Production *production, Time from, Time to, const char *product) {
     const size_t index = production_find(production, from);
     production->page += production->on_page++ % SLICES_ON_A_PAGE == 0;
@@ -54,12 +62,10 @@ static Slice *insert_slice(Production *production, Time from, Time to, const cha
                    .last_tick = NO_TIME,
                    .volume = NAN,
                    .properties = NEW(SliceEstimate, production->properties.count),
-                   .page = production->page,
-                   .unsaved = true};
-    snprintf(slice.product, sizeof slice.product, "%s", product);
+                   .page = production->page};
     for (size_t i = 0; i < production->properties.count; i++)
-        slice.properties[i] =
-            (SliceEstimate){NAN, NAN, NAN, 0, 1, config_limits(production->properties.items[i]->config, product), 0};
+        slice.properties[i] = (SliceEstimate){.value = NAN, .deviation = NAN, .last = NAN, .narrowing = 1};
+    set_product(production, &slice, product);
     PUSH(production->slices, slice);
     Slice *place = &production->slices.items[index];
     memmove(place + 1, place, (production->slices.count - 1 - index) * sizeof slice);
@@ -77,6 +83,40 @@ void production_fill(Production *production, Time from, Time to, const char *pro
                                   MIN(MIN(to, from + slice_length(production)), next ? next->from : NEVER), product)
                          ->to;
     }
+}
+
+static const Slice *next_watched(const Production *production, Time time) {
+    for (size_t i = production_find(production, time); i < production->slices.count; i++)
+        if (production->slices.items[i].last_tick != NO_TIME)
+            return &production->slices.items[i];
+    return NULL;
+}
+
+Stretch production_unwatched(const Production *production, Time from, Time to) {
+    while (from < to) {
+        const Slice *slice = next_watched(production, from);
+        const size_t stop = COUNT_UP_TO(production->stops, to, from);
+        Stretch seen = slice ? (Stretch){slice->from, slice->to} : (Stretch){NEVER, NEVER};
+        if (stop < production->stops.count && production->stops.items[stop].from < seen.from)
+            seen = production->stops.items[stop];
+        if (MIN(seen.from, to) - from > slice_length(production))
+            return (Stretch){from, MIN(seen.from, to)};
+        from = seen.to;
+    }
+    return (Stretch){to, to};
+}
+
+static void note_stop(Production *production) {
+    const Time now = production->lead->now, end = now + production->lead->config->period;
+    Stretch *last = production->stops.count ? &production->stops.items[production->stops.count - 1] : NULL;
+    if (last && now - last->to <= slice_length(production)) {
+        last->to = MAX(last->to, end);
+        return;
+    }
+    const size_t old = COUNT_UP_TO(production->stops, to, now - PRODUCTION_MEMORY - DAY);
+    PUSH(production->stops, (Stretch){now, end});
+    production->stops.count -= old;
+    memmove(production->stops.items, production->stops.items + old, production->stops.count * sizeof(Stretch));
 }
 
 /* A day at a time, so that the rest is seldom moved. */
@@ -99,17 +139,31 @@ static void add_estimate(SliceEstimate *sum, const Estimate *estimate) {
     sum->deviation = isnan(sum->deviation) ? deviation : sum->deviation + share * (deviation - sum->deviation);
 }
 
-/* A tick stands for the period that follows it. One without a product is taken to continue the last. */
+/* After a long gap, tracking takes a while to tell the product. The board until then was most likely of the same. */
+static void name_latest_slices(Production *production, Time from, const char *product) {
+    for (size_t i = production->slices.count; *product && i-- > 0;) {
+        Slice *slice = &production->slices.items[i];
+        if (*slice->product || slice->hold || slice->to < from)
+            return;
+        set_product(production, slice, product);
+        from = slice->from;
+    }
+}
+
+/* A tick stands for the period that follows it. One without a product, as the first after a restart, is taken to
+ * continue the last. */
 static void add_tick(Production *production, const Signals *signals) {
     const Monitor *lead = production->lead;
     const Time now = lead->now, end = now + lead->config->period;
     Slice *slice = production->slices.count ? &production->slices.items[production->slices.count - 1] : NULL;
     const bool follows = slice && slice->to >= now;
     char product[PRODUCT_SIZE];
-    strcpy(product, follows && !*lead->estimate.product ? slice->product : lead->estimate.product);
+    strcpy(product, slice && now - slice->to <= LONGEST_STOP && !*lead->estimate.product ? slice->product
+                                                                                         : lead->estimate.product);
     const Time from = follows ? slice->to : now;
     if (from >= end)
         return;
+    name_latest_slices(production, from, product);
     /* Closing a hold decides nothing about the board that is made afterwards. */
     if (!follows || (slice->hold && !slice->held) || slice->to - slice->from >= slice_length(production) ||
         !text_equal(slice->product, product))
@@ -174,11 +228,17 @@ static bool place_label(Production *production, const Signals *signals, const La
     return true;
 }
 
-void production_tick(Production *production, const Signals *signals) {
+bool production_tick(Production *production, const Signals *signals) {
     const LineState state = production->lead->frame.line;
     forget_old_slices(production, production->lead->now);
-    if (state == LINE_STOPPED || state == LINE_UNKNOWN)
-        return;
+    if (state == LINE_UNKNOWN)
+        return false;
+    const Time now = production->lead->now;
+    const bool regained = production_unwatched(production, now - slice_length(production) - 1, now).from < now;
+    if (state == LINE_STOPPED) {
+        note_stop(production);
+        return regained;
+    }
     add_tick(production, signals);
     for (LabelKind kind = 0; kind < LABEL_KINDS; kind++)
         read_label(production, signals, kind);
@@ -191,6 +251,29 @@ void production_tick(Production *production, const Signals *signals) {
             production->readings.items[waiting++] = reading;
     }
     production->readings.count = waiting;
+    return regained;
+}
+
+/* In whole minutes, or a stop would be news at every save. */
+json_t *production_save_stops(const Production *production) {
+    json_t *saved = json_array();
+    for (const Stretch *stop = production->stops.items; stop < production->stops.items + production->stops.count;
+         stop++)
+        json_array_append_new(saved,
+                              json_pack("[I I]", (json_int_t)stop->from, (json_int_t)time_floor(stop->to, MINUTE)));
+    return saved;
+}
+
+void production_load_stops(Production *production, const json_t *saved) {
+    Time end = NO_TIME;
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        const json_t *pair = json_array_get(saved, i);
+        const Stretch stop = {json_integer_value(json_array_get(pair, 0)), json_integer_value(json_array_get(pair, 1))};
+        if (stop.from < end || stop.from >= stop.to)
+            continue;
+        PUSH(production->stops, stop);
+        end = stop.to;
+    }
 }
 
 enum { VALUE, DEVIATION, LAST, SHIFT, NARROWING, SAVED_NUMBERS };

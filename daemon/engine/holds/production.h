@@ -8,6 +8,9 @@
 #define PRODUCTION_MEMORY (7 * DAY)
 #define PRODUCTION_KEY "made/"
 
+/* A product and its hold go on across a shorter gap. */
+#define LONGEST_STOP (2 * HOUR)
+
 /* One property of one slice. */
 typedef struct {
     double value, deviation; /* the means of the live estimates; the latter is that of a lab test. NaN for none */
@@ -37,6 +40,11 @@ typedef struct {
     bool late;       /* it was held only after it could ship */
 } Slice;
 
+/* The end is not included. */
+typedef struct {
+    Time from, to;
+} Stretch;
+
 /* A label that was read at its station, for board that the frames have yet to reach. */
 typedef struct {
     LabelKind kind;
@@ -50,6 +58,7 @@ typedef struct {
     ARRAY(Monitor *) properties; /* its lab monitors */
     const Monitor *lead;         /* the one that ticks most often */
     ARRAY(Slice) slices;         /* oldest first */
+    ARRAY(Stretch) stops;        /* the same. Time in neither is unwatched: board may have been made */
 
     ARRAY(LabelReading) readings;
     double last_label[LABEL_KINDS];
@@ -65,8 +74,8 @@ static inline Duration slice_length(const Production *production) {
 void production_add_property(Production *production, Monitor *monitor);
 void production_clear(Production *production);
 
-/* Call after the lead has ticked. */
-void production_tick(Production *production, const Signals *signals);
+/* Call after the lead has ticked. True if the line is in sight again after an unwatched time. */
+bool production_tick(Production *production, const Signals *signals);
 
 /* The first slice that ends after the time, or the count. */
 size_t production_find(const Production *production, Time time);
@@ -77,10 +86,17 @@ Slice *production_at(const Production *production, Time time);
 /* Puts slices without estimates where there are none from `from` to `to`. */
 void production_fill(Production *production, Time from, Time to, const char *product);
 
+/* The first unwatched part of that time, or an empty stretch. A gap as short as a restart is none. */
+Stretch production_unwatched(const Production *production, Time from, Time to);
+
 /* Adds the text to the array, which may be NULL at first, unless it is there. */
 bool labels_add(json_t **labels, const char *text);
 
 void production_save(Production *production, const EngineOutputs *outputs);
+
+/* The stops are kept apart from the slices, as they grow while none does. */
+json_t *production_save_stops(const Production *production);
+void production_load_stops(Production *production, const json_t *saved);
 
 /* False if the record is another line's. Estimates that were made under another definition are left out. */
 bool production_load(Production *production, const Record *record);

@@ -11,15 +11,6 @@ static const char *side_of(Range limits, double value, double *limit) {
     return under ? "under" : "over";
 }
 
-/* Only board that has slices can be held, and those of board that was not seen end next to the test. */
-static const char *unseen_text(const Production *production, const BoardTest *test) {
-    const Slice *tested = production_at(production, test->made);
-    return tested && tested->last_tick != NO_TIME
-               ? ""
-               : "; the service did not see that board made, so unseen board is held only next to the test: check the "
-                 "rest, from the test before to the test after";
-}
-
 static char *test_text(const Production *production, const BoardTest *test, const Hold *hold) {
     const Monitor *monitor = production->properties.items[test->property];
     AUTO_FREE char *name =
@@ -32,9 +23,8 @@ static char *test_text(const Production *production, const BoardTest *test, cons
                            number_rounded(test->expected, 3).text);
     double limit;
     const char *side = side_of(test->limits, test->value, &limit);
-    return text_format("%s%s failed with %s, %s the limit of %s%s%s", name, where,
-                       amount_text(monitor, test->value).text, side, number_text(limit).text,
-                       test->accepted ? "" : "; the result awaits review", unseen_text(production, test));
+    return text_format("%s%s failed with %s, %s the limit of %s%s", name, where, amount_text(monitor, test->value).text,
+                       side, number_text(limit).text, test->accepted ? "" : "; the result awaits review");
 }
 
 static char *estimate_text(const Monitor *monitor, const SliceEstimate *said, double risk) {
