@@ -58,10 +58,15 @@ static Status open_file(TextSource *source, const char *path, Error *error) {
     return OK;
 }
 
-static Status open_text(TextSource *source, const char *path, TableOptions options, Error *error) {
+char *path_without_sheet(const char *path) {
     const char *mark = access(path, F_OK) == 0 ? NULL : strcasestr(path, ".xlsx#");
-    AUTO_FREE char *file_path = text_format("%.*s", (int)(mark ? (size_t)(mark - path) + 5 : strlen(path)), path);
-    options.sheet = mark ? mark + 6 : options.sheet;
+    return text_format("%.*s", (int)(mark ? (size_t)(mark - path) + strlen(".xlsx") : strlen(path)), path);
+}
+
+static Status open_text(TextSource *source, const char *path, TableOptions options, Error *error) {
+    AUTO_FREE char *file_path = path_without_sheet(path);
+    const char *mark = path + strlen(file_path);
+    options.sheet = *mark ? mark + 1 : options.sheet;
     TRY(open_file(source, file_path, error));
     const ssize_t got = pread(fileno(source->file), source->bytes, 8, 0);
     if (got <= 0 || !is_packed(source->bytes, (size_t)got))

@@ -5,6 +5,9 @@
 
 typedef struct TextSource TextSource;
 
+/* The file that a path such as lab.xlsx#March names; to free. */
+char *path_without_sheet(const char *path);
+
 /* A workbook's sheet comes with tabs between its cells. `path` may end in #SHEET. */
 Status text_source_open(const char *path, const TableOptions *options, TextSource **source, Error *error);
 void text_source_destroy(TextSource *source);

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import openpyxl
 import pytest
 
 from programs import PATIENCE, eventually, millwatch, millwatch_json, refusal, run
@@ -199,3 +200,27 @@ def test_a_restored_store_never_has_a_journal_that_only_a_writer_could_roll_back
     (service.state / "millwatch.db").rename(tmp_path / "old.db")
     millwatch("-c", site, "backup", "--restore", tmp_path / "nightly.db")
     assert not journal.is_symlink() and "2.5" in millwatch("-c", site, "export", "samples")
+
+
+def test_a_workbook_that_the_config_names_by_its_sheets_moves_too(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir()
+    book = openpyxl.Workbook()
+    for title, rows in {"Tags": [["name", "units"], ["glue", "L/min"], ["recipe", ""]],
+                        "Spec": [["product", "IB min"], ["P2", 0.35]]}.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(old / "mill.xlsx")
+    (old / "site.yaml").write_text("""state_dir: state
+tag_lists: ["mill.xlsx#Tags"]
+lines:
+  press: {product: {tag: recipe}, products: {P2: {codes: 2}}, inputs: [glue], properties: {IB: {}},
+          specification: "mill.xlsx#Spec"}
+""")
+    (old / "history.csv").write_text("time,glue\n2026-01-01T00:00:00Z,1.5\n")
+    millwatch("-c", "site.yaml", "import", "history.csv", cwd=old)
+    assert millwatch_json("-c", old / "site.yaml", "backup", tmp_path / "site.db")["left_out"] == []
+    shutil.rmtree(old)
+    millwatch("-c", new / "site.yaml", "backup", "--restore", tmp_path / "site.db", "--all")
+    assert "is right" in millwatch("-c", new / "site.yaml", "check")

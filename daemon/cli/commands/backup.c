@@ -10,6 +10,7 @@
 #include "daemon/service/control.h"
 #include "daemon/store/backup.h"
 #include "daemon/web/accounts.h"
+#include "rows/text_source.h"
 
 static json_t *texts_json(const TextList *texts) {
     json_t *array = json_array();
@@ -57,8 +58,9 @@ static Status report_damage(const char *path, const CopyReport *report, Error *e
 }
 
 static void add_path(TextList *paths, const char *path) {
-    if (path && text_find(path, (const char *const *)paths->items, paths->count) == NONE)
-        PUSH(*paths, text_copy(path));
+    AUTO_FREE char *file = path ? path_without_sheet(path) : NULL;
+    if (file && text_find(file, (const char *const *)paths->items, paths->count) == NONE)
+        PUSH(*paths, TAKE(file));
 }
 
 /* All that the config names, the dashboard's users and the HMI's addresses. Of a config with mistakes, only itself is
