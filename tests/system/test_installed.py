@@ -272,7 +272,8 @@ def test_the_demo_runs_for_any_user():
     assert "cleared" in run("millwatch", "demo", user="stranger")
 
 
-def test_a_purge_keeps_the_data():
+def test_a_purge_stops_every_unit_and_keeps_the_data():
+    run("systemctl", "start", *UNITS)
     run("dpkg", "--purge", "millwatch")
     assert not CONFIG.exists() and not shutil.which("millwatchd") and attempt("pgrep", "millwatch").returncode
     assert stored("SELECT count(*) FROM lab")[0][0] > 100
