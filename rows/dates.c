@@ -140,11 +140,16 @@ static const char *take_clock(const char *text, bool may_be_compact, WrittenTime
     return time->clock <= DAY ? text : NULL;
 }
 
+static bool take_dash(const char **text) {
+    const bool taken = take_word(text, "-") || take_word(text, "–") || take_word(text, "~") || take_word(text, "to ");
+    *text += strspn(*text, " ");
+    return taken;
+}
+
 /* Whether the text is a dash and a second time, which may have a date. */
 static bool ends_period(const char *text) {
-    if (!take_word(&text, "-") && !take_word(&text, "–") && !take_word(&text, "~") && !take_word(&text, "to "))
+    if (!take_dash(&text))
         return false;
-    text += strspn(text, " ");
     WrittenTime end;
     const char *rest = take_clock(text, false, &end);
     for (DateOrder order = DATES_DAY_FIRST; order <= DATES_YEAR_FIRST && !(rest && !*rest); order++) {
@@ -170,6 +175,15 @@ static bool read_clock(const char *text, bool may_be_compact, WrittenTime *time)
     time->has_offset = is_offset && time->offset >= -12 * HOUR && time->offset % (30 * MINUTE) == 0;
     time->period = time->has_offset ? PERIOD_MAYBE : PERIOD_YES;
     return true;
+}
+
+double hour_period_read(const char *text) {
+    const int from = take_digits(&text, 1);
+    text += strspn(text, " ");
+    if (from < 0 || from > 24 || !take_dash(&text))
+        return NAN;
+    const int to = take_digits(&text, 1);
+    return to >= 0 && to <= 24 && !*text ? (double)from : (double)NAN;
 }
 
 bool clock_read(const char *text, WrittenTime *time) {

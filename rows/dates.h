@@ -26,6 +26,9 @@ const char *date_read(const char *text, DateOrder order, bool insist, Time *date
 /* The whole of `text` as a time of day, with its offset if it has one. */
 bool clock_read(const char *text, WrittenTime *time);
 
+/* The first hour of a period of whole hours, such as 6-7 or 22 - 06; else NaN. */
+double hour_period_read(const char *text);
+
 /* The whole of `text` as an offset, such as +01:00, UTC or CET. It may be empty. */
 bool offset_read(const char *text, WrittenTime *time);
 

@@ -92,6 +92,7 @@ static ColumnProfile profile_column(const Row *rows, size_t count, size_t column
         seen[looks]++;
         clocks += is_clock;
         starts_with_date |= profile.filled++ == 0 && looks > LOOKS_NUMBER && !is_clock;
+        profile.hour_periods += hour_period_read(text) >= 0;
         profile.half_days += is_one_of(text, "am|pm");
         profile.zones += looks == LOOKS_TEXT && text[1] && offset_read(text, &clock);
         profile.repeats += text_equal(text, last);

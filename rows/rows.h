@@ -33,6 +33,7 @@ typedef struct {
     PeriodSign periods;
     size_t filled, distinct, repeats; /* cells; a repeat equals the one before */
     size_t half_days, zones;          /* cells such as PM, and such as CET or +01:00 */
+    size_t hour_periods;              /* cells such as 6-7 */
 } ColumnProfile;
 
 typedef struct Rows Rows;

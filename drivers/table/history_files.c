@@ -97,6 +97,23 @@ static size_t find_exact_series(const HistoryFiles *files, const TagConfig *tag)
     return by_history != NONE ? by_history : find_exactly(files, tag->name);
 }
 
+/* The tags of a template cannot each name their column. So cv01.power, in kW, is also "CV01 Power [kW]" or, with the
+ * `history` Motor, "CV01 Motor". */
+static size_t find_spelt_out(const HistoryFiles *files, const TagConfig *tag, const bool *claimed) {
+    const char *dot = strrchr(tag->name, '.'), *own = dot ? dot + 1 : tag->name, *units = tag->units ? tag->units : "";
+    const int line = dot ? (int)(dot - tag->name) : 0;
+    for (const char *joint = dot ? " ." : " "; *joint; joint++)
+        for (const char *brackets = *units ? "  []()" : "  "; *brackets; brackets += 2) {
+            AUTO_FREE char *name =
+                text_format("%.*s%c%s %c%s%c", line, tag->name, *joint, tag->history_name ? tag->history_name : own,
+                            brackets[0], *brackets == ' ' ? "" : units, brackets[1]);
+            const size_t series = history_files_find(files, name);
+            if (series != NONE && !claimed[series])
+                return series;
+        }
+    return NONE;
+}
+
 /* A column that one tag names exactly does not also feed another whose name differs in case, as p and P do. */
 static size_t find_series(const HistoryFiles *files, const TagConfig *tag, const bool *claimed) {
     const char *names[] = {tag->history_name, tag->name};
@@ -105,7 +122,7 @@ static size_t find_series(const HistoryFiles *files, const TagConfig *tag, const
         if (series != NONE && (series == find_exactly(files, names[i]) || !claimed[series]))
             return series;
     }
-    return NONE;
+    return find_spelt_out(files, tag, claimed);
 }
 
 size_t history_files_bind(HistoryFiles *files, const Config *config) {

@@ -55,6 +55,9 @@ bool time_columns_include(const TimeColumns *columns, size_t column) {
 
 static bool is_part(const Rows *rows, size_t column, TimePart part) {
     const ColumnProfile *profile = column < rows_header(rows)->count ? rows_profile(rows, column) : NULL;
+    if (profile && part == PART_HOUR && profile->hour_periods * 2 > profile->filled)
+        return is_one_of(name_of(rows, column), part_kinds[part].names) || is_time_name(name_of(rows, column)) ||
+               is_one_of(name_of(rows, column), "period|interval|zeitraum");
     return profile && profile->looks == LOOKS_NUMBER && profile->low >= part_kinds[part].low &&
            profile->high <= part_kinds[part].high && is_one_of(name_of(rows, column), part_kinds[part].names);
 }
@@ -161,10 +164,11 @@ static Status take_listed(const Rows *rows, const size_t *listed, size_t count, 
             part = PART_MILLISECOND;
             continue;
         }
+        const bool is_number = profile->looks == LOOKS_NUMBER || (part == PART_HOUR && profile->hour_periods);
         bool named_otherwise = false;
         for (TimePart other = PART_YEAR; other <= PART_MILLISECOND; other++)
             named_otherwise |= other != part && is_part(rows, listed[i], other);
-        if (part > PART_MILLISECOND || named_otherwise || profile->looks != LOOKS_NUMBER || (!dated && count < 3) ||
+        if (part > PART_MILLISECOND || named_otherwise || !is_number || (!dated && count < 3) ||
             profile->high > part_kinds[part].high)
             return refuse(
                 error,

@@ -149,7 +149,8 @@ static void count_unreadable(TimeReader *reader, const char *date, const char *c
 /* NaN unless the cell is a number from 0 to `high`; 0 if there is no such column. */
 static double part_of(const TimeReader *reader, const Row *row, TimePart part, double high) {
     const size_t column = reader->columns.parts[part];
-    const double value = column == NONE ? 0 : cell_read(row->cells[column]).value;
+    const double start = column != NONE && part == PART_HOUR ? hour_period_read(row->cells[column]) : (double)NAN;
+    const double value = column == NONE ? 0 : isnan(start) ? cell_read(row->cells[column]).value : start;
     return value >= (part == PART_OFFSET ? -high : 0) && value <= high ? value : NAN;
 }
 

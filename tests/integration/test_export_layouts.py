@@ -45,6 +45,8 @@ LAYOUTS = {
                                        + "\n\n,result,table,_time,_value,_field" * (v in (40, 60))),
     "a batch's date": ("time,load,batch date,power", lambda t, v: f"{t:%F %T},1,2026-03-01,{v}"),
     "periods": ("date,hour,power", lambda t, v: f"{t:%F,%H:%M}-{t + HOUR:%H:%M},{v}"),
+    "periods of whole hours": ("Date,Hour,power", lambda t, v: f"{t:%F},{t.hour}-{t.hour + 1},{v}"),
+    "periods of whole hours as the time": ("Datum;Zeit;power", lambda t, v: f"{t:%d.%m.%Y;%H} - {t + HOUR:%H};{v}"),
     "periods in one cell": ("time,power", lambda t, v: f"{t:%F %H:%M-%H}:15,{v}"),
     "periods with two dates": ("time,power", lambda t, v: f"{t:%d.%m.%Y %R} - {t + HOUR:%d.%m.%Y %R},{v}"),
     "periods with a long dash": ("date,time,power", lambda t, v: f"{t:%F,%T}–{t + HOUR:%T},{v}"),
@@ -254,3 +256,17 @@ def test_a_tag_lists_total_is_no_tag(tmp_path, last, is_tag):
     config = tmp_path / "site.yaml"
     config.write_text(f"state_dir: state\ntag_lists: [tags.csv]\ntags: {{twice: {{expr: 2 * {last.split(',')[0]}}}}}\n")
     assert millwatch("-c", config, "check") if is_tag else last.split(",")[0] in refusal("-c", config, "check")
+
+
+@pytest.mark.parametrize("heading, is_found", [("CV02 Power [kW]", True), ("cv02.power (kW)", True),
+                                               ("CV02 Power", True), ("CV02 Power [W]", False),
+                                               ("CV03 Power [kW]", False)])
+def test_the_tags_of_a_template_find_the_columns_that_a_historian_names(site, heading, is_found):
+    site.config.write_text("""state_dir: state
+timezone: UTC
+lines: {cv01: {template: belt}, cv02: {template: belt}}
+templates: {belt: {tags: {power: {units: kW}, load: {history: Belt scale}}}}
+""")
+    path = site.save(f"time,CV01 Belt scale,{heading}", *(f"{t:%F %R},{40 + k},{40 + k}" for k, t in hours(5)))
+    assert site.read(path, tag="cv02.power") == (ramp(5) if is_found else {})
+    assert site.stored("cv01.load") == ramp(5) and site.stored("cv02.load") == site.stored("cv01.power") == {}
