@@ -238,7 +238,8 @@ static void tell_trouble(LabFolders *folders) {
     if (!first && undecided && !folders->has_told)
         return;
     AUTO_FREE char *more = count > 1 ? text_format(" (and %zu more)", count - 1) : text_copy("");
-    AUTO_FREE char *text = first ? text_format("lab results are not arriving: %s%s", first, more) : NULL;
+    const char *hint = first && strstr(first, " --") ? ". For a watched folder, options are keys under `lab:`" : "";
+    AUTO_FREE char *text = first ? text_format("lab results are not arriving: %s%s%s", first, more, hint) : NULL;
     if (folders->has_told && text_equal(text, folders->told))
         return;
     post(folders, NULL, text);

@@ -20,7 +20,9 @@ Status state_dir_make(const char *state_dir, Error *error) {
         *slash = '/';
     }
     if (mkdir(state_dir, 0770) != 0 && errno != EEXIST)
-        return fail(error, "cannot make the state directory %s: %m", state_dir);
+        return fail(error, "cannot make the state directory %s: %m%s", state_dir,
+                    errno == EROFS ? ". Under systemd, take `state_dir` out of the config to use /var/lib/millwatch"
+                                   : "");
     return OK;
 }
 

@@ -223,3 +223,21 @@ def test_it_replaces_nothing_and_names_what_it_lacks(mill, tmp_path):
     assert not config.exists()
     save(sheet, boards)
     assert "Only 2 results of internal_bond" in millwatch("-c", config, "init", history_file, "--lab", sheet)
+
+
+@pytest.mark.parametrize("naming", [["lab.xlsx", "--sheet", "Results"], ["lab.xlsx#Results"]])
+def test_the_config_reads_the_sheet_without_options_as_a_watched_folder_must(mill, tmp_path, naming):
+    history, boards = mill
+    save(tmp_path / "h.csv", [{"time": row["time"], "glue": row["core_glue"], "Air [m³/h]": row["core_current"],
+                               "Output [m³/h]": row["core_feed"]} for row in history])
+    book = openpyxl.Workbook()
+    for title in ("Last year", "Results"):
+        sheet = book.create_sheet(title)
+        sheet.append(["Cut", "IB"])
+        for place, board in enumerate(boards):
+            sheet.append([moment(board["time"]), specimens(board, "internal_bond")[0] if place else -1])
+    book.save(tmp_path / "lab.xlsx")
+    millwatch("init", "h.csv", "--lab", *naming, "--missing", "-1", "--missing", "none", cwd=tmp_path)
+    millwatch("-c", "millwatch.yaml", "import", "--watched", "--lab", "lab.xlsx", cwd=tmp_path)
+    assert len(millwatch("-c", "millwatch.yaml", "export", "lab", cwd=tmp_path).splitlines()) == len(boards)
+    assert "volume: {tag: Output}" in (tmp_path / "millwatch.yaml").read_text()

@@ -100,6 +100,21 @@ static void list_ignored(const Invocation *invocation, Draft *draft) {
     draft->ignored_found = arena_allocate(draft->arena, draft->ignored.count, sizeof(bool));
 }
 
+/* A watched folder has no command line to take them from. */
+static void keep_reading_options(const Invocation *invocation, Draft *draft) {
+    static const char *const keys[][2] = {{"sheet", "sheet"}, {"encoding", "encoding"},    {"decimal", "decimal"},
+                                          {"dates", "dates"}, {"day-starts", "day_start"}, {"missing", "missing"}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        AUTO(json_t) texts = json_array();
+        for (const char *text; (text = option_repeat(invocation, keys[i][0], json_array_size(texts)));)
+            json_array_append_new(texts, json_from_text(text));
+        while (json_array_size(texts) > 1 && !text_equal(keys[i][0], "missing"))
+            json_array_remove(texts, 0);
+        if (json_array_size(texts))
+            json_object_set(draft->reading, keys[i][1], texts);
+    }
+}
+
 static Status check_ignored(const Draft *draft, Error *error) {
     for (size_t i = 0; i < draft->ignored.count; i++)
         if (!draft->ignored_found[i])
@@ -127,6 +142,7 @@ static Status run(const Invocation *invocation, Error *error) {
     TRY(invocation_table_options(invocation, &table, error));
     AUTO(Draft) draft = draft_create();
     list_ignored(invocation, draft);
+    keep_reading_options(invocation, draft);
     TRY(read_sheets(invocation, draft, &table, error));
     AUTO(HistoryFiles) files = NULL;
     TRY(history_files_open(invocation->operands.items, invocation->operands.count, &table, &files, error));

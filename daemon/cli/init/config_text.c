@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "daemon/cli/init/headings.h"
+#include "rows/text_source.h"
 
 enum { WIDTH = 120, WIDEST_KEY = 32 };
 
@@ -76,7 +77,8 @@ static const char *optional_map(Draft *draft, const char *pairs) {
 
 static void write_head(Draft *draft, const char *timezone, FILE *out) {
     fputs("# A first config, which `millwatch init` guessed from a history and a lab sheet. See millwatch.yaml(5).\n"
-          "# It serves `import` and `replay` as it is. To go live, add a link, and give each tag its address.\n\n"
+          "# It serves `import` and `replay` as it is. To go live, add a link, and give each tag its address.\n"
+          "# For the installed service, copy it to /etc/millwatch without `state_dir`, and import the files again.\n\n"
           "state_dir: state                  # beside this file; leave it out to use /var/lib/millwatch\n",
           out);
     if (timezone)
@@ -164,6 +166,9 @@ static void write_property(Draft *draft, const DraftProperty *property, bool sha
     add_pair(draft, &columns, "value", list(draft, &lab->value_columns));
     add_pair(draft, &columns, "reported", lab->reported_columns.count ? list(draft, &lab->reported_columns) : NULL);
     add_pair(draft, &more, "reported_after", lab->reported_after >= 0 ? duration(draft, lab->reported_after) : NULL);
+    AUTO_FREE char *file = path_without_sheet(property->sheet);
+    add_pair(draft, &more, "sheet",
+             property->sheet[strlen(file)] ? scalar(draft, property->sheet + strlen(file) + 1) : NULL);
     if (lab->only.count)
         add_pair(draft, &more, "only",
                  draft_text(draft, "{%s: %s}", scalar(draft, lab->only.items[0].column),
@@ -175,12 +180,27 @@ static void write_property(Draft *draft, const DraftProperty *property, bool sha
     fprintf(out, "        lab: {%s}%s\n", more, property->delay_guessed ? "   # the delay is a guess" : "");
 }
 
+static const char *reading_pairs(Draft *draft) {
+    const char *pairs = "", *key;
+    json_t *given;
+    json_object_foreach (draft->reading, key, given) {
+        TextList texts;
+        ARENA_RESERVE(draft->arena, texts, json_array_size(given));
+        for (size_t i = 0; i < json_array_size(given); i++)
+            PUSH(texts, arena_text(draft->arena, json_string_value(json_array_get(given, i))));
+        add_pair(draft, &pairs, key, list(draft, &texts));
+    }
+    return pairs;
+}
+
 static void write_properties(Draft *draft, FILE *out) {
     const char *shared = sample_columns(draft, &draft->properties.items[0].lab);
     for (size_t i = 1; i < draft->properties.count; i++)
         shared = text_equal(shared, sample_columns(draft, &draft->properties.items[i].lab)) ? shared : "";
-    if (*shared)
-        fprintf(out, "    lab: {columns: {%s}}\n", shared);
+    const char *pairs = reading_pairs(draft);
+    add_pair(draft, &pairs, "columns", optional_map(draft, shared));
+    if (*pairs)
+        fprintf(out, "    lab: {%s}\n", pairs);
     fputs("    properties:                   # `value` lists the specimens' columns\n", out);
     for (size_t i = 0; i < draft->properties.count; i++)
         write_property(draft, &draft->properties.items[i], *shared, out);
@@ -242,6 +262,8 @@ char *draft_config_text(Draft *draft, const char *timezone) {
         fprintf(out, "    order: {tag: %s}\n", scalar(draft, draft->tags.items[draft->order].name));
     if (draft->stack != NONE)
         fprintf(out, "    stack: {tag: %s}\n", scalar(draft, draft->tags.items[draft->stack].name));
+    if (draft->volume != NONE)
+        fprintf(out, "    volume: {tag: %s}\n", scalar(draft, draft->tags.items[draft->volume].name));
     write_products(draft, out);
     write_inputs(draft, out);
     write_properties(draft, out);

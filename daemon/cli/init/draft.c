@@ -9,7 +9,13 @@ enum { MOST_LISTED = 8 };
 
 Draft *draft_create(void) {
     Draft *draft = NEW(Draft, 1);
-    *draft = (Draft){.arena = arena_create(), .product = NONE, .order = NONE, .stack = NONE, .guesses = json_array()};
+    *draft = (Draft){.arena = arena_create(),
+                     .product = NONE,
+                     .order = NONE,
+                     .stack = NONE,
+                     .volume = NONE,
+                     .reading = json_object(),
+                     .guesses = json_array()};
     return draft;
 }
 
@@ -22,6 +28,7 @@ void draft_destroy(Draft *draft) {
     }
     free(draft->properties.items);
     json_decref(draft->guesses);
+    json_decref(draft->reading);
     arena_destroy(draft->arena);
     free(draft);
 }

@@ -33,9 +33,10 @@ typedef struct {
     Duration spacing;
     ARRAY(DraftProperty) properties;
     ARRAY(DraftProduct) products;
-    const char *running;          /* a formula, or NULL */
-    size_t product, order, stack; /* tags, or NONE */
-    TextList ignored;             /* columns that the user left out */
+    const char *running;                  /* a formula, or NULL */
+    size_t product, order, stack, volume; /* tags, or NONE */
+    json_t *reading;                      /* the keys of `lab:` that stand for the options given, each with its texts */
+    TextList ignored;                     /* columns that the user left out */
     bool *ignored_found;
     json_t *guesses; /* [{"about", "guess"}] */
 } Draft;

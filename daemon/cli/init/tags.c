@@ -43,6 +43,19 @@ static size_t find_number_tag(Draft *draft, const Survey *survey, const char *wo
     return NONE;
 }
 
+/* Air and water flow in m3/h too. */
+static size_t find_volume(Draft *draft) {
+    for (size_t i = 0; i < draft->tags.count; i++) {
+        const DraftTag *tag = &draft->tags.items[i];
+        if (tag->ignored || tag->is_text || !tag->units || !is_one_of(tag->units, "m3/h|m³/h") ||
+            !heading_has(tag->column, "output|production|capacity|throughput|produktion|leistung|wydajność"))
+            continue;
+        draft_guess(draft, "volume", "%s, by its name and units", tag->name);
+        return i;
+    }
+    return NONE;
+}
+
 /* A historian may file the lab's result under the time of the cut. As an input, it would make a replay look perfect. */
 static bool copies_the_lab(const Draft *draft, const Survey *survey, const SeriesSurvey *series) {
     AUTO_FREE size_t *results = NEW(size_t, draft->properties.count), *same = NEW(size_t, draft->properties.count);
@@ -127,6 +140,7 @@ Status draft_add_tags(Draft *draft, HistoryFiles *files, Error *error) {
     check_overlap(draft, files);
     draft->order = find_number_tag(draft, &survey, WORDS_FOR_ORDER, "order");
     draft->stack = find_number_tag(draft, &survey, WORDS_FOR_STACK, "stack");
+    draft->volume = find_volume(draft);
     draft_find_products(draft, &survey);
     draft_find_running(draft, &survey);
     return choose_inputs(draft, &survey, error);
