@@ -2,7 +2,25 @@
 
 #include <inttypes.h>
 
+#include "base/wall_clock.h"
 #include "daemon/store/sql.h"
+
+Status note_check(const Note *note, Error *error) {
+    if (!note->text[strspn(note->text, " ")] || strlen(note->text) > LONGEST_NOTE)
+        return refuse(error, "a note has from 1 to %d bytes", LONGEST_NOTE);
+    if (note->time > note->entered)
+        return refuse(error, "%s is in the future: record a change once it is made", time_local(note->time).text);
+    return OK;
+}
+
+Status store_note_find(Store *store, const Note *note, Time since, int64_t *id, Error *error) {
+    *id = 0;
+    return SELECT_INTEGER(store, id, error,
+                          "SELECT id FROM notes WHERE kind = ? AND text = ? AND author = ? AND entered >= ?"
+                          " AND (time = ? OR entered - time = ?) AND closed IS NULL",
+                          INTEGER(NOTE_PLAIN), TEXT(note->text), TEXT(note->author), INTEGER(since),
+                          INTEGER(note->time), INTEGER(note->entered - note->time));
+}
 
 static Status insert(Store *store, const Note *note, int64_t *id, Error *error) {
     int64_t tag = 0;
@@ -39,8 +57,8 @@ Status store_note_undo(Store *store, int64_t id, Time now, Error *error) {
 
 Status store_notes(Store *store, Time from, Time to, NoteVisitor *visit, void *context, Error *error) {
     AUTO(Query)
-    query =
-        QUERY(store, "SELECT * FROM notes WHERE time BETWEEN ? AND ? ORDER BY time, id", INTEGER(from), INTEGER(to));
+    query = QUERY(store, "SELECT * FROM notes WHERE time BETWEEN ? AND ? AND kind <> ? ORDER BY time, id",
+                  INTEGER(from), INTEGER(to), INTEGER(NOTE_RECODING));
     while (query_next(query))
         visit(context,
               &(Note){query_integer(query, 0), query_integer(query, 1), query_integer(query, 2),

@@ -12,8 +12,9 @@ typedef enum {
     NOTE_GAUGE,      /* from `time` on the subject reads `gauge` of what it would have read before */
     NOTE_DEFINITION, /* of a tag or a monitor */
     NOTE_CLOCK,
-    NOTE_LOSS,  /* raises an alert until it is closed */
-    NOTE_DOUBT, /* on stored times; the same */
+    NOTE_LOSS,     /* raises an alert until it is closed */
+    NOTE_DOUBT,    /* on stored times; the same */
+    NOTE_RECODING, /* one code of a renumbering, which the catalog keeps; a NOTE_DEFINITION tells people of it */
     NOTE_KIND_COUNT
 } NoteKind;
 
@@ -26,6 +27,14 @@ typedef struct {
     const char *subject, *text, *author;
     Linear gauge;
 } Note;
+
+enum { LONGEST_NOTE = 1000 };
+
+/* For one that a person wrote. */
+Status note_check(const Note *note, Error *error);
+
+/* The id of the same plain note, if that was entered from `since` on; else 0. Its time may have been typed as -3h. */
+Status store_note_find(Store *store, const Note *note, Time since, int64_t *id, Error *error);
 
 /* `id` may be NULL. A gauge's subject must be a stored tag. */
 Status store_note_add(Store *store, const Note *note, int64_t *id, Error *error);

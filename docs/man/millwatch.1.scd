@@ -530,8 +530,9 @@ tag definitions and the clock.
 Says what the stored numbers mean after a change of units, scale or clock. With no
 arguments, it lists the open questions. *keep* says that a tag's or a monitor's
 earlier numbers are right as they are. *convert* turns them into the new scale or
-units. *discard* stops using them, but deletes nothing. Only *--clock* needs the
-running service.
+units. *discard* stops using them, but deletes nothing. If products have new codes,
+*convert* says that the PLC's codes changed, and *keep* that the config had them
+wrong. Only *--clock* needs the running service.
 
 *--all*
 	Give every open question this answer.
@@ -547,6 +548,7 @@ running service.
 	Confirm that the PC's clock is right, although it is behind the stored data. If it
 	is not behind, accept the stored times that are in doubt.
 *--from* _TIME_
+	With convert: when the product codes changed, if not when the config did.
 	With --clock: the recorded time from which the clock was fast.
 *--loss*
 	Accept what the store has lost, and delete its damaged blocks.

@@ -17,6 +17,14 @@ static void print_question(const json_t *question) {
                subject, text_make_plain(change), subject);
         return;
     }
+    if (json_get_flag(question, "codes")) {
+        printf("%s %s. The config says so since %s.\n", subject, text_make_plain(change),
+               reply_time_local(question, "since").text);
+        printf("  Did the PLC's codes change?        millwatch settle %s convert    (--from TIME, if not then)\n",
+               subject);
+        printf("  Did the config have them wrong?    millwatch settle %s keep\n", subject);
+        return;
+    }
     printf("%s %s, since %s. Are the earlier numbers\n", subject, text_make_plain(change),
            reply_time_local(question, "since").text);
     printf("  right as they are?    millwatch settle %s keep\n", subject);
@@ -82,10 +90,15 @@ static Status read_settlement(const Invocation *invocation, const char *word, Se
     const char *imported = option_text(invocation, "imported");
     if (imported && !text_equal(imported, "too") && !text_equal(imported, "keep"))
         return refuse(error, "--imported takes too or keep");
-    *settlement = (Settlement){(Answer)answer, given ? LINEAR_SAME : LINEAR_UNKNOWN, command_author(), wall_clock_now(),
+    *settlement = (Settlement){(Answer)answer,
+                               given ? LINEAR_SAME : LINEAR_UNKNOWN,
+                               command_author(),
+                               wall_clock_now(),
                                !imported                     ? IMPORTS_UNSAID
                                : text_equal(imported, "too") ? IMPORTS_TOO
-                                                             : IMPORTS_KEPT};
+                                                             : IMPORTS_KEPT,
+                               0};
+    TRY(option_time(invocation, "from", &settlement->from, error));
     TRY(option_number(invocation, "factor", (Range){-1e12, 1e12}, &settlement->conversion.gain, error));
     TRY(option_number(invocation, "offset", (Range){-1e15, 1e15}, &settlement->conversion.shift, error));
     return settlement->conversion.gain == 0 ? refuse(error, "--factor cannot be 0") : OK;
@@ -123,7 +136,7 @@ static Status run(const Invocation *invocation, Error *error) {
     AUTO(Config) config = NULL;
     const bool clock = option_given(invocation, "clock"), loss = option_given(invocation, "loss");
     const bool answers = invocation->operands.count || option_given(invocation, "all");
-    if (clock + loss + answers > 1 || (option_given(invocation, "from") && !clock))
+    if (clock + loss + answers > 1 || (option_given(invocation, "from") && !clock && !answers))
         return refuse(error, "settle one thing at a time: see 'millwatch settle --help'");
     if (clock)
         return tell_service(invocation, request_from_options(invocation, "settle_clock", OPTION_NAMES("from")), error);
@@ -138,16 +151,18 @@ const Command command_settle = {
     .description =
         "Without arguments, this lists the open questions. 'keep' says that a tag's or a monitor's earlier\n"
         "numbers are right as they are, 'convert' turns them into the new scale or units, and 'discard' leaves\n"
-        "them set aside. Nothing is deleted.",
-    .options = (const Option[]){{"all", NULL, "give every open question this answer"},
-                                {"factor", "NUMBER", "convert: multiply by this, not by what the definitions imply"},
-                                {"offset", "NUMBER", "convert: and then add this"},
-                                {"imported", "too|keep", "whether imported history is converted or discarded too"},
-                                {"clock", NULL,
-                                 "the PC's clock is right, though it is behind the record; or accept times in doubt"},
-                                {"from", "TIME", "with --clock: the recorded time from which it was fast"},
-                                {"loss", NULL, "accept what the store has lost, and delete its damaged blocks"},
-                                {0}},
+        "them set aside. If products have new codes, 'convert' says that the PLC's codes changed, and 'keep'\n"
+        "that the config had them wrong. Nothing is deleted.",
+    .options =
+        (const Option[]){
+            {"all", NULL, "give every open question this answer"},
+            {"factor", "NUMBER", "convert: multiply by this, not by what the definitions imply"},
+            {"offset", "NUMBER", "convert: and then add this"},
+            {"imported", "too|keep", "whether imported history is converted or discarded too"},
+            {"clock", NULL, "the PC's clock is right, though it is behind the record; or accept times in doubt"},
+            {"from", "TIME", "when product codes changed; with --clock, the recorded time from which it was fast"},
+            {"loss", NULL, "accept what the store has lost, and delete its damaged blocks"},
+            {0}},
     .max_operands = 2,
     .run = run,
 };

@@ -81,6 +81,22 @@ static Status load_gauges(Catalog *catalog, Store *store, Time until, Error *err
     return query_status(rows, error);
 }
 
+static Status load_recodings(Catalog *catalog, Store *store, Time until, Error *error) {
+    AUTO(Query) rows =
+        QUERY(store,
+              "SELECT id, tag, time, gain, shift, text, entered FROM notes WHERE kind = ?1 AND entered <= ?2"
+              " AND closed IS NULL ORDER BY time, id",
+              INTEGER(NOTE_RECODING), INTEGER(until));
+    while (query_next(rows)) {
+        const size_t series = tag_with_id(catalog, query_integer(rows, 1));
+        if (series != NONE)
+            PUSH(catalog->recodings,
+                 (Recoding){query_integer(rows, 0), series, query_integer(rows, 2), query_real(rows, 3),
+                            query_real(rows, 4), own_text(catalog, rows, 5), query_integer(rows, 6), 0});
+    }
+    return query_status(rows, error);
+}
+
 static Status load_monitors(Catalog *catalog, Store *store, Error *error) {
     AUTO(Query)
     rows = QUERY(store,
@@ -132,6 +148,7 @@ Status catalog_load(Store *store, Time until, Catalog **catalog, Error *error) {
     loaded->memory = arena_create();
     TRY(load_tags(loaded, store, until, error));
     TRY(load_gauges(loaded, store, until, error));
+    TRY(load_recodings(loaded, store, until, error));
     *catalog = TAKE(loaded);
     return OK;
 }
@@ -163,6 +180,18 @@ static Status save_tags(const Catalog *catalog, Store *store, Error *error) {
                          INTEGER(tag->heir == NONE ? 0 : catalog->tags.items[tag->heir].id),
                          LINEAR(tag->to_heir[ORIGIN_POLLED]), LINEAR(tag->to_heir[ORIGIN_IMPORTED]),
                          INTEGER(tag->revision), INTEGER(tag->asked), INTEGER(tag->polled), INTEGER(tag->in_use)));
+    }
+    return OK;
+}
+
+static Status save_recodings(const Catalog *catalog, Store *store, Error *error) {
+    AUTO(Query) save = QUERY(store, "REPLACE INTO notes(id, time, entered, closed, kind, text, tag, gain, shift)"
+                                    " VALUES(nullif(?, 0), ?, ?, nullif(?, 0), ?, ?, ?, ?, ?)");
+    for (size_t i = 0; i < catalog->recodings.count; i++) {
+        const Recoding *code = &catalog->recodings.items[i];
+        TRY(RUN_WITH(save, error, INTEGER(code->id), INTEGER(code->time), INTEGER(code->entered), INTEGER(code->closed),
+                     INTEGER(NOTE_RECODING), TEXT(code->product), INTEGER(catalog->tags.items[code->series].id),
+                     REAL(code->old), REAL(code->new)));
     }
     return OK;
 }
@@ -204,6 +233,7 @@ static Status save_monitors(const Catalog *catalog, Store *store, Error *error) 
 
 Status catalog_save(Catalog *catalog, Store *store, Error *error) {
     TRY(save_tags(catalog, store, error));
+    TRY(save_recodings(catalog, store, error));
     return save_monitors(catalog, store, error);
 }
 
@@ -214,6 +244,7 @@ void catalog_destroy(Catalog *catalog) {
     free(catalog->tags.items);
     free(catalog->monitors.items);
     free(catalog->gauges.items);
+    free(catalog->recodings.items);
     free(catalog);
 }
 
@@ -241,4 +272,16 @@ const char *tag_alias(Catalog *catalog, size_t series) {
 
 bool monitor_doubts_limits(const MonitorSeries *series) {
     return !units_same(series->limit_units, series->judged_units);
+}
+
+void tag_carry_over(Catalog *catalog, size_t series, Linear conversion, Linear of_imports) {
+    TagSeries *old = &catalog->tags.items[series];
+    old->to_heir[ORIGIN_IMPORTED] = of_imports;
+    old->to_heir[ORIGIN_POLLED] = conversion;
+    old->asked = false;
+    old->changed = true;
+    for (size_t heir = old->heir; heir != NONE; heir = catalog->tags.items[heir].heir) {
+        catalog->tags.items[heir].polled |= old->polled && linear_is_known(conversion);
+        catalog->tags.items[heir].changed = true;
+    }
 }

@@ -59,11 +59,22 @@ typedef struct {
     Linear change; /* in that series' units */
 } GaugeChange;
 
+/* Before `time`, a product tag read `old` for the product that has the code `new` since. */
+typedef struct {
+    int64_t id;    /* 0 until it is saved */
+    size_t series; /* the last one with the old codes */
+    Time time;
+    double old, new; /* the latter is NaN for a product that is gone */
+    const char *product;
+    Time entered, closed; /* the latter is 0 while it holds */
+} Recoding;
+
 typedef struct {
     Arena *memory;
     ARRAY(TagSeries) tags; /* by id, so an heir comes after its series */
     ARRAY(MonitorSeries) monitors;
     ARRAY(GaugeChange) gauges; /* by time */
+    ARRAY(Recoding) recodings; /* the same */
 } Catalog;
 
 /* Call these within a transaction. The first loads only the tags, as they were at `until` but for the answers. */
@@ -82,6 +93,9 @@ size_t tag_current(const Catalog *catalog, size_t series);
 
 /* Into the definition of that last heir. */
 Linear tag_conversion(const Catalog *catalog, size_t series, Origin origin);
+
+/* Closes the question on the step to its heir. An unknown conversion leaves those numbers set aside. */
+void tag_carry_over(Catalog *catalog, size_t series, Linear conversion, Linear of_imports);
 
 /* Whether some of its numbers are not carried into that last heir. They are then read under its alias, as "glue@3". */
 bool tag_is_set_aside(const Catalog *catalog, size_t series);

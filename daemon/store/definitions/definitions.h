@@ -43,9 +43,9 @@ static inline void monitor_standing_free(MonitorStanding *standing) {
 
 Status store_monitor_standing(Store *store, const char *monitor, MonitorStanding *standing, Error *error);
 
-/* The open ones, newest first: [{"subject", "since", "change", "factor", "offset", "limits", "imports"}], with the
- * conversion that `convert` would make, if one is known. "limits" is true for a question on a monitor's limits, and
- * "imports" where imported history may or may not share the fault. */
+/* The open ones, newest first: [{"subject", "since", "change", "factor", "offset", "limits", "codes", "imports"}], with
+ * the conversion that `convert` would make, if one is known. "limits" is true for a question on a monitor's limits,
+ * "codes" for one on renumbered products, and "imports" where imported history may or may not share the fault. */
 Status store_questions(Store *store, json_t **questions, Error *error);
 
 typedef enum {
@@ -63,6 +63,7 @@ typedef struct {
     const char *author;
     Time now;
     ImportsAnswer imports;
+    Time from; /* when product codes changed; 0 for when the config did */
 } Settlement;
 
 /* Settles the subject's newest question, or with NULL all, and says what it did. */

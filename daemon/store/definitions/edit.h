@@ -38,7 +38,8 @@ void edit_tags(Edit *edit);
 /* After edit_tags(). */
 void edit_monitors(Edit *edit, bool whole);
 
-/* Part of edit_monitors(). */
+/* Parts of edit_monitors(). The first comes before any monitor's meaning is taken, once for each line. */
+void edit_product_codes(Edit *edit, const MonitorSeries *series, const LineConfig *line, bool has_history);
 void edit_line(Edit *edit, MonitorSeries *series, const MonitorConfig *monitor);
 
 /* Puts a change of a stored series on record. */
@@ -50,6 +51,15 @@ void edit_rename_place(Edit *edit, const char *old, const char *new);
 
 /* Asks whether a tag with no history continues a series that has left the config. */
 void edit_ask_succession(Edit *edit, size_t old, size_t tag);
+
+/* Gives a tag a new series of the same definition, and sets the old one aside under a question. */
+void edit_ask_anew(Edit *edit, size_t tag);
+
+/* "has other codes: P2 was 322 and is 1322", or NULL if that is not what the step to the series' heir is about. */
+const char *recoding_text(Catalog *catalog, size_t series);
+
+/* The codes were always as they are now. */
+void recoding_drop(Catalog *catalog, size_t series, Time now);
 
 /* "was scale 0.01, L/min and is scale 0.0128, kg/min", for a series with an heir. */
 const char *tag_change_text(Catalog *catalog, size_t series);

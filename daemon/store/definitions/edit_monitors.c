@@ -364,8 +364,25 @@ static void ask_on_all_replaced_tags(Edit *edit) {
     }
 }
 
+static void ask_on_all_product_codes(Edit *edit) {
+    const Config *config = edit->config;
+    AUTO_MEANINGS meanings = meanings_of(edit);
+    AUTO_FREE bool *done = NEW(bool, config->lines.count + 1);
+    for (size_t i = 0; i < config->monitors.count; i++) {
+        const size_t line = config->monitors.items[i].line;
+        const size_t tag = line == NONE || done[line] ? NONE : config->lines.items[line].product;
+        const size_t series = tag == NONE ? NONE : series_named(edit->catalog, config->monitors.items[i].name);
+        if (series == NONE)
+            continue;
+        done[line] = true;
+        edit_product_codes(edit, &edit->catalog->monitors.items[series], &config->lines.items[line],
+                           meanings.tags[tag].has_history);
+    }
+}
+
 void edit_monitors(Edit *edit, bool whole) {
     ask_on_all_replaced_tags(edit);
+    ask_on_all_product_codes(edit);
     AUTO_MEANINGS meanings = meanings_of(edit);
     for (size_t i = 0; i < edit->config->monitors.count; i++)
         edit_monitor(edit, &meanings, i);

@@ -113,6 +113,9 @@ static const char *differing_parts(Catalog *catalog, const TagSeries *series, co
 }
 
 const char *tag_change_text(Catalog *catalog, size_t series) {
+    const char *codes = recoding_text(catalog, series);
+    if (codes)
+        return codes;
     const TagSeries *old = &catalog->tags.items[series], *new = &catalog->tags.items[old->heir];
     const char *text = catalog_text(catalog, "was %s and is %s", differing_parts(catalog, old, new),
                                     differing_parts(catalog, new, old));
@@ -154,6 +157,13 @@ static void note_step(Edit *edit, size_t series, const char *outcome) {
     edit_note(edit, name, catalog_text(catalog, "%s: %s", tag_change_text(catalog, series), outcome));
 }
 
+static void note_question(Edit *edit, size_t series) {
+    Catalog *catalog = edit->catalog;
+    note_step(edit, series,
+              catalog_text(catalog, "its history is set aside until `millwatch settle %s` says what it means",
+                           catalog->tags.items[catalog->tags.items[series].heir].name));
+}
+
 static void ask(Edit *edit, size_t series, size_t heir) {
     const TagSeries *old = &edit->catalog->tags.items[series], *new = &edit->catalog->tags.items[heir];
     const bool same_tag =
@@ -161,13 +171,19 @@ static void ask(Edit *edit, size_t series, size_t heir) {
     const bool imports_stand =
         same_tag && *old->definition.source && units_same(old->definition.units, new->definition.units);
     link_to_heir(edit, series, heir, LINEAR_UNKNOWN, imports_stand ? LINEAR_SAME : LINEAR_UNKNOWN, true);
-    note_step(edit, series,
-              catalog_text(edit->catalog, "its history is set aside until `millwatch settle %s` says what it means",
-                           new->name));
+    note_question(edit, series);
 }
 
 void edit_ask_succession(Edit *edit, size_t old, size_t tag) {
     ask(edit, old, edit->series[tag]);
+}
+
+void edit_ask_anew(Edit *edit, size_t tag) {
+    const size_t series = edit->series[tag];
+    const TagSeries old = edit->catalog->tags.items[series];
+    edit->series[tag] = add_series(edit, old.name, old.definition);
+    link_to_heir(edit, series, edit->series[tag], LINEAR_UNKNOWN, LINEAR_UNKNOWN, true);
+    note_question(edit, series);
 }
 
 /* An edit that is taken back answers its own question. What was recorded under it stays aside. */

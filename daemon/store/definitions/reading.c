@@ -2,11 +2,13 @@
 
 #include "daemon/store/definitions/edit.h"
 
-/* A reading from before `until` is converted by it. */
+/* A reading from before `until` is converted by it: by a gauge's change, or from one product code to another. */
 typedef struct {
     Time until;
     Linear change;
-} GaugeStep;
+    size_t renumbering; /* the series that it ended, or NONE for a gauge */
+    double old_code, new_code;
+} Step;
 
 /* One origin of one series, as one tag. */
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
 struct SeriesReading {
     size_t tag_count;
     ARRAY(Feed) feeds;
-    ARRAY(GaugeStep) steps;
+    ARRAY(Step) steps;
     bool converts;
 };
 
@@ -29,15 +31,21 @@ static bool is_plain(const Feed *feed) {
     return linear_is_same(feed->conversion) && feed->step_count == 0;
 }
 
-static void add_gauge_steps(SeriesReading *reading, const Catalog *catalog, size_t current) {
+static void add_steps(SeriesReading *reading, const Catalog *catalog, size_t current) {
     for (size_t i = 0; i < catalog->gauges.count; i++) {
         const GaugeChange *gauge = &catalog->gauges.items[i];
         const Linear into_current = tag_conversion(catalog, gauge->series, ORIGIN_POLLED);
         const Linear units =
             linear_is_known(into_current) ? into_current : tag_conversion(catalog, gauge->series, ORIGIN_IMPORTED);
         if (tag_current(catalog, gauge->series) == current && linear_is_known(units))
-            PUSH(reading->steps,
-                 (GaugeStep){gauge->time, linear_then(linear_then(linear_inverse(units), gauge->change), units)});
+            PUSH(reading->steps, (Step){.until = gauge->time,
+                                        .change = linear_then(linear_then(linear_inverse(units), gauge->change), units),
+                                        .renumbering = NONE});
+    }
+    for (size_t i = 0; i < catalog->recodings.count; i++) {
+        const Recoding *code = &catalog->recodings.items[i];
+        if (!code->closed && !catalog->tags.items[code->series].asked && tag_current(catalog, code->series) == current)
+            PUSH(reading->steps, (Step){code->time, LINEAR_SAME, code->series, code->old, code->new});
     }
 }
 
@@ -87,7 +95,7 @@ SeriesReading *series_reading_create(Catalog *catalog, const Config *config, Mat
         const TagSeries *series = &catalog->tags.items[i];
         const size_t current = tag_current(catalog, i), first_step = reading->steps.count;
         if (matching == BY_DEFINITION && series->first != NEVER)
-            add_gauge_steps(reading, catalog, current);
+            add_steps(reading, catalog, current);
         for (Origin origin = 0; series->first != NEVER && origin < ORIGIN_COUNT; origin++) {
             const Linear conversion = tag_conversion(catalog, i, origin);
             if (linear_is_known(conversion))
@@ -123,6 +131,23 @@ Time series_reading_maps(const SeriesReading *reading, const bool *wanted, TagMa
     return first;
 }
 
+static double converted(const SeriesReading *reading, const Feed *feed, Time time, double value) {
+    size_t applied = NONE; /* a renumbering changes a code once, though its new code may be another's old one */
+    value = linear_apply(feed->conversion, value);
+    for (size_t i = feed->first_step; i < feed->first_step + feed->step_count; i++) {
+        const Step *step = &reading->steps.items[i];
+        if (time >= step->until)
+            continue;
+        if (step->renumbering == NONE) {
+            value = linear_apply(step->change, value);
+        } else if (step->renumbering != applied && value == step->old_code) {
+            value = step->new_code;
+            applied = step->renumbering;
+        }
+    }
+    return value;
+}
+
 void series_reading_convert(const SeriesReading *reading, SampleBatch *batch, SampleList *room) {
     if (!reading->converts)
         return;
@@ -132,10 +157,8 @@ void series_reading_convert(const SeriesReading *reading, SampleBatch *batch, Sa
         if (sample.tag >= reading->tag_count) {
             const Feed *feed = &reading->feeds.items[sample.tag - reading->tag_count];
             sample.tag = feed->tag;
-            sample.value = linear_apply(feed->conversion, sample.value);
-            for (size_t step = feed->first_step; step < feed->first_step + feed->step_count; step++)
-                if (batch->time < reading->steps.items[step].until)
-                    sample.value = linear_apply(reading->steps.items[step].change, sample.value);
+            sample.value = converted(reading, feed, batch->time, sample.value);
+            sample.quality = sample.quality == QUALITY_GOOD && isnan(sample.value) ? QUALITY_MISSING : sample.quality;
         }
         PUSH(*room, sample);
     }

@@ -1,11 +1,12 @@
 /* The open questions on what stored numbers mean, and their answers. */
+#include "base/wall_clock.h"
 #include "config/units.h"
 #include "daemon/store/definitions/edit.h"
 #include "daemon/store/lab.h"
 #include "daemon/store/notes.h"
 #include "daemon/store/sql.h"
 
-typedef enum { ON_MONITOR, ON_TAG, ON_LIMITS } Topic;
+typedef enum { ON_MONITOR, ON_TAG, ON_CODES, ON_LIMITS } Topic;
 
 typedef struct {
     Topic topic;
@@ -40,10 +41,10 @@ static Questions open_questions(Catalog *catalog) {
     for (size_t i = catalog->tags.count; i-- > 0;) {
         const TagSeries *old = &catalog->tags.items[i], *current = &catalog->tags.items[tag_current(catalog, i)];
         if (old->asked && current->in_use)
-            PUSH(questions,
-                 (Question){ON_TAG, i, current->name, tag_change_text(catalog, i), catalog->tags.items[old->heir].since,
-                            tag_implied_conversion(catalog, i, ORIGIN_POLLED),
-                            linear_is_known(old->to_heir[ORIGIN_IMPORTED]) && old->imported});
+            PUSH(questions, (Question){recoding_text(catalog, i) ? ON_CODES : ON_TAG, i, current->name,
+                                       tag_change_text(catalog, i), catalog->tags.items[old->heir].since,
+                                       tag_implied_conversion(catalog, i, ORIGIN_POLLED),
+                                       linear_is_known(old->to_heir[ORIGIN_IMPORTED]) && old->imported});
     }
     const size_t on_numbers = questions.count;
     for (size_t i = 0; i < catalog->monitors.count; i++) {
@@ -73,12 +74,12 @@ static Status list_questions(Store *store, json_t *list, Error *error) {
     const Questions questions = open_questions(catalog);
     for (size_t i = 0; i < questions.count; i++) {
         const Question *question = &questions.items[i];
-        json_array_append_new(list,
-                              json_pack("{so so so so so sb sb}", "subject", json_from_text(question->subject), "since",
-                                        json_from_time(question->since), "change", json_from_text(question->change),
-                                        "factor", json_from_number(question->implied.gain), "offset",
-                                        json_from_number(question->implied.shift), "limits",
-                                        question->topic == ON_LIMITS, "imports", question->imports));
+        json_array_append_new(
+            list, json_pack("{so so so so so sb sb sb}", "subject", json_from_text(question->subject), "since",
+                            json_from_time(question->since), "change", json_from_text(question->change), "factor",
+                            json_from_number(question->implied.gain), "offset",
+                            json_from_number(question->implied.shift), "limits", question->topic == ON_LIMITS, "codes",
+                            question->topic == ON_CODES, "imports", question->imports));
     }
     free(questions.items);
     return OK;
@@ -90,18 +91,6 @@ Status store_questions(Store *store, json_t **questions, Error *error) {
     TRY(store_end(store, list_questions(store, list, error), error));
     *questions = TAKE(list);
     return OK;
-}
-
-static void settle_tag(Catalog *catalog, size_t series, Linear conversion, Linear of_imports) {
-    TagSeries *old = &catalog->tags.items[series];
-    old->to_heir[ORIGIN_IMPORTED] = of_imports;
-    old->to_heir[ORIGIN_POLLED] = conversion;
-    old->asked = false;
-    old->changed = true;
-    for (size_t heir = old->heir; heir != NONE; heir = catalog->tags.items[heir].heir) {
-        catalog->tags.items[heir].polled |= old->polled && linear_is_known(conversion);
-        catalog->tags.items[heir].changed = true;
-    }
 }
 
 /* Newer questions were settled first, so the way to the current series is known. */
@@ -121,8 +110,8 @@ static Status settle_monitor(Catalog *catalog, size_t series, Linear conversion,
 static const char *outcome_text(Catalog *catalog, const Question *question, Linear conversion) {
     if (!linear_is_known(conversion))
         return catalog_text(catalog, "stay set aside, as %s",
-                            question->topic == ON_TAG ? tag_alias(catalog, question->series)
-                                                      : catalog->monitors.items[question->series].name);
+                            question->topic != ON_MONITOR ? tag_alias(catalog, question->series)
+                                                          : catalog->monitors.items[question->series].name);
     if (linear_is_same(conversion))
         return "are right as they are";
     return catalog_text(catalog, "are multiplied by %s%s%s", number_rounded(conversion.gain, 6).text,
@@ -154,7 +143,7 @@ static Status settle_numbers(Catalog *catalog, const Question *question, const S
     if (catalog->tags.items[question->series].imported &&
         !text_equal(on_imports, outcome_text(catalog, question, conversion)))
         *outcome = catalog_text(catalog, "%s, but the imported ones %s", *outcome, on_imports);
-    settle_tag(catalog, question->series, conversion, of_imports);
+    tag_carry_over(catalog, question->series, conversion, of_imports);
     return OK;
 }
 
@@ -167,11 +156,33 @@ static Status settle_limits(Catalog *catalog, const Question *question, Answer a
     return OK;
 }
 
+static Status settle_codes(Catalog *catalog, const Question *question, const Settlement *settlement,
+                           const char **outcome, Error *error) {
+    if (linear_is_known(settlement->conversion))
+        return refuse(error, "%s holds product codes, which take no --factor or --offset", question->subject);
+    const Linear conversion = settlement->answer == ANSWER_DISCARD ? LINEAR_UNKNOWN : LINEAR_SAME;
+    tag_carry_over(catalog, question->series, conversion, conversion);
+    if (settlement->answer != ANSWER_CONVERT) {
+        recoding_drop(catalog, question->series, settlement->now);
+        *outcome = catalog_text(catalog, "its earlier numbers %s", outcome_text(catalog, question, conversion));
+        return OK;
+    }
+    const Time from = settlement->from ? settlement->from : question->since;
+    for (size_t i = 0; i < catalog->recodings.count; i++)
+        if (catalog->recodings.items[i].series == question->series)
+            catalog->recodings.items[i].time = from;
+    *outcome = catalog_text(catalog, "what was made before %s keeps the product that it had", time_local(from).text);
+    return OK;
+}
+
 static Status answer(Catalog *catalog, const Question *question, const Settlement *settlement, Store *store,
                      TextList *done, Error *error) {
     const char *outcome = "its limits are right as they are";
-    TRY(question->topic == ON_LIMITS ? settle_limits(catalog, question, settlement->answer, error)
-                                     : settle_numbers(catalog, question, settlement, store, &outcome, error));
+    if (settlement->from && (question->topic != ON_CODES || settlement->answer != ANSWER_CONVERT))
+        return refuse(error, "--from goes with --clock, or with converting product codes");
+    TRY(question->topic == ON_LIMITS  ? settle_limits(catalog, question, settlement->answer, error)
+        : question->topic == ON_CODES ? settle_codes(catalog, question, settlement, &outcome, error)
+                                      : settle_numbers(catalog, question, settlement, store, &outcome, error));
     const char *text = catalog_text(catalog, "%s: %s", question->change, outcome);
     PUSH(*done, text_format("%s %s", question->subject, text));
     return store_note_add(store,
