@@ -7,8 +7,6 @@
 #include "daemon/cli/current_store.h"
 #include "daemon/cli/stored.h"
 
-enum { LONGEST_NOTE = 1000 };
-
 Status note_enter(const Invocation *invocation, const char *option, Note note, Error *error) {
     AUTO(Config) config = NULL;
     AUTO(Store) store = NULL;
@@ -21,10 +19,7 @@ Status note_enter(const Invocation *invocation, const char *option, Note note, E
     note.author = command_author();
     note.gauge = note.kind == NOTE_GAUGE ? note.gauge : LINEAR_UNKNOWN;
     note.text = text_make_plain(text);
-    if (!text[strspn(text, " ")] || strlen(text) > LONGEST_NOTE)
-        return refuse(error, "a note has from 1 to %d bytes", LONGEST_NOTE);
-    if (note.time > note.entered)
-        return refuse(error, "%s is in the future: record a change once it is made", time_local(note.time).text);
+    TRY(note_check(&note, error));
     TRY(open_existing_store(config, &store, error));
     TRY(store_note_add(store, &note, &note.id, error));
     AUTO(json_t) shown = note_to_json(&note);

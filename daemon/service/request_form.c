@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/plain_text.h"
+#include "daemon/store/notes.h"
 
 typedef enum { AS_TEXT, AS_TIME, AS_DURATION, AS_INTEGER, AS_FLAG, AS_LIST, AS_OBJECT } MemberType;
 
@@ -26,6 +27,7 @@ static const Member members[] = {
     {"as", AS_TEXT, 32},
     {"reason", AS_TEXT, 255},
     {"note", AS_TEXT, ROOM_IN(note)},
+    {"text", AS_TEXT, LONGEST_NOTE},
     {"product", AS_TEXT, ROOM_IN(product)},
     {"sample_id", AS_TEXT, ROOM_IN(sample_id)},
     {"at", AS_TIME, 64},
@@ -73,6 +75,7 @@ static const Form forms[] = {
     {"baseline", "subject action", "from to as"},
     {"advise", "monitor", NULL},
     {"settle_clock", "", "from"},
+    {"note", "text", "from"},
     {"reload", "", ""},
     {"refresh", "", ""},
     {"flush", "", ""},

@@ -155,6 +155,7 @@ static Handler *own_handler(const char *command) {
                     {"approve", request_approve},
                     {"rollback", request_rollback},
                     {"settle_clock", request_clock},
+                    {"note", request_note},
                     {"reload", request_reload},
                     {"refresh", request_refresh}};
     for (size_t i = 0; i < COUNT_OF(handlers); i++)

@@ -43,5 +43,6 @@ Status request_lab_refresh(ClientRequest *request, Error *error);
 Status request_approve(ClientRequest *request, Error *error);
 Status request_rollback(ClientRequest *request, Error *error);
 Status request_clock(ClientRequest *request, Error *error);
+Status request_note(ClientRequest *request, Error *error);
 Status request_reload(ClientRequest *request, Error *error);
 Status request_refresh(ClientRequest *request, Error *error);

@@ -158,7 +158,7 @@ static WebReply pass_change(const Site *site, const WebRequest *request) {
     if (text_equal(command, "demo_fault"))
         return switch_demo_fault(site, request->arguments);
     static const char *const allowed[] = {"lab_add", "lab_correct", "lab_withdraw", "lab_confirm",
-                                          "ack",     "shelve",      "unshelve"};
+                                          "ack",     "shelve",      "unshelve",     "note"};
     static const char *const signed_by_name[] = {"release", "downgrade", "scrap"};
     const bool signs = text_find(command, signed_by_name, COUNT_OF(signed_by_name)) != NONE;
     const bool closes_episode =

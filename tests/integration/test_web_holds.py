@@ -95,3 +95,17 @@ def test_the_call_for_a_sample_leads_to_the_labs_form(tmp_path, screen):
         screen.tap("Cut a sample now: due")
         screen.shows("When was it cut?")
         assert "Cut a sample now" in screen.text()
+
+
+def test_open_holds_stay_in_sight_while_the_service_is_down(tmp_path, screen):
+    with Mill(tmp_path, properties=1, belts=0) as mill, dashboard(mill.service) as web:
+        fail_a_board(mill)
+        screen.open(web)
+        screen.shows("Hold this board")
+        mill.service.kill()
+        for _ in range(2):
+            screen.shows("No live data")
+            screen.shows("open hold", ".call")
+            assert screen.texts(".faded .call") == [] and "Hold this board" not in screen.text()
+            assert screen.texts("nav [href='#holds'] .count") != []
+            screen.driver.refresh()

@@ -143,3 +143,31 @@ def test_quality_finds_a_product_whose_boards_all_pass(service, screen):
     screen.tap("1 week")
     screen.shows("1 week", "[aria-pressed=true]")
     screen.until(lambda: not screen.texts("[aria-busy]") and "6 boards, cut from" in screen.text())
+
+
+@pytest.mark.parametrize("mistake", [{"at": "now", BOND: "much"}, {BOND: "0.45"}])
+def test_an_error_does_not_stand_beside_the_word_that_an_earlier_board_is_stored(service, screen, mistake):
+    screen.submit("Add results", at="-1h", **{BOND: "0.44"})
+    screen.shows("is stored")
+    screen.until(lambda: screen.typed(BOND) == "")
+    screen.submit("Add results", **mistake)
+    screen.until(lambda: screen.texts(".problem"))
+    assert "is stored" not in screen.text()
+    screen.script("sessionStorage.clear()")
+
+
+def test_a_note_is_added_under_a_trend_and_stored_once(service, screen):
+    screen.go("monitor/press1.bond")
+    screen.tap("Add a note")
+    screen.submit("Add", text=MARKUP, **{"from": "2100-01-01 06:00"})
+    screen.shows("is in the future")
+    screen.script(HOLD_REPLY)
+    screen.submit("Add", **{"from": "-1h"})
+    screen.until(lambda: screen.script("return window.held"))
+    screen.script("held.lose()")
+    screen.shows("safe to send it again")
+    screen.tap("Add")
+    screen.drops("What changed?")
+    screen.shows(MARKUP, ".notes")
+    [note] = service.json("note")
+    assert note["text"] == MARKUP and note["author"].startswith(NAME)

@@ -19,12 +19,11 @@ import {address, route} from './route.js';
 import {LoginNeeded, whileReading} from './server.js';
 import {button, section, shown} from './widgets.js';
 
-/** @type {(status: Status) => number} */
-const waitingAlerts = ({alerts}) => alerts.filter(alert => !alert.acknowledged && !alert.shelved).length;
+const waitingAlerts = () => readStatus().data?.alerts.filter(alert => !alert.acknowledged && !alert.shelved).length ?? 0;
 
 /**
  * A page with a title is in the menu, if the plant has the kind of monitor that it needs.
- * @type {Map<string, {view: (route: Route) => Child, title?: string, needs?: MonitorFacts['target'], badge?: (status: Status) => number}>}
+ * @type {Map<string, {view: (route: Route) => Child, title?: string, needs?: MonitorFacts['target'], badge?: () => number}>}
  */
 const PAGES = new Map([
     ['overview', {view: overviewPage, title: 'Overview'}],
@@ -39,9 +38,9 @@ const PAGES = new Map([
     ['monitor', {view: monitorPage}],
 ]);
 
-/** @type {(badge?: (status: Status) => number) => Child} */
+/** @type {(badge?: () => number) => Child} */
 function count(badge) {
-    const status = readStatus().data, counted = status && badge?.(status);
+    const counted = badge?.();
     return counted ? el('span.count', String(counted)) : null;
 }
 

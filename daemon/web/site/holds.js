@@ -3,7 +3,7 @@ import {change} from './account.js';
 import {el} from './dom.js';
 import {HOUR, minuteText, number, person, recentText, sentence} from './format.js';
 import {ask} from './forms.js';
-import {readStatus, shortName} from './plant.js';
+import {grouped, readStatus, shortName} from './plant.js';
 import {address} from './route.js';
 import {read} from './server.js';
 import {button, chip, period, printButton, section, shown, table, when} from './widgets.js';
@@ -58,28 +58,39 @@ export const holdTable = (holds, empty, acts = true) => table([...holds].sort((a
     ['', hold => outcomeOf(hold, acts)],
 ], empty, ({id}) => id);
 
-/** @type {(status: Status) => number} */
-export const openHolds = ({lines}) => Object.values(lines).reduce((sum, line) => sum + (line?.holds ?? 0), 0);
+/** @returns {Reading<{holds: Hold[]}>} */
+const readOpenHolds = () => read('holds', {}, 5000, 'open');
+
+/**
+ * By the service, or by the store while that is down: the board is still on hold.
+ * @returns {Record<string, Pick<LineStatus, 'holds' | 'holding' | 'held_volume'> | undefined>}
+ */
+export function holdsByLine() {
+    const {data: status, error} = readStatus(), stored = error && readOpenHolds().data?.holds;
+    if (!stored)
+        return Object.fromEntries(Object.entries(status?.lines ?? {}).map(([name, line]) => [name, line && {...line, holding: line.holding && !error}]));
+    return Object.fromEntries(grouped(stored, ({line}) => line).map(([name, holds]) =>
+        [name, {holds: holds.length, holding: false, held_volume: holds.reduce((sum, {volume}) => sum + (volume ?? 0), 0)}]));
+}
+
+export const openHolds = () => Object.values(holdsByLine()).reduce((sum, line) => sum + (line?.holds ?? 0), 0);
 
 /** @returns {Child} */
 export function holdsPage() {
     const {query, buttons} = period(['1 day', '1 week', '1 month', '1 year'], '1 week'), status = readStatus();
     // The service has the newest open holds as they are now. The store has all, a little later.
-    const live = status.error ? undefined : status.data?.holds, count = status.data ? openHolds(status.data) : 0;
+    const live = status.error ? undefined : status.data?.holds, count = openHolds();
     const open = (/** @type {Hold[]} */ stored) => !live ? stored : [...live, ...stored.filter(({id}) => live.length < count && live.every(each => id < each.id))];
     return [
-        section('On hold', printButton(), shown(read('holds', {}, 5000, 'open'), ({holds}) => holdTable(open(holds), 'No board is on hold.'))),
+        section('On hold', printButton(), shown(readOpenHolds(), ({holds}) => holdTable(open(holds), 'No board is on hold.'))),
         section('Dealt with', buttons, shown(read('holds', query), (/** @type {{holds: Hold[]}} */ {holds}) =>
             holdTable(holds.filter(hold => !isOpen(hold)), 'None in this span.'))),
     ];
 }
 
-/** @type {(name: string) => LineStatus | undefined} */
-const lineNow = name => readStatus().error ? undefined : readStatus().data?.lines[name];
-
 /** @type {(name: string) => Child} */
 export function holdNotice(name) {
-    const line = lineNow(name);
+    const line = holdsByLine()[name];
     if (!line?.holds)
         return null;
     const {holds, holding, held_volume} = line, amount = `${holds} open hold${holds > 1 ? 's' : ''}${held_volume ? `, ${volumeText(held_volume)}` : ''}`;
@@ -88,6 +99,6 @@ export function holdNotice(name) {
 
 /** @type {(name: string) => Child} */
 export function sampleNotice(name) {
-    const sample = lineNow(name)?.sample;
+    const sample = readStatus().error ? undefined : readStatus().data?.lines[name]?.sample;
     return sample?.wanted && el('a.call', {href: address('lab', '', {line: name})}, el('b', 'Cut a sample now: '), sample.reason);
 }

@@ -12,6 +12,7 @@ export const lab = {replies: /** @type {LabReply[]} */ ([]), opened: 0, listed: 
 
 /** @param {object} request */
 async function send(request) {
+    lab.replies = [];
     lab.replies = (await change(request)).entries;
     lab.opened = lab.replies[0].id;
 }
@@ -46,6 +47,7 @@ export function entryForm(source, properties) {
         hint: i ? '' : 'Every specimen: 0.44 0.45 0,46',
     }));
     return form(`sample ${source}`, [...sampleFields(properties[0].products), ...results, NOTE], 'Add results', async typed => {
+        lab.replies = [];
         const values = filled(typed), {at, sample_id, product, note} = values, tested = properties.filter(({name}) => values[fieldOf(name)]);
         if (!tested.length)
             throw new Error('give the result of at least one test');

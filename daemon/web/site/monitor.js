@@ -4,7 +4,7 @@ import {chart, FAINT, INK, SOFT} from './chart.js';
 import {el, redraw} from './dom.js';
 import {episodeSection, longTrendSection} from './episodes.js';
 import {DAY, number, timeText, withUnits} from './format.js';
-import {noteMarks, readNotes} from './notes.js';
+import {noteButton, noteMarks, readNotes} from './notes.js';
 import {readPlant, readStatus, shortName} from './plant.js';
 import {address, choose} from './route.js';
 import {read} from './server.js';
@@ -105,7 +105,7 @@ function monitorSections(monitor, {at}) {
            influences(monitor, pointed ?? marked)),
         baseline?.episode && episodeSection(name, baseline.episode),
         section(`Trend of ${name}`, [Boolean(at || dragged) && button('Back to now', () => choose({from: undefined, to: undefined, at: undefined})), buttons],
-                shown(trend, trendChart), list, el('p.soft', `The band is the 90% interval. Tap to read a moment. Drag sideways to zoom${target === 'lab' ? ', and to see why that period differs' : ''}.`)),
+                shown(trend, trendChart), list, el('p.actions', noteButton(marked)), el('p.soft', `The band is the 90% interval. Tap to read a moment. Drag sideways to zoom${target === 'lab' ? ', and to see why that period differs' : ''}.`)),
         dragged && target === 'lab' && whySection(monitor, query),
         standing && standing.alerts.length > 0 && section('Alerts', null, alertTable(standing.alerts, status.time)),
         target === 'lab' ?

@@ -1,9 +1,11 @@
-// Notes and gauge changes: numbered on a chart, and listed under it.
+// Notes and gauge changes: numbered on a chart, listed under it, and added there.
+import {change} from './account.js';
 import {NOTE} from './chart.js';
 import {el} from './dom.js';
-import {person} from './format.js';
+import {minuteText, person} from './format.js';
+import {ask} from './forms.js';
 import {read} from './server.js';
-import {problem, when} from './widgets.js';
+import {button, problem, when} from './widgets.js';
 
 /** @type {Note[]} */
 const NO_NOTES = [];
@@ -11,6 +13,18 @@ const NO_NOTES = [];
 /** @type {(notes: Note[]) => Child} */
 export const noteList = notes => notes.length > 0 && el('ol.notes', notes.map(({time, kind, subject, text, author}) => el(
     'li', when(time), ' ', kind !== 'note' && el('b', `${kind} `), subject && `${subject} `, text, author && el('span.soft', ` (${person(author)})`))));
+
+/** @type {(marked: number | null) => Child} */
+export const noteButton = marked => button('Add a note', () => ask({
+    title: 'Add a note',
+    text: 'Write down a change in the plant, such as a new resin supplier. The first lab results after it count for more.',
+    fields: [
+        {name: 'text', label: 'What changed?', prose: true, wide: true},
+        {name: 'from', label: 'When?', hint: 'now, 06:10, or 2027-01-04 06:10.', value: marked ? minuteText(marked) : 'now'},
+    ],
+    action: 'Add',
+    submit: ({text, from}) => change({command: 'note', text, from: from.trim()}),
+}));
 
 /**
  * @param {Query} period
