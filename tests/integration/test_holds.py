@@ -90,9 +90,11 @@ monitors:
             assert "0.35" in alert["message"]
             assert not service.json("board", "--at", "-270min")["alerts"]
 
-            assert "lab correct 2 --product" in service.command("lab", "add", "bond", 0.28, "--at", "-20h")
+            assert "lab correct 2 --product" in service.command("lab", "add", "bond", 0.28, "--at", "-60h")
             service.command("lab", "correct", 2, "--product", "A")
-            eventually(lambda: held_at(now - 20 * 3600) == [("held", "A")])
+            eventually(lambda: held_at(now - 60 * 3600) == [("held", "A")])
+            service.command("lab", "add", "bond", 0.27, "--at", "-5h", "--product", "A", "--sample-id", "S9")
+            assert any("sample S9 of A failed too" in hold["reason"] for hold in service.status()["holds"])
 
 
 def test_a_live_board_has_the_estimate_that_was_given_and_derived_tags_are_exported(line):

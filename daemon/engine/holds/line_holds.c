@@ -94,6 +94,8 @@ static void hold_around_failure(LineHolds *line, const HoldBook *book, const Boa
         const bool news = !test->acted_on || (slice->last_tick == NO_TIME && !slice->hold && !slice->settled);
         if (!news || !is_too_risky(production, test_risk(test, slice)) || (earlier && earlier->state > HOLD_RELEASED))
             continue;
+        if (!slice->held && slice->last_tick == NO_TIME && !test->acted_on && *test->product)
+            slice_set_product(production, slice, test->product);
         if (!slice->held) {
             slice->hold = 0;
             slice->late = slice->from < now - production->line->holds.ships_after;

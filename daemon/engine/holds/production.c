@@ -47,7 +47,7 @@ Slice *production_at(const Production *production, Time time) {
     return &slices[ahead <= behind ? index : index - 1];
 }
 
-static void set_product(const Production *production, Slice *slice, const char *product) {
+void slice_set_product(const Production *production, Slice *slice, const char *product) {
     snprintf(slice->product, sizeof slice->product, "%s", product);
     for (size_t i = 0; i < production->properties.count; i++)
         slice->properties[i].limits = config_limits(production->properties.items[i]->config, product);
@@ -65,7 +65,7 @@ static Slice *insert_slice(Production *production, Time from, Time to, const cha
                    .page = production->page};
     for (size_t i = 0; i < production->properties.count; i++)
         slice.properties[i] = (SliceEstimate){.value = NAN, .deviation = NAN, .last = NAN, .narrowing = 1};
-    set_product(production, &slice, product);
+    slice_set_product(production, &slice, product);
     PUSH(production->slices, slice);
     Slice *place = &production->slices.items[index];
     memmove(place + 1, place, (production->slices.count - 1 - index) * sizeof slice);
@@ -145,7 +145,7 @@ static void name_latest_slices(Production *production, Time from, const char *pr
         Slice *slice = &production->slices.items[i];
         if (*slice->product || slice->hold || slice->to < from)
             return;
-        set_product(production, slice, product);
+        slice_set_product(production, slice, product);
         from = slice->from;
     }
 }

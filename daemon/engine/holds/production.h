@@ -83,6 +83,9 @@ size_t production_find(const Production *production, Time time);
 /* The slice that has the time, or else the nearest within a slice's length; NULL for none. */
 Slice *production_at(const Production *production, Time time);
 
+/* With its limits. */
+void slice_set_product(const Production *production, Slice *slice, const char *product);
+
 /* Puts slices without estimates where there are none from `from` to `to`. */
 void production_fill(Production *production, Time from, Time to, const char *product);
 

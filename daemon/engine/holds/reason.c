@@ -11,10 +11,33 @@ static const char *side_of(Range limits, double value, double *limit) {
     return under ? "under" : "over";
 }
 
-static char *test_text(const Production *production, const BoardTest *test, const Hold *hold) {
+static char *test_name(const BoardTest *test) {
+    return *test->sample_id ? text_format("sample %s", test->sample_id) : text_format("lab entry %" PRId64, test->id);
+}
+
+/* Whoever closes the hold decides on their board too. In unwatched board, one may be of another product. */
+static char *other_failures_text(const Evidence *evidence, const BoardTest *named, const Hold *hold) {
+    const BoardTest *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < evidence->telling.count; i++) {
+        const BoardTest *test = &evidence->tests.items[evidence->telling.items[i]];
+        if (!test->failed || test->made == named->made || test->made < hold->from || test->made >= hold->to)
+            continue;
+        found = !found || !text_equal(test->product, hold->product) ? test : found;
+        count++;
+    }
+    if (!found)
+        return text_copy("");
+    AUTO_FREE char *name = test_name(found);
+    AUTO_FREE char *more = count > 1 ? text_format(" and %zu more", count - 1) : text_copy("");
+    const bool differs = *found->product && !text_equal(found->product, hold->product);
+    return text_format("; %s%s%s%s failed too", name, differs ? " of " : "", differs ? found->product : "", more);
+}
+
+static char *test_text(const Production *production, const Evidence *evidence, const BoardTest *test,
+                       const Hold *hold) {
     const Monitor *monitor = production->properties.items[test->property];
-    AUTO_FREE char *name =
-        *test->sample_id ? text_format("sample %s", test->sample_id) : text_format("lab entry %" PRId64, test->id);
+    AUTO_FREE char *name = test_name(test), *others = other_failures_text(evidence, test, hold);
     const char *where = test->made < hold->from ? ", made before this board,"
                         : test->made > hold->to ? ", made after this board,"
                                                 : "";
@@ -23,8 +46,9 @@ static char *test_text(const Production *production, const BoardTest *test, cons
                            number_rounded(test->expected, 3).text);
     double limit;
     const char *side = side_of(test->limits, test->value, &limit);
-    return text_format("%s%s failed with %s, %s the limit of %s%s", name, where, amount_text(monitor, test->value).text,
-                       side, number_text(limit).text, test->accepted ? "" : "; the result awaits review");
+    return text_format("%s%s failed with %s, %s the limit of %s%s%s", name, where,
+                       amount_text(monitor, test->value).text, side, number_text(limit).text,
+                       test->accepted ? "" : "; the result awaits review", others);
 }
 
 static char *estimate_text(const Monitor *monitor, const SliceEstimate *said, double risk) {
@@ -102,7 +126,7 @@ void hold_explain(Hold *hold, const Production *production, const Evidence *evid
     hold->worst = retest->from;
     set_text(&hold->worst_stack, text_copy(json_string_value(json_array_get(stacks, json_array_size(stacks) / 2))));
     set_text(&hold->property, text_copy(monitor->config->name));
-    set_text(&hold->reason, test ? test_text(production, test, hold)
+    set_text(&hold->reason, test ? test_text(production, evidence, test, hold)
                                  : estimate_text(monitor, &retest->properties[property],
                                                  evidence_estimate_risk(evidence, retest, property)));
 }
