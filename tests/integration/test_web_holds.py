@@ -102,10 +102,11 @@ def test_open_holds_stay_in_sight_while_the_service_is_down(tmp_path, screen):
         fail_a_board(mill)
         screen.open(web)
         screen.shows("Hold this board")
+        mill.service.flush()
         mill.service.kill()
         for _ in range(2):
             screen.shows("No live data")
             screen.shows("open hold", ".call")
             assert screen.texts(".faded .call") == [] and "Hold this board" not in screen.text()
-            assert screen.texts("nav [href='#holds'] .count") != []
+            screen.until(lambda: screen.texts("nav [href='#holds'] .count"))
             screen.driver.refresh()

@@ -83,6 +83,17 @@ def test_episodes_are_closed_in_each_way(tmp_path, screen):
     assert screen.script_errors() == []
 
 
+def test_a_hold_without_stacks_fits_with_its_buttons(tmp_path, screen):
+    class WithoutStacks(Mill):
+        def config(self, period):
+            return super().config(period).replace("stack: {tag: stack}", "")
+
+    with WithoutStacks(tmp_path, properties=1, belts=0) as mill, dashboard(mill.service) as web:
+        mill.service.result(command="lab_add", monitor="press1.bond", values=[0.33], at="now")
+        screen.open(web, "holds")
+        assert "Stacks" not in screen.shows("Downgrade") and screen.fits()
+
+
 def test_a_double_click_lifts_one_shelf(mill, screen):
     for subject, kind in (("press1.bond", None), ("press1.bond", "limit"), ("cv01", None)):
         mill.service.result(command="shelve", subject=subject, kind=kind, reason="trial", **{"for": "1h"})
