@@ -62,7 +62,8 @@ static WebReply serve_file(const char *path) {
 }
 
 /* Where the socket lies means nothing to someone at a browser. */
-static Status ask_service(const Site *site, const json_t *request, Duration patience, json_t **result, Error *error) {
+static Status ask_service(const WebSite *site, const json_t *request, Duration patience, json_t **result,
+                          Error *error) {
     const Status status = control_call(site->config->state_dir, request, patience, result, error);
     const char *socket = status == FAILED ? strstr(error->message, CONTROL_SOCKET_NAME) : NULL;
     if (!socket)
@@ -71,19 +72,19 @@ static Status ask_service(const Site *site, const json_t *request, Duration pati
     return cause[0] ? fail(error, "cannot reach the service%s", cause) : fail(error, "the service is not running");
 }
 
-static Status ask_status(const Site *site, bool with_tags, json_t **status, Error *error) {
+static Status ask_status(const WebSite *site, bool with_tags, json_t **status, Error *error) {
     AUTO(json_t) request = json_pack("{ss sb}", "command", "status", "tags", with_tags);
     return ask_service(site, request, STATUS_PATIENCE, status, error);
 }
 
-static WebReply serve_status(const Site *site, const WebRequest *request) {
+static WebReply serve_status(const WebSite *site, const WebRequest *request) {
     AUTO(json_t) status = NULL;
     Error error;
     const Status outcome = ask_status(site, json_object_get(request->arguments, "tags") != NULL, &status, &error);
     return reply_outcome(outcome, status, &error);
 }
 
-static WebReply serve_long_trend(const Site *site, const WebRequest *request) {
+static WebReply serve_long_trend(const WebSite *site, const WebRequest *request) {
     AUTO(json_t) show = json_pack("{ss ss so}", "command", "baseline", "action", "show", "subject",
                                   json_from_text(json_get_text(request->arguments, "monitor")));
     AUTO(json_t) shown = NULL;
@@ -92,14 +93,14 @@ static WebReply serve_long_trend(const Site *site, const WebRequest *request) {
     return reply_outcome(outcome, shown, &error);
 }
 
-static WebReply serve_metrics(const Site *site) {
+static WebReply serve_metrics(const WebSite *site) {
     AUTO(json_t) status = NULL;
     Error shown_as_not_up;
     ask_status(site, true, &status, &shown_as_not_up);
     return reply_text(MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", metrics_text(status));
 }
 
-static WebReply serve_data(const Site *site, const WebRequest *request) {
+static WebReply serve_data(const WebSite *site, const WebRequest *request) {
     if (text_equal(request->path, "/metrics"))
         return serve_metrics(site);
     if (text_equal(request->path, "/api/status"))
@@ -114,7 +115,7 @@ static WebReply serve_data(const Site *site, const WebRequest *request) {
     return reply_outcome(view_fill(view, site->config->state_dir, request->arguments, answer, &error), answer, &error);
 }
 
-static WebReply serve_session(const Site *site, const char *user) {
+static WebReply serve_session(const WebSite *site, const char *user) {
     AUTO_FREE char *path = accounts_path(site->config), *any_hash = accounts_hash(path, NULL);
     /* Typed times are read in this zone, so the pages must show it, whatever the browser's own is. */
     AUTO_FREE char *zone = zone_name();
@@ -124,7 +125,7 @@ static WebReply serve_session(const Site *site, const char *user) {
                                 "demo_faults", demo_switches_read(site->config->state_dir)));
 }
 
-static WebReply log_in(const Site *site, const json_t *body) {
+static WebReply log_in(const WebSite *site, const json_t *body) {
     const char *name = json_get_text(body, "name"), *password = json_get_text(body, "password");
     char *token = NULL;
     const LoginVerdict verdict = name && password ? logins_try(site->logins, name, password, &token) : LOGIN_WRONG;
@@ -138,14 +139,14 @@ static WebReply log_in(const Site *site, const json_t *body) {
     return reply;
 }
 
-static WebReply log_out(const Site *site, const WebRequest *request) {
+static WebReply log_out(const WebSite *site, const WebRequest *request) {
     logins_end(site->logins, request->token);
     WebReply reply = serve_session(site, NULL);
     reply.token = text_copy("");
     return reply;
 }
 
-static WebReply switch_demo_fault(const Site *site, const json_t *change) {
+static WebReply switch_demo_fault(const WebSite *site, const json_t *change) {
     AUTO(json_t) nothing = json_object();
     Error error;
     const Status status =
@@ -153,7 +154,7 @@ static WebReply switch_demo_fault(const Site *site, const json_t *change) {
     return reply_outcome(status, nothing, &error);
 }
 
-static WebReply pass_change(const Site *site, const WebRequest *request) {
+static WebReply pass_change(const WebSite *site, const WebRequest *request) {
     const char *command = json_get_text(request->arguments, "command");
     if (text_equal(command, "demo_fault"))
         return switch_demo_fault(site, request->arguments);
@@ -175,7 +176,7 @@ static WebReply pass_change(const Site *site, const WebRequest *request) {
     return reply_outcome(status, result, &error);
 }
 
-static WebReply answer_post(const Site *site, const WebRequest *request) {
+static WebReply answer_post(const WebSite *site, const WebRequest *request) {
     if (text_equal(request->path, "/api/login"))
         return log_in(site, request->arguments);
     if (text_equal(request->path, "/api/logout"))
@@ -185,7 +186,7 @@ static WebReply answer_post(const Site *site, const WebRequest *request) {
     return request->user ? pass_change(site, request) : reply_error(MHD_HTTP_UNAUTHORIZED, "log in first");
 }
 
-WebReply site_answer(const Site *site, const WebRequest *request) {
+WebReply site_answer(const WebSite *site, const WebRequest *request) {
     if (request->is_post)
         return answer_post(site, request);
     if (text_equal(request->path, "/api/session"))

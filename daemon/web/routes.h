@@ -9,7 +9,7 @@ typedef struct {
     const Config *config;
     Logins *logins;
     bool login_to_read;
-} Site;
+} WebSite;
 
 typedef struct {
     const char *path;
@@ -27,7 +27,7 @@ typedef struct {
     char *token; /* to free: the cookie's new value, empty to remove it; NULL leaves it */
 } WebReply;
 
-WebReply site_answer(const Site *site, const WebRequest *request);
+WebReply site_answer(const WebSite *site, const WebRequest *request);
 
 /* {"error": message} */
 WebReply reply_error(unsigned code, const char *message);

@@ -20,7 +20,7 @@ typedef struct addrinfo Addresses;
 DEFINE_AUTO(Addresses, freeaddrinfo)
 
 struct WebServer {
-    Site site;
+    WebSite site;
     struct MHD_Daemon *daemon;
     Clients *clients;
     char *certificate, *key;
@@ -250,7 +250,7 @@ Status web_server_start(const Config *config, const Endpoint *listen, WebServer 
     AUTO(WebServer) started = NEW(WebServer, 1);
     const bool remote = !is_loopback(addresses->ai_addr);
     /* Names for a loopback server mean that a proxy brings the network to it. */
-    started->site = (Site){config, logins_create(users), remote || config->web.host_names.count > 0};
+    started->site = (WebSite){config, logins_create(users), remote || config->web.host_names.count > 0};
     started->clients = clients_create();
     started->host = text_copy(listen->host);
     started->cookie_name = text_format("millwatch_%d", listen->port);

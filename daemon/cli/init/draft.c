@@ -34,8 +34,8 @@ void draft_destroy(Draft *draft) {
 }
 
 __attribute__((format(printf, 2, 0))) static char *format_in(Arena *arena, const char *format, va_list arguments) {
-    AUTO_FREE char *text = NULL;
-    return arena_text(arena, memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text));
+    AUTO_FREE char *text = text_vformat(format, arguments);
+    return arena_text(arena, text);
 }
 
 char *draft_text(Draft *draft, const char *format, ...) {

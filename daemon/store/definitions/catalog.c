@@ -9,10 +9,9 @@
 #include "daemon/store/sql.h"
 
 const char *catalog_text(Catalog *catalog, const char *format, ...) {
-    AUTO_FREE char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    AUTO_FREE char *text = text_vformat(format, arguments);
     va_end(arguments);
     return arena_text(catalog->memory, text);
 }
