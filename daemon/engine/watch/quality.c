@@ -117,8 +117,7 @@ void quality_watch_judge(QualityWatch *watch, const WatchedResult *results, size
         if (!told)
             alert_end(watch->alert, now, "there is a further product for it");
         json_object_set_new_nocheck(watch->told, boards->product, json_true());
-        AUTO_FREE char *earlier = text;
-        text = text_format("%s%s%s", earlier ? earlier : "", earlier ? "; " : "", own);
+        text_append(&text, "; ", own);
     }
     free(products.items);
     details.text = text;
