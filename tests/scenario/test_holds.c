@@ -156,8 +156,12 @@ TEST(a_product_change_starts_another_hold) {
     assert_string_equal(holds->items[1].product, "B");
 }
 
-/* The board is estimated at the limit; the tests of the board after it show how the models err. */
+/* The board is estimated at the limit; the tests of the board after it show how the models err. They are pinned, as
+ * a retuning may find that so sharp a step came after that board. */
 static const Hold *after_later_results(Line *line, double glue, double shift) {
+    AUTO(json_t) pin = json_pack("{ss ss ss}", "command", "pin", "monitor", "bond", "author", "test");
+    AUTO(json_t) reply = NULL;
+    assert_ok(playback_request(line->playback, ++line->now, pin, &reply, &error));
     lose_glue(line, glue, HOUR);
     for (int i = 0; i < 12; i++) {
         run(line, 30 * MINUTE);
