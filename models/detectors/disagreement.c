@@ -21,18 +21,13 @@ static double scatter_of(const double *residuals, size_t count) {
     return fmax(quick, whole) * (1 + 4 / (double)count);
 }
 
-/* Sums of residuals that follow each other vary by this factor more than sums of independent ones. */
-static double persistence_of(const double *residuals, size_t count, double scatter) {
-    const double most_correlation = 0.4;
-    double products = 0, squares = 0, before = 0;
-    for (size_t i = 0; count >= 3 * RECENT && i < count - RECENT; i++) {
-        const double clipped = CLAMP(residuals[i] / scatter, -CLIP, CLIP);
-        products += clipped * before;
-        squares += clipped * clipped;
-        before = clipped;
-    }
-    const double correlation = products > 0 ? fmin(products / squares, most_correlation) : 0;
-    return (1 + correlation) / (1 - correlation);
+/* Each residual as it would be with the median deviation. One whose deviation is unknown stays as it is. */
+static double *evened(const double *residuals, const double *deviations, size_t count) {
+    const double usual = median_of(deviations, count);
+    double *even = COPY(residuals, count);
+    for (size_t i = 0; i < count; i++)
+        even[i] *= deviations[i] > 0 ? usual / deviations[i] : 1;
+    return even;
 }
 
 /* Siegmund's run length, solved for the threshold. */
@@ -41,17 +36,18 @@ static double threshold_for(double chance) {
     return fmax(log1p(2 * ALLOWANCE * ALLOWANCE * run_length) / (2 * ALLOWANCE) - 1.166, LEAST_THRESHOLD);
 }
 
-Disagreement disagreement_of(const double *residuals, size_t count, double chance, double least_scatter) {
+Disagreement disagreement_of(const double *residuals, const double *deviations, size_t count, double chance,
+                             double least_scatter) {
     Disagreement found = {0};
     if (count < FEWEST_RESIDUALS)
         return found;
-    const double scatter = fmax(scatter_of(residuals, count), least_scatter);
-    const double threshold = threshold_for(chance) * sqrt(persistence_of(residuals, count, scatter));
+    AUTO_FREE double *even = evened(residuals, deviations, count);
+    const double scatter = fmax(scatter_of(even, count), least_scatter), threshold = threshold_for(chance);
     for (int sign = -1; sign <= 1; sign += 2) {
         double sum = 0;
         size_t run = 0;
         for (size_t i = 0; i < count; i++) {
-            sum += CLAMP(sign * residuals[i] / scatter, -CLIP, CLIP) - ALLOWANCE;
+            sum += CLAMP(sign * even[i] / scatter, -CLIP, CLIP) - ALLOWANCE;
             sum = CLAMP(sum, 0, CEILING * threshold);
             run = sum > 0 ? run + 1 : 0;
         }

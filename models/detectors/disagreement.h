@@ -9,6 +9,8 @@ typedef struct {
     double mean;     /* of those */
 } Disagreement;
 
-/* The residuals are in time order. `chance` is the tolerated one of a false finding, for each residual.
- * A scatter under `least_scatter` is taken for that. No single residual is ever enough. */
-Disagreement disagreement_of(const double *residuals, size_t count, double chance, double least_scatter);
+/* The residuals are in time order, each with the deviation that it was expected to have, or NaN. `chance` is the
+ * tolerated one of a false finding, for each residual. A scatter under `least_scatter` is taken for that. No single
+ * residual is ever enough. */
+Disagreement disagreement_of(const double *residuals, const double *deviations, size_t count, double chance,
+                             double least_scatter);

@@ -82,8 +82,7 @@ static void report_lab(ResultWatch *watch) {
     set_cause(watch, CAUSE_PAST_LIMIT, text_copy(failure_watch_text(&watch->failures)));
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         if (watch->causes[cause]) {
-            AUTO_FREE char *earlier = text;
-            text = text_format("%s%s%s", earlier ? earlier : "", earlier ? "; " : "", watch->causes[cause]);
+            text_append(&text, "; ", watch->causes[cause]);
             causes |= 1 << cause;
         }
     if (causes & ~watch->told)
@@ -103,7 +102,8 @@ static void find_held(ResultWatch *watch, const WatchedResult *results, size_t c
             latest = &results[i];
             held++;
         }
-    AUTO_FREE char *others = held > 1 ? text_format(", as are %zu more", held - 1) : text_copy("");
+    AUTO_FREE char *others =
+        held > 1 ? text_format(", as %s %zu more", held > 2 ? "are" : "is", held - 1) : text_copy("");
     set_cause(watch, CAUSE_HELD,
               latest ? text_format("result %lld (%s) is held for review%s: confirm, correct or withdraw it",
                                    (long long)latest->id, amount_text(watch->monitor, latest->value).text, others)
@@ -131,7 +131,7 @@ static void find_overdue(ResultWatch *watch) {
 }
 
 typedef struct {
-    double corrected[RECENT_RESULTS], uncorrected[RECENT_RESULTS], values[RECENT_RESULTS];
+    double corrected[RECENT_RESULTS], uncorrected[RECENT_RESULTS], deviations[RECENT_RESULTS], values[RECENT_RESULTS];
     Time sampled[RECENT_RESULTS];
     size_t count;
 } Residuals;
@@ -144,6 +144,7 @@ static void gather(Residuals *residuals, const WatchedResult *results, size_t co
         residuals->corrected[at] = result->value - result->estimate;
         residuals->uncorrected[at] =
             result->value - (isnan(result->uncorrected) ? result->estimate : result->uncorrected);
+        residuals->deviations[at] = result->deviation;
         residuals->values[at] = fabs(result->value);
         residuals->sampled[at] = result->sampled;
     }
@@ -157,8 +158,10 @@ static void judge_models(ResultWatch *watch, const WatchedResult *results, size_
     const double months_each = fmax((double)span / (double)MAX(count, 1), (double)MINUTE) / (double)(30 * DAY);
     const double chance = BUDGET_SHARE * monitor->config->alerts.false_per_month * months_each;
     const double least = fmax(LEAST_SCATTER * median_of(residuals.values, residuals.count), 1e-12);
-    const Disagreement before = disagreement_of(residuals.uncorrected, residuals.count, chance, least);
-    const Disagreement after = disagreement_of(residuals.corrected, residuals.count, chance, least);
+    const Disagreement before =
+        disagreement_of(residuals.uncorrected, residuals.deviations, residuals.count, chance, least);
+    const Disagreement after =
+        disagreement_of(residuals.corrected, residuals.deviations, residuals.count, chance, least);
     const Disagreement *found = before.evidence >= after.evidence ? &before : &after;
     watch->disagrees = found->evidence > 1;
     if (watch->disagrees) {

@@ -125,18 +125,31 @@ TEST(spreading_keeps_the_rare_rows) {
 }
 
 TEST(a_run_of_results_disagrees_and_one_wild_result_does_not) {
-    double residuals[60];
+    double residuals[60], unknown[60] = {0};
     Random random = random_seeded(2, 0);
     for (size_t i = 0; i < 60; i++)
         residuals[i] = random_normal(&random);
     residuals[59] = 1000;
-    assert_between(disagreement_of(residuals, 60, 1e-3, 0.01).evidence, 0, 1);
+    assert_between(disagreement_of(residuals, unknown, 60, 1e-3, 0.01).evidence, 0, 1);
     for (size_t i = 54; i < 60; i++)
         residuals[i] = random_normal(&random) - 3;
-    const Disagreement found = disagreement_of(residuals, 60, 1e-3, 0.01);
+    const Disagreement found = disagreement_of(residuals, unknown, 60, 1e-3, 0.01);
     assert_between(found.evidence, 1.01, 2);
     assert_between(found.count, 5, 8);
     assert_near(found.mean, -3, 1);
+}
+
+TEST(a_residual_counts_by_the_deviation_that_was_expected_of_it) {
+    double residuals[100], deviations[100];
+    Random random = random_seeded(3, 0);
+    for (size_t i = 0; i < 100; i++) {
+        deviations[i] = 2;
+        residuals[i] = i < 96 ? 2 * random_normal(&random) : -5.5;
+    }
+    assert_between(disagreement_of(residuals, deviations, 100, 1e-3, 0.01).evidence, 1.01, 2);
+    for (size_t i = 96; i < 100; i++)
+        deviations[i] = 6;
+    assert_between(disagreement_of(residuals, deviations, 100, 1e-3, 0.01).evidence, 0, 0.5);
 }
 
 TEST(a_record_is_frozen_only_where_a_lively_value_stands_still) {
@@ -157,4 +170,5 @@ RUN_TESTS(CASE(the_risk_follows_the_interval), CASE(a_cusum_trips_by_size_and_cl
           CASE(a_cusum_measures_a_ramp), CASE(the_tolerated_rate_holds_on_noise_of_any_speed),
           CASE(experience_knows_ranges_and_combinations), CASE(spreading_keeps_the_rare_rows),
           CASE(a_run_of_results_disagrees_and_one_wild_result_does_not),
+          CASE(a_residual_counts_by_the_deviation_that_was_expected_of_it),
           CASE(a_record_is_frozen_only_where_a_lively_value_stands_still))
