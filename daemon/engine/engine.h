@@ -8,6 +8,7 @@
 #include "daemon/engine/alerts/event.h"
 #include "daemon/engine/frame.h"
 #include "daemon/engine/holds/hold.h"
+#include "daemon/engine/signals/signals.h"
 #include "daemon/engine/training.h"
 #include "drivers/lab_result.h"
 
@@ -101,6 +102,10 @@ Status engine_request(Engine *engine, Time now, const json_t *request, json_t **
 
 /* {"tags", "monitors", "alerts", "holds", "lines"}, as `millwatch status --json` prints them. */
 json_t *engine_status(const Engine *engine, bool with_tags);
+
+/* One of those tags, and that as an object whose one member has the tag's name. */
+Reading engine_reading(const Engine *engine, size_t tag);
+json_t *reading_to_json(const TagConfig *tag, Reading reading);
 
 size_t engine_alerts_raised(const Engine *engine);
 const Estimate *engine_estimate(const Engine *engine, size_t monitor);

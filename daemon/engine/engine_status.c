@@ -13,17 +13,20 @@ json_t *estimate_to_json(const Estimate *estimate) {
                      json_from_number(estimate->bias), "time", json_from_time(estimate->time));
 }
 
+Reading engine_reading(const Engine *engine, size_t tag) {
+    return signals_reading(engine->signals, tag, engine->now);
+}
+
+json_t *reading_to_json(const TagConfig *tag, Reading reading) {
+    return json_pack("{s{so ss so ss?}}", tag->name, "value",
+                     reading.text ? json_from_text(reading.text) : json_from_number(reading.value), "quality",
+                     quality_name(reading.quality), "time", json_from_time(reading.time), "units", tag->units);
+}
+
 static json_t *tags_status(const Engine *engine) {
     json_t *tags = json_object();
-    for (size_t i = 0; i < engine->config->tags.count; i++) {
-        const TagConfig *tag = &engine->config->tags.items[i];
-        const Reading reading = signals_reading(engine->signals, i, engine->now);
-        json_object_set_new(tags, tag->name,
-                            json_pack("{so ss so ss?}", "value",
-                                      reading.text ? json_from_text(reading.text) : json_from_number(reading.value),
-                                      "quality", quality_name(reading.quality), "time", json_from_time(reading.time),
-                                      "units", tag->units));
-    }
+    for (size_t i = 0; i < engine->config->tags.count; i++)
+        json_object_update_new(tags, reading_to_json(&engine->config->tags.items[i], engine_reading(engine, i)));
     return tags;
 }
 

@@ -24,12 +24,9 @@ static bool await_socket(int socket, short events, Time deadline) {
     return false;
 }
 
-Status control_send(int socket, const json_t *message, Time deadline, Error *error) {
-    AUTO_FREE char *line = json_exact_text(message);
-    const size_t size = strlen(line) + 1;
-    line[size - 1] = '\n';
+Status control_send(int socket, const char *bytes, size_t size, Time deadline, Error *error) {
     for (size_t done = 0; done < size;) {
-        const ssize_t sent = send(socket, line + done, size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
+        const ssize_t sent = send(socket, bytes + done, size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno != EAGAIN && errno != EINTR)
@@ -107,8 +104,11 @@ Status control_call(const char *state_dir, const json_t *request, Duration patie
     AUTO_CLOSE int connection = connect_to(state_dir);
     if (connection < 0)
         return describe_unreachable(state_dir, connection, error);
+    AUTO_FREE char *line = json_exact_text(request);
+    const size_t size = strlen(line) + 1;
+    line[size - 1] = '\n';
     /* A service that refuses a request midway still says why, so a failure to send is left for the reply to explain. */
-    control_send(connection, request, deadline, error);
+    control_send(connection, line, size, deadline, error);
     AUTO(json_t) reply = NULL;
     if (control_receive(connection, MAX_REPLY_BYTES, deadline, &reply, error) != OK)
         return error_context(FAILED, error, "no answer from the service, which may yet do what was asked");

@@ -25,5 +25,5 @@ bool control_service_runs(const char *state_dir);
 struct sockaddr_un control_address(int folder);
 
 /* `deadline` is on boot_clock_now(). A peer that takes too long, or sends more than `limit` bytes, is an error. */
-Status control_send(int socket, const json_t *message, Time deadline, Error *error);
+Status control_send(int socket, const char *bytes, size_t size, Time deadline, Error *error);
 Status control_receive(int socket, size_t limit, Time deadline, json_t **message, Error *error);

@@ -54,28 +54,55 @@ static void set_state(Slot *slot, SlotState state) {
     pthread_mutex_unlock(&slot->server->lock);
 }
 
-static Status answer(Slot *slot, json_t **result, Error *error) {
+static Status answer_request(Slot *slot, ControlResult *answer, Error *error) {
     AUTO(json_t) request = NULL;
     if (control_receive(slot->socket, MAX_REQUEST_BYTES, boot_clock_now() + CLIENT_PATIENCE, &request, error) != OK)
         return error_context(REFUSED, error, "unreadable request");
     set_state(slot, SLOT_SERVED);
     AUTO_FREE char *account = account_of(slot->socket);
-    return slot->server->handler(slot->server->context, request, account, result, error);
+    return slot->server->handler(slot->server->context, request, account, answer, error);
 }
 
-static void send_reply(int socket, Status status, json_t *result, Error *error, Duration patience) {
-    AUTO(json_t) reply = json_pack("{si so}", "status", (int)status, status == OK ? "result" : "error",
-                                   status == OK ? json_incref(result) : json_from_text(error->message));
-    control_send(socket, reply, boot_clock_now() + patience, error);
+typedef struct {
+    int socket;
+    Time deadline;
+} Client;
+
+static ssize_t write_to_client(void *cookie, const char *bytes, size_t size) {
+    const Client *client = cookie;
+    Error gone;
+    return control_send(client->socket, bytes, size, client->deadline, &gone) == OK ? (ssize_t)size : 0;
+}
+
+static void send_reply(int socket, Status status, ControlResult answer, const Error *error, Duration patience) {
+    Client client = {socket, boot_clock_now() + patience};
+    AUTO(FILE) stream = memory_check(fopencookie(&client, "w", (cookie_io_functions_t){.write = write_to_client}));
+    fprintf(stream, "{\"status\":%d,", (int)status);
+    if (status != OK) {
+        AUTO(json_t) message = json_from_text(error->message);
+        fputs("\"error\":", stream);
+        json_dumpf(message, stream, JSON_ENCODE_ANY);
+    } else {
+        fputs("\"result\":{", stream);
+        json_dumpf(answer.result, stream, JSON_COMPACT | JSON_EMBED);
+        if (answer.tags) {
+            fputs(",\"tags\":", stream);
+            tag_readings_write(answer.tags, stream);
+        }
+        putc('}', stream);
+    }
+    fputs("}\n", stream);
 }
 
 static void *serve(void *argument) {
     Slot *slot = argument;
-    AUTO(json_t) result = NULL;
+    ControlResult answer = {0};
     Error error = {""};
-    const Status status = answer(slot, &result, &error);
+    const Status status = answer_request(slot, &answer, &error);
     set_state(slot, SLOT_WAITING);
-    send_reply(slot->socket, status, result, &error, CLIENT_PATIENCE);
+    send_reply(slot->socket, status, answer, &error, CLIENT_PATIENCE);
+    json_decref(answer.result);
+    tag_readings_destroy(answer.tags);
     set_state(slot, SLOT_FINISHED);
     return NULL;
 }
@@ -109,7 +136,8 @@ static void admit(ControlServer *server, int socket) {
         usleep(MILLISECOND);
     if (!slot) {
         Error error;
-        send_reply(socket, fail(&error, "the service is busy with %d other requests", MAX_CLIENTS), NULL, &error, 0);
+        send_reply(socket, fail(&error, "the service is busy with %d other requests", MAX_CLIENTS), (ControlResult){0},
+                   &error, 0);
         close(socket);
         return;
     }

@@ -119,7 +119,9 @@ static Status ask_engine(ClientRequest *request, void *argument, Error *error) {
     AUTO(json_t) members = json_deep_copy(request->members);
     if (text_equal(json_get_text(members, "command"), "status")) {
         json_decref(request->result);
-        request->result = service_status(service, !json_is_false(json_object_get(members, "tags")));
+        request->result = service_status(service);
+        if (!json_is_false(json_object_get(members, "tags")))
+            request->tags = tag_readings_take(service->site, service->engine);
         return OK;
     }
     TRY(engine_request(service->engine, service_stamp(service), members, &reply, error));
@@ -185,12 +187,10 @@ static Status answer_alone(ClientRequest *request, const char *account, Handler 
     return status;
 }
 
-Status request_handle(void *service, json_t *request, const char *account, json_t **result, Error *error) {
+Status request_handle(void *service, json_t *request, const char *account, ControlResult *made, Error *error) {
     ClientRequest client = {.service = service, .members = request, .result = json_object()};
     Handler *own = own_handler(json_get_text(request, "command"));
     const Status status = own ? answer_alone(&client, account, own, error) : answer(&client, account, pass_on, error);
-    AUTO(json_t) made = client.result;
-    TRY(status);
-    *result = TAKE(made);
-    return OK;
+    *made = (ControlResult){client.result, client.tags};
+    return status;
 }

@@ -1,10 +1,11 @@
 /* The control socket's requests. Each is answered on its client's thread, which calls on the engine's as needed. */
 #pragma once
 
+#include "daemon/service/control_server.h"
 #include "daemon/service/service.h"
 
 /* A RequestHandler whose context is the Service. */
-Status request_handle(void *service, json_t *request, const char *account, json_t **result, Error *error);
+Status request_handle(void *service, json_t *request, const char *account, ControlResult *made, Error *error);
 
 /* For the handlers. */
 
@@ -13,6 +14,7 @@ typedef struct {
     json_t *members; /* checked, with times as integers and with "author" */
     Time now;
     json_t *result;
+    TagReadings *tags; /* for a status that lists them */
 } ClientRequest;
 
 typedef Status RequestStep(ClientRequest *request, void *argument, Error *error);

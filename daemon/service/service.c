@@ -228,11 +228,11 @@ void service_destroy(Service *service) {
     free(service);
 }
 
-json_t *service_status(Service *service, bool with_tags) {
+json_t *service_status(Service *service) {
     service_advance(service, live_clock_now(&service->clock));
     const WriterCounts counts = store_writer_counts(service->writer);
     const uint64_t dropped = counts.dropped + links_dropped_samples(service->links);
-    json_t *status = engine_status(service->engine, with_tags);
+    json_t *status = engine_status(service->engine, false);
     json_object_set_new(status, "time", json_from_time(service->clock.last));
     json_object_set_new(status, "links", links_status(service->links));
     json_object_set_new(

@@ -69,5 +69,5 @@ Status service_start_clock(Service *service, Error *error);
 /* Follows a step of the wall clock or a change of its zone, if there was one. */
 void service_follow_wall_clock(Service *service);
 
-/* What `millwatch status --json` prints. */
-json_t *service_status(Service *service, bool with_tags);
+/* What `millwatch status --json` prints, but for the tags. */
+json_t *service_status(Service *service);
