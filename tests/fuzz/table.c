@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/wall_clock.h"
-#include "drivers/table/history_files.h"
+#include "daemon/cli/init/config_text.h"
+#include "daemon/cli/init/properties.h"
+#include "daemon/cli/init/tags.h"
 #include "drivers/table/lab_sheet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -22,6 +24,11 @@ static void check_batch(void *context, const SampleBatch *batch) {
     }
 }
 
+/* Two rows can rightly stand for millions of held values, which would only slow the search. */
+static bool is_short(HistoryFiles *files) {
+    return (history_files_last(files) - history_files_first(files)) / 10000 <= history_files_spacing(files, NEVER);
+}
+
 static void read_history(const char *path, const TableOptions *options) {
     static const char yaml[] = "tags: {a: , b: {history: B2}, grade: {type: text}}";
     static Config *config;
@@ -34,8 +41,7 @@ static void read_history(const char *path, const TableOptions *options) {
     if (history_files_open(&path, 1, options, &files, &error) != OK)
         return;
     history_files_bind(files, config);
-    /* Two rows can rightly stand for millions of held values, which would only slow the search. */
-    if ((history_files_last(files) - history_files_first(files)) / 10000 <= history_files_spacing(files, NEVER))
+    if (is_short(files))
         history_files_stream(files, check_batch, &last, &error);
 }
 
@@ -52,6 +58,17 @@ static void read_sheet(const char *path, const TableOptions *options) {
     free(results.items);
 }
 
+/* As `millwatch init` does, with one file as both the history and the lab sheet. */
+static void draft_config(const char *path, const TableOptions *options) {
+    AUTO(Draft) draft = draft_create();
+    AUTO(HistoryFiles) files = NULL;
+    Error error;
+    if (draft_add_properties(draft, path, NULL, options, &error) == OK && draft->properties.count &&
+        history_files_open(&path, 1, options, &files, &error) == OK && is_short(files) &&
+        draft_add_tags(draft, files, &error) == OK)
+        free(draft_config_text(draft, NULL));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     AUTO_CLOSE int file = memfd_create("table", 0);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", file);
@@ -63,5 +80,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     table_read(path, &options, &table, &error);
     read_history(path, &options);
     read_sheet(path, &options);
+    draft_config(path, &options);
     return 0;
 }

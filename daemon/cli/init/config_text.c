@@ -120,12 +120,13 @@ static void write_products(Draft *draft, FILE *out) {
         fputs("    products:                     # the lab's names, and the codes that the tag showed when they were "
               "cut\n",
               out);
-    for (const DraftProduct *product = draft->products.items; product < draft->products.items + draft->products.count;
-         product++)
+    for (size_t i = 0; i < draft->products.count; i++) {
+        const DraftProduct *product = &draft->products.items[i];
         if (product->codes.count)
             fprintf(out, "      %s: {codes: %s}\n", scalar(draft, product->name), list(draft, &product->codes));
         else
             fprintf(out, "      # %s: {codes: ...}\n", scalar(draft, product->name));
+    }
 }
 
 /* A list that starts at `column`, and goes on below its first item where a line is full. */
@@ -222,8 +223,8 @@ static const char *product_limits(Draft *draft, const char *product) {
 
 static void write_specification(Draft *draft, FILE *out) {
     size_t written = 0;
-    for (const DraftProduct *product = draft->products.items; product < draft->products.items + draft->products.count;
-         product++) {
+    for (size_t i = 0; i < draft->products.count; i++) {
+        const DraftProduct *product = &draft->products.items[i];
         const char *limits = product->codes.count ? product_limits(draft, product->name) : NULL;
         if (limits && !written++)
             fputs("    specification:                # from the sheet's own columns of limits\n", out);
