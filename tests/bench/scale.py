@@ -118,7 +118,7 @@ class Site:
             time.sleep(0.3)
             return not any(monitor["training"] or "reading" in (monitor["reason"] or "") for monitor in monitors)
 
-        eventually(lambda: idle() and idle(), 1800)
+        eventually(lambda: all(idle() for _ in range(4)), 1800)
 
 
 def record_past(site):
@@ -238,8 +238,10 @@ def time_changes(site):
     site.command("pin", "pin", PRESS)
     site.command("reload", "reload")
     site.command("exclude SUBJECT", "exclude", PRESS, "--from", "-2d", "--to", "-1d", "--reason", "a test")
-    site.command("note TEXT", "note", "a test")
     site.settle()
+    with site.timed("note TEXT, until the models have followed"):
+        site.service.command("note", "a test")
+        site.settle()
     with site.timed("baseline start, until it is learnt"):
         site.service.command("baseline", "start", BELT, "--from", "-3d", "--to", "-1h")
         site.settle()
