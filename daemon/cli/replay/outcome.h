@@ -56,10 +56,10 @@ Status outcome_park_estimates(Outcome *outcome, Time last, Error *error);
 Status outcome_recall_estimates(Outcome *outcome, Error *error);
 
 /* Gives back the memory that reading a monitor's estimates took. They can still be read. */
-void outcome_page_out(const Outcome *outcome, size_t monitor);
+void outcome_page_out(const Outcome *outcome, size_t index);
 
 /* The estimate that stood at that time, or NULL. */
-const KeptEstimate *outcome_said_at(const Outcome *outcome, size_t monitor, Time time);
+const KeptEstimate *outcome_said_at(const Outcome *outcome, size_t index, Time time);
 
 /* Options whose callbacks fill the outcome. */
 PlaybackOptions outcome_listener(Outcome *outcome);
