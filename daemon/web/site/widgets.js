@@ -45,7 +45,8 @@ export function table(items, columns, empty, key, detail) {
     });
     if (!items.length)
         return el('p.soft', empty);
-    return el(shown.length > (shown[shown.length - 1].heading ? 6 : 3) ? 'table.wide' : 'table',
+    // A last column without a heading holds a bar or, if rows have keys, buttons, which take more room.
+    return el(shown.length > (shown[shown.length - 1].heading ? 6 : key ? 3 : 4) ? 'table.wide' : 'table',
               el('thead', el('tr', shown.map(({heading, kind}) => el('th' + kind, heading)))), el('tbody', rows));
 }
 
