@@ -295,6 +295,28 @@ TEST(a_hold_grows_over_board_that_is_unwatched_after_its_failure) {
     }
 }
 
+TEST(a_failure_holds_nothing_more_when_the_board_and_the_tests_before_it_are_forgotten) {
+    for (Duration down = 0; down <= DAY; down += DAY) {
+        OPEN_LINE(line, "");
+        take_down(&line, down + SECOND, false);
+        run(&line, 6 * HOUR);
+        test_board(&line, line.now - 12 * HOUR - 1, 0.5);
+        const Time cut = line.now - 8 * HOUR - 1;
+        playback_lab(line.playback, (LabResult){.sampled = cut, .reported = ++line.now, .value = 0.15, .product = "A"});
+        test_board(&line, line.now - 4 * HOUR, 0.5);
+        line.lab_closed = false;
+        run(&line, DAY);
+        const size_t count = holds_of(&line)->count;
+        const Time from = only_open_hold(&line)->from;
+        for (int day = 0; day < 8; day++) {
+            run(&line, DAY);
+            take_down(&line, SECOND, false);
+        }
+        assert_int_equal(holds_of(&line)->count, count);
+        assert_int_equal(only_open_hold(&line)->from, from);
+    }
+}
+
 TEST(a_stop_is_not_taken_for_unwatched_board) {
     OPEN_LINE(line, "running: \"output > 0\",");
     run(&line, HOUR);
@@ -418,6 +440,7 @@ RUN_TESTS(CASE(low_estimates_make_one_hold_that_stays_until_a_person_closes_it),
           CASE(a_failure_from_before_the_start_is_held_without_estimates),
           CASE(a_failure_holds_unwatched_board_as_far_as_the_passing_tests_and_says_which),
           CASE(a_hold_grows_over_board_that_is_unwatched_after_its_failure),
+          CASE(a_failure_holds_nothing_more_when_the_board_and_the_tests_before_it_are_forgotten),
           CASE(a_stop_is_not_taken_for_unwatched_board),
           CASE(a_sheet_that_brings_a_failure_and_the_next_pass_holds_no_board_after_that),
           CASE(a_restart_neither_splits_a_hold_nor_leaves_one_beside_a_released_one),

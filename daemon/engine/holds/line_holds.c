@@ -72,7 +72,9 @@ static bool follows(const Slice *slice, const Slice *before) {
 static bool add_unwatched_board(Production *production, const BoardTest *test, Time now) {
     const size_t before = production->slices.count;
     const Time to = MIN(MAX(test->next, test->made + test->reach), now);
-    for (Stretch gap = {.to = MIN(test->previous, test->made - test->reach)}; gap.to < to;) {
+    /* What is forgotten, the test before included, would pass for unwatched. */
+    const Time from = MAX(MIN(test->previous, test->made - test->reach), now - PRODUCTION_MEMORY);
+    for (Stretch gap = {.to = from}; gap.to < to;) {
         gap = production_unwatched(production, gap.to, to);
         production_fill(production, gap.from, gap.to, test->product);
     }
