@@ -26,7 +26,7 @@ def replay(tmp_path):
 def test_an_alert_is_false_unless_a_known_event_explains_it(replay, tmp_path):
     machine, = millwatch_json(*replay)["machines"]
     assert machine["false_alerts"] == 1 and 0.1 < machine["time_in_drift"] < 0.25
-    assert 17 < machine["healthy_s"] / 86400 < 20
+    assert 17 < machine["healthy_s"] / 86400 < 20 and "name it with --events" in millwatch(*replay)
 
     events = tmp_path / "events.csv"
     events.write_text("Start;End;Label\n2026-01-21T00:00Z;2026-01-27T00:00Z;idler\n2026-02-05T00:00Z;;scraper\n")
@@ -35,7 +35,7 @@ def test_an_alert_is_false_unless_a_known_event_explains_it(replay, tmp_path):
     assert machine["false_alerts"] == 0 and machine["time_in_drift"] == 0
     assert 6 < idler["delay_s"] / 3600 < 10 and scraper["delay_s"] is None
     text = millwatch(*replay, "--events", events)
-    assert "It can find " in text and "0 false alerts" in text and "missed" in text
+    assert "It can find " in text and "0 false alerts" in text and "missed" in text and "--events" not in text
 
 
 @pytest.mark.parametrize("option, size, hours", [("--step", "8%", (1, 4)), ("--step", "power=-3", (1, 4)),

@@ -52,3 +52,14 @@ def test_a_telling_sensor_passes_and_is_ranked_first(tmp_path):
 
 def test_a_short_record_gets_no_verdict(tmp_path):
     assert "cannot be told whether the sensors add" in millwatch(*replay_words(tmp_path, 1, 0.03, hours=660))
+
+
+def test_the_verdicts_on_several_properties_come_last(tmp_path):
+    words = replay_words(tmp_path, 1, 0.03, hours=1000)
+    assert "Verdicts" not in millwatch(*words)
+    second = "monitors: {blind: {line: press, target: lab, inputs: [a], period: 1h}, "
+    (tmp_path / "mill.yaml").write_text(CONFIG.replace("monitors: {", second))
+    lab = tmp_path / "lab.csv"
+    words = [*(f"bond={lab}" if word == lab else word for word in words), "--lab", f"blind={lab}"]
+    said = [f"  {name}: {score['sensors']['message']}" for name, score in millwatch_json(*words)["monitors"].items()]
+    assert millwatch(*words).splitlines()[-3:] == ["Verdicts:", *said]

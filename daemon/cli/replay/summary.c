@@ -103,6 +103,19 @@ static void print_holds(const json_t *holds, FILE *stream) {
     fputc('\n', stream);
 }
 
+/* With several properties and many products, each verdict has long scrolled away. */
+static void print_verdicts(json_t *monitors, FILE *stream) {
+    const char *name, *heading = "\nVerdicts:\n";
+    json_t *score;
+    json_object_foreach (monitors, name, score) {
+        const json_t *sensors = json_object_get(score, "sensors");
+        if (!sensors || json_object_size(monitors) < 2)
+            continue;
+        fprintf(stream, "%s  %s: %s\n", heading, name, json_get_text(sensors, "message"));
+        heading = "";
+    }
+}
+
 void print_summary(const json_t *summary, FILE *stream) {
     const json_t *agreement = json_object_get(summary, "as_recorded");
     const char *name;
@@ -117,6 +130,7 @@ void print_summary(const json_t *summary, FILE *stream) {
     print_machines(summary, stream);
     print_alert_rates("\nAlerts a week:", json_object_get(summary, "alerts_a_week"), stream);
     print_holds(json_object_get(summary, "holds"), stream);
+    print_verdicts(monitors, stream);
     if (agreement)
         fprintf(stream, "%.0f of the %.0f stored estimates differ from this replay's\n",
                 json_get_number(agreement, "different"), json_get_number(agreement, "compared"));

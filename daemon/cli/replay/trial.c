@@ -288,5 +288,8 @@ void print_machines(const json_t *summary, FILE *stream) {
                     100 * json_get_number(machine, "time_in_drift"));
         if (json_array_size(events))
             print_events(events, stream);
+        else if (json_get_number(machine, "false_alerts") > 0)
+            fputs("No fault is known, so every alert counts as false. If one was real, name it with --events FILE.\n",
+                  stream);
     }
 }
