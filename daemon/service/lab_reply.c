@@ -34,6 +34,19 @@ static bool precedes_history(Store *store, const LabResult *result) {
     return store_sample_span(store, &first, &last, &error) == OK && result->sampled < first;
 }
 
+/* Whoever mends one specimen may type only that one. */
+static void say_replaced(FILE *stream, Store *store, const Config *config, const LabResult *result) {
+    LabResult old;
+    Error error;
+    fprintf(stream, " It replaces result %jd.", (intmax_t)result->replaces);
+    if (store_lab_get(store, config, result->replaces, &old, &error) == OK &&
+        old.specimen_count > MAX(result->specimen_count, 1))
+        fprintf(
+            stream,
+            " That had %zu specimens, and this has only %zu: to keep the others, correct it again with all of them.",
+            (size_t)old.specimen_count, (size_t)MAX(result->specimen_count, 1));
+}
+
 static void say_estimate(FILE *stream, Store *store, const LabResult *result, const Estimate *estimate) {
     if (estimate->time == NO_TIME && precedes_history(store, result))
         fputs(" That is before the first stored sample, so there was no estimate, and nothing can be learnt from it"
@@ -81,7 +94,7 @@ json_t *lab_entry_reply(Store *store, const Config *config, const LabResult *res
     fprintf(stream, "Result %jd %s: %s.", (intmax_t)result->id, repeated ? "was on record already" : "is stored",
             described);
     if (result->replaces)
-        fprintf(stream, " It replaces result %jd.", (intmax_t)result->replaces);
+        say_replaced(stream, store, config, result);
     say_estimate(stream, store, result, &estimate);
     say_standing(stream, store, config, result);
     fclose(stream);

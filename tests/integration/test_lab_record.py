@@ -267,3 +267,11 @@ def test_one_new_row_brings_no_training(tmp_path):
         assert imported(site, *rows, f"90,{ago(3)},,0.52,,") == {"known": 90, "added": 1}
         eventually(lambda: site.monitor("press.IB")["results"]["since_training"] == 1)
         assert site.monitor("press.IB")["model"] == model and not site.status()["service"]["training"]
+
+
+def test_a_correction_that_drops_specimens_says_so(site):
+    with site:
+        site.command("lab", "add", "IB", 0.44, 0.45, 0.47, "--at", "-1h")
+        assert "specimens" not in site.command("lab", "correct", 1, 0.44, 0.45, 0.46)
+        assert "specimens" not in site.command("lab", "correct", 2, "--at", "-2h")
+        assert "had 3 specimens, and this has only 1" in site.command("lab", "correct", 3, 0.48)
