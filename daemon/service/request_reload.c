@@ -74,6 +74,6 @@ Status request_refresh(ClientRequest *request, Error *error) {
     AUTO_EFFECTS effects = {.rereads = true};
     TRY(request_on_engine(request, forget_damage, NULL, error));
     TRY(restart_with(request, request->service->site, &effects, error));
-    say_with_effects(request, text_copy("The service has taken up what changed in the store."), &effects);
+    say_with_effects(request, text_copy("The service has loaded what changed in the store."), &effects);
     return request_confirm(request, error);
 }

@@ -160,10 +160,10 @@ const Command command_backup = {
     .name = "backup",
     .summary = "Copy the store while the service runs, or restore a copy",
     .usage = "FILE|DIRECTORY\n--restore FILE [--all]",
-    .description =
-        "The copy is one consistent file with all history, lab results, alerts and models, the config and the\n"
-        "files that it names. In a directory it is named after the date. It replaces an earlier backup of\n"
-        "that name, but no other file.",
+    .description = "Copies the store while the service runs, or restores a copy. The backup is one file with all\n"
+                   "history, lab results, alerts and models, the config, and the files that the config names. In a\n"
+                   "directory, it is named after the date and time. It replaces an earlier backup of the same name,\n"
+                   "but no other kind of file. A damaged copy never replaces a backup.",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

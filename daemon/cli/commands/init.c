@@ -163,11 +163,11 @@ const Command command_init = {
     .name = "init",
     .summary = "Write a first config from a history and a lab sheet",
     .usage = "HISTORY... --lab SHEET [--out FILE]",
-    .description = "Guesses the tags, the running rule, the products and their codes, and the lab's properties with\n"
-                   "their specimens. It writes them as a commented config, and says what it guessed and what to run\n"
-                   "next. It never replaces a file.",
+    .description = "Writes a first config from a history and a lab sheet. It guesses the tags, when the line runs,\n"
+                   "the products and their codes, and the lab's properties with their specimens. It then says what\n"
+                   "it guessed and what to run next. It never replaces a file.",
     .options = (const Option[]){{"lab", "[PROPERTY=]SHEET", "the lab's results; may repeat, for other properties"},
-                                {"ignore", "COLUMN", "neither a tag nor a property; may repeat"},
+                                {"ignore", "COLUMN", "leave out this tag or property; may repeat"},
                                 {"out", "FILE", "the config to write, or - (default: that of -c, else " USUAL_PATH ")"},
                                 {0}},
     .shared_options = table_option_list,

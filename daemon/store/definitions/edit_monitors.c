@@ -242,8 +242,9 @@ static void follow_meaning(Edit *edit, MonitorSeries *series, size_t index, cons
     AUTO_FREE char *definition = monitor_definition(edit->config, index);
     if (series->has_models && *series->meaning)
         say(edit, series->name,
-            *meaning->target ? "its baseline is void, and is learnt again from the stored history of its own period"
-                             : "its models are void, and are trained again from the stored history and lab results");
+            *meaning->target
+                ? "its baseline no longer applies, and is learnt again from the stored history of its own period"
+                : "its models no longer apply, and are trained again from the stored history and lab results");
     if (series->has_models && *series->meaning)
         PUSH(edit->voided, series->name);
     series->meaning = digest;

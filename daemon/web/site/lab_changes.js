@@ -101,7 +101,7 @@ export function move(sample, {id}, products) {
  */
 export const decide = (action, result, sample) => ask({
     title: `${action} ${sample ? `all results of ${sampleName(sample)}` : resultName(result)}`,
-    text: action === 'Confirm' ? `It is held: ${result.doubt ?? 'it looked like a slip'}` : '',
+    text: action === 'Confirm' ? `It is held: ${result.doubt ?? 'it looked like a typing error'}` : '',
     fields: [NOTE],
     action,
     async submit({note}) {
