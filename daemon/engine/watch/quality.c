@@ -12,9 +12,9 @@
 #define DEADBAND 0.1
 
 /* The standard error of a 5% value of 30 boards is 0.3 of that deviation, so one near its limit crosses it by chance.
- * Unless it is past by half of that, it must have been past after each of the last few boards. */
+ * Unless it is past by half of that, a value that was seen inside must stay past for a few boards. */
 #define CLEARLY_PAST 0.15
-enum { LASTING_BOARDS = 6, KEPT_BOARDS = USUAL_BOARDS + LASTING_BOARDS - 1 };
+enum { LASTING_BOARDS = 6 };
 
 QualityWatch quality_watch_start(const Monitor *monitor, const json_t *saved) {
     return (QualityWatch){monitor, alert_for(monitor->alerts, ALERT_QUALITY, SUBJECT_MONITOR, monitor->config->name),
@@ -22,19 +22,19 @@ QualityWatch quality_watch_start(const Monitor *monitor, const json_t *saved) {
 }
 
 void quality_watch_release(QualityWatch *watch) {
-    json_decref(watch->told);
+    json_decref(watch->standings);
 }
 
 json_t *quality_watch_save(const QualityWatch *watch) {
-    return json_deep_copy(watch->told);
+    return json_deep_copy(watch->standings);
 }
 
 /* A product's last boards, the latest first. */
 typedef struct {
     const char *product;
     size_t count;
-    Time cuts[KEPT_BOARDS + 1];
-    double means[KEPT_BOARDS + 1];
+    Time cuts[USUAL_BOARDS + 1];
+    double means[USUAL_BOARDS + 1];
 } Boards;
 
 typedef ARRAY(Boards) Products;
@@ -54,12 +54,7 @@ static void add_board(Products *products, const WatchedResult *result) {
     }
     boards->cuts[place] = result->sampled;
     boards->means[place] = result->value;
-    boards->count = MIN(boards->count + 1, KEPT_BOARDS);
-}
-
-/* As it was before the newest `skipped` boards. */
-static Characteristic characteristic_before(const Boards *boards, size_t skipped) {
-    return characteristic_of(boards->means + skipped, MIN(boards->count - skipped, USUAL_BOARDS));
+    boards->count = MIN(boards->count + 1, USUAL_BOARDS);
 }
 
 /* `room` is in deviations between boards. */
@@ -68,22 +63,22 @@ static bool is_inside(Characteristic found, Range limits, double room) {
            lab_passes(found.five_percent.high + room * found.between, limits);
 }
 
-static bool has_stayed_past(const Boards *boards, Range limits) {
-    for (size_t skipped = 0; skipped < LASTING_BOARDS; skipped++)
-        if (is_inside(characteristic_before(boards, skipped), limits, 0))
-            return false;
-    return true;
-}
-
-/* What is wrong with the product, as a text to free, or NULL. */
-static char *judge_product(const QualityWatch *watch, const Boards *boards, bool told, AlertDetails *details) {
+/* What is wrong with the product, as a text to free, or NULL. `before` is its entry in the last standings. */
+static char *judge_product(QualityWatch *watch, const Boards *boards, json_t *before, AlertDetails *details) {
     if (boards->count < FEWEST_BOARDS_TO_ALERT || boards->cuts[0] < watch->monitor->now - LAST_MADE_WITHIN)
         return NULL;
-    const Characteristic found = characteristic_before(boards, 0);
+    const Characteristic found = characteristic_of(boards->means, boards->count);
     const Range limits = config_limits(watch->monitor->config, *boards->product ? boards->product : NULL);
+    const bool told = json_is_true(before);
     const double room = told ? DEADBAND : 0;
-    if (is_inside(found, limits, room) ||
-        (!told && is_inside(found, limits, -CLEARLY_PAST) && !has_stayed_past(boards, limits)))
+    if (is_inside(found, limits, room)) {
+        json_object_set_new_nocheck(watch->standings, boards->product, json_integer(boards->cuts[0]));
+        return NULL;
+    }
+    const bool waits = json_is_integer(before) && json_integer_value(before) >= boards->cuts[LASTING_BOARDS - 1] &&
+                       is_inside(found, limits, -CLEARLY_PAST);
+    json_object_set_nocheck(watch->standings, boards->product, waits ? before : json_true());
+    if (waits)
         return NULL;
     const bool under = !is_inside(found, (Range){limits.low, INFINITY}, room);
     const double value = under ? found.five_percent.low : found.five_percent.high;
@@ -94,8 +89,8 @@ static char *judge_product(const QualityWatch *watch, const Boards *boards, bool
     }
     const char *side = lab_passes(value, limits) ? "only just inside" : under ? "under" : "over";
     return text_format("the %s 5%% value of the last %zu boards%s%s is %s, %s the limit of %s",
-                       under ? "lower" : "upper", MIN(boards->count, USUAL_BOARDS), *boards->product ? " of " : "",
-                       boards->product, amount_text(watch->monitor, value).text, side, number_text(limit).text);
+                       under ? "lower" : "upper", boards->count, *boards->product ? " of " : "", boards->product,
+                       amount_text(watch->monitor, value).text, side, number_text(limit).text);
 }
 
 /* A further product ends the alert and raises it anew, so that an acknowledgement of the old one cannot hide it. */
@@ -105,18 +100,17 @@ void quality_watch_judge(QualityWatch *watch, const WatchedResult *results, size
     for (size_t i = count; i-- > 0;)
         if (!results[i].held)
             add_board(&products, &results[i]);
-    AUTO(json_t) before = watch->told;
+    AUTO(json_t) before = watch->standings;
     AUTO_FREE char *text = NULL;
     AlertDetails details = {.value = NAN, .limit = NAN};
-    watch->told = json_object();
+    watch->standings = json_object();
     for (const Boards *boards = products.items; boards < products.items + products.count; boards++) {
-        const bool told = json_object_get(before, boards->product);
-        AUTO_FREE char *own = judge_product(watch, boards, told, &details);
+        json_t *standing = json_object_get(before, boards->product);
+        AUTO_FREE char *own = judge_product(watch, boards, standing, &details);
         if (!own)
             continue;
-        if (!told)
+        if (!json_is_true(standing))
             alert_end(watch->alert, now, "there is a further product for it");
-        json_object_set_new_nocheck(watch->told, boards->product, json_true());
         text_append(&text, "; ", own);
     }
     free(products.items);

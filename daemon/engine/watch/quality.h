@@ -6,7 +6,8 @@
 typedef struct {
     const Monitor *monitor;
     Alert *alert;
-    json_t *told; /* the products that it stands for, as keys */
+    /* For each product: true if the alert has named it, or else its newest board's cut when it was last inside. */
+    json_t *standings;
 } QualityWatch;
 
 QualityWatch quality_watch_start(const Monitor *monitor, const json_t *saved);

@@ -243,10 +243,23 @@ TEST(a_five_percent_value_just_past_its_limit_must_stay_there) {
     report_boards(bench, 40, 0.5);
     for (size_t i = 0; i < 40; i++)
         bench->results.items[i].value -= 0.08;
+    bench->monitor.now += HOUR;
     report(bench, 0.355, NAN, false);
+    restart(bench);
     report_boards(bench, 4, 0.42);
     assert_false(alert_log_open(&bench->log, ALERT_QUALITY));
     report_boards(bench, 1, 0.42);
+    assert_true(alert_log_open(&bench->log, ALERT_QUALITY));
+}
+
+TEST(a_record_that_arrives_just_past_its_limit_does_not_wait) {
+    Bench *bench = *state;
+    for (int i = 0; i < 40; i++)
+        PUSH(bench->results,
+             (WatchedResult){
+                 .sampled = bench->monitor.now += HOUR, .value = i % 2 ? 0.46 : 0.38, .estimate = NAN, .product = "A"});
+    bench->monitor.now += 2 * HOUR;
+    report(bench, 0.355, NAN, false);
     assert_true(alert_log_open(&bench->log, ALERT_QUALITY));
 }
 
@@ -348,5 +361,6 @@ RUN_TESTS(BENCH_CASE(a_guessed_input_clears_no_alert), BENCH_CASE(a_guessed_inpu
           BENCH_CASE(drift_is_by_product_and_tells_the_time_left),
           BENCH_CASE(a_bias_correction_cannot_hide_a_disagreement), BENCH_CASE(the_lab_alert_names_each_cause),
           BENCH_CASE(a_five_percent_value_just_past_its_limit_must_stay_there),
+          BENCH_CASE(a_record_that_arrives_just_past_its_limit_does_not_wait),
           BENCH_CASE(a_five_percent_value_clearly_past_its_limit_does_not_wait),
           BENCH_CASE(novelty_waits_unless_the_inputs_are_wild), BENCH_CASE(novelty_names_no_input_without_weight))
