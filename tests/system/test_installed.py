@@ -10,6 +10,7 @@ import stat
 import struct
 import time
 import urllib.request
+import zipfile
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
@@ -239,6 +240,32 @@ def test_the_dashboard_reads_the_store_from_its_read_only_unit():
     run("systemctl", "stop", "millwatch", "millwatch-publish")
     assert b"0.4567" in fetch(results)
     run("systemctl", "start", "millwatch", "millwatch-publish")
+
+
+def save_workbook(path, rows):
+    cells = "".join("<row>" + "".join(f'<c t="inlineStr"><is><t>{cell}</t></is></c>' for cell in row) + "</row>"
+                    for row in rows)
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("xl/workbook.xml",
+                      '<workbook xmlns:r="r"><sheets><sheet name="Lab" r:id="1"/></sheets></workbook>')
+        book.writestr("xl/_rels/workbook.xml.rels",
+                      '<Relationships><Relationship Id="1" Type="/worksheet" Target="lab.xml"/></Relationships>')
+        book.writestr("xl/lab.xml", f"<worksheet><sheetData>{cells}</sheetData></worksheet>")
+
+
+def test_the_unit_reads_a_workbook_from_a_watched_folder_and_names_one_that_it_may_not():
+    def troubles():
+        return [alert["message"] for alert in status()["alerts"] if alert["subject"] == "lab_files"]
+
+    folder, cut = Path("/srv/lab"), datetime.now(timezone.utc) - timedelta(minutes=7)
+    folder.mkdir(mode=0o755)
+    save_workbook(folder / "lab.xlsx", [["time", "value"], [f"{cut:%FT%TZ}", 0.4321]])
+    (folder / "lab.xlsx").chmod(0o600)
+    reload_with(site().replace("target: lab,", f"target: lab, lab: {{watch: {folder}}},"))
+    assert "lab.xlsx: Permission denied" in eventually(troubles)[0]
+    (folder / "lab.xlsx").chmod(0o644)
+    eventually(lambda: 0.4321 in lab_values() and not troubles())
+    reload_with(site())
 
 
 def test_an_upgrade_keeps_config_and_data():
