@@ -101,12 +101,7 @@ static Column read_heading(const Table *table, const char *heading) {
     if (find_property(table, heading) != NONE)
         return (Column){find_property(table, heading), SIDE_UNSAID, {""}};
     AUTO_FREE char *words = text_copy(heading), *name = NEW(char, strlen(heading) + 2);
-    ShortText units = {""};
-    for (char *open = words; (open = strpbrk(open, "([")) && strpbrk(open, ")]");) {
-        const size_t length = strcspn(open + 1, ")]");
-        snprintf(units.text, sizeof units.text, "%.*s", (int)length, open + 1);
-        memset(open, ' ', length + 2);
-    }
+    const ShortText units = heading_take_units(words);
     Side side = SIDE_UNSAID;
     char *rest = NULL, *end = name;
     for (const char *word = strtok_r(words, " _,\n", &rest); word; word = strtok_r(NULL, " _,\n", &rest))
@@ -115,12 +110,6 @@ static Column read_heading(const Table *table, const char *heading) {
         else
             end = stpcpy(stpcpy(end, word), " ");
     return (Column){find_property(table, name), side, units};
-}
-
-/* Units that are not known may be the property's own in another spelling. */
-static bool are_other_units(const Table *table, size_t place, const char *units) {
-    const Linear conversion = units_conversion(units, monitor_at(table, place)->units);
-    return linear_is_known(conversion) && !linear_is_same(conversion);
 }
 
 static bool read_bound(const Table *table, size_t place, const char *text, size_t length, double *bound) {
@@ -132,7 +121,8 @@ static bool read_bound(const Table *table, size_t place, const char *text, size_
     const Cell cell = cell_read_measure(number);
     const bool grouped =
         cell.form == CELL_COMMA_OR_GROUP || (cell.form == CELL_POINT_OR_GROUP && table->delimiter == ';');
-    if (!cell_is_number(cell) || grouped || (cell.unit_at && are_other_units(table, place, number + cell.unit_at)))
+    if (!cell_is_number(cell) || grouped ||
+        (cell.unit_at && units_differ(number + cell.unit_at, monitor_at(table, place)->units)))
         return false;
     *bound = cell.value;
     return true;
@@ -193,7 +183,7 @@ static Status check_columns(const Table *table, const Rows *rows, const Column *
             if (columns[i].monitor == place && (sides & side))
                 return refuse(error, "%s: column '%.80s' gives a limit that another column gives too", rows_path(rows),
                               header->cells[i]);
-            if (columns[i].monitor == place && are_other_units(table, place, columns[i].units.text))
+            if (columns[i].monitor == place && units_differ(columns[i].units.text, monitor_at(table, place)->units))
                 return refuse(error,
                               "%s: column '%.80s' is in other units than the property: write its limits in %.40s",
                               rows_path(rows), header->cells[i], monitor_at(table, place)->units);

@@ -11,4 +11,10 @@ static inline bool units_same(const char *a, const char *b) {
     return linear_is_same(units_conversion(a, b));
 }
 
+/* Units that are not known may be one unit in two spellings, so they do not count. */
+static inline bool units_differ(const char *a, const char *b) {
+    const Linear conversion = units_conversion(a, b);
+    return linear_is_known(conversion) && !linear_is_same(conversion);
+}
+
 bool units_are_temperature(const char *units);

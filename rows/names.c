@@ -109,3 +109,13 @@ bool is_time_name(const char *name) {
                            "timestring|tstamp|localtime|localtimestamp|zeit|zeitstempel|zeitpunkt|datum|uhrzeit|czas|"
                            "fecha|hora|heure|时间|日期");
 }
+
+ShortText heading_take_units(char *heading) {
+    ShortText units = {""};
+    for (char *open = heading; (open = strpbrk(open, "([")) && strpbrk(open, ")]");) {
+        const size_t length = strcspn(open + 1, ")]");
+        snprintf(units.text, sizeof units.text, "%.*s", (int)length, open + 1);
+        memset(open, ' ', length + 2);
+    }
+    return units;
+}

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 /* The name in lower case and plain letters, with one underscore between its words. Free it. */
 char *column_key(const char *name);
@@ -20,6 +21,9 @@ Status column_require(const char *path, const char *name, const char *const *nam
 /* Whether `text` is one of `words`, which are in lower case and have '|' between them. Spaces, '_' and ':' in the text
  * do not count. */
 bool is_one_of(const char *text, const char *words);
+
+/* Blanks what the heading has in brackets, and returns the last of it: "kPa" for "IB 1 (kPa)". */
+ShortText heading_take_units(char *heading);
 
 /* "time", "Timestamp (UTC)", "Datum" and the like. */
 bool is_time_name(const char *name);

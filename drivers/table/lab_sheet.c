@@ -2,6 +2,7 @@
 
 #include "base/plain_text.h"
 #include "base/wall_clock.h"
+#include "config/units.h"
 #include "drivers/table/day_end.h"
 #include "drivers/table/lab_columns.h"
 #include "drivers/table/number_survey.h"
@@ -63,6 +64,11 @@ static Status settle_numbers(Sheet *sheet, Error *error) {
         TRY(survey_settle(&surveys[column], &file, sheet->rows, header->cells[column], &sheet->styles[i], error));
         if (sheet->styles[i].units && surveys[column].with_unit > 1)
             memcpy(sheet->units[i], surveys[column].unit, sizeof sheet->units[i]);
+        AUTO_FREE char *heading = text_copy(header->cells[column]);
+        const char *own = sheet->monitor->units;
+        if (units_differ(heading_take_units(heading).text, own) || units_differ(sheet->units[i], own))
+            return refuse(error, "%s: column '%.80s' is in other units than %s: write its results in %.40s",
+                          rows_path(sheet->rows), header->cells[column], sheet->monitor->name, own);
     }
     rows_rewind(sheet->rows);
     return OK;

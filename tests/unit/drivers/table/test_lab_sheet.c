@@ -14,7 +14,8 @@ static void read_release(Read *read) {
 #define AUTO_READ __attribute__((cleanup(read_release))) Read
 
 static Status read_sheet(const char *mapping, const char *text, Read *read, Error *error) {
-    AUTO_FREE char *yaml = text_format("tags: {a: }\nmonitors: {m: {target: lab, inputs: [a], lab: {%s}}}", mapping);
+    AUTO_FREE char *yaml =
+        text_format("tags: {a: }\nmonitors: {m: {target: lab, units: mm, inputs: [a], lab: {%s}}}", mapping);
     AUTO_FREE char *mistakes = NULL;
     AUTO(Config) config = NULL;
     assert_int_equal(config_parse("site.yaml", yaml, strlen(yaml), &config, &mistakes), OK);
@@ -97,7 +98,17 @@ TEST(specimens_are_found_by_name_unless_that_is_in_doubt) {
     assert_error(read_sheet("", "time,m (dry),m (wet)\n2024-03-14 06:00,1,2\n", &read, &error), REFUSED, "not clear");
 }
 
-RUN_TESTS(CASE(specimens_are_found_by_name_unless_that_is_in_doubt),
+TEST(a_column_in_other_units_is_refused) {
+    AUTO_READ read = {0};
+    assert_error(read_sheet("reported_after: 1h", "time,m (cm)\n2024-03-14 06:00,1\n", &read, &error), REFUSED,
+                 "write its results in mm");
+    assert_error(
+        read_sheet("reported_after: 1h", "time,m\n2024-03-14 06:00,1 cm\n2024-03-14 07:00,2 cm\n", &read, &error),
+        REFUSED, "in other units");
+    assert_int_equal(read.results.count, 0);
+}
+
+RUN_TESTS(CASE(a_column_in_other_units_is_refused), CASE(specimens_are_found_by_name_unless_that_is_in_doubt),
           CASE(results_come_in_reported_order_and_dropped_rows_are_counted),
           CASE(a_sites_own_sheet_is_read_by_its_mapping), CASE(no_result_is_known_sooner_than_the_sheet_shows),
           CASE(a_specimen_that_is_no_plain_number_is_kept_as_written))
