@@ -193,7 +193,7 @@ def test_a_failure_stands_until_it_is_acknowledged(site):
 
 
 def test_quality_of_a_product_with_no_failed_board(site):
-    pairs = [(0.352 + (k * 7 % 11) ** 2 / 600, 0.36 + (k * 7 % 11) ** 2 / 500) for k in range(34)]
+    pairs = [(0.352 + k * 7 % 11 / 60, 0.36 + k * 7 % 11 / 50) for k in range(34)]
     rows = [f"<b>{k},{ago(38 - k)},,{a},{b}," for k, (a, b) in enumerate(pairs)]
     rows += [f"w{k},{ago(48 - k)},,{value},,{8 + k}" for k, value in enumerate((0.6, 0.62, 0.61))]
     site.command("import", history(site), "--lab", saved(site, rows))
