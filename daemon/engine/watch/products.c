@@ -290,7 +290,7 @@ static void describe(ProductWatch *watch, const Product *product, const Estimate
     AUTO_FREE char *outlook = outlook_text(monitor, departure, watch->normal + departure.size, limit);
     word_causes(watch, product, departure.since, direction);
     AUTO_FREE char *text = text_format(
-        "estimate %s (%s) is %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text, interval,
+        "estimate %s (%s) has averaged %s %s the normal %s%s%s%s", amount_text(monitor, estimate->value).text, interval,
         number_rounded(fabs(departure.size), 2).text, departure.size > 0 ? "above" : "below",
         number_rounded(watch->normal, 3).text, *product->name ? " of this product" : "", outlook, watch->causes);
     alert_describe(watch->alert, monitor->now,
