@@ -1,11 +1,10 @@
-# The config of millwatch. As installed, it polls nothing. millwatch.yaml(5) describes every key.
+# millwatch's config; see millwatch.yaml(5). As shipped, it polls nothing.
 #
-# After a change:  millwatch check              finds mistakes, without contacting any device
+# After a change:  millwatch check              finds mistakes, and touches no device
 #                  millwatch probe              reads each tag once
-#                  systemctl reload millwatch   applies the change
+#                  systemctl reload millwatch   applies it
 #
-# To begin, read /usr/share/doc/millwatch/commissioning.md.
-# Complete examples for a press line and for conveyors are in /usr/share/doc/millwatch/examples.
+# Whole examples for a press line and for conveyors are in /usr/share/doc/millwatch/examples.
 
 state_dir: /var/lib/millwatch
 # timezone: Europe/Warsaw

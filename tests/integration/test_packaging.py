@@ -1,4 +1,5 @@
 """The manual, the completion and `cmake --install`. tests/system covers the package under systemd."""
+import hashlib
 import os
 import re
 import subprocess
@@ -71,3 +72,9 @@ def test_installing_follows_the_prefix_and_keeps_a_config(tmp_path, prefix, conf
     installed_config.write_text("# ours\n")
     install(prefix, tmp_path)
     assert installed_config.read_text() == "# ours\n"
+
+
+def test_the_installed_config_is_as_first_released():
+    """If even a comment differs, dpkg stops the upgrade of every site to ask whether to replace its config."""
+    digest = hashlib.sha256((ROOT / "config/examples/millwatch.yaml").read_bytes()).hexdigest()
+    assert digest == "5153bfec09cc3c0470f98ed056e2a4074896f540c18fc6037c5fbd297a8882ed"
