@@ -223,14 +223,18 @@ json_t *norms_to_json(const Norms *norms) {
     if (!norms)
         return json_null();
     json_t *inputs = json_array(), *products = json_array();
-    for (const RecipeInput *input = norms->inputs.items; input < norms->inputs.items + norms->inputs.count; input++)
+    for (size_t i = 0; i < norms->inputs.count; i++) {
+        const RecipeInput *input = &norms->inputs.items[i];
         json_array_append_new(inputs, json_pack("{sI sf sf sf sb}", "index", (json_int_t)input->index, "mean",
                                                 input->mean, "within", input->within, "between", input->between,
                                                 "multiplied", input->multiplied));
-    for (const ProductNorm *each = norms->products.items; each < norms->products.items + norms->products.count; each++)
+    }
+    for (size_t i = 0; i < norms->products.count; i++) {
+        const ProductNorm *each = &norms->products.items[i];
         json_array_append_new(products, json_pack("{sI sf so so}", "id", (json_int_t)each->id, "level", each->level,
                                                   "mean", json_from_number(each->mean), "usual",
                                                   json_from_numbers(each->usual, norms->inputs.count)));
+    }
     return json_pack("{sf sf sf sf sf so so}", "power", norms->power, "mean", norms->mean, "limit_mean",
                      norms->limit_mean, "limit_slope", norms->limit_slope, "kinship", norms->kinship, "inputs", inputs,
                      "products", products);
