@@ -41,9 +41,9 @@ static void add_count(Columns *table, double count) {
     columns_number(table, count > 0 ? count : NAN, 9);
 }
 
-void quality_print(const json_t *rows, FILE *stream) {
-    AUTO(Columns) table = columns_create("MONITOR|PRODUCT|>BOARDS|>MEAN|>BETWEEN|>WITHIN|>LOWER|>UPPER|LIMIT|5% VALUES|"
-                                         ">FAILED|>HELD|>SIGNALS");
+static Columns *summary_of(const json_t *rows) {
+    Columns *table = columns_create("MONITOR|PRODUCT|>BOARDS|>MEAN|>BETWEEN|>WITHIN|>LOWER|>UPPER|LIMIT|5% VALUES|"
+                                    ">FAILED|>HELD|>SIGNALS");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         columns_text(table, json_get_text(row, "monitor"));
@@ -60,10 +60,15 @@ void quality_print(const json_t *rows, FILE *stream) {
         add_count(table, json_get_number(row, "held"));
         add_count(table, (double)count_signals(row));
     }
+    return table;
+}
+
+void quality_print(const json_t *rows, FILE *stream) {
+    AUTO(Columns) table = summary_of(rows);
     columns_print(table, stream);
 }
 
-static void print_boards(const json_t *row, FILE *stream) {
+static void add_boards(Report *report, const json_t *row) {
     AUTO(Columns) table = columns_create(">BOARD|CUT AT|SAMPLE|>ID|>MEAN|>SPECIMENS|>DEVIATION|REMARKS");
     for (size_t i = 0; i < json_array_size(points_of(row)); i++) {
         const json_t *point = json_array_get(points_of(row), i), *signals = json_object_get(point, "signals");
@@ -79,7 +84,7 @@ static void print_boards(const json_t *row, FILE *stream) {
         columns_number(table, json_get_number(point, "deviation"), 3);
         columns_text(table, remarks);
     }
-    columns_print(table, stream);
+    report_table(report, table);
 }
 
 /* The points' `key`, or with `flagged` only that of the boards with a remark. Free it. */
@@ -144,14 +149,15 @@ static void add_section(Report *report, const json_t *row) {
     if (boards > 1 && !isnan(json_get_number(row, "within")))
         chart_deviations(report, row);
     if (boards)
-        report_printed(report, print_boards, row);
+        add_boards(report, row);
 }
 
 Status quality_sheet_save(const json_t *rows, const char *scope, const char *path, Error *error) {
     AUTO(Report) report = report_create("Quality sheet");
     report_paragraph(report, "%s. Made at %s by millwatch " MILLWATCH_VERSION ".", scope,
                      time_local(wall_clock_now()).text);
-    report_printed(report, quality_print, rows);
+    AUTO(Columns) summary = summary_of(rows);
+    report_table(report, summary);
     report_paragraph(
         report, "A board's result is the mean of its specimens. BETWEEN is the standard deviation of those means, "
                 "and WITHIN the pooled deviation of specimens. The lower and upper 5%% values are the mean less "

@@ -22,6 +22,7 @@ static const char style[] =
     "table{border-collapse:collapse;margin:1em 0;font-variant-numeric:tabular-nums}"
     ".rows{font-size:13px}.rows tr{break-inside:avoid}.rows th{text-align:left;font-size:11px;vertical-align:bottom}"
     ".rows td,.rows th{padding:.2em .9em .2em 0;border-bottom:1px solid #d9dee5}"
+    "@media print,(max-width:900px){.rows{font-size:10px}.rows th{font-size:8px}}"
     ".right,.rows .right{text-align:right;white-space:nowrap}h2{break-after:avoid}"
     "figure{margin:1em 0;break-inside:avoid}figcaption{font-weight:600}"
     ".narrow{display:inline-block;vertical-align:top;width:min(100%,470px);margin-right:12px}"

@@ -212,6 +212,7 @@ def test_quality_of_a_product_with_no_failed_board(site):
     assert "PAST THE LIMIT" in site.command("quality", "press", "--report", site.folder / "q.html")
     page = (site.folder / "q.html").read_text()
     assert page.count("<svg") == 4 and "<b>" not in page
+    assert ">PAST THE LIMIT</td>" in page and "<pre" not in page
     with site:
         alert = eventually(lambda: site.standing("quality"))[0]
         assert "lower 5% value of the last 30 boards of thin" in alert["message"]
