@@ -1,20 +1,47 @@
 #include "daemon/engine/predictions.h"
 
+#include "daemon/engine/lab/sample_product.h"
+
 ProductId product_named(const char *name) {
     return *name ? product_id(text_code(name)) : NO_PRODUCT;
 }
 
-double product_limit(const MonitorConfig *config, const char *product) {
+/* The limit that hints at a product's level, or 0. */
+static double product_limit(const MonitorConfig *config, const char *product) {
     const Range limits = config_limits(config, product);
     const double limit = isfinite(limits.low) ? limits.low : limits.high;
     return isfinite(limit) && limit > 0 ? limit : 0;
 }
 
-Observation result_observation(RowKey key, const LabResult *result, Time made, ProductId product) {
-    Observation observation = observation_of(key, result->value, made, result->reported, product);
+Observation result_observation(RowKey key, const LabResult *result) {
+    Observation observation = observation_of(key, result->value, NO_TIME, result->reported, NO_PRODUCT);
     /* A single number is as a rule a mean that the lab has worked out. */
     observation.specimens = result->specimen_count > 1 ? (double)result->specimen_count : 0;
     return observation;
+}
+
+void observation_set_product(Observation *observation, const Config *site, size_t monitor, const char *product) {
+    observation->limit = product_limit(&site->monitors.items[monitor], product);
+    /* Without a product tag the live material has no product, so the results' own are of no use. */
+    observation->product = line_with_products(site, monitor) ? product_named(product) : NO_PRODUCT;
+}
+
+void expect_products(Predictor *predictor, const MonitorConfig *config) {
+    for (size_t i = 0; predictor && i < config->limits.products.count; i++) {
+        const char *product = config->limits.products.items[i].product;
+        predictor_expect(predictor, product_named(product), product_limit(config, product));
+    }
+}
+
+size_t known_inputs(const double *features, size_t inputs) {
+    size_t known = 0;
+    for (size_t i = 0; i < inputs; i++)
+        known += isnan(features[i]) ? 0 : 1;
+    return known;
+}
+
+bool frame_is_usable(Time time, LineState line, const double *features, size_t inputs) {
+    return time != NO_TIME && line == LINE_RUNNING && 2 * known_inputs(features, inputs) >= inputs;
 }
 
 ModelQuery frame_query(const Frame *frame) {
@@ -82,6 +109,7 @@ void add_prediction_details(Predictor *predictor, const MonitorConfig *config, c
 double *predict_frames(const MonitorConfig *config, const ModelSet *set, const FrameJob *job) {
     AUTO(ModelSet) bound = model_set_for_monitor(set, config);
     AUTO(Predictor) predictor = bound ? model_set_predictor(bound) : NULL;
+    expect_products(predictor, config);
     double *values = NEW(double, job->count);
     for (size_t i = 0; i < job->count; i++) {
         const ModelQuery query = frame_query(&job->frames[i]);

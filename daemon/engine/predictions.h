@@ -8,10 +8,18 @@
 /* NO_PRODUCT for an empty name. */
 ProductId product_named(const char *name);
 
-/* The limit that hints at a product's level, or 0. */
-double product_limit(const MonitorConfig *config, const char *product);
+/* It has no time and no product yet. */
+Observation result_observation(RowKey key, const LabResult *result);
 
-Observation result_observation(RowKey key, const LabResult *result, Time made, ProductId product);
+/* Sets its product and that product's limit. `product` is from result_product(). */
+void observation_set_product(Observation *observation, const Config *site, size_t monitor, const char *product);
+
+/* Gives the predictor each listed product's limit, from which it starts a product that has no result yet. */
+void expect_products(Predictor *predictor, const MonitorConfig *config);
+
+/* Whether the models may learn from a frame: it was traced, its line ran, and at least half of its inputs are known. */
+bool frame_is_usable(Time time, LineState line, const double *features, size_t inputs);
+size_t known_inputs(const double *features, size_t inputs);
 
 ModelQuery frame_query(const Frame *frame);
 

@@ -1,7 +1,5 @@
 #include "daemon/store/past_model.h"
 
-#include <math.h>
-
 #include "daemon/engine/lab/sample_product.h"
 #include "daemon/engine/predictions.h"
 #include "daemon/store/definitions/definitions.h"
@@ -36,17 +34,7 @@ Status store_current_models(Store *store, const Config *config, size_t monitor, 
 bool past_model_admits(const PastModel *model, const Frame *frame) {
     exclusions_blank(model->exclusions, model->monitor, frame->time, lags_reach(&model->set->lags), frame->features,
                      layout_width(&model->set->rows->layout));
-    const size_t inputs = model->set->rows->layout.inputs;
-    size_t known = 0;
-    for (size_t i = 0; i < inputs; i++)
-        known += isnan(frame->features[i]) ? 0 : 1;
-    return frame->time != NO_TIME && frame->line == LINE_RUNNING && 2 * known >= inputs;
-}
-
-static ProductId product_of(const PastModel *model, const LabResult *result, const Frame *frame) {
-    return line_with_products(model->config, model->monitor)
-               ? product_named(result_product(model->config, model->monitor, result->product, frame->product))
-               : NO_PRODUCT;
+    return frame_is_usable(frame->time, frame->line, frame->features, model->set->rows->layout.inputs);
 }
 
 static Status join_frames(const PastModel *model, const LabResult *results, size_t count, TrainingRows **rows,
@@ -61,9 +49,10 @@ static Status join_frames(const PastModel *model, const LabResult *results, size
     *rows = training_rows_create(&trained->layout, (const char *const *)trained->names, count);
     for (size_t i = 0; i < count; i++) {
         const Frame *frame = &job->frames[i];
-        Observation observation =
-            result_observation(results[i].id, &results[i], frame->time, product_of(model, &results[i], frame));
-        observation.limit = product_limit(&model->config->monitors.items[model->monitor], frame->product);
+        Observation observation = result_observation(results[i].id, &results[i]);
+        observation.time = frame->time;
+        observation_set_product(&observation, model->config, model->monitor,
+                                result_product(model->config, model->monitor, results[i].product, frame->product));
         if (past_model_admits(model, frame))
             training_rows_add(*rows, frame->features, layout_width(&trained->layout), &observation);
     }
@@ -107,6 +96,7 @@ static Status start_predictor(PastModel *model, Time known_at, Error *error) {
     TrainingRows rows = training_rows_slice(model->set->rows, 0, model->set->rows->count);
     rows.changes = changes_since_rows(&noted, &rows);
     model->predictor = predictor_create(model->set->ensemble, &rows);
+    expect_products(model->predictor, &model->config->monitors.items[model->monitor]);
     return OK;
 }
 

@@ -105,13 +105,6 @@ static bool review_rows(LiveModel *model, ResultLog *results) {
     return before && model->invalid && memcmp(before, model->valid, rows->count) != 0;
 }
 
-static void expect_products(Predictor *predictor, const MonitorConfig *config) {
-    for (size_t i = 0; predictor && i < config->limits.products.count; i++) {
-        const char *product = config->limits.products.items[i].product;
-        predictor_expect(predictor, product_named(product), product_limit(config, product));
-    }
-}
-
 /* Takes the predictor and the flags. Results that are among those rows get the hindcasts that the rows have. */
 static void install(LiveModel *model, ResultLog *results, Predictor *predictor, bool *built_from, uint64_t revision) {
     predictor_destroy(model->predictor);

@@ -19,13 +19,6 @@ const char *lab_entry_product(const ResultLog *results, const LabEntry *entry) {
     return result_product(results->monitor->site, results->monitor->index, entry->product, entry->frame.product);
 }
 
-static size_t known_inputs(const ResultLog *results, const double *features) {
-    size_t known = 0;
-    for (size_t i = 0; i < results->monitor->config->inputs.count; i++)
-        known += isnan(features[i]) ? 0 : 1;
-    return known;
-}
-
 static bool has_current_values(const ResultLog *results, const LabEntry *entry) {
     return entry->frame.definition == results->definition_hash &&
            entry->feature_count >= results->monitor->config->inputs.count;
@@ -57,16 +50,12 @@ static bool judge(ResultLog *results, LabEntry *entry) {
     entry->unexcluded = without_excluded(results, entry->frame.time, entry->features, entry->feature_count);
     const bool other_exclusions = entry->exclusions != exclusion_hash(entry);
     entry->exclusions = exclusion_hash(entry);
-    entry->usable = entry->standing == LAB_ACCEPTED && has_frame(results, entry) && entry->frame.time != NO_TIME &&
-                    entry->frame.line == LINE_RUNNING &&
-                    2 * known_inputs(results, lab_entry_features(entry)) >= monitor->config->inputs.count;
+    entry->usable =
+        entry->standing == LAB_ACCEPTED && has_frame(results, entry) &&
+        frame_is_usable(entry->frame.time, entry->frame.line, lab_entry_features(entry), monitor->config->inputs.count);
     results->revision += was_usable && other_exclusions;
-    entry->observation.limit = product_limit(monitor->config, lab_entry_product(results, entry));
+    observation_set_product(&entry->observation, monitor->site, monitor->index, lab_entry_product(results, entry));
     entry->observation.time = entry->frame.time;
-    /* Without a product tag the live material has no product, so the results' own are of no use. */
-    entry->observation.product = line_with_products(monitor->site, monitor->index)
-                                     ? product_named(lab_entry_product(results, entry))
-                                     : NO_PRODUCT;
     return entry->usable != was_usable || (was_usable && other_exclusions);
 }
 
@@ -80,7 +69,7 @@ static LabEntry entry_for(const LabResult *result) {
     snprintf(entry.product, sizeof entry.product, "%s", result->product);
     const double facts[] = {(double)result->sampled, (double)result->reported, result->value,
                             *result->product ? text_code(result->product) : INFINITY};
-    entry.observation = result_observation(row_key(facts, COUNT_OF(facts)), result, NO_TIME, NO_PRODUCT);
+    entry.observation = result_observation(row_key(facts, COUNT_OF(facts)), result);
     return entry;
 }
 
@@ -306,13 +295,14 @@ bool result_log_take_frames(ResultLog *results, const FrameJob *job) {
     if (!lags_equal(&job->lags, &results->lags))
         return false;
     const uint64_t revision = results->revision;
+    const size_t inputs = results->monitor->config->inputs.count;
     bool changed = false;
     for (size_t i = 0; i < job->count; i++) {
         LabEntry *entry = find_entry(results, job->keys[i]);
         if (!entry)
             continue;
         if (has_current_values(results, entry) &&
-            known_inputs(results, job->frames[i].features) < known_inputs(results, entry->features))
+            known_inputs(job->frames[i].features, inputs) < known_inputs(entry->features, inputs))
             keep_old_frame(results, entry);
         else
             take_frame(results, entry, &job->frames[i]);
