@@ -146,12 +146,19 @@ static void calibrate(Predictor *predictor, double deviation, double measured) {
     blend_learn(predictor->blend, predictor->values, measured);
 }
 
+/* A member that the ensemble lacked at the time is taken to have said what the blend did. */
 static void calibrate_by_hindcast(Predictor *predictor, const Observation *observation) {
     const Ensemble *ensemble = predictor->ensemble;
+    const Hindcast *hindcast = &observation->hindcast;
+    bool any = false;
     for (size_t i = 0, count = 0; i < ensemble->members.count; i++)
-        if (ensemble->members.items[i].blended)
-            predictor->values[count++] = observation->hindcast.members[ensemble->members.items[i].kind];
-    calibrate(predictor, observation->hindcast.deviation, observation->value);
+        if (ensemble->members.items[i].blended) {
+            const double own = hindcast->members[ensemble->members.items[i].kind];
+            any |= !isnan(own);
+            predictor->values[count++] = isnan(own) ? hindcast->value : own;
+        }
+    if (any)
+        calibrate(predictor, hindcast->deviation, observation->value);
 }
 
 static bool knows_product(const Predictor *predictor, ProductId product) {

@@ -164,6 +164,18 @@ TEST(later_observations_sharpen_the_estimate_of_earlier_material) {
     assert_between(with_hindsight / at_the_time, 0, 0.7);
 }
 
+TEST(a_member_that_joins_in_a_refit_leaves_the_interval_calibrated) {
+    AUTO(TrainingRows) rows = made_up_rows(INPUTS, 100, 12);
+    AUTO_RESULT result = trained_on(rows);
+    for (size_t row = 0; row < result.rows->count; row++)
+        result.rows->observations[row].hindcast.members[MEMBER_SVR] = NAN;
+    AUTO(Predictor) predictor = predictor_create(result.ensemble, result.rows);
+    const ModelQuery query = row_query(rows, 0);
+    const Prediction prediction = predictor_predict(predictor, &query, DEVIATION_EXACT);
+    assert_int_equal(predictor_observations_to_calibrate(predictor), 0);
+    assert_true(prediction.low < prediction.value && prediction.value < prediction.high);
+}
+
 TEST(effects_are_measured_from_a_reference) {
     AUTO(TrainingRows) rows = made_up_rows(INPUTS, 150, 11);
     AUTO_RESULT result = trained_on(rows);
@@ -184,4 +196,5 @@ RUN_TESTS(CASE(the_imputer_knows_what_it_can_replace),
           CASE(only_what_is_clearly_worse_is_called_so),
           CASE(an_ensemble_and_its_rows_read_back_and_damaged_ones_do_not),
           CASE(later_observations_sharpen_the_estimate_of_earlier_material),
+          CASE(a_member_that_joins_in_a_refit_leaves_the_interval_calibrated),
           CASE(effects_are_measured_from_a_reference))
