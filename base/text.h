@@ -26,6 +26,10 @@ static inline bool text_equal(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+static inline bool text_starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 /* The index of `text` among `names`, or NONE. */
 size_t text_find(const char *text, const char *const *names, size_t count);
 

@@ -57,6 +57,15 @@ def test_a_failed_test_holds_its_board_until_a_named_person_closes_the_hold(line
     assert exported["by"].startswith("Ann (via ") and "did not see" in exported["reason"]
 
 
+def test_a_name_that_the_login_starts_with_is_recorded_as_it_was_given(line):
+    service, _ = line
+    service.command("lab", "add", "bond", 0.33, "--at", "now")
+    [hold] = service.json("holds")
+    assert service.request(command="scrap", id=hold["id"], by="Jo", user="Joanna")["status"] == 0
+    [closed] = [kept for kept in service.json("holds", "--all") if kept["id"] == hold["id"]]
+    assert closed["closed_by"].startswith("Jo (via Joanna")
+
+
 def test_a_release_does_not_cover_the_board_that_is_made_afterwards(line):
     service, device = line
     device.values["glue"] = 3

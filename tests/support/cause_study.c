@@ -15,18 +15,14 @@ static PressSettings settings_of(CauseStudy study, Time onset) {
     return settings;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* `text` starts with the name, or is NULL if none was given. */
 static void score(Score *score, KnownCause cause, const char *text) {
     score->all++;
     if (text && cause == CAUSE_GLUE)
-        score->right += starts_with(text, "core_resin");
+        score->right += text_starts_with(text, "core_resin");
     else if (text)
-        score->right += (cause != CAUSE_HARDENER && starts_with(text, "moisture")) ||
-                        (cause != CAUSE_WET && starts_with(text, "hardener"));
+        score->right += (cause != CAUSE_HARDENER && text_starts_with(text, "moisture")) ||
+                        (cause != CAUSE_WET && text_starts_with(text, "hardener"));
 }
 
 static const char *text_after(const char *text, const char *words) {

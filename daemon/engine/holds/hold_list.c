@@ -62,18 +62,14 @@ static void find_lines(HoldList *list, MonitorCore *monitors) {
     }
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void load_record(void *context, const Record *record) {
     HoldList *list = context;
-    if (starts_with(record->key, HOLD_KEY))
+    if (text_starts_with(record->key, HOLD_KEY))
         holds_load(&list->book.holds, record->bytes, record->size);
-    if (!starts_with(record->key, PRODUCTION_KEY))
+    if (!text_starts_with(record->key, PRODUCTION_KEY))
         return;
     for (Line *line = list->lines.items; line < list->lines.items + list->lines.count; line++)
-        if (starts_with(record->key + strlen(PRODUCTION_KEY), line->holds.production.name) &&
+        if (text_starts_with(record->key + strlen(PRODUCTION_KEY), line->holds.production.name) &&
             production_load(&line->holds.production, record))
             return;
     PUSH(list->stale_keys, text_copy(record->key));
@@ -291,6 +287,14 @@ bool hold_list_frames(HoldList *list, Time now, const FrameJob *job) {
     return true;
 }
 
+/* `author` is an account, or "NAME (via ACCOUNT)", or NULL. */
+static char *signature_of(const char *by, const char *author) {
+    if (!author || text_equal(author, by))
+        return text_copy(by);
+    const bool names_them = text_starts_with(author, by) && text_starts_with(author + strlen(by), " (via ");
+    return names_them ? text_copy(author) : text_format("%s (via %s)", by, author);
+}
+
 Status hold_list_request(HoldList *list, Time now, const json_t *request, json_t *reply, Error *error) {
     const char *command = json_get_text(request, "command"), *by = json_get_text(request, "by");
     const char *author = json_get_text(request, "author");
@@ -309,8 +313,7 @@ Status hold_list_request(HoldList *list, Time now, const json_t *request, json_t
     const HoldState state = text_equal(command, "release") ? HOLD_RELEASED
                             : text_equal(command, "scrap") ? HOLD_SCRAPPED
                                                            : HOLD_DOWNGRADED;
-    AUTO_FREE char *signature =
-        !author || starts_with(author, by) ? text_copy(author ? author : by) : text_format("%s (via %s)", by, author);
+    AUTO_FREE char *signature = signature_of(by, author);
     hold_book_close(&list->book, hold, state, now, signature, json_get_text(request, "note"));
     Line *line = line_named(list, hold->line);
     if (line)

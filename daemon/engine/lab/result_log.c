@@ -111,7 +111,7 @@ static void recall_frame(void *context, const Record *record) {
     StoredFrame frame;
     AUTO_FREE double *features = NULL;
     size_t count;
-    if (strncmp(record->key, RECORD_PREFIX, strlen(RECORD_PREFIX)) != 0 ||
+    if (!text_starts_with(record->key, RECORD_PREFIX) ||
         !frame_record_read(record->bytes, record->size, &frame, &features, &count))
         return;
     const int64_t id = strtoll(record->key + strlen(RECORD_PREFIX), NULL, 10);
