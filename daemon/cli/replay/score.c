@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/cli/replay/ranking.h"
+#include "daemon/engine/lab/characteristic.h"
 #include "daemon/engine/monitor.h"
 #include "daemon/engine/predictions.h"
 #include "models/detectors/risk.h"
@@ -237,7 +238,7 @@ static json_t *score_risk(const Outcome *outcome, size_t index, const ScoredResu
         alerts_advance(board, MAX(said->time, stands_until));
         for (; next < verified->count && (!verified->items[next].said || verified->items[next].said <= said); next++) {
             const ScoredResult *result = &verified->items[next];
-            const bool failed = result->said && (result->value < range.low || result->value > range.high);
+            const bool failed = result->said && !lab_passes(result->value, range);
             failures += failed;
             caught += failed && alert_is_open(alert);
         }
