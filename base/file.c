@@ -137,3 +137,14 @@ Status file_write(const char *path, const void *bytes, size_t size, Error *error
     fwrite(bytes, 1, size, file->stream);
     return output_file_commit(file, error);
 }
+
+Status temporary_file_open(FILE **file, Error *error) {
+    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+    AUTO_FREE char *path = text_format("%s/millwatch-XXXXXX", folder);
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(error, "cannot make a temporary file in %s (TMPDIR names another folder): %m", folder);
+    unlink(path);
+    *file = memory_check(fdopen(descriptor, "w+"));
+    return OK;
+}

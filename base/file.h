@@ -27,3 +27,6 @@ void output_file_destroy(OutputFile *file);
 DEFINE_AUTO(OutputFile, output_file_destroy)
 
 Status file_write(const char *path, const void *bytes, size_t size, Error *error);
+
+/* A file without a name, in $TMPDIR or else in /var/tmp, as /tmp is often held in memory. */
+Status temporary_file_open(FILE **file, Error *error);

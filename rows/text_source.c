@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 enum { PIECE = 32768 };
@@ -19,17 +20,6 @@ struct TextSource {
     off_t size; /* when it was opened, so that a file that grows reads the same each time */
     char bytes[PIECE], text[PIECE];
 };
-
-Status temporary_file_open(FILE **file, Error *error) {
-    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
-    AUTO_FREE char *path = text_format("%s/millwatch-XXXXXX", folder);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
-        return fail(error, "cannot make a temporary file in %s (TMPDIR names another folder): %m", folder);
-    unlink(path);
-    *file = memory_check(fdopen(descriptor, "w+"));
-    return OK;
-}
 
 static Status keep_copy_of_pipe(TextSource *source, const char *path, Error *error) {
     AUTO(FILE) pipe = TAKE(source->file);

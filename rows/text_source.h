@@ -17,6 +17,3 @@ Origin text_source_origin(const TextSource *source);
 /* `*size` is 0 at the end. All text before a fault is delivered first, so the caller can tell its line. */
 Status text_source_read(TextSource *source, const char **text, size_t *size, Error *error);
 void text_source_rewind(TextSource *source);
-
-/* A file without a name, in $TMPDIR or else in /var/tmp, as /tmp is often held in memory. */
-Status temporary_file_open(FILE **file, Error *error);

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/search.h"
-#include "rows/text_source.h"
 
 enum { BLOCK_BYTES = 16 << 10 };
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "rows/text_source.h"
+#include "base/file.h"
 
 enum { READING_BYTES = 4 << 20, LEAST_READ = 4096, MOST_READ = 256 << 10 };
 

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/search.h"
 #include "drivers/table/writer.h"
-#include "rows/text_source.h"
 
 enum { WRITTEN_DIGITS = 9, PARKED_AT_ONCE = 2000 };
 

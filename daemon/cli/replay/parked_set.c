@@ -1,6 +1,6 @@
 #include "daemon/cli/replay/parked_set.h"
 
-#include "rows/text_source.h"
+#include "base/file.h"
 
 ParkedSet parked_set_create(ModelSet *set) {
     AUTO(FILE) file = NULL;

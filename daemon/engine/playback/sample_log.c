@@ -1,9 +1,9 @@
 #include "daemon/engine/playback/sample_log.h"
 
-#include <fcntl.h>
 #include <search.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/search.h"
 
 enum { BLOCK_BYTES = 32 << 10, BLOCKS_IN_MEMORY = 64 };
@@ -41,13 +41,13 @@ struct SampleLog {
     size_t room;               /* in the last block */
     const uint32_t *last_tags; /* in the last block; NULL while it is empty */
     size_t last_count, widest;
-    int file; /* -1 until it is needed */
+    FILE *file; /* NULL until it is needed */
     off_t file_size;
     void *texts; /* a tsearch() tree */
 };
 
 SampleLog *sample_log_create(Duration remember, bool *kept) {
-    return COPY(&((SampleLog){.remember = remember, .kept = kept, .file = -1}), 1);
+    return COPY(&((SampleLog){.remember = remember, .kept = kept}), 1);
 }
 
 static void forget_oldest(SampleLog *log, size_t count) {
@@ -62,7 +62,8 @@ void sample_log_destroy(SampleLog *log) {
     if (!log)
         return;
     forget_oldest(log, log->blocks.count);
-    auto_close(&log->file);
+    if (log->file)
+        fclose(log->file);
     free(log->blocks.items);
     free(log->kept);
     tdestroy(log->texts, free);
@@ -84,9 +85,10 @@ static PackedBatch packed_at(void *bytes) {
 }
 
 static void move_to_file(SampleLog *log, Block *block) {
-    if (log->file < 0)
-        log->file = open(getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (log->file < 0 || pwrite(log->file, block->bytes, block->size, log->file_size) != (ssize_t)block->size)
+    Error stays_in_memory;
+    if (!log->file && temporary_file_open(&log->file, &stays_in_memory) != OK)
+        return;
+    if (pwrite(fileno(log->file), block->bytes, block->size, log->file_size) != (ssize_t)block->size)
         return;
     block->offset = log->file_size;
     log->file_size += (off_t)block->size;
@@ -187,7 +189,7 @@ static Status read_samples(void *context, const bool *wanted, Time from, Time to
         if (i > first && block[-1].last > to)
             break;
         if (!block->bytes &&
-            pread(log->file, RESIZE(buffer, block->size), block->size, block->offset) != (ssize_t)block->size)
+            pread(fileno(log->file), RESIZE(buffer, block->size), block->size, block->offset) != (ssize_t)block->size)
             return fail(error, "cannot read the history back from its temporary file: %m");
         deliver_block(&delivery, block->bytes ? block->bytes : buffer, block->size);
     }
