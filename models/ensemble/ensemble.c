@@ -18,7 +18,7 @@ void ensemble_destroy(Ensemble *ensemble) {
         member_type(ensemble->members.items[i].kind)->destroy(ensemble->members.items[i].fit);
     free(ensemble->members.items);
     free(ensemble->products.items);
-    free(ensemble->belied.items);
+    free(ensemble->faulty_inputs.items);
     norms_destroy(ensemble->norms);
     free(ensemble);
 }
@@ -142,9 +142,9 @@ Experience *ensemble_experience(const Ensemble *ensemble, const TrainingRows *ro
 }
 
 json_t *ensemble_to_json(const Ensemble *ensemble) {
-    json_t *members = json_array(), *products = json_array(), *belied = json_array();
-    for (size_t i = 0; i < ensemble->belied.count; i++)
-        json_array_append_new(belied, json_integer((json_int_t)ensemble->belied.items[i]));
+    json_t *members = json_array(), *products = json_array(), *faulty_inputs = json_array();
+    for (size_t i = 0; i < ensemble->faulty_inputs.count; i++)
+        json_array_append_new(faulty_inputs, json_integer((json_int_t)ensemble->faulty_inputs.items[i]));
     for (size_t i = 0; i < ensemble->members.count; i++) {
         const Member *member = &ensemble->members.items[i];
         json_array_append_new(members, json_pack("{ss sb sf so}", "kind", member_kind_name(member->kind), "blended",
@@ -158,7 +158,7 @@ json_t *ensemble_to_json(const Ensemble *ensemble) {
     return json_pack("{so so so so so so sb so so}", "members", members, "products", products, "level",
                      json_from_number(ensemble->level), "scatter", json_from_numbers(ends, COUNT_OF(ends)), "low",
                      json_from_number(ensemble->low), "high", json_from_number(ensemble->high), "bounded",
-                     ensemble->bounded, "norms", norms_to_json(ensemble->norms), "belied", belied);
+                     ensemble->bounded, "norms", norms_to_json(ensemble->norms), "faulty_inputs", faulty_inputs);
 }
 
 static Status read_member(const json_t *json, const FeatureLayout *layout, const Dataset *table, Ensemble *ensemble,
@@ -190,11 +190,11 @@ Status ensemble_from_json(const json_t *json, const TrainingRows *rows, Ensemble
                        .bounded = json_get_flag(json, "bounded")};
     for (size_t i = 0; i < json_array_size(products); i++)
         PUSH(read->products, json_integer_value(json_array_get(products, i)));
-    for (size_t i = 0; i < json_array_size(json_object_get(json, "belied")); i++) {
-        const size_t input = (size_t)json_integer_value(json_array_get(json_object_get(json, "belied"), i));
+    for (size_t i = 0; i < json_array_size(json_object_get(json, "faulty_inputs")); i++) {
+        const size_t input = (size_t)json_integer_value(json_array_get(json_object_get(json, "faulty_inputs"), i));
         if (input >= rows->layout.inputs)
             return refuse(error, "its ensemble is damaged");
-        PUSH(read->belied, input);
+        PUSH(read->faulty_inputs, input);
     }
     if (!norms_from_json(json_object_get(json, "norms"), &rows->layout, &read->norms))
         return refuse(error, "the norms of its products are damaged");

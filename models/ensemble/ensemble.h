@@ -24,13 +24,13 @@ double scatter_at(const Scatter *scatter, double predicted);
 
 typedef struct {
     ARRAY(Member) members;
-    ARRAY(ProductId) products; /* each has a 0-or-1 column in the members' table */
-    double level;              /* the bias at the start, unless a member has ROLE_BIAS */
-    Scatter scatter;           /* unless a member has ROLE_DEVIATION */
-    double low, high;          /* a 90% interval in deviations, until observations calibrate one; or NaN */
-    bool bounded;              /* wild features are clipped, and a target that was never negative stays so */
-    ARRAY(size_t) belied;      /* the inputs that were wild in the newest row */
-    Norms *norms;              /* the members learnt departures from these; may be NULL */
+    ARRAY(ProductId) products;   /* each has a 0-or-1 column in the members' table */
+    double level;                /* the bias at the start, unless a member has ROLE_BIAS */
+    Scatter scatter;             /* unless a member has ROLE_DEVIATION */
+    double low, high;            /* a 90% interval in deviations, until observations calibrate one; or NaN */
+    bool bounded;                /* wild features are clipped, and a target that was never negative stays so */
+    ARRAY(size_t) faulty_inputs; /* those that had wild values in the newest row */
+    Norms *norms;                /* the members learnt departures from these; may be NULL */
 } Ensemble;
 
 /* With no members, a scatter of 1 and no interval. */

@@ -8,7 +8,7 @@
 
 /* In deviations from the mean. */
 #define FAR 6.0
-#define WILDEST 12.0
+#define CLIPPED_AT 12.0
 
 /* With more than this share of the values missing, the correlations are worked out again from the filled rows. */
 #define NEGLIGIBLE_SHARE 0.01
@@ -93,7 +93,7 @@ Imputer *imputer_create(const TrainingRows *rows) {
     standardise_columns(clipped, rows->count, width, imputer->means, imputer->gains);
     free(TAKE(clipped));
     for (size_t i = 0; i < width; i++) {
-        const double reach = WILDEST * imputer_deviation(imputer, i);
+        const double reach = CLIPPED_AT * imputer_deviation(imputer, i);
         imputer->limits[i] = (Extent){imputer->means[i] - reach, imputer->means[i] + reach};
     }
     correlate(imputer, rows);

@@ -11,7 +11,8 @@ typedef struct {
     const TrainingRows *rows; /* with no missing features */
 
     /* The same as a table: the features, a 0-or-1 column for each of the ensemble's products, and the target. The
-     * ensemble's bias has been taken off the target. NULL for a member that observes, as it is fitted first. */
+     * columns are not standardised. The products' norms and the ensemble's bias have been taken off. NULL for a member
+     * that observes, as it is fitted first. */
     const Dataset *table;
     const double *relevances; /* for each column, a factor on its standardised values; 0 leaves it out. May be NULL */
     const TrainSettings *settings; /* `pinned` has a flag for each column, or is NULL */
@@ -47,7 +48,8 @@ struct MemberType {
     void *(*load)(const json_t *json, const FeatureLayout *layout, const Dataset *table);
     void (*destroy)(void *fit);
 
-    /* The query's features are a row of the table. The last two arguments are as for gp_predict(). */
+    /* The query's features are a row of the table, whose width the fit must remember. The last two arguments are as for
+     * gp_predict(). */
     MemberPrediction (*predict)(void *state, const ModelQuery *query, Time known_at, DeviationEffort effort);
 
     /* The rest may be NULL. */

@@ -22,8 +22,9 @@ static MemberPrediction predict(void *mean, const ModelQuery *query, Time known_
     return (MemberPrediction){.value = *(const double *)mean};
 }
 
+/* A member that is copied from this needs a weight above 0, and ROLE_ONLINE if it is for lab targets. */
 const MemberType mean_member = {.roles = ROLE_FIXED,
-
+                                .prior_weight = 0,
                                 .method = METHOD_AUTO,
                                 .fit = fit,
                                 .save = save,

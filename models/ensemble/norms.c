@@ -3,11 +3,11 @@
 #include "models/ensemble/norms_private.h"
 
 /* In deviations within a product: a departure that its own scatter does not explain. */
-#define FOREIGN 4.0
+#define OUTLYING 4.0
 
-/* The inputs are another product's if so many are foreign, and that product leaves only this share unexplained. One
+/* The inputs are another product's if so many are outlying, and that product leaves only this share unexplained. One
  * input alone could be a fault that happens to match. */
-enum { FEWEST_FOREIGN = 3 };
+enum { FEWEST_OUTLYING = 3 };
 #define UNEXPLAINED_SHARE 0.1
 
 /* At a changeover each station takes up the new product in its own time. An input that has leapt this far, to another
@@ -201,14 +201,14 @@ static double departure_from(const Norms *norms, const ProductNorm *product, con
     return (window[norms->inputs.items[i].index] - product->usual[i]) * product->gains[i];
 }
 
-/* Of one window. Returns how many are foreign. */
+/* Of one window. Returns how many are outlying. */
 static size_t find_departures(Norms *norms, const ProductNorm *product, const double *window) {
-    size_t foreign = 0;
+    size_t outlying = 0;
     for (size_t i = 0; i < norms->inputs.count; i++) {
         norms->departures[i] = departure_from(norms, product, window, i);
-        foreign += fabs(norms->departures[i]) > FOREIGN;
+        outlying += fabs(norms->departures[i]) > OUTLYING;
     }
-    return foreign;
+    return outlying;
 }
 
 static void write_departures(const Norms *norms, double *window) {
@@ -225,12 +225,12 @@ static size_t furthest_input(const Norms *norms) {
     return norms->inputs.items[furthest].index;
 }
 
-/* Whether the window is foreign in an input whose current value is not. It then holds the product before. */
+/* Whether the window is outlying in an input whose current value is not. It then holds the product before. */
 static bool reaches_over_changeover(const Norms *norms, const double *current) {
     for (size_t i = 0; i < norms->inputs.count; i++) {
         const RecipeInput *input = &norms->inputs.items[i];
         const double now = current[input->index] - input->mean, then = norms->departures[i] * input->within;
-        if (fabs(then - now) > FOREIGN * input->within && fabs(then) > fabs(now))
+        if (fabs(then - now) > OUTLYING * input->within && fabs(then) > fabs(now))
             return true;
     }
     return false;
@@ -250,7 +250,7 @@ static const double *lasting_window(const Norms *norms, const double *features) 
  */
 static bool leap_has_lasted(const Norms *norms, const ProductNorm *own, const double *window, size_t leapt) {
     for (size_t i = 0; i < norms->inputs.count; i++)
-        if (fabs(departure_from(norms, own, window, i)) > LEAP && fabs(norms->departures[i]) < FOREIGN)
+        if (fabs(departure_from(norms, own, window, i)) > LEAP && fabs(norms->departures[i]) < OUTLYING)
             return false;
     return !(departure_from(norms, own, window, leapt) / norms->departures[leapt] < 0.5);
 }
@@ -264,7 +264,7 @@ static size_t discount_leaps(Norms *norms, const ProductNorm *own, const double 
             continue;
         for (size_t other = 0; other < norms->products.count; other++) {
             const double departure = departure_from(norms, &norms->products.items[other], features, i);
-            if (fabs(departure) < fmin(FOREIGN, fabs(norms->departures[i]))) {
+            if (fabs(departure) < fmin(OUTLYING, fabs(norms->departures[i]))) {
                 norms->departures[i] = departure;
                 discounted = norms->inputs.items[i].index;
             }
@@ -276,16 +276,16 @@ static size_t discount_leaps(Norms *norms, const ProductNorm *own, const double 
 QueryNorm norms_apply(Norms *norms, const ModelQuery *query, size_t width, double *features) {
     memcpy(features, query->features, width * sizeof *features);
     if (!norms)
-        return (QueryNorm){.foreign_input = NONE};
+        return (QueryNorm){.far_input = NONE};
     const ProductNorm *known = find_product(norms, query->product);
     const ProductNorm *product = known ? known : guess_product(norms, query);
     QueryNorm norm = {target_norm(norms, product->level), NONE};
-    if (find_departures(norms, product, features) >= FEWEST_FOREIGN) {
+    if (find_departures(norms, product, features) >= FEWEST_OUTLYING) {
         const size_t furthest = furthest_input(norms);
-        norm.foreign_input = discount_changeover(norms, product) ? furthest : NONE;
+        norm.far_input = discount_changeover(norms, product) ? furthest : NONE;
     }
-    if (norm.foreign_input == NONE)
-        norm.foreign_input = discount_leaps(norms, product, features);
+    if (norm.far_input == NONE)
+        norm.far_input = discount_leaps(norms, product, features);
     write_departures(norms, features);
     for (double *window = features + norms->layout.inputs; window < features + width; window += norms->layout.inputs) {
         find_departures(norms, product, window);

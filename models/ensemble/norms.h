@@ -43,7 +43,7 @@ double target_unit(TargetNorm norm, double value);
 
 typedef struct {
     TargetNorm target;
-    size_t foreign_input; /* the furthest out, if the inputs are those of another product; else NONE */
+    size_t far_input; /* the furthest out, if the inputs are those of another product; else NONE */
 } QueryNorm;
 
 /* Writes each feature as it would be in the average product. What is missing stays so. */

@@ -12,7 +12,7 @@
 /* The deviation of a change that is carried beyond the training rows, as a share of it. */
 #define TREND_DOUBT 0.25
 
-/* In deviations: by how much more a prediction must miss with far inputs than without, for those to be disbelieved. */
+/* In deviations: by how much more a prediction must miss with far inputs than without, for those to count as faulty. */
 #define CLEAR_MISS 2.0
 
 /* Older hindcasts have no weight left in the blend or the interval. */
@@ -30,8 +30,8 @@ struct Predictor {
     Blend *blend; /* of the blended members, in their order */
     Conformal conformal;
     bool never_negative;
-    ARRAY(size_t) belied;      /* inputs that were far out at the last result, and that it did not bear out */
-    ARRAY(ProductId) products; /* of the rows and observations */
+    ARRAY(size_t) faulty_inputs; /* far out at the last result, which agreed better without them */
+    ARRAY(ProductId) products;   /* of the rows and observations */
 
     /* Of the query in progress. */
     QueryNorm norm;
@@ -51,11 +51,11 @@ static const MemberType *type_of(const Predictor *predictor, size_t member) {
 static bool take_features(Predictor *predictor, const ModelQuery *query) {
     const size_t width = layout_width(&predictor->layout);
     predictor->norm = norms_apply(predictor->norms, query, width, predictor->features);
-    predictor->far_input = predictor->norm.foreign_input;
+    predictor->far_input = predictor->norm.far_input;
     if (predictor->trend && predictor->far_input == NONE)
         predictor->far_input = imputer_far_input(predictor->imputer, predictor->features);
-    for (size_t k = 0; k < predictor->belied.count; k++) {
-        const size_t input = predictor->belied.items[k];
+    for (size_t k = 0; k < predictor->faulty_inputs.count; k++) {
+        const size_t input = predictor->faulty_inputs.items[k];
         if (imputer_is_far(predictor->imputer, input, predictor->features[input]))
             for (size_t i = input; i < width; i += predictor->layout.inputs)
                 predictor->features[i] = NAN;
@@ -209,8 +209,8 @@ Predictor *predictor_create_with(const Ensemble *ensemble, const TrainingRows *c
     predictor->blend = blend_create(predictor->values, blended);
     if (imputer)
         measure_slopes(predictor, complete);
-    for (size_t i = 0; imputer && i < ensemble->belied.count; i++)
-        PUSH(predictor->belied, ensemble->belied.items[i]);
+    for (size_t i = 0; imputer && i < ensemble->faulty_inputs.count; i++)
+        PUSH(predictor->faulty_inputs, ensemble->faulty_inputs.items[i]);
     for (size_t row = 0; row < complete->count; row++) {
         Observation observation = complete->observations[row];
         observation.value =
@@ -243,7 +243,7 @@ void predictor_destroy(Predictor *predictor) {
     norms_destroy(predictor->norms);
     extrapolation_destroy(predictor->trend);
     blend_destroy(predictor->blend);
-    free(predictor->belied.items);
+    free(predictor->faulty_inputs.items);
     free(predictor->features);
     free(predictor->filled);
     free(predictor->products.items);
@@ -306,31 +306,31 @@ static double miss_of(Predictor *predictor, const ModelQuery *query, double meas
 
 /* Far inputs are a failed process or failed gauges, and the result tells which: it is nearer to the prediction with
  * them, or clearly nearer to that without. */
-static void find_belied(Predictor *predictor, const ModelQuery *query, double measured) {
-    predictor->belied.count = 0;
+static void find_faulty_inputs(Predictor *predictor, const ModelQuery *query, double measured) {
+    predictor->faulty_inputs.count = 0;
     take_features(predictor, query);
     for (size_t input = 0; predictor->far_input != NONE && input < predictor->layout.inputs; input++)
         if (imputer_is_far(predictor->imputer, input, predictor->features[input]))
-            PUSH(predictor->belied, input);
-    const size_t far = predictor->belied.count;
+            PUSH(predictor->faulty_inputs, input);
+    const size_t far = predictor->faulty_inputs.count;
     if (!far)
         return;
     const double without = miss_of(predictor, query, measured);
     const double deviation = ask_members(predictor, query, NEVER, DEVIATION_EXACT).deviation;
-    predictor->belied.count = 0;
-    predictor->belied.count = miss_of(predictor, query, measured) - without > CLEAR_MISS * deviation ? far : 0;
+    predictor->faulty_inputs.count = 0;
+    predictor->faulty_inputs.count = miss_of(predictor, query, measured) - without > CLEAR_MISS * deviation ? far : 0;
 }
 
-static void teach_members(Predictor *predictor, const ModelQuery *query, const Observation *observation) {
+static void update_members(Predictor *predictor, const ModelQuery *query, const Observation *observation) {
     norms_adopt(predictor->norms, query->features, observation);
     if (isnan(take_query(predictor, query)) || isnan(value_of_filled(predictor, query)))
         return;
-    Observation lesson = *observation;
+    Observation departure = *observation;
     /* The members are asked at the edge of the rows, so they learn what the result would have been there. */
-    lesson.value = target_to_departure(predictor->norm.target, lesson.value - predictor->beyond);
+    departure.value = target_to_departure(predictor->norm.target, departure.value - predictor->beyond);
     for (size_t i = 0; i < predictor->ensemble->members.count; i++)
         if (type_of(predictor, i)->observe)
-            type_of(predictor, i)->observe(predictor->states[i], predictor->row, &lesson);
+            type_of(predictor, i)->observe(predictor->states[i], predictor->row, &departure);
 }
 
 static void write_hindcast(Predictor *predictor, const ModelQuery *query, Observation *observation) {
@@ -358,14 +358,14 @@ void predictor_observe(Predictor *predictor, const double *features, Observation
     norms_expect(predictor->norms, observation->product, observation->limit);
     write_hindcast(predictor, &query, observation);
     if (predictor->trend)
-        find_belied(predictor, &query, observation->value);
+        find_faulty_inputs(predictor, &query, observation->value);
     if (isnan(observation->hindcast.value))
         return;
     note_observation(predictor, observation);
     if (predictor->bias_member == NONE)
         level_observe(&predictor->level, observation->value - observation->hindcast.value);
     else
-        teach_members(predictor, &query, observation);
+        update_members(predictor, &query, observation);
 }
 
 void predictor_effects(Predictor *predictor, const ModelQuery *query, const double *reference, double *effects) {

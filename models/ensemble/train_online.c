@@ -250,14 +250,14 @@ static char *describe_wild(const WildValues *wild, const TrainingRows *rows) {
 }
 
 /* `offered` are the rows before any value was blanked. */
-static void note_belied(const TrainingRows *offered, TrainingResult *result) {
+static void note_faulty_inputs(const TrainingRows *offered, TrainingResult *result) {
     const size_t newest = result->rows->count - 1;
     if (result->rows->observations[newest].key != offered->observations[offered->count - 1].key)
         return;
     for (size_t input = 0; input < offered->layout.inputs; input++)
         if (isnan(row_features(result->rows, newest)[input]) &&
             !isnan(row_features(offered, offered->count - 1)[input]))
-            PUSH(result->ensemble->belied, input);
+            PUSH(result->ensemble->faulty_inputs, input);
 }
 
 static void describe(Training *training, size_t new_rows, bool retuned) {
@@ -306,7 +306,7 @@ TrainingResult train_online(OnlineTask task, const EnsembleSettings *settings, c
     else if (admit_new_rows(&training, current))
         fit_and_test(&training, task, current, new_rows);
     if (training.result.ensemble)
-        note_belied(rows, &training.result);
+        note_faulty_inputs(rows, &training.result);
     imputer_destroy(training.imputer);
     norms_destroy(training.norms);
     training_rows_destroy(training.complete);
