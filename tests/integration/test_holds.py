@@ -151,6 +151,28 @@ monitors:
     return folder, words, start
 
 
+def test_a_board_of_a_product_that_was_never_tested_starts_from_its_limit(tmp_path):
+    start, limits = (int(time.time()) // 86400 - 40) * 86400, {1: 0.2, 2: 0.3, 3: 0.6}
+    history, lab = ["time,dose,recipe"], ["time,reported,value"]
+    for row in range(300):
+        when, recipe, dose = start + 1800 * row, 3 if row >= 280 else 1 + row // 20 % 2, 8 + 0.05 * (row * 7 % 11 - 5)
+        history.append(f"{iso(when)},{dose},{recipe}")
+        if row % 4 == 2 and recipe != 3:
+            lab.append(f"{iso(when)},{iso(when + 3600)},{1.5 * limits[recipe] * dose / 8 + 0.002 * (row % 3 - 1):.4f}")
+    (tmp_path / "history.csv").write_text("\n".join(history))
+    (tmp_path / "lab.csv").write_text("\n".join(lab))
+    (tmp_path / "mill.yaml").write_text("""state_dir: state
+tags: {dose: &t {period: 30min}, recipe: *t}
+lines: {press: {product: {tag: recipe}, products: {A: {codes: [1]}, B: {codes: [2]}, C: {codes: [3]}}}}
+monitors:
+  bond: {line: press, target: lab, inputs: [dose], limits: {products: {A: {low: 0.2}, B: {low: 0.3}, C: {low: 0.6}}}}
+""")
+    words = "-c", tmp_path / "mill.yaml"
+    millwatch(*words, "import", tmp_path / "history.csv", "--lab", tmp_path / "lab.csv")
+    [said] = millwatch_json(*words, "board", "--at", iso(start + 1800 * 290))["properties"]
+    assert said["recomputed"] and said["estimate"] == pytest.approx(1.5 * limits[3], rel=0.1)
+
+
 def test_a_complaint_about_imported_history(mill):
     folder, words, start = mill
     note = millwatch_json(*words, "note", "nozzle <script>", "--at", iso(start + 300 * 4700))
