@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/statistics.h"
+#include "models/columns.h"
 
 /* A forecast from the lab alone is the mean of the product's last results, which may be drawn towards that of all
  * products, plus a share of how far the latest results of any product were from their own. The models do as much with
@@ -84,12 +84,11 @@ typedef struct {
     double estimate[BLOCKS], forecasts[FORECASTS][BLOCKS];
 } Errors;
 
-static double usual_gap(JudgedResult *const *by_time, size_t count) {
-    AUTO_FREE double *gaps = NEW(double, count);
-    for (size_t i = 1; i < count; i++)
-        gaps[i - 1] =
-            by_time[i]->made > by_time[i - 1]->made ? (double)(by_time[i]->made - by_time[i - 1]->made) : (double)NAN;
-    return fmax(median_of(gaps, MAX(count, 1) - 1), 1);
+static double usual_gap(const JudgedResult *results, size_t count) {
+    AUTO_FREE double *times = NEW(double, count);
+    for (size_t i = 0; i < count; i++)
+        times[i] = (double)results[i].made;
+    return fmax(median_gap_of(times, count), 1);
 }
 
 static void add_errors(Errors *errors, const Lab *lab, JudgedResult *result, size_t block) {
@@ -112,7 +111,7 @@ static void sum_errors(JudgedResult *results, size_t count, Errors *errors) {
         estimated += isnan(results[i].estimate) ? 0 : 1;
     }
     qsort(by_time, count, sizeof(JudgedResult *), compare_made);
-    Lab lab = {.results = results, .gap = usual_gap(by_time, count), .products = NEW(Record, products)};
+    Lab lab = {.results = results, .gap = usual_gap(results, count), .products = NEW(Record, products)};
     for (size_t i = 0; i < count; i++) {
         JudgedResult *result = by_time[i];
         for (; &results[lab.known] < result && results[lab.known].reported <= result->made; lab.known++) {
