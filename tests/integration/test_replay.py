@@ -74,6 +74,16 @@ def test_a_config_adds_alerts_risks_and_a_report(plant, tmp_path):
     assert report.count("<svg") >= 4 and "low limit" in report and "high limit" not in report
 
 
+def test_a_mean_that_misses_the_limit_only_by_rounding_is_no_failure(plant, tmp_path):
+    at_limit = math.nextafter(8.27, 0)
+    lab = [f"{row['time']},{row['reported']},{max(float(row['value']), at_limit)!r}"
+           for row in rows_of((plant / "lab.csv").read_text())]
+    (tmp_path / "lab.csv").write_text("\n".join(["time,reported,value"] + lab))
+    summary = millwatch_json("-c", plant / "site.yaml", "replay", plant / "history.csv", "--lab", tmp_path / "lab.csv",
+                             "--start", iso(600))
+    assert summary["monitors"]["quality"]["risks"][0]["failures"] == 0
+
+
 def test_a_config_s_periods_meet_the_rows_too(plant):
     with_config = millwatch_json("-c", plant / "site.yaml", *replay_words(plant))["monitors"]["quality"]
     assert with_config["rmse"] < 0.2 and with_config["coverage"] > 0.75
