@@ -32,9 +32,11 @@ static bool is_digit_at(const char *text) {
 }
 
 bool midnight_of(struct tm fields, Time *date) {
-    const int day = fields.tm_mday, month = fields.tm_mon, year = fields.tm_year + 1900;
+    if (fields.tm_year < FIRST_YEAR - 1900 || fields.tm_year > LAST_YEAR - 1900)
+        return false;
+    const int day = fields.tm_mday, month = fields.tm_mon;
     const Time midnight = (Time)timegm(&fields) * SECOND;
-    if (year < FIRST_YEAR || year > LAST_YEAR || fields.tm_mday != day || fields.tm_mon != month)
+    if (fields.tm_mday != day || fields.tm_mon != month)
         return false;
     *date = midnight;
     return true;
