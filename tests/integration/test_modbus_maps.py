@@ -163,12 +163,18 @@ def probe_gives_a_rate_by_the_times_of_its_own_link(folder, cleanup):
                  slow: {{{other.link}, unit_id: 1, period: 300ms, timeout: 20s}}}}
         tags: {{total: {{link: fast, holding: 0}}, other: {{link: slow, holding: 0}}, tonnes: {{expr: total / 10}},
                 flow: {{rate: {{of: tonnes, per: 1s, over: 50ms}}}}, twice: {{expr: 2 * flow}}}}""")
-    cycles = [json.loads(line)["tags"]
-              for line in run("-c", folder / "site.yaml", "probe", "--json", "--count", 8).stdout.splitlines()]
-    times = [datetime.fromisoformat(cycle["total"]["time"]).timestamp() for cycle in cycles]
+
+    def rates_of_distinct_polls():
+        """A late poll may share its millisecond with the next, and polls that are all late give no rate."""
+        cycles = [json.loads(line)["tags"]
+                  for line in run("-c", folder / "site.yaml", "probe", "--json", "--count", 8).stdout.splitlines()]
+        times = [datetime.fromisoformat(cycle["total"]["time"]).timestamp() for cycle in cycles]
+        known = [cycle["twice"]["value"] for cycle in cycles if cycle["twice"]["value"]]
+        return len(set(times)) == 8 and known and (times, known)
+
+    times, known = eventually(rates_of_distinct_polls)
     steps = [1.4 / (time - before) for before, time in zip(times, times[1:])]
-    known = [cycle["twice"]["value"] for cycle in cycles if cycle["twice"]["value"]]
-    assert known and all(0.999 * min(steps) < rate < 1.001 * max(steps) for rate in known), (known, steps)
+    assert all(0.999 * min(steps) < rate < 1.001 * max(steps) for rate in known), (known, steps)
 
 
 @scenario()
