@@ -76,7 +76,8 @@ static void join_batch(Stream *stream, size_t series) {
     stream->currents[series].in_batch = true;
 }
 
-/* An older part of a record may have been kept at a coarser spacing. */
+/* An older part of a record may have been kept at a coarser spacing. Stray rows between outages are not, and their
+ * gaps differ. */
 static Duration spacing_now(Stream *stream, Time time) {
     stream->recent_gaps[stream->batches % RECENT_GAPS] = stream->batches ? time - stream->last_batch : 0;
     stream->batches++;
@@ -84,7 +85,10 @@ static Duration spacing_now(Stream *stream, Time time) {
     Duration least = NEVER;
     for (size_t i = 0; i < RECENT_GAPS; i++)
         least = MIN(least, stream->recent_gaps[i]);
-    return least >= 3 * stream->files->spacing ? least : stream->files->spacing;
+    size_t alike = 0;
+    for (size_t i = 0; i < RECENT_GAPS; i++)
+        alike += stream->recent_gaps[i] - least <= least / 8;
+    return alike > 1 && least >= 3 * stream->files->spacing ? least : stream->files->spacing;
 }
 
 static void deliver(Stream *stream, Time time) {
