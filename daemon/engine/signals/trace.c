@@ -187,3 +187,11 @@ bool trace_departs_from(const Trace *trace, double value, Time from, Time to) {
     }
     return false;
 }
+
+bool trace_gap_ended(const Trace *trace, Duration least, Time from, Time to) {
+    const TracePoint *points = trace->points.items;
+    for (size_t i = point_at(trace, to); i != NONE && i > 0 && points[i].time > from; i--)
+        if (isnan(points[i - 1].value) && points[i].time - points[i - 1].time >= least)
+            return true;
+    return false;
+}

@@ -58,3 +58,6 @@ Time trace_time_of_change(const Trace *trace, Time time, double change);
 
 /* Whether any known value from `from` to `to` is other than `value`. */
 bool trace_departs_from(const Trace *trace, double value, Time from, Time to);
+
+/* Whether a gap of at least that length ended from `from` to `to`. */
+bool trace_gap_ended(const Trace *trace, Duration least, Time from, Time to);

@@ -4,6 +4,9 @@
 
 enum { PREFETCHED_INPUTS = 3 };
 
+/* A machine that was not heard of for this long may have stood, as when its PLC is switched off with it. */
+static const Duration POSSIBLE_STOP = 30 * MINUTE;
+
 typedef struct {
     const Signals *signals;
     size_t line_index;
@@ -134,13 +137,17 @@ static bool read_product(const Track *track, Frame *frame) {
     return track->line->settle_change > 0 && trace_departs_from(codes, code, time - track->line->settle_change, time);
 }
 
-static LineState line_state(const Track *track, Time begun, Time time, bool product_changed, bool *starting) {
+static LineState line_state(const Track *track, const MonitorConfig *monitor, Time begun, Time time,
+                            bool product_changed, bool *starting) {
     if (track->line->running.text) {
         bool held;
         const double running = trace_value(&track->traces->running, time, &held);
         if (running != 1)
             return isnan(running) ? LINE_UNKNOWN : LINE_STOPPED;
-        *starting = trace_departs_from(&track->traces->running, 1, begun - track->line->settle_start, time);
+        const Time settled = begun - track->line->settle_start;
+        *starting = trace_departs_from(&track->traces->running, 1, settled, time) ||
+                    (monitor->kind == MONITOR_MEASURED &&
+                     trace_gap_ended(&track->traces->running, POSSIBLE_STOP, settled, time));
         if (*starting)
             return LINE_SETTLING;
     }
@@ -185,8 +192,8 @@ Time track_frame(const Signals *signals, const Config *config, const MonitorConf
         frame->measured = is_held ? NAN : measured;
         frame->spacing = MAX(frame->spacing, target->period);
     }
-    frame->line =
-        track.line ? line_state(&track, begun, time, read_product(&track, frame), &frame->starting) : LINE_RUNNING;
+    frame->line = track.line ? line_state(&track, monitor, begun, time, read_product(&track, frame), &frame->starting)
+                             : LINE_RUNNING;
     if (!track.reference)
         return begun;
     const Time product_read = passage_of(&track, time, track.line->product == NONE ? NONE : track.line->product_at).to;
