@@ -52,6 +52,7 @@ typedef struct {
     Archive archive;           /* to refill the recent history */
     Duration phase;            /* ticks fall this long after the multiples of their period, to meet a record's rows */
     Changes changes;           /* of the plant, as people noted them */
+    bool replayed;             /* the samples come from a record, which may have gaps */
 } EnginePast;
 
 typedef struct Engine Engine;

@@ -142,7 +142,7 @@ void monitor_start(MonitorCore *core, const EnginePast *past) {
     monitor->definition =
         known->definition ? text_copy(known->definition) : monitor_definition(monitor->site, monitor->index);
     monitor->withheld = text_copy(known->withheld);
-    core->coverage = coverage_watch_start(monitor);
+    core->coverage = coverage_watch_start(monitor, past->replayed);
     monitor->frame = (Frame){.time = NO_TIME, .line = LINE_UNKNOWN, .measured = NAN};
     monitor->policy = policy_for(monitor->config->kind);
     const bool same_policy = json_get_flag(saved, "measured") == (monitor->config->kind == MONITOR_MEASURED);

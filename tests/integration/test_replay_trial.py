@@ -51,3 +51,15 @@ def test_mistakes_are_named(replay, tmp_path):
     assert "--onset must lie between" in refusal(*replay, "--step", "5", "--onset", "2030-01-01")
     (tmp_path / "events.csv").write_text("start,end\n2026-01-21,2026-01-20\n")
     assert "events.csv:2: it ends before it starts" in refusal(*replay, "--events", tmp_path / "events.csv")
+
+
+def test_gaps_in_the_record_raise_nothing_and_stray_rows_stand_for_no_time(replay, tmp_path):
+    """For a week only a few wrong rows were kept. Later the power alone is missing for a day."""
+    head, *rows = replay[1].read_text().splitlines()
+    kept = rows[:28 * 48] + [rows[28 * 48 + step].rsplit(",", 1)[0] + ",90" for step in (14, 50, 110, 200)]
+    kept += [row.rsplit(",", 1)[0] + "," for row in rows[36 * 48:37 * 48]] + rows[37 * 48:]
+    replay[1].write_text("\n".join([head, *kept]) + "\n")
+    millwatch(*replay, "--alerts", tmp_path / "alerts.csv", "--out", tmp_path / "out.csv")
+    unguarded = [line for line in (tmp_path / "alerts.csv").read_text().splitlines() if ",unguarded," in line]
+    assert unguarded and all(line >= "2026-02-06" for line in unguarded)
+    assert (tmp_path / "out.csv").read_text().count(",90,") <= 4 * 3

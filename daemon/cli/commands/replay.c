@@ -208,7 +208,7 @@ static Status play(Replay *replay, Error *error) {
         return replay_recorded(replay->store, replay->outcome, &replay->agreement, error);
     PlaybackOptions options = outcome_listener(replay->outcome);
     TRY(outcome_park_estimates(replay->outcome, replay->last, error));
-    options.one_config = true;
+    options.one_config = options.replayed = true;
     options.results = &replay->outcome->results;
     options.follow_rows = replay->implied;
     options.archive = replay->store ? &replay->archive : NULL;

@@ -122,10 +122,11 @@ static Status start_engine(Run *run, const Event *event, Error *error) {
     }
     const EngineOutputs outputs = {run, on_estimate, on_alert, on_round, on_record, NULL, on_fetch, on_train};
     if (status == OK)
-        run->engine = engine_create(run->config, &outputs,
-                                    &(EnginePast){run, recall, &results, models, run->archive, 0,
-                                                  changes_from_json(json_object_get(event->json, "changes"))},
-                                    event->time);
+        run->engine =
+            engine_create(run->config, &outputs,
+                          &(EnginePast){run, recall, &results, models, run->archive, 0,
+                                        changes_from_json(json_object_get(event->json, "changes")), .replayed = false},
+                          event->time);
     for (size_t i = 0; i < count; i++) {
         model_set_release(models[i].stored);
         model_set_release(models[i].preloaded);

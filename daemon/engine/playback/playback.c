@@ -142,8 +142,14 @@ static void start_engine(Playback *playback, Time now) {
         playback->models[i].model = activated->model;
     }
     const EngineOutputs outputs = {playback, on_estimate, on_alert, on_round, on_record, NULL, on_fetch, on_train};
-    const EnginePast past = {
-        playback, recall, &standing, playback->models, playback->archive, playback->phase, playback->options.changes};
+    const EnginePast past = {playback,
+                             recall,
+                             &standing,
+                             playback->models,
+                             playback->archive,
+                             playback->phase,
+                             playback->options.changes,
+                             playback->options.replayed};
     playback->now = now;
     playback->engine = engine_create(playback->config, &outputs, &past, now);
     free(standing.items);

@@ -13,6 +13,7 @@ typedef struct {
     Duration remember; /* how far back lab results and baselines can reach; 0 for all the way */
     bool follow_rows;  /* the period is the record's own, so the first tick falls on a row */
     bool one_config;   /* it is never restarted, so it keeps no records, and only the tags that its monitors read */
+    bool replayed;     /* as EnginePast has it */
     const Archive *archive; /* that holds all the samples to come, so that none need be remembered; may be NULL */
     Changes changes;
     /* All the results that will be entered, in that order. They are updated in place, not copied. May be NULL. */

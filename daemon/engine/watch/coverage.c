@@ -8,9 +8,9 @@
 static const Duration LONGEST_BLIND = 30 * MINUTE;
 enum { BLIND_TICKS = 6 };
 
-CoverageWatch coverage_watch_start(const Monitor *monitor) {
+CoverageWatch coverage_watch_start(const Monitor *monitor, bool replayed) {
     Alert *alert = alert_for(monitor->alerts, ALERT_UNGUARDED, SUBJECT_MONITOR, monitor->config->name);
-    return (CoverageWatch){alert, 0};
+    return (CoverageWatch){alert, 0, replayed};
 }
 
 static void report(const CoverageWatch *watch, const Monitor *monitor, const char *product, const char *cause,
@@ -29,6 +29,14 @@ static bool inputs_have_an_alert(const Monitor *monitor) {
     return alerts_on_tags(monitor->alerts, tags);
 }
 
+/* A machine's record often leaves out the times that it stood. Live, a `link` alert tells of such silence. */
+static bool is_gap_in_record(const CoverageWatch *watch, const Monitor *monitor) {
+    bool silent = watch->replayed && monitor->config->kind == MONITOR_MEASURED && isnan(monitor->frame.measured);
+    for (size_t i = 0; silent && i < monitor->config->inputs.count; i++)
+        silent = isnan(monitor->frame.features[i]);
+    return silent;
+}
+
 void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Estimate *estimate) {
     const MonitorConfig *config = monitor->config;
     const Frame *frame = &monitor->frame;
@@ -44,7 +52,7 @@ void coverage_watch_tick(CoverageWatch *watch, const Monitor *monitor, const Est
         alert_report(watch->alert, monitor->now, CONDITION_UNKNOWN, NAN);
         return;
     }
-    watch->blind = blind ? watch->blind + config->period : 0;
+    watch->blind = blind && !is_gap_in_record(watch, monitor) ? watch->blind + config->period : 0;
     /* Once a minute, as it takes a pass over all tags. */
     if (blind && watch->blind % MINUTE < config->period && inputs_have_an_alert(monitor))
         watch->blind = 0;
