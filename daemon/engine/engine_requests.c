@@ -1,4 +1,5 @@
 #include "daemon/engine/advice/advice.h"
+#include "daemon/engine/baseline/fleet.h"
 #include "daemon/engine/engine_state.h"
 
 typedef Status Handler(Engine *engine, const json_t *request, json_t *reply, Error *error);
@@ -91,11 +92,13 @@ static Status baseline_of_line(Engine *engine, size_t line, const json_t *reques
             continue;
         json_t *own = json_object();
         json_object_set_new(replies, monitor->config->name, own);
-        if (monitor->policy->request(monitor->self, request, own, error) == OK)
+        const bool acted = monitor->policy->request(monitor->self, request, own, error) == OK;
+        if (acted)
             status = OK;
         else
             json_object_set_new(own, "message", json_from_text(error->message));
-        text_append(&messages, "\n", json_get_text(own, "message"));
+        if (acted || !text_equal(json_get_text(request, "action"), "close"))
+            text_append(&messages, "\n", json_get_text(own, "message"));
     }
     json_object_set(reply, "monitors", replies);
     json_object_set_new(reply, "message", json_from_text(messages));
@@ -104,6 +107,8 @@ static Status baseline_of_line(Engine *engine, size_t line, const json_t *reques
 
 static Status handle_baseline(Engine *engine, const json_t *request, json_t *reply, Error *error) {
     const char *given = json_get_text(request, "subject"), *subject = given ? given : "";
+    if (!given && text_equal(json_get_text(request, "action"), "show"))
+        return fleet_list(engine->fleet, reply, error);
     const size_t index = config_find_monitor(engine->config, subject), line = config_find_line(engine->config, subject);
     if (index == NONE)
         return line == NONE ? refuse(error, "no monitor or line is called '%s'", subject)

@@ -71,7 +71,7 @@ static const Form forms[] = {
     {"exclude", "subject from reason", "to"},
     {"include", "id", ""},
     {"exclusions", "", ""},
-    {"baseline", "subject action", "from to as"},
+    {"baseline", "action", "subject from to as"},
     {"advise", "monitor", NULL},
     {"settle_clock", "", "from"},
     {"note", "text", "from"},

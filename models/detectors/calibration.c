@@ -11,7 +11,8 @@ static const Duration NOISE_MEMORY = 365 * DAY;
 enum { FEWEST_FOR_A_QUANTILE = 20 };
 
 Calibration *calibration_create(Correction *correction) {
-    return COPY(&(Calibration){.correction = correction}, 1);
+    const Calibration calibration = {.correction = correction, .jumps = jump_model_create(correction)};
+    return COPY(&calibration, 1);
 }
 
 Calibration *calibration_copy(const Calibration *calibration) {
@@ -19,12 +20,15 @@ Calibration *calibration_copy(const Calibration *calibration) {
         return NULL;
     Calibration *copy = COPY(calibration, 1);
     copy->correction = correction_copy(calibration->correction);
+    copy->jumps = jump_model_copy(calibration->jumps);
     return copy;
 }
 
 void calibration_destroy(Calibration *calibration) {
-    if (calibration)
-        free(calibration->correction);
+    if (!calibration)
+        return;
+    free(calibration->correction);
+    free(calibration->jumps);
     free(calibration);
 }
 
@@ -46,11 +50,21 @@ void calibration_add_residuals(Calibration *calibration, const double *residuals
     }
 }
 
-void calibration_age(Calibration *calibration, Duration running) {
-    const double factor = exp(-(double)running / (double)HISTOGRAM_MEMORY);
+void calibration_learn(Calibration *calibration, const Block *block, const JumpWatch *watch, const double *residuals,
+                       size_t count) {
+    const double fading = exp(-(double)block->length / (double)NOISE_MEMORY);
+    const double histogram_fading = exp(-(double)block->length / (double)HISTOGRAM_MEMORY);
     for (size_t i = 0; i < RESIDUAL_BINS; i++)
-        calibration->histogram[i] *= factor;
-    slow_noise_fade(&calibration->noise, exp(-(double)running / (double)NOISE_MEMORY));
+        calibration->histogram[i] *= histogram_fading;
+    slow_noise_fade(&calibration->noise, fading);
+    calibration_add_residuals(calibration, residuals, count);
+    correction_add(calibration->correction, block->mean_case, block->length, false);
+    jump_model_learn(calibration->jumps, watch, fading);
+}
+
+void calibration_solve(Calibration *calibration) {
+    correction_solve(calibration->correction);
+    jump_model_solve(calibration->jumps);
 }
 
 double calibration_quantile(const Calibration *calibration, double fraction) {
@@ -67,14 +81,19 @@ double calibration_quantile(const Calibration *calibration, double fraction) {
 }
 
 json_t *calibration_to_json(const Calibration *calibration) {
-    return json_pack("{so so so}", "correction", correction_to_json(calibration->correction), "noise",
-                     slow_noise_to_json(&calibration->noise), "histogram",
-                     json_from_numbers(calibration->histogram, RESIDUAL_BINS));
+    return json_pack("{so so so so}", "correction", correction_to_json(calibration->correction), "jumps",
+                     jump_model_to_json(calibration->jumps), "noise", slow_noise_to_json(&calibration->noise),
+                     "histogram", json_from_numbers(calibration->histogram, RESIDUAL_BINS));
 }
 
 Calibration *calibration_from_json(const json_t *json) {
-    AUTO(Calibration) calibration = calibration_create(correction_from_json(json_object_get(json, "correction")));
-    calibration->noise = slow_noise_from_json(json_object_get(json, "noise"));
-    const bool whole = json_to_numbers(json_object_get(json, "histogram"), calibration->histogram, RESIDUAL_BINS);
-    return whole && calibration->correction ? TAKE(calibration) : NULL;
+    Correction *correction = correction_from_json(json_object_get(json, "correction"));
+    if (!correction)
+        return NULL;
+    const Calibration read = {correction, jump_model_from_json(json_object_get(json, "jumps"), correction),
+                              .noise = slow_noise_from_json(json_object_get(json, "noise"))};
+    AUTO(Calibration) calibration = COPY(&read, 1);
+    return json_to_numbers(json_object_get(json, "histogram"), calibration->histogram, RESIDUAL_BINS)
+               ? TAKE(calibration)
+               : NULL;
 }

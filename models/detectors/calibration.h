@@ -1,7 +1,7 @@
 /* What healthy running shows of a fixed model: its correction, and the noise that is left. */
 #pragma once
 
-#include "models/detectors/correction.h"
+#include "models/detectors/jumps.h"
 #include "models/detectors/slow_noise.h"
 
 /* A residual, in units of the scatter, counts for no more than this, in calibration and in use. */
@@ -11,6 +11,7 @@ enum { RESIDUAL_BINS = 64, MOST_BLOCK_SAMPLES = 32 };
 
 typedef struct {
     Correction *correction;
+    JumpModel *jumps;
     SlowNoise noise;                 /* of the residuals, in units of the scatter */
     double histogram[RESIDUAL_BINS]; /* of the same */
 } Calibration;
@@ -26,8 +27,11 @@ size_t samples_in_a_block(Duration step);
 
 void calibration_add_residuals(Calibration *calibration, const double *residuals, size_t count);
 
-/* Lets what is known of the noise fade by that much running. */
-void calibration_age(Calibration *calibration, Duration running);
+/* A block of healthy running after the period, which `watch` was last given, and its samples' residuals. The slopes
+ * stay until calibration_solve(). */
+void calibration_learn(Calibration *calibration, const Block *block, const JumpWatch *watch, const double *residuals,
+                       size_t count);
+void calibration_solve(Calibration *calibration);
 
 /* Of the residuals; NaN while they are too few. */
 double calibration_quantile(const Calibration *calibration, double fraction);

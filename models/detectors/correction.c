@@ -1,15 +1,15 @@
 #include "models/detectors/correction.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "models/dataset.h"
+#include "models/detectors/normal_equations.h"
 #include "models/linear_algebra.h"
 #include "models/statistics.h"
 
 /* Of running: what a case is compared with, what the level averages, and what the slopes remember. */
 static const Duration RECENT = 10 * DAY;
-static const Duration LEVEL_MEMORY = 14 * DAY;
+static const Duration LEVEL_MEMORY = 30 * DAY;
 static const Duration SLOPE_MEMORY = 365 * DAY;
 
 /* A stronger ridge, which suits a fortnight, fades to this as the seasons begin to show. */
@@ -30,7 +30,7 @@ struct Correction {
     size_t inputs;
     double prior;     /* in seconds */
     double seconds;   /* of all cases */
-    double numbers[]; /* the parts; PRODUCTS is a packed lower triangle, weighted by seconds */
+    double numbers[]; /* the parts; the products are weighted by seconds */
 };
 
 /* Further inputs get no terms, which bounds the work. */
@@ -44,7 +44,7 @@ static size_t case_size(size_t inputs) {
 
 static size_t number_count(size_t inputs) {
     const size_t size = case_size(inputs);
-    return PRODUCTS * size + size * (size + 1) / 2;
+    return PRODUCTS * size + products_count(size);
 }
 
 #define PART(correction, part) ((correction)->numbers + (part)*case_size((correction)->inputs))
@@ -131,11 +131,11 @@ void correction_add(Correction *correction, const double *mean_case, Duration le
     const double seconds = duration_seconds(length), fading = exp(-(double)length / (double)SLOPE_MEMORY);
     correction->seconds += seconds;
     const double of_all = seconds / correction->seconds;
-    double *recent = PART(correction, RECENT_MEAN), *product = PART(correction, PRODUCTS);
+    double *recent = PART(correction, RECENT_MEAN);
     follow(recent, mean_case, size, fmax(of_all, -expm1(-(double)length / (double)RECENT)));
-    for (size_t i = 0; i < size; i++)
-        for (size_t k = 0; k <= i; k++, product++)
-            *product = fading * *product + seconds * (mean_case[i] - recent[i]) * (mean_case[k] - recent[k]);
+    AUTO_FREE double *departures = COPY(mean_case, size);
+    vector_add_scaled(departures, -1, recent, size);
+    products_add(PART(correction, PRODUCTS), departures, size, seconds, fading);
     if (!in_period && correction->prior > duration_seconds(LASTING_PRIOR))
         correction->prior *= exp(-(double)length / (double)RECENT);
     if (in_period)
@@ -145,25 +145,37 @@ void correction_add(Correction *correction, const double *mean_case, Duration le
 }
 
 void correction_solve(Correction *correction) {
-    const size_t terms = case_size(correction->inputs) - 1;
-    const double *product = PART(correction, PRODUCTS);
-    AUTO_FREE double *matrix = NEW(double, (terms * terms));
-    for (size_t i = 0; i < terms; product += ++i) {
-        memcpy(matrix + i * terms, product, (i + 1) * sizeof *product);
-        matrix[i * terms + i] += correction->prior;
-    }
-    if (cholesky_factor(matrix, terms, terms))
-        cholesky_solve(matrix, terms, terms, memcpy(PART(correction, SLOPES), product, terms * sizeof *product));
+    products_solve(PART(correction, PRODUCTS), case_size(correction->inputs), correction->prior,
+                   PART(correction, SLOPES));
+}
+
+static double left_unexplained(const Correction *correction, const double *mean_case) {
+    return mean_case[case_size(correction->inputs) - 1] - correction_value(correction, mean_case);
 }
 
 double correction_level(const Correction *correction) {
-    const double *mean = PART(correction, LEVEL_MEAN);
-    return mean[case_size(correction->inputs) - 1] - correction_value(correction, mean);
+    return left_unexplained(correction, PART(correction, LEVEL_MEAN));
 }
 
-double correction_recent_level(const Correction *correction) {
-    const double *mean = PART(correction, RECENT_MEAN);
-    return mean[case_size(correction->inputs) - 1] - correction_value(correction, mean);
+/* A fading mean lags a steady creep by its memory, so two of them give the present. */
+double correction_present_level(const Correction *correction) {
+    const double recent = left_unexplained(correction, PART(correction, RECENT_MEAN));
+    return recent + (recent - correction_level(correction)) * (double)RECENT / (double)(LEVEL_MEMORY - RECENT);
+}
+
+size_t correction_change_count(const Correction *correction) {
+    return inputs_used(correction->inputs) + 4;
+}
+
+double correction_changes(const Correction *correction, const double *from, const double *to, double *changes) {
+    const size_t used = inputs_used(correction->inputs), residual = case_size(correction->inputs) - 1;
+    const double unit = PART(correction, UNITS)[used];
+    for (size_t i = 0; i <= used; i++)
+        changes[i] = to[i * TERMS_OF_AN_INPUT] - from[i * TERMS_OF_AN_INPUT];
+    changes[used + 1] = (correction_value(correction, to) - correction_value(correction, from)) / unit;
+    changes[used + 2] = (left_unexplained(correction, from) - correction_level(correction)) / unit;
+    changes[used + 3] = (to[residual] - from[residual]) / unit;
+    return unit;
 }
 
 json_t *correction_to_json(const Correction *correction) {

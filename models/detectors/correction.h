@@ -31,11 +31,17 @@ double correction_value(const Correction *correction, const double *terms);
 void correction_add(Correction *correction, const double *mean_case, Duration length, bool in_period);
 void correction_solve(Correction *correction);
 
-/* How far the target has stood from the corrected value over the last fortnight or so of the cases. */
+/* How far the target has stood from the corrected value over the last month or so of the cases. */
 double correction_level(const Correction *correction);
 
-/* The same over the last ten days or so. */
-double correction_recent_level(const Correction *correction);
+/* The same at the last case, if it changes steadily. */
+double correction_present_level(const Correction *correction);
+
+/* From one case to another: the change of each input, of the model's value and of the correction, how far the first
+ * case stood from the level, and the change of the residual. All are in units of their spread over the period, and it
+ * returns the target's. */
+size_t correction_change_count(const Correction *correction);
+double correction_changes(const Correction *correction, const double *from, const double *to, double *changes);
 
 json_t *correction_to_json(const Correction *correction);
 Correction *correction_from_json(const json_t *json); /* NULL if it is unsound */

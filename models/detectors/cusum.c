@@ -36,6 +36,17 @@ void cusum_add(Cusum *cusum, const CusumLimits *limits, double value, double sec
     }
 }
 
+void cusum_head_start(Cusum *cusum, const CusumLimits *limits, int sign, double fraction, Time time) {
+    const double sum = fmin(fraction, CEILING) * limits->threshold;
+    if (sum > cusum->sides[sign > 0].sum)
+        cusum->sides[sign > 0] = (CusumSide){.sum = sum, .since = time};
+}
+
+void cusum_set_back(Cusum *cusum, const CusumLimits *limits, int sign, double fraction) {
+    CusumSide *side = &cusum->sides[sign > 0];
+    side->sum = fmax(side->sum - fraction * limits->threshold, 0);
+}
+
 double cusum_evidence(const Cusum *cusum, const CusumLimits *limits) {
     return fmax(cusum->sides[0].sum, cusum->sides[1].sum) / limits->threshold;
 }

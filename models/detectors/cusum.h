@@ -23,6 +23,13 @@ typedef struct {
 
 void cusum_add(Cusum *cusum, const CusumLimits *limits, double value, double seconds, Time now);
 
+/* Evidence from elsewhere that the values stepped to the side of `sign` at that time, as a fraction of the threshold.
+ * It trips nothing until a value bears it out. */
+void cusum_head_start(Cusum *cusum, const CusumLimits *limits, int sign, double fraction, Time time);
+
+/* The same against that side. */
+void cusum_set_back(Cusum *cusum, const CusumLimits *limits, int sign, double fraction);
+
 /* The larger sum, as a fraction of the threshold. */
 double cusum_evidence(const Cusum *cusum, const CusumLimits *limits);
 

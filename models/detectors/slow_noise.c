@@ -47,6 +47,14 @@ static double variance_of(const NoiseOctave *octave) {
     return octave->squares / octave->count;
 }
 
+/* A creep leaves a steady offset, which must not widen its own limits. So this is at most twice the Allan variance,
+ * which comes from the differences between neighbouring windows. */
+static double variance_without_offset(const SlowNoise *noise, int octave) {
+    const double variance = variance_of(&noise->octaves[octave]);
+    return octave + 1 < NOISE_OCTAVES ? CLAMP(4 * (variance - variance_of(&noise->octaves[octave + 1])), 0, variance)
+                                      : variance;
+}
+
 /* Many steps say little if they all ride on one slow swing. So the variance is split by the length at which it
  * averages out, each part counts as often as it was seen, and Satterthwaite's rule adds them up. */
 static double freedom_of(const SlowNoise *noise) {
@@ -70,6 +78,14 @@ static double reach(const SlowNoise *noise, const NoiseOctave *octave, double tr
     return fmax(usual, octave->worst * fmin(MARGIN_OVER_WORST, 1 / (trips_per_window * octave->count)));
 }
 
+static double shortest_seconds(Sensitivity wanted) {
+    return duration_seconds(MAX(FEWEST_STEPS_TO_TRIP * wanted.step, wanted.shortest));
+}
+
+static CusumLimits clipped(Sensitivity wanted, double allowance, double threshold) {
+    return (CusumLimits){allowance, threshold, allowance + threshold / shortest_seconds(wanted)};
+}
+
 CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
     const double seconds = duration_seconds(wanted.step);
     const double per_step = wanted.per_month * (double)wanted.step / (double)(30 * DAY);
@@ -79,23 +95,33 @@ CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted) {
         reaches[known] = reach(noise, &noise->octaves[known], ldexp(per_step, known), wanted.margin);
         lowest = fmin(lowest, reaches[known]);
     }
-    CusumLimits limits = {.allowance = fmax(lowest, wanted.least_allowance)};
-    const double shortest = fmax(FEWEST_STEPS_TO_TRIP * seconds, duration_seconds(wanted.shortest));
-    limits.threshold = shortest * limits.allowance;
+    const double allowance = fmax(lowest, wanted.least_allowance);
+    double threshold = shortest_seconds(wanted) * allowance;
 
     /* Past the lowest reach, the reaches grow only because their windows are few. */
     for (int i = 0; i < known && reaches[i] > lowest; i++)
-        limits.threshold = fmax(limits.threshold, ldexp(seconds, i) * (reaches[i] - limits.allowance));
-    limits.clip = limits.allowance + limits.threshold / shortest;
-    return limits;
+        threshold = fmax(threshold, ldexp(seconds, i) * (reaches[i] - allowance));
+    return clipped(wanted, allowance, threshold);
 }
 
-double slow_noise_reach(const SlowNoise *noise, Sensitivity wanted, Duration longest) {
-    const double per_step = wanted.per_month * (double)wanted.step / (double)(30 * DAY);
-    double lowest = INFINITY;
-    for (int i = 0; i < NOISE_OCTAVES && noise->octaves[i].count >= FEWEST_WINDOWS && wanted.step << i <= longest; i++)
-        lowest = fmin(lowest, reach(noise, &noise->octaves[i], ldexp(per_step, i), wanted.margin));
-    return lowest;
+/* From the mean time that a Brownian motion with a drift takes to pass a threshold on either side. */
+CusumLimits slow_noise_patient_limits(const SlowNoise *noise, Sensitivity wanted, double least_threshold) {
+    const double allowance = wanted.least_allowance, between_trips = 2 * duration_seconds(30 * DAY) / wanted.per_month;
+    double threshold = fmax(least_threshold, slow_noise_limits(noise, wanted).threshold);
+    for (int i = 0; i < NOISE_OCTAVES && noise->octaves[i].count >= FEWEST_WINDOWS; i++) {
+        const double window = ldexp(duration_seconds(wanted.step), i);
+        const double scale = window * pow(wanted.margin, 2) * variance_without_offset(noise, i) / (2 * allowance);
+        if (scale > 0)
+            threshold = fmax(threshold, scale * log1p(between_trips * allowance / scale));
+    }
+    return clipped(wanted, allowance, threshold);
+}
+
+double slow_noise_deviation(const SlowNoise *noise, Duration step, Duration longest) {
+    double variance = INFINITY;
+    for (int i = 0; i < NOISE_OCTAVES && noise->octaves[i].count >= FEWEST_WINDOWS && step << i <= longest; i++)
+        variance = variance_without_offset(noise, i);
+    return sqrt(variance);
 }
 
 json_t *slow_noise_to_json(const SlowNoise *noise) {

@@ -36,8 +36,12 @@ typedef struct {
 /* Few steps give wide limits. */
 CusumLimits slow_noise_limits(const SlowNoise *noise, Sensitivity wanted);
 
-/* The least that a mean over `longest` or less passes only at the tolerated rate; infinite with too few steps. */
-double slow_noise_reach(const SlowNoise *noise, Sensitivity wanted, Duration longest);
+/* With the least allowance, even if that lies within the reach of every length seen. The threshold then takes longer
+ * means to average out as those of independent windows do. */
+CusumLimits slow_noise_patient_limits(const SlowNoise *noise, Sensitivity wanted, double least_threshold);
+
+/* Of the longest means that are known, up to `longest`; infinite with too few steps. */
+double slow_noise_deviation(const SlowNoise *noise, Duration step, Duration longest);
 
 json_t *slow_noise_to_json(const SlowNoise *noise);
 SlowNoise slow_noise_from_json(const json_t *json);

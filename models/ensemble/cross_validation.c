@@ -2,8 +2,9 @@
 
 #include "models/columns.h"
 #include "models/ensemble/blend.h"
+#include "models/linear_algebra.h"
 
-enum { BLOCKS = 5 };
+enum { FOLDS = 5 };
 
 /* No measurement is taken to repeat more closely than this fraction of its size. */
 #define LEAST_SCATTER 0.001
@@ -12,16 +13,16 @@ double root_mean_square(const double *values, size_t count) {
     return hypot(mean_of(values, count), fmax(deviation_of(values, count), 0));
 }
 
-/* Writes a row of `predictions` for each row of the block, and NaN to `values` where its conditions are novel. A member
- * that cannot be fitted without the block, as when only the block varies, predicts the mean. */
-static void predict_block(const Ensemble *ensemble, MemberData data, const TrainingRows *block, double *predictions,
-                          double *values) {
-    const Time from = block->observations[0].time, to = block->observations[block->count - 1].time;
+/* Writes a row of `predictions` for each row of the fold, and NaN to `values` where its conditions are novel. A member
+ * that cannot be fitted without the fold, as when only the fold varies, predicts the mean. */
+static void predict_fold(const Ensemble *ensemble, MemberData data, const TrainingRows *fold, double *predictions,
+                         double *values) {
+    const Time from = fold->observations[0].time, to = fold->observations[fold->count - 1].time;
     AUTO_FREE bool *outside = NEW(bool, data.rows->count);
     for (size_t row = 0; row < data.rows->count; row++)
         outside[row] = data.rows->observations[row].time < from || data.rows->observations[row].time > to;
     AUTO(TrainingRows) others = training_rows_copy(data.rows, outside);
-    AUTO(Dataset) table = ensemble_table(ensemble, others), *asked = ensemble_table(ensemble, block);
+    AUTO(Dataset) table = ensemble_table(ensemble, others), *asked = ensemble_table(ensemble, fold);
     data.rows = others;
     data.table = table;
     data.retune = false;
@@ -32,17 +33,17 @@ static void predict_block(const Ensemble *ensemble, MemberData data, const Train
         AUTO(Ensemble) alone = ensemble_create();
         Error unfit;
         void *fit = ensemble_fit_member(alone, kind, data, ensemble, &unfit) == OK ? alone->members.items[0].fit : NULL;
-        for (size_t row = 0; row < block->count; row++) {
+        for (size_t row = 0; row < fold->count; row++) {
             const ModelQuery query = {asked->x + row * asked->inputs, NO_TIME, NO_PRODUCT};
             predictions[row * members + i] =
                 fit ? member_type(kind)->predict(fit, &query, NEVER, DEVIATION_NONE).value : mean;
         }
     }
     AUTO(Experience) experience = ensemble_experience(ensemble, others, others->count);
-    AUTO_FREE double *conditions = NEW(double, ensemble_condition_count(ensemble, &block->layout));
-    for (size_t row = 0; experience && row < block->count; row++) {
-        const ModelQuery query = row_query(block, row);
-        ensemble_conditions(ensemble, &block->layout, &query, conditions);
+    AUTO_FREE double *conditions = NEW(double, ensemble_condition_count(ensemble, &fold->layout));
+    for (size_t row = 0; experience && row < fold->count; row++) {
+        const ModelQuery query = row_query(fold, row);
+        ensemble_conditions(ensemble, &fold->layout, &query, conditions);
         values[row] = experience_judge(experience, conditions) >= NOVEL ? (double)NAN : values[row];
     }
 }
@@ -52,10 +53,10 @@ double *cross_validate_blend(Ensemble *ensemble, const MemberData *data, const T
     AUTO_FREE double *predictions = NEW(double, (count * members)), *prior = NEW(double, members);
     double *values = training_rows_values(period);
     size_t novel = 0;
-    for (size_t i = 0; i < BLOCKS; i++) {
-        const size_t first = i * count / BLOCKS;
-        const TrainingRows block = training_rows_slice(period, first, (i + 1) * count / BLOCKS - first);
-        predict_block(ensemble, *data, &block, predictions + first * members, values + first);
+    for (size_t i = 0; i < FOLDS; i++) {
+        const size_t first = i * count / FOLDS;
+        const TrainingRows fold = training_rows_slice(period, first, (i + 1) * count / FOLDS - first);
+        predict_fold(ensemble, *data, &fold, predictions + first * members, values + first);
     }
     for (size_t row = 0; row < count; row++)
         novel += isnan(values[row]) ? 1 : 0;
@@ -146,39 +147,63 @@ static double *cases_of(const Ensemble *ensemble, const TrainingRows *period, co
     return cases;
 }
 
-/* To all cases but those from `first` to `end`. */
-static Correction *fit_correction(const Correction *blank, const double *cases, size_t count, size_t first, size_t end,
-                                  Duration step) {
-    Correction *correction = correction_copy(blank);
-    const size_t size = correction_case_size(blank), block = samples_in_a_block(step);
-    AUTO_FREE double *mean = NEW(double, size);
-    for (size_t row = 0, taken = 0; row < count; row++) {
-        const double *next = cases + row * size;
+/* The cases of a period, as cases_of() gives them. */
+typedef struct {
+    const Ensemble *ensemble;
+    const TrainingRows *rows;
+    const double *held_out, *cases;
+    size_t size;
+    Duration step;
+} Cases;
+
+typedef struct {
+    ARRAY(Block) list;
+    double *means;
+} Blocks;
+
+static void blocks_clear(Blocks *blocks) {
+    free(blocks->list.items);
+    free(blocks->means);
+}
+
+/* Of all cases but those from `first` to `end`. */
+static Blocks blocks_of(const Cases *all, size_t first, size_t end) {
+    const size_t size = all->size, samples = samples_in_a_block(all->step);
+    Blocks blocks = {.means = NEW(double, ((all->rows->count / samples + 1) * size))};
+    for (size_t row = 0, taken = 0; row < all->rows->count; row++) {
+        const double *next = all->cases + row * size;
+        double *mean = blocks.means + blocks.list.count * size;
         if ((row >= first && row < end) || isnan(next[size - 1]))
             continue;
-        taken++;
-        for (size_t i = 0; i < size; i++)
-            mean[i] += (next[i] - mean[i]) / (double)taken;
-        if (taken == block)
-            correction_add(correction, mean, (Duration)block * step, true);
-        taken %= block;
+        vector_add_scaled(mean, 1 / (double)samples, next, size);
+        if (++taken % samples == 0)
+            PUSH(blocks.list, (Block){mean, scatter_at(&all->ensemble->scatter, all->held_out[row]),
+                                      all->rows->observations[row].time, (Duration)samples * all->step});
     }
+    return blocks;
+}
+
+static Correction *fit_correction(const Correction *blank, const Blocks *blocks) {
+    Correction *correction = correction_copy(blank);
+    for (size_t i = 0; i < blocks->list.count; i++)
+        correction_add(correction, blocks->list.items[i].mean_case, blocks->list.items[i].length, true);
     correction_solve(correction);
     return correction;
 }
 
-/* What the correction leaves of each case when it is fitted to the other blocks, in units of the scatter; or NaN. */
-static double *held_out_residuals(const Ensemble *ensemble, const Correction *blank, const double *cases,
-                                  const double *held_out, size_t count, Duration step) {
-    const size_t size = correction_case_size(blank);
+/* What the correction leaves of each case when it is fitted to the other folds, in units of the scatter; or NaN. */
+static double *held_out_residuals(const Cases *all, const Correction *blank) {
+    const size_t count = all->rows->count;
     double *residuals = NEW(double, count);
-    for (size_t i = 0; i < BLOCKS; i++) {
-        const size_t first = i * count / BLOCKS, end = (i + 1) * count / BLOCKS;
-        AUTO(Correction) others = fit_correction(blank, cases, count, first, end, step);
+    for (size_t i = 0; i < FOLDS; i++) {
+        const size_t first = i * count / FOLDS, end = (i + 1) * count / FOLDS;
+        Blocks blocks = blocks_of(all, first, end);
+        AUTO(Correction) others = fit_correction(blank, &blocks);
+        blocks_clear(&blocks);
         for (size_t row = first; row < end; row++) {
-            const double *own = cases + row * size;
-            residuals[row] =
-                (own[size - 1] - correction_value(others, own)) / scatter_at(&ensemble->scatter, held_out[row]);
+            const double *own = all->cases + row * all->size;
+            residuals[row] = (own[all->size - 1] - correction_value(others, own)) /
+                             scatter_at(&all->ensemble->scatter, all->held_out[row]);
         }
     }
     return residuals;
@@ -191,10 +216,11 @@ Calibration *calibrate_period(const Ensemble *ensemble, const TrainingRows *peri
     const size_t count = period->count;
     AUTO(Correction) best = correction_create(period, priors[0]);
     AUTO_FREE double *cases = cases_of(ensemble, period, held_out, step, best);
-    AUTO_FREE double *residuals = held_out_residuals(ensemble, best, cases, held_out, count, step);
+    const Cases all = {ensemble, period, held_out, cases, correction_case_size(best), step};
+    AUTO_FREE double *residuals = held_out_residuals(&all, best);
     for (size_t i = 1; i < COUNT_OF(priors); i++) {
         AUTO(Correction) blank = correction_create(period, priors[i]);
-        AUTO_FREE double *left = held_out_residuals(ensemble, blank, cases, held_out, count, step);
+        AUTO_FREE double *left = held_out_residuals(&all, blank);
         if (!(root_mean_square(left, count) < root_mean_square(residuals, count)))
             break;
         free(best);
@@ -202,7 +228,10 @@ Calibration *calibrate_period(const Ensemble *ensemble, const TrainingRows *peri
         best = TAKE(blank);
         residuals = TAKE(left);
     }
-    Calibration *calibration = calibration_create(fit_correction(best, cases, count, 0, 0, step));
+    Blocks blocks = blocks_of(&all, 0, 0);
+    Calibration *calibration = calibration_create(fit_correction(best, &blocks));
+    jump_model_fit(calibration->jumps, calibration->correction, blocks.list.items, blocks.list.count);
+    blocks_clear(&blocks);
     for (size_t row = 0; row < count; row++)
         if (!isnan(residuals[row]))
             calibration_add_residuals(calibration, &residuals[row], 1);

@@ -22,6 +22,7 @@ typedef struct {
     bool stopped, power_lost;
     const char *lost; /* an input */
     double grade, weather, extra;
+    double wander, wandered; /* the deviation of a slow share of the power that no input explains, and its value */
 } Belt;
 
 static void belt_close(Belt *belt) {
@@ -43,7 +44,10 @@ static void run(Belt *belt, Duration duration) {
     for (const Time end = belt->now + duration; belt->now < end; belt->now += MINUTE) {
         const double load = random_between(&belt->random, 300, 900);
         const double ambient = 15 + belt->weather + 4 * sin(2 * M_PI * (double)(belt->now % DAY) / DAY);
-        const double power = healthy_power(load, ambient) * (1 + belt->extra + 0.01 * random_normal(&belt->random));
+        if (belt->wander > 0)
+            belt->wandered += belt->wander * sqrt(2.0 / 720) * random_normal(&belt->random) - belt->wandered / 720;
+        const double power =
+            healthy_power(load, ambient) * (1 + belt->extra + belt->wandered + 0.01 * random_normal(&belt->random));
         const double values[] = {!belt->stopped, belt->grade, load, ambient, power + 6 * (belt->grade - 1)};
         Sample samples[COUNT_OF(names)];
         for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -414,6 +418,61 @@ TEST(a_slow_creep_is_told_and_is_not_learnt) {
     assert_int_equal(alert_log_open(&belt.log, ALERT_DRIFT), 1);
 }
 
+/* A day's mean wanders by a third of these steps, so their size alone would take over a day to tell. */
+TEST(an_abrupt_step_is_told_from_wander_and_a_spike_is_not) {
+    enum { SEEDS = 6 };
+    size_t told = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        OPEN_BELT(belt, TAGS LINE MONITOR("inputs: [load, ambient], retrain: {every: 0}"));
+        belt.random = random_seeded(seed, 0);
+        belt.wander = 0.06;
+        const double step = seed % 2 ? 0.15 : -0.15;
+        run(&belt, 15 * DAY);
+        belt.extra = 3 * step;
+        run(&belt, 10 * MINUTE);
+        belt.extra = 0;
+        run(&belt, 6 * HOUR - 10 * MINUTE);
+        assert_int_equal(raised(&belt, ALERT_DRIFT), 0);
+        belt.extra = step;
+        run(&belt, 6 * HOUR);
+        told += raised(&belt, ALERT_DRIFT);
+    }
+    assert_between(told, SEEDS - 1, SEEDS);
+}
+
+TEST(a_machine_that_was_not_heard_of_settles_as_after_a_start) {
+    OPEN_BELT(belt, BELT(""));
+    run(&belt, 4 * DAY);
+    for (Duration silence = 10 * MINUTE; silence < DAY; silence *= 6) {
+        belt.now += silence;
+        run(&belt, 2 * MINUTE);
+        assert_int_equal(estimate(&belt)->state, silence < HOUR ? STATE_OK : STATE_SETTLING);
+        run(&belt, 3 * MINUTE);
+        assert_int_equal(estimate(&belt)->state, STATE_OK);
+    }
+}
+
+TEST(a_repair_shows_at_once_in_the_list_by_rank) {
+    OPEN_BELT(belt,
+              TAGS LINE "monitors: {air: {line: cv, target: {tag: ambient}, inputs: [load]},\n"
+                        "  belt: {line: cv, target: {tag: power}, inputs: [load, ambient], baseline: {learn: 3d}}}\n");
+    run(&belt, 4 * DAY);
+    belt.extra = 0.1;
+    run(&belt, 3 * HOUR);
+    AUTO(json_t) list = NULL, *closed = NULL;
+    assert_ok(ask(&belt, json_pack("{ss ss}", "command", "baseline", "action", "show"), &list, &error));
+    assert_contains(json_get_text(list, "message"), " 1. belt: power ");
+    assert_contains(json_get_text(list, "message"), " above normal\n 2. air: learning the baseline");
+    AUTO(json_t) request = closing("repaired");
+    json_object_set_new(request, "subject", json_string("cv"));
+    assert_ok(ask(&belt, json_incref(request), &closed, &error));
+    assert_null(strstr(json_get_text(closed, "message"), "no open episode"));
+    assert_error(ask(&belt, json_incref(request), NULL, &error), REFUSED, "cv has no open episode");
+    belt.extra = 0;
+    run(&belt, 10 * MINUTE);
+    assert_near(shown(&belt, "now_percent"), 0, 1.5);
+}
+
 TEST(a_direction_and_a_least_shift_choose_what_is_told) {
     OPEN_BELT(belt, BELT("drift: {direction: up, least_shift: 6%}"));
     run(&belt, 4 * DAY);
@@ -489,7 +548,9 @@ TEST(a_job_survives_the_way_to_another_process) {
 
 RUN_TESTS(CASE(a_fault_that_comes_and_goes_and_grows_is_one_episode),
           CASE(how_an_episode_is_closed_decides_what_is_learnt), CASE(a_slow_creep_is_told_and_is_not_learnt),
-          CASE(a_direction_and_a_least_shift_choose_what_is_told),
+          CASE(an_abrupt_step_is_told_from_wander_and_a_spike_is_not),
+          CASE(a_machine_that_was_not_heard_of_settles_as_after_a_start),
+          CASE(a_repair_shows_at_once_in_the_list_by_rank), CASE(a_direction_and_a_least_shift_choose_what_is_told),
           CASE(curtailed_hours_are_left_out_of_a_baseline_and_listed),
           CASE(an_input_that_was_fitted_later_leaves_the_baseline_its_period),
           CASE(only_running_time_counts_and_a_restart_loses_none), CASE(a_limit_needs_no_model_and_no_inputs),

@@ -8,24 +8,31 @@
 /* Outside its experience a model is less exact, and a residual counts for this much. */
 static const double OUTSIDE_DISCOUNT = 0.5;
 
-/* At the edge of its experience, this much of a residual may be the model's, in units of the scatter. What does not
- * pass the allowance by more is no evidence either way. */
+/* At the edge of its experience, this much of a residual may be the model's, in units of the scatter. While the mean of
+ * the latest does not pass the allowance by more, they are no evidence either way. Single ones would, by noise alone.
+ */
 static const double FRINGE_DOUBT = 1;
 
-/* With this much evidence of drift, a departure in other conditions is taken for the same thing. */
+/* In thresholds: less evidence of drift than this is ordinary noise. */
 static const double SUSPECT_EVIDENCE = 0.25;
 
 /* The error of a guess at a missing input may last for days, so this many of its deviations are taken off a residual.
  * If it is over the second, in units of the scatter, the tick is no evidence of health. */
 static const double GUESS_DOUBT = 2.5, NEGLIGIBLE_GUESS = 0.2;
 
+/* A jump of this many deviations is as sure as a sum at its threshold, at half a false alert a month. Innovations'
+ * tails fall with about the fifth power. The others are in thresholds: lesser jumps are too common to count. */
+static const double SURE_JUMP = 6.5, LEAST_WORTH = 0.5, MOST_HEAD_START = 1.5;
+
 /* Of running: what an episode's size averages. */
 static const Duration SIZE_MEMORY = 12 * HOUR;
 
+static const char *const SUM_KEYS[DRIFT_SUMS] = {"inside", "slow", "sudden"};
+
 void drift_restore(BaselineWatch *watch, const json_t *saved) {
     const double departure = json_get_number(saved, "departure");
-    watch->inside[SUM_LASTING] = cusum_from_json(json_object_get(saved, "inside"));
-    watch->inside[SUM_SUDDEN] = cusum_from_json(json_object_get(saved, "sudden"));
+    for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++)
+        watch->inside[sum] = cusum_from_json(json_object_get(saved, SUM_KEYS[sum]));
     watch->outside = cusum_from_json(json_object_get(saved, "outside"));
     watch->sizes[0] = departure_size_from_json(json_object_get(saved, "down"));
     watch->sizes[1] = departure_size_from_json(json_object_get(saved, "up"));
@@ -43,18 +50,23 @@ void drift_restore(BaselineWatch *watch, const json_t *saved) {
 }
 
 void drift_save(const BaselineWatch *watch, json_t *saved) {
-    json_object_update_new(
-        saved,
-        json_pack("{so so so so so so so so sf sI}", "inside", cusum_to_json(&watch->inside[SUM_LASTING]), "sudden",
-                  cusum_to_json(&watch->inside[SUM_SUDDEN]), "outside", cusum_to_json(&watch->outside), "down",
-                  departure_size_to_json(&watch->sizes[0]), "up", departure_size_to_json(&watch->sizes[1]), "episode",
-                  episode_to_json(&watch->episode), "announced_amount", json_from_number(watch->announced.amount),
-                  "announced_percent", json_from_number(watch->announced.percent), "departure", watch->departure,
-                  "judged", (json_int_t)watch->judged));
+    for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++)
+        json_object_set_new(saved, SUM_KEYS[sum], cusum_to_json(&watch->inside[sum]));
+    json_object_update_new(saved, json_pack("{so so so so so so sf sI}", "outside", cusum_to_json(&watch->outside),
+                                            "down", departure_size_to_json(&watch->sizes[0]), "up",
+                                            departure_size_to_json(&watch->sizes[1]), "episode",
+                                            episode_to_json(&watch->episode), "announced_amount",
+                                            json_from_number(watch->announced.amount), "announced_percent",
+                                            json_from_number(watch->announced.percent), "departure", watch->departure,
+                                            "judged", (json_int_t)watch->judged));
 }
 
 static bool matters(const BaselineWatch *watch, int sign) {
     return watch->monitor->config->drift.direction != (sign > 0 ? DIRECTION_DOWN : DIRECTION_UP);
+}
+
+static double evidence_of(const BaselineWatch *watch, DriftSum sum, int side) {
+    return watch->inside[sum].sides[side > 0].sum / reference_limits(watch->reference)[sum].threshold;
 }
 
 double drift_evidence(const BaselineWatch *watch) {
@@ -62,20 +74,20 @@ double drift_evidence(const BaselineWatch *watch) {
     for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++)
         for (int sign = -1; sign <= 1; sign += 2)
             if (matters(watch, sign))
-                evidence = fmax(evidence, watch->inside[sum].sides[sign > 0].sum /
-                                              reference_limits(watch->reference)[sum].threshold);
+                evidence = fmax(evidence, evidence_of(watch, sum, sign));
     return evidence;
 }
 
 static int tripped_side(const BaselineWatch *watch) {
-    const int sudden = watch->inside[SUM_SUDDEN].tripped;
-    return sudden ? sudden : watch->inside[SUM_LASTING].tripped;
+    const int sudden = watch->inside[SUM_SUDDEN].tripped, lasting = watch->inside[SUM_LASTING].tripped;
+    return sudden ? sudden : lasting ? lasting : watch->inside[SUM_SLOW].tripped;
 }
 
-/* The lasting sum may have been above zero by chance long before a large step. */
+/* A slower sum may have been above zero by chance long before a large step. */
 static DriftSum sharpest_sum(const BaselineWatch *watch, int side) {
-    const double threshold = reference_limits(watch->reference)[SUM_SUDDEN].threshold;
-    return watch->inside[SUM_SUDDEN].sides[side > 0].sum > threshold / 4 ? SUM_SUDDEN : SUM_LASTING;
+    if (evidence_of(watch, SUM_SUDDEN, side) > SUSPECT_EVIDENCE)
+        return SUM_SUDDEN;
+    return evidence_of(watch, SUM_LASTING, side) < evidence_of(watch, SUM_SLOW, side) / 4 ? SUM_SLOW : SUM_LASTING;
 }
 
 double drift_suspicion(const BaselineWatch *watch) {
@@ -103,7 +115,8 @@ void drift_close(BaselineWatch *watch, Closing closing) {
         long_trend_add_episode(watch->trend, (PastEpisode){episode->since, watch->monitor->now, closing,
                                                            watch->announced.amount, watch->announced.percent});
     watch->episode = (Episode){0};
-    watch->inside[SUM_LASTING] = watch->inside[SUM_SUDDEN] = watch->outside = (Cusum){0};
+    memset(watch->inside, 0, sizeof watch->inside);
+    watch->outside = (Cusum){0};
     watch->sizes[0] = watch->sizes[1] = (DepartureSize){0};
 }
 
@@ -111,9 +124,23 @@ static double towards_zero(double value, double by) {
     return copysign(fmax(fabs(value) - by, 0), value);
 }
 
-static double least_shift(const BaselineWatch *watch, const Normal *normal) {
+double drift_least_shift(const BaselineWatch *watch, double expected) {
     const DriftConfig *config = &watch->monitor->config->drift;
-    return config->least_amount + config->least_share * fabs(normal->value);
+    return config->least_amount + config->least_share * fabs(expected);
+}
+
+/* The sudden sum looks for twice the least shift. */
+CusumLimits drift_limits(const BaselineWatch *watch, DriftSum sum, double expected, double scatter) {
+    const CusumLimits limits = reference_limits(watch->reference)[sum];
+    const double raised =
+        fmax((sum == SUM_SUDDEN ? 1 : 0.5) * drift_least_shift(watch, expected) / scatter - limits.allowance, 0);
+    return (CusumLimits){limits.allowance + raised, limits.threshold, limits.clip + raised};
+}
+
+/* The part of a departure to that side that its sisters show too. */
+static double shared_part(const BaselineWatch *watch, double departure) {
+    const double shared = watch->episode.sign ? 0 : fleet_shared_departure(watch);
+    return shared * departure > 0 ? fabs(shared) : 0;
 }
 
 /* Sizes are against the baseline's level, less what was accepted as benign. With an input guessed, only what is sure
@@ -127,7 +154,7 @@ static void follow_sizes(BaselineWatch *watch, const Estimate *estimate, const N
     for (int sign = -1; sign <= 1; sign += 2) {
         DepartureSize *size = &watch->sizes[sign > 0];
         const bool is_open = watch->episode.sign == sign;
-        if (!is_open && watch->inside[SUM_LASTING].sides[sign > 0].sum == 0 && tripped_side(watch) != sign)
+        if (!is_open && evidence_of(watch, sharpest_sum(watch, sign), sign) == 0 && tripped_side(watch) != sign)
             *size = (DepartureSize){0};
         else if (!is_open || !watch->guessing || sign * amount > 2 * sign * watch->announced.amount)
             departure_size_add(size, amount, expected, normal->scatter, period, brief,
@@ -139,8 +166,9 @@ static void follow_episode(BaselineWatch *watch, const Normal *normal, const Cus
     const Monitor *monitor = watch->monitor;
     const int tripped = tripped_side(watch), side = tripped ? tripped : watch->episode.sign;
     const DepartureSize *shift = &watch->sizes[side > 0];
-    const bool counts = tripped && matters(watch, side) &&
-                        (watch->episode.sign == side || side * departure_amount(shift) >= least_shift(watch, normal));
+    const bool counts =
+        tripped && matters(watch, side) &&
+        (watch->episode.sign == side || side * departure_amount(shift) >= drift_least_shift(watch, normal->value));
     const bool is_draining = watch->episode.sign == side && drift_evidence(watch) < 1;
     if (isnan(watch->episode.announced)) {
         watch->episode.announced = fabs(departure_in_scatters(shift));
@@ -153,7 +181,7 @@ static void follow_episode(BaselineWatch *watch, const Normal *normal, const Cus
                               .size_lasted =
                                   shift->all.seconds >= duration_seconds(reference_briefest(watch->reference)),
                               .residual = residual,
-                              .allowance = limits->allowance,
+                              .allowance = fmin(limits[SUM_LASTING].allowance, 2 * limits[SUM_SLOW].allowance),
                               .length = watch->guessing ? 0 : monitor->config->period,
                               .hold = reference_hold(watch->reference)};
     const EpisodeChange change = episode_tick(&watch->episode, &tick);
@@ -186,24 +214,20 @@ void drift_judge(BaselineWatch *watch, const Estimate *estimate, const Normal *n
     const Monitor *monitor = watch->monitor;
     const double seconds = duration_seconds(monitor->config->period);
     CusumLimits limits[DRIFT_SUMS];
-    for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++) {
-        limits[sum] = reference_limits(watch->reference)[sum];
-        const double raised = fmax(least_shift(watch, normal) / normal->scatter / 2 - limits[sum].allowance, 0);
-        limits[sum].allowance += raised;
-        limits[sum].clip += raised;
-    }
+    for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++)
+        limits[sum] = drift_limits(watch, sum, normal->value, normal->scatter);
     const double residual =
         CLAMP((estimate->measured - normal->centre) / normal->scatter, -LARGEST_RESIDUAL, LARGEST_RESIDUAL);
-    const double shared = watch->episode.sign ? 0 : fleet_shared_departure(watch);
-    const double own = towards_zero(residual, GUESS_DOUBT * normal->guessed / normal->scatter +
-                                                  (shared * residual > 0 ? fabs(shared) : 0));
+    const double own =
+        towards_zero(residual, GUESS_DOUBT * normal->guessed / normal->scatter + shared_part(watch, residual));
     const double sure = towards_zero(own, sight->familiarity == FRINGE ? FRINGE_DOUBT : 0);
     follow_recent(watch, estimate, residual);
     if (sight->familiarity < NOVEL) {
         watch->latest = *estimate;
         watch->guessing = normal->guessed >= NEGLIGIBLE_GUESS * normal->scatter;
         for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++)
-            if (sight->familiarity == FAMILIAR || fabs(sure) > limits[sum].allowance || watch->inside[sum].tripped)
+            if (sight->familiarity == FAMILIAR || fabs(watch->departure) - FRINGE_DOUBT > limits[sum].allowance ||
+                watch->inside[sum].tripped)
                 cusum_add(&watch->inside[sum], &limits[sum], watch->inside[sum].tripped ? own : sure, seconds,
                           monitor->now);
         cusum_add(&watch->outside, limits, 0, seconds, monitor->now);
@@ -215,6 +239,32 @@ void drift_judge(BaselineWatch *watch, const Estimate *estimate, const Normal *n
     const int side = watch->outside.tripped;
     if (side && matters(watch, side) && !watch->episode.sign && drift_evidence(watch) < SUSPECT_EVIDENCE)
         sight->unexplained_since = watch->outside.sides[side > 0].since;
+}
+
+void drift_jumped(BaselineWatch *watch, Jump jump, const Normal *normal, Familiarity familiarity) {
+    if (jump.size == 0)
+        return;
+    const int side = jump.size > 0 ? 1 : -1;
+    const double sure = SURE_JUMP * pow(0.5 / watch->monitor->config->alerts.false_per_month, 0.2);
+    const double worth = pow(jump.deviations / sure, 2);
+    const bool ends_a_departure =
+        watch->episode.sign == -side ||
+        fmax(evidence_of(watch, SUM_LASTING, -side), evidence_of(watch, SUM_SUDDEN, -side)) > SUSPECT_EVIDENCE;
+
+    /* The sisters' departure is a fading mean, which by now shows over half of a jump that they share. */
+    const double own = fabs(jump.size) - 2 * shared_part(watch, jump.size) - (familiarity == FRINGE ? FRINGE_DOUBT : 0);
+    for (DriftSum sum = 0; sum < DRIFT_SUMS && worth > LEAST_WORTH; sum++) {
+        const CusumLimits limits = drift_limits(watch, sum, normal->value, normal->scatter);
+        if (own <= limits.allowance)
+            continue;
+
+        /* A sum looks for twice its allowance, and by the likelihood ratio a smaller jump says less for that. */
+        const double ratio = fmax(limits.allowance / own, 0.5);
+        const double fraction = fmin(worth * 4 * ratio * (1 - ratio), MOST_HEAD_START);
+        cusum_set_back(&watch->inside[sum], &limits, -side, fraction);
+        if (!ends_a_departure)
+            cusum_head_start(&watch->inside[sum], &limits, side, fraction, jump.time);
+    }
 }
 
 char *size_text(const Monitor *monitor, double amount, double percent) {

@@ -14,6 +14,9 @@ static const Duration SISTER_SILENCE = HOUR;
 /* In units of the scatter. Whatever all sisters show beyond this is a fault of them all. */
 static const double MOST_SHARED = 4;
 
+/* Noise makes the least of several departures understate what they share, by up to this factor. */
+static const double NOISE_ALLOWED = 1.5;
+
 /* An episode that opens later than this after its machine's first is news of its own. */
 static const Duration SAME_FAULT = DAY;
 
@@ -25,14 +28,13 @@ typedef struct {
 typedef ARRAY(Group *) Groups;
 
 struct Fleet {
-    const Config *config;
+    Group all;
     Groups machines, families;
     Group **machine_of, **family_of; /* for each monitor; NULL for a lab's */
 };
 
 Fleet *fleet_create(const Config *config) {
-    const Fleet fleet = {.config = config,
-                         .machine_of = NEW(Group *, config->monitors.count),
+    const Fleet fleet = {.machine_of = NEW(Group *, config->monitors.count),
                          .family_of = NEW(Group *, config->monitors.count)};
     return COPY(&fleet, 1);
 }
@@ -48,6 +50,7 @@ static void groups_free(Groups *groups) {
 void fleet_destroy(Fleet *fleet) {
     groups_free(&fleet->machines);
     groups_free(&fleet->families);
+    free(fleet->all.members.items);
     free(fleet->machine_of);
     free(fleet->family_of);
     free(fleet);
@@ -89,6 +92,7 @@ static Group *join(Groups *groups, BaselineWatch *watch, bool (*belong)(const Mo
 
 void fleet_join(BaselineWatch *watch) {
     Fleet *fleet = watch->monitor->fleet;
+    PUSH(fleet->all.members, watch);
     fleet->machine_of[watch->monitor->index] = join(&fleet->machines, watch, same_machine);
     fleet->family_of[watch->monitor->index] = join(&fleet->families, watch, are_sisters);
 }
@@ -250,7 +254,7 @@ static bool has_a_say(const BaselineWatch *sister, Time now) {
     return !sister->episode.sign && sister->judged >= now - MAX(SISTER_SILENCE, 2 * sister->monitor->config->period);
 }
 
-/* What two thirds of them show at least, so that a fault on some of them hides nothing. */
+/* Their median, as far as two thirds of them bear it out, so that a fault on some of them hides nothing. */
 static double shared_by(const Group *family, Time now) {
     if (family->members.count < FEWEST_SISTERS)
         return 0;
@@ -263,7 +267,9 @@ static double shared_by(const Group *family, Time now) {
         return 0;
     sort_numbers(departures, count);
     const size_t others = (count - 1) / 3;
-    return CLAMP(fmax(departures[others], 0) + fmin(departures[count - 1 - others], 0), -MOST_SHARED, MOST_SHARED);
+    const double high = CLAMP(NOISE_ALLOWED * departures[others], 0, MOST_SHARED);
+    const double low = CLAMP(NOISE_ALLOWED * departures[count - 1 - others], -MOST_SHARED, 0);
+    return CLAMP(departures[count / 2], low, high);
 }
 
 void fleet_tick(Fleet *fleet, Time now) {
@@ -282,17 +288,39 @@ static double concern(const BaselineWatch *watch) {
     return watch->episode.sign ? 1 + telling(watch) : CLAMP(fmax(drift_evidence(watch), 0), 0, 1);
 }
 
+static int compare_concern(const void *left, const void *right) {
+    const BaselineWatch *a = *(BaselineWatch *const *)left, *b = *(BaselineWatch *const *)right;
+    if (concern(a) != concern(b))
+        return concern(a) < concern(b) ? 1 : -1;
+    return (a->monitor->index > b->monitor->index) - (a->monitor->index < b->monitor->index);
+}
+
 void fleet_status(const BaselineWatch *watch, json_t *summary) {
     const Fleet *fleet = watch->monitor->fleet;
     const BaselineWatch *holder = watch->episode.sign ? holder_of(machine_of(watch)) : NULL;
-    const double own = concern(watch);
     json_int_t rank = 1;
-    for (size_t i = 0; i < fleet->machines.count; i++)
-        for (size_t k = 0; k < fleet->machines.items[i]->members.count; k++) {
-            const BaselineWatch *other = fleet->machines.items[i]->members.items[k];
-            rank += concern(other) > own || (concern(other) == own && other->monitor->index < watch->monitor->index);
-        }
+    for (size_t i = 0; i < fleet->all.members.count; i++)
+        rank += compare_concern(&fleet->all.members.items[i], &watch) < 0;
     json_object_update_new(summary, json_pack("{ss? sI sf sI}", "alert", holder ? holder->monitor->config->name : NULL,
                                               "sisters", (json_int_t)family_of(watch)->members.count - 1, "shared",
                                               family_of(watch)->shared, "rank", rank));
+}
+
+Status fleet_list(const Fleet *fleet, json_t *reply, Error *error) {
+    const size_t count = fleet->all.members.count;
+    if (!count)
+        return refuse(error, "no monitor has a measured target");
+    AUTO_FREE BaselineWatch **order = COPY(fleet->all.members.items, count);
+    qsort(order, count, sizeof *order, compare_concern);
+    AUTO_FREE char *lines = NULL;
+    json_t *monitors = json_object();
+    for (size_t i = 0; i < count; i++) {
+        const char *name = order[i]->monitor->config->name;
+        AUTO_FREE char *brief = baseline_brief(order[i]), *line = text_format("%2zu. %s: %s", i + 1, name, brief);
+        text_append(&lines, "\n", line);
+        json_object_set_new(monitors, name, json_pack("{so}", "baseline", baseline_summary(order[i])));
+    }
+    json_object_set_new(reply, "monitors", monitors);
+    json_object_set_new(reply, "message", json_from_text(lines));
+    return OK;
 }

@@ -12,6 +12,9 @@ void fleet_destroy(Fleet *fleet);
 /* After the monitors that were due have ticked. */
 void fleet_tick(Fleet *fleet, Time now);
 
+/* Answers `baseline` without a subject: every measured target, by rank. */
+Status fleet_list(const Fleet *fleet, json_t *reply, Error *error);
+
 /* What follows is for the policy. Each watch joins when it is created. */
 void fleet_join(BaselineWatch *watch);
 

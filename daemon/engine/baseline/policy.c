@@ -122,8 +122,10 @@ static void judge(BaselineWatch *watch, const Estimate *estimate, const Predicti
     if (sight->familiarity >= NOVEL || watch->guessing || monitor_excludes(monitor, monitor->now))
         return;
     long_trend_add(watch->trend, monitor->now, estimate->measured, estimate->value, monitor->config->period);
-    if (!monitor->pinned && monitor->config->retrain.every > 0 && !fleet_is_past_a_limit(watch))
-        reference_learn(watch->reference, prediction, normal, estimate->measured, watch->episode.sign != 0);
+    const bool learns = !monitor->pinned && monitor->config->retrain.every > 0 && !fleet_is_past_a_limit(watch);
+    const Learning learning = !learns ? LEARN_NOTHING : watch->episode.sign ? LEARN_IF_CLEARED : LEARN;
+    drift_jumped(watch, reference_observe(watch->reference, prediction, normal, estimate->measured, learning), normal,
+                 sight->familiarity);
 }
 
 /* An afternoon that is hotter than any before is no news while the measurement stays as expected. */

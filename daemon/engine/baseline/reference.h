@@ -33,9 +33,12 @@ Normal reference_normal(Reference *reference, const Frame *frame, const Predicti
  */
 double reference_offset(const Reference *reference, const double *inputs, double expected, bool as_worn);
 
-/* After reference_normal(). It takes effect after days of running with no episode. */
-void reference_learn(Reference *reference, const Prediction *prediction, const Normal *normal, double measured,
-                     bool in_episode);
+/* What is learnt takes effect after days of running with no episode. During one, that depends on how it ends. */
+typedef enum { LEARN_NOTHING, LEARN_IF_CLEARED, LEARN } Learning;
+
+/* After reference_normal(). Returns any jump that the measurement has made. */
+Jump reference_observe(Reference *reference, const Prediction *prediction, const Normal *normal, double measured,
+                       Learning learning);
 
 /* These end an episode: its time is forgotten, or is learnt as noise, or its shift is normal from now on. */
 void reference_discard(Reference *reference);
@@ -45,14 +48,22 @@ void reference_accept(Reference *reference, double shift);
 /* Back to what the baseline's period showed. */
 void reference_forget(Reference *reference);
 
+/* Of the baseline's measurements, in the target's units. */
+typedef struct {
+    double mean, spread, scatter; /* the second is their standard deviation */
+} Measurements;
+
+Measurements reference_usual(const Reference *reference);
+
 double reference_accepted(const Reference *reference);
 
 /* The healthy running that it has learnt from, and when that began. */
 Duration reference_learnt(const Reference *reference);
 Time reference_since(const Reference *reference);
 
-/* Two drift sums run side by side: one for a small shift that lasts, and one that finds a large one sooner. */
-typedef enum { SUM_LASTING, SUM_SUDDEN, DRIFT_SUMS } DriftSum;
+/* Three drift sums run side by side: for a shift that lasts, for a smaller one that lasts for a week, and one that
+ * finds a large one sooner. */
+typedef enum { SUM_LASTING, SUM_SLOW, SUM_SUDDEN, DRIFT_SUMS } DriftSum;
 
 /* One for each sum, on residuals from the centre in units of their scatter. All zero if there is nothing to go by. */
 const CusumLimits *reference_limits(const Reference *reference);

@@ -28,8 +28,10 @@ static Status close_episode(BaselineWatch *watch, const json_t *request, json_t 
     if (closing > CLOSED_SENSOR)
         return refuse(error, "an episode is closed as repaired, benign or sensor, not '%s'", given ? given : "");
     if (!watch->episode.sign)
-        return refuse(error, "%s has no open episode", watch->monitor->config->name);
+        return refuse(error, "%s has no open episode", json_get_text(request, "subject"));
     drift_close(watch, closing);
+    if (closing != CLOSED_BENIGN)
+        watch->recent = (Comparison){0};
     AUTO_FREE char *why = text_format("closed as %s%s%s", closing == CLOSED_SENSOR ? "a sensor's fault" : given,
                                       author ? " by " : "", author ? author : "");
     const size_t left = fleet_episode_closed(watch, why);

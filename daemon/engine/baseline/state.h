@@ -38,10 +38,17 @@ void drift_save(const BaselineWatch *watch, json_t *saved);
 /* Adds to `sight` what it finds in conditions that the baseline does not know. */
 void drift_judge(BaselineWatch *watch, const Estimate *estimate, const Normal *normal, NoveltySight *sight);
 
+/* Gives the sums a head start. */
+void drift_jumped(BaselineWatch *watch, Jump jump, const Normal *normal, Familiarity familiarity);
+
 /* Ends any episode, and starts the detector afresh. */
 void drift_close(BaselineWatch *watch, Closing closing);
 
-/* The larger of the sums that matter, as a fraction of the threshold. */
+/* For an expected value: the least shift that matters, and a sum's limits as that raises them. */
+double drift_least_shift(const BaselineWatch *watch, double expected);
+CusumLimits drift_limits(const BaselineWatch *watch, DriftSum sum, double expected, double scatter);
+
+/* The largest of the sums that matter, as a fraction of the threshold. */
 double drift_evidence(const BaselineWatch *watch);
 
 /* The size of a departure that is well on its way to an episode, in units of the scatter; or 0. */
@@ -65,6 +72,7 @@ Status baseline_request(BaselineWatch *watch, const json_t *request, json_t *rep
 /* summary.c: the object "baseline" of `status` and of the replies, and the same in words. */
 json_t *baseline_summary(const BaselineWatch *watch);
 char *baseline_report(const BaselineWatch *watch);
+char *baseline_brief(const BaselineWatch *watch); /* in one line */
 
 /* ". Against the previous baseline: before, ...", or "". Free it. */
 char *baseline_before_and_after(const BaselineLearner *learner);

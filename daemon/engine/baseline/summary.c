@@ -4,7 +4,6 @@
 #include "daemon/engine/baseline/fleet.h"
 #include "daemon/engine/baseline/state.h"
 #include "daemon/engine/watch/words.h"
-#include "models/statistics.h"
 
 /* A baseline that cannot find a shift of this share of the measurement, nor of its whole spread, is of no use. */
 static const double USELESS_SHARE = 0.3;
@@ -26,16 +25,16 @@ typedef struct {
 } Reach;
 
 static Reach reach_of(const BaselineWatch *watch) {
-    const ModelSet *set = watch->learner.baseline->set;
-    const DriftConfig *config = &watch->monitor->config->drift;
-    const CusumLimits *limits = reference_limits(watch->reference);
-    AUTO_FREE double *values = training_rows_values(set->rows);
-    const double usual = mean_of(values, set->period.rows), scatter = scatter_at(&set->ensemble->scatter, usual);
-    const double least = config->least_amount + config->least_share * fabs(usual);
-    const double amount =
-        fmax(fmax(limits->allowance * scatter, least / 2) + scatter * limits->threshold / duration_seconds(DAY), least);
-    return (Reach){amount, 100 * amount / fabs(usual),
-                   !(amount > USELESS_SHARE * fabs(usual) && amount > deviation_of(values, set->period.rows))};
+    const Measurements usual = reference_usual(watch->reference);
+    const double least = drift_least_shift(watch, usual.mean);
+    double amount = INFINITY;
+    for (DriftSum sum = 0; sum < DRIFT_SUMS; sum++) {
+        const CusumLimits limits = drift_limits(watch, sum, usual.mean, usual.scatter);
+        amount =
+            fmin(amount, fmax((limits.allowance + limits.threshold / duration_seconds(DAY)) * usual.scatter, least));
+    }
+    return (Reach){amount, 100 * amount / fabs(usual.mean),
+                   !(amount > USELESS_SHARE * fabs(usual.mean) && amount > usual.spread)};
 }
 
 static json_t *reach_shown(const BaselineWatch *watch) {
@@ -149,7 +148,7 @@ static void print_departures(const BaselineWatch *watch, FILE *stream) {
     const TrendDays week = lately(watch);
     AUTO_FREE char *size = size_text(monitor, long_trend_amount(week), long_trend_percent(week));
     AUTO_FREE char *episode = watch->episode.sign ? drift_text(watch, true) : NULL;
-    if (week.seconds > 0)
+    if (week.seconds >= duration_seconds(DAY))
         fprintf(stream, "\n  Over the last %s of running: %s %s.",
                 duration_text((Duration)(week.seconds * SECOND)).text, size,
                 long_trend_amount(week) < 0 ? "below" : "above");
@@ -177,6 +176,17 @@ static void print_reach(const BaselineWatch *watch, FILE *stream) {
     for (const Suspect *suspect = suspects->listed; suspect < suspects->listed + suspects->count; suspect++)
         fprintf(stream, "\n    %s to %s: %s %s", time_local(suspect->from).text, time_local(suspect->to).text,
                 amount_text(monitor, fabs(suspect->amount)).text, suspect->amount < 0 ? "below" : "above");
+}
+
+char *baseline_brief(const BaselineWatch *watch) {
+    if (watch->episode.sign)
+        return drift_text(watch, false);
+    if (judges(watch))
+        return text_format("now %s; %.0f%% of the way to an alert", percent_text(watch->recent).text,
+                           100 * fmin(drift_evidence(watch), 1));
+    char reason[200];
+    baseline_explain_wait(watch, reason, sizeof reason);
+    return text_copy(reason);
 }
 
 char *baseline_report(const BaselineWatch *watch) {
