@@ -82,13 +82,13 @@ TEST(a_first_winter_is_learnt_and_is_not_drift) {
                            220 * DAY, 0);
         assert_between(alert_log_hours(&log, ALERT_DRIFT, midwinter), 0, 48);
         assert_int_equal(alert_log_open(&log, ALERT_DRIFT), 1);
-        assert_between(alert_log_count(&log, ALERT_KIND_COUNT, CHANGE_RAISED), 1, 15);
+        assert_between(alert_log_count(&log, ALERT_KIND_COUNT, CHANGE_RAISED), 1, 9);
         drifts += alert_log_count(&log, ALERT_DRIFT, CHANGE_RAISED) - 1;
         novelties += alert_log_count(&log, ALERT_NOVELTY, CHANGE_RAISED);
     }
     print_message("first winter: %.2f false drift and %.2f novelty alerts in 200 days (%d seeds)\n",
                   (double)drifts / (double)seeds, (double)novelties / (double)seeds, (int)seeds);
-    assert_between(drifts, 0, 2 * seeds);
+    assert_between(drifts, 0, seeds);
     assert_between(drifts + novelties, 0, 6 * seeds);
 }
 
