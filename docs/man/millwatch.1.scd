@@ -443,7 +443,7 @@ running.
 
 ## baseline
 
-*millwatch* *baseline* [*show*] _SUBJECT_++
+*millwatch* *baseline* [*show*] [_SUBJECT_]++
 *millwatch* *baseline* *start* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
 *millwatch* *baseline* *extend* _SUBJECT_ [*--from* _TIME_] [*--to* _TIME_]++
 *millwatch* *baseline* *close* _SUBJECT_ *repaired*|*benign*|*sensor*
@@ -452,7 +452,8 @@ A baseline is the period of healthy running that a machine is compared with. _SU
 is a monitor with a measured target, or a whole line.
 
 *show* says how far the measurement is from its baseline, and how small a fault can be
-found. *start* learns a new baseline after maintenance, from now on or from a past
+found. Without a subject it lists every measured target, the one to look at first at
+the top. *start* learns a new baseline after maintenance, from now on or from a past
 period that was healthy. *extend* adds conditions that the baseline has not seen, such
 as a first winter. *close* ends a drift alert: as *repaired*, as *benign* to accept
 the new level as normal, or as the fault of a *sensor*.
