@@ -39,30 +39,30 @@ typedef struct {
     Time last_date;
     size_t rises, falls;
     size_t sure_periods, doubts, ends_moved, ends_kept;
-} Course;
+} Progression;
 
-static void follow(Course *course, const WrittenTime *time, Looks looks) {
+static void follow(Progression *progression, const WrittenTime *time, Looks looks) {
     if (looks != LOOKS_CLOCK) {
-        course->rises += course->last_date && time->date > course->last_date;
-        course->falls += time->date < course->last_date;
-        course->last_date = time->date;
+        progression->rises += progression->last_date && time->date > progression->last_date;
+        progression->falls += time->date < progression->last_date;
+        progression->last_date = time->date;
     }
-    course->sure_periods += time->period == PERIOD_YES;
-    course->doubts += time->period == PERIOD_MAYBE;
-    const WrittenTime *last = &course->last;
+    progression->sure_periods += time->period == PERIOD_YES;
+    progression->doubts += time->period == PERIOD_MAYBE;
+    const WrittenTime *last = &progression->last;
     if (time->period != PERIOD_NO && last->period != PERIOD_NO && time->clock != last->clock) {
         const bool as_long = time->clock + time->offset == last->clock + last->offset;
-        course->ends_kept += time->offset == last->offset;
-        course->ends_moved += time->offset != last->offset && (as_long || time->clock == -last->offset);
+        progression->ends_kept += time->offset == last->offset;
+        progression->ends_moved += time->offset != last->offset && (as_long || time->clock == -last->offset);
     }
-    course->last = *time;
+    progression->last = *time;
 }
 
 /* The end of a period moves with its start, and an offset stays. */
-static PeriodSign periods_of(const Course *course) {
-    if (course->sure_periods || course->ends_moved > course->ends_kept)
+static PeriodSign periods_of(const Progression *progression) {
+    if (progression->sure_periods || progression->ends_moved > progression->ends_kept)
         return PERIOD_YES;
-    return course->doubts && course->ends_kept == 0 ? PERIOD_MAYBE : PERIOD_NO;
+    return progression->doubts && progression->ends_kept == 0 ? PERIOD_MAYBE : PERIOD_NO;
 }
 
 static Looks commonest(const size_t seen[LOOKS_COUNT], size_t clocks) {
@@ -79,7 +79,7 @@ static ColumnProfile profile_column(const Row *rows, size_t count, size_t column
     ColumnProfile profile = {.low = INFINITY, .high = -INFINITY, .midnights = true};
     size_t seen[LOOKS_COUNT] = {0}, clocks = 0;
     AUTO(json_t) distinct = json_object();
-    Course course = {0};
+    Progression progression = {0};
     const char *last = "";
     bool starts_with_date = false;
     for (const Row *row = rows; row < rows + count; row++) {
@@ -102,12 +102,12 @@ static ColumnProfile profile_column(const Row *rows, size_t count, size_t column
         profile.high = fmax(profile.high, cell_read(text).value);
         profile.midnights &= looks != LOOKS_DATE_AND_CLOCK || time.clock == 0;
         if (looks > LOOKS_NUMBER)
-            follow(&course, &time, looks);
+            follow(&progression, &time, looks);
     }
     profile.looks = commonest(seen, clocks);
     profile.distinct = json_object_size(distinct);
-    profile.periods = periods_of(&course);
-    profile.falling = course.falls > course.rises;
+    profile.periods = periods_of(&progression);
+    profile.falling = progression.falls > progression.rises;
     profile.dates_once = count - profile.filled > profile.repeats;
     if (starts_with_date && seen[LOOKS_CLOCK] && profile.looks > LOOKS_NUMBER) {
         profile.looks = LOOKS_DATE_AND_CLOCK;

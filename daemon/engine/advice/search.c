@@ -22,7 +22,7 @@ typedef struct {
     const Question *question;
     double *ceilings;    /* the excess that each property may have */
     Prospect *prospects; /* of the latest candidate */
-} Trial;
+} TriedSettings;
 
 void try_settings(const Question *question, const double *settings, Prospect *prospects) {
     for (size_t p = 0; p < question->properties.count; p++) {
@@ -44,7 +44,7 @@ static bool is_beyond_help(const Question *question, size_t index) {
     return index > 0 && !property->moved && property->now.risk > question->risk;
 }
 
-static void evaluate(const Trial *trial, Candidate *candidate) {
+static void evaluate(const TriedSettings *trial, Candidate *candidate) {
     const Question *question = trial->question;
     try_settings(question, candidate->settings, trial->prospects);
     candidate->familiar = trial->prospects[0].familiar;
@@ -80,7 +80,7 @@ static bool is_better(const Candidate *a, const Candidate *b) {
     return a->harm != b->harm ? a->harm < b->harm : gains(a, b);
 }
 
-static void set_ceilings(const Trial *trial, const double *present) {
+static void set_ceilings(const TriedSettings *trial, const double *present) {
     const Question *question = trial->question;
     try_settings(question, present, trial->prospects);
     for (size_t p = 0; p < question->properties.count; p++) {
@@ -92,7 +92,7 @@ static void set_ceilings(const Trial *trial, const double *present) {
     }
 }
 
-static Candidate first_candidate(const Trial *trial, const Candidate *present) {
+static Candidate first_candidate(const TriedSettings *trial, const Candidate *present) {
     Candidate first = *present;
     for (size_t i = 0; i < trial->question->count; i++) {
         const Lever *lever = &trial->question->levers[i];
@@ -105,7 +105,7 @@ static Candidate first_candidate(const Trial *trial, const Candidate *present) {
 
 /* Random steps from the best so far, which shrink from the whole range to a small part of it. A step that fails is
  * tried the other way. */
-static size_t improve(const Trial *trial, Candidate *best) {
+static size_t improve(const TriedSettings *trial, Candidate *best) {
     const Question *question = trial->question;
     Random random = random_seeded(1, 0);
     const size_t tries = MIN(TRIES_FOR_ONE * question->count * question->count, MOST_TRIES);
@@ -138,7 +138,7 @@ static size_t improve(const Trial *trial, Candidate *best) {
 size_t search_settings(const Question *question, double *settings) {
     AUTO_FREE double *ceilings = NEW(double, question->properties.count);
     AUTO_FREE Prospect *prospects = NEW(Prospect, question->properties.count);
-    const Trial trial = {question, ceilings, prospects};
+    const TriedSettings trial = {question, ceilings, prospects};
     Candidate present = {0};
     for (size_t i = 0; i < question->count; i++)
         present.settings[i] = question->levers[i].now;

@@ -33,7 +33,7 @@ struct HoldList {
     const Signals *signals;
     ARRAY(Line) lines;
     Place *places;
-    HoldBook book;
+    HoldTable table;
     uint64_t saved_hash;
     TextList stale_keys; /* while it is loaded: the records of lines that are gone */
 };
@@ -65,7 +65,7 @@ static void find_lines(HoldList *list, MonitorCore *monitors) {
 static void load_record(void *context, const Record *record) {
     HoldList *list = context;
     if (text_starts_with(record->key, HOLD_KEY))
-        holds_load(&list->book.holds, record->bytes, record->size);
+        holds_load(&list->table.holds, record->bytes, record->size);
     if (!text_starts_with(record->key, PRODUCTION_KEY))
         return;
     for (Line *line = list->lines.items; line < list->lines.items + list->lines.count; line++)
@@ -91,12 +91,12 @@ static void keep_state(HoldList *list) {
 }
 
 static void keep_changed_holds(HoldList *list) {
-    for (size_t i = 0; i < list->book.changed.count; i++) {
-        const Hold *hold = &list->book.holds.items[list->book.changed.items[i]];
+    for (size_t i = 0; i < list->table.changed.count; i++) {
+        const Hold *hold = &list->table.holds.items[list->table.changed.items[i]];
         AUTO_FREE char *key = text_format(HOLD_KEY "%" PRId64, hold->id);
         state_keep(list->outputs, "", key, hold_save(hold), &(uint64_t){0});
     }
-    list->book.changed.count = 0;
+    list->table.changed.count = 0;
 }
 
 static size_t failures_acted_on(const Line *line) {
@@ -110,7 +110,7 @@ static void judge(HoldList *list, Line *line, Time now, bool anew) {
     if (anew)
         evidence_weigh(&line->holds.evidence, &line->holds.production, now);
     const size_t failures = anew ? failures_acted_on(line) : 0;
-    line_holds_judge(&line->holds, &list->book, now, anew);
+    line_holds_judge(&line->holds, &list->table, now, anew);
     keep_changed_holds(list);
     /* A crash must not part a failure's hold from its board, or from the note that it was placed. */
     if (anew && failures_acted_on(line) != failures)
@@ -145,7 +145,7 @@ static void load_hold(HoldList *list, Hold *hold, Time now) {
     if (hold_is_open(hold) && !judged && hold->firm_to < hold->to) {
         hold->state = HOLD_HELD;
         hold->firm_to = hold->to;
-        PUSH(list->book.changed, (size_t)(hold - list->book.holds.items));
+        PUSH(list->table.changed, (size_t)(hold - list->table.holds.items));
     }
     if (!line)
         return;
@@ -167,9 +167,9 @@ HoldList *hold_list_create(const Config *config, const EngineOutputs *outputs, M
     for (size_t i = 0; i < list->stale_keys.count; i++)
         outputs->keep(outputs->context, &(Record){"", list->stale_keys.items[i], "", 0});
     text_list_free(&list->stale_keys);
-    holds_sort(&list->book.holds);
-    for (size_t i = 0; i < list->book.holds.count; i++)
-        load_hold(list, &list->book.holds.items[i], now);
+    holds_sort(&list->table.holds);
+    for (size_t i = 0; i < list->table.holds.count; i++)
+        load_hold(list, &list->table.holds.items[i], now);
     for (size_t i = 0; past->results && i < past->results->count; i++) {
         LabResult result = past->results->items[i];
         if (result.sampled < now - PRODUCTION_MEMORY || list->places[result.monitor].line == NONE)
@@ -200,8 +200,8 @@ void hold_list_destroy(HoldList *list) {
         evidence_clear(&line->holds.evidence);
         sampling_clear(&line->sampling);
     }
-    holds_free(&list->book.holds);
-    free(list->book.changed.items);
+    holds_free(&list->table.holds);
+    free(list->table.changed.items);
     free(list->lines.items);
     free(list->places);
     free(list);
@@ -302,7 +302,7 @@ Status hold_list_request(HoldList *list, Time now, const json_t *request, json_t
     /* It closes the hold as it stands now, which may be a few ticks on from its last judgement. */
     for (size_t i = 0; i < list->lines.count; i++)
         judge(list, &list->lines.items[i], now, false);
-    Hold *hold = hold_book_find(&list->book, id);
+    Hold *hold = hold_table_find(&list->table, id);
     if (!hold)
         return refuse(error, "there is no hold %" PRId64 ": 'millwatch holds' lists them", id);
     if (!hold_is_open(hold))
@@ -314,7 +314,7 @@ Status hold_list_request(HoldList *list, Time now, const json_t *request, json_t
                             : text_equal(command, "scrap") ? HOLD_SCRAPPED
                                                            : HOLD_DOWNGRADED;
     AUTO_FREE char *signature = signature_of(by, author);
-    hold_book_close(&list->book, hold, state, now, signature, json_get_text(request, "note"));
+    hold_table_close(&list->table, hold, state, now, signature, json_get_text(request, "note"));
     Line *line = line_named(list, hold->line);
     if (line)
         line_holds_mark(&line->holds, hold);
@@ -354,8 +354,8 @@ void hold_list_status(const HoldList *list, json_t *status) {
                                       production->line->volume == NONE ? json_null() : json_real(0), "holding", holding,
                                       "sample", sampling_status(&line->sampling, production)));
     }
-    for (size_t i = list->book.holds.count; i-- > 0;) {
-        const Hold *hold = &list->book.holds.items[i];
+    for (size_t i = list->table.holds.count; i-- > 0;) {
+        const Hold *hold = &list->table.holds.items[i];
         if (!hold_is_open(hold))
             continue;
         count_hold(lines, hold);
@@ -367,11 +367,11 @@ void hold_list_status(const HoldList *list, json_t *status) {
 }
 
 Holds hold_list_take_holds(HoldList *list) {
-    const Holds holds = list->book.holds;
-    list->book.holds = (Holds){0};
+    const Holds holds = list->table.holds;
+    list->table.holds = (Holds){0};
     return holds;
 }
 
 const Holds *hold_list_holds(const HoldList *list) {
-    return &list->book.holds;
+    return &list->table.holds;
 }

@@ -15,22 +15,22 @@ enum { SLICES_IN_A_GAP = 4 };
 /* A stack's number may be read this long after its board was made. */
 #define LABEL_DELAY (3 * HOUR)
 
-Hold *hold_book_find(const HoldBook *book, int64_t id) {
-    const size_t place = COUNT_BELOW(book->holds, id, id);
-    return place < book->holds.count && book->holds.items[place].id == id ? &book->holds.items[place] : NULL;
+Hold *hold_table_find(const HoldTable *table, int64_t id) {
+    const size_t place = COUNT_BELOW(table->holds, id, id);
+    return place < table->holds.count && table->holds.items[place].id == id ? &table->holds.items[place] : NULL;
 }
 
-void hold_book_close(HoldBook *book, Hold *hold, HoldState state, Time now, const char *by, const char *note) {
+void hold_table_close(HoldTable *table, Hold *hold, HoldState state, Time now, const char *by, const char *note) {
     hold->state = state;
     hold->closed = now;
     hold->closed_by = text_copy(by);
     hold->note = text_copy(note);
-    PUSH(book->changed, (size_t)(hold - book->holds.items));
+    PUSH(table->changed, (size_t)(hold - table->holds.items));
 }
 
-static int64_t place_hold(HoldBook *book, const Production *production, Time now) {
-    const int64_t id = book->holds.count ? book->holds.items[book->holds.count - 1].id + 1 : 1;
-    PUSH(book->holds,
+static int64_t place_hold(HoldTable *table, const Production *production, Time now) {
+    const int64_t id = table->holds.count ? table->holds.items[table->holds.count - 1].id + 1 : 1;
+    PUSH(table->holds,
          (Hold){.id = id, .line = text_copy(production->name), .placed = now, .volume = NAN, .closed = NO_TIME});
     return id;
 }
@@ -85,14 +85,14 @@ static bool add_unwatched_board(Production *production, const BoardTest *test, T
 
 /* A new failure holds even board that was released or could have shipped; an old one only the unwatched board that has
  * turned up since. `since` is moved back to cover it. */
-static void hold_around_failure(LineHolds *line, const HoldBook *book, const BoardTest *test, Time now, Time *since) {
+static void hold_around_failure(LineHolds *line, const HoldTable *table, const BoardTest *test, Time now, Time *since) {
     Production *production = &line->production;
     if (!add_unwatched_board(production, test, now) && test->acted_on)
         return;
     const Time from = MIN(test->previous, test->made - test->reach);
     for (size_t i = production_find(production, from); i < production->slices.count; i++) {
         Slice *slice = &production->slices.items[i];
-        const Hold *earlier = hold_book_find(book, slice->hold);
+        const Hold *earlier = hold_table_find(table, slice->hold);
         const bool news = !test->acted_on || (slice->last_tick == NO_TIME && !slice->hold && !slice->settled);
         if (!news || !is_too_risky(production, test_risk(test, slice)) || (earlier && earlier->state > HOLD_RELEASED))
             continue;
@@ -169,7 +169,7 @@ static bool is_taken(const Slice *slices, size_t count, size_t run, int64_t id) 
 }
 
 /* Settled board keeps its hold's number, as that may be on a ticket. The rest of a run joins it. */
-static void number_runs(const Production *production, HoldBook *book, Slice *slices, size_t count, Time now) {
+static void number_runs(const Production *production, HoldTable *table, Slice *slices, size_t count, Time now) {
     for (size_t run = 0, length; run < count; run += length) {
         length = slices[run].held ? run_length(slices + run, count - run) : 1;
         if (!slices[run].held)
@@ -179,7 +179,7 @@ static void number_runs(const Production *production, HoldBook *book, Slice *sli
             id = is_fixed(&slices[i]) ? slices[i].hold : 0;
         for (size_t i = run; !id && i < run + length; i++)
             id = slices[i].hold && !is_taken(slices, count, run, slices[i].hold) ? slices[i].hold : 0;
-        id = id ? id : place_hold(book, production, now);
+        id = id ? id : place_hold(table, production, now);
         for (size_t i = run; i < run + length; i++)
             id = slices[i].hold = is_fixed(&slices[i]) ? slices[i].hold : id;
     }
@@ -240,12 +240,12 @@ static Outline outline_of(const Hold *hold) {
     return (Outline){hold->state, hold->test, (int64_t)labels, hold->from, hold->to, hold->firm_to, hold->worst};
 }
 
-static void describe_holds(const LineHolds *line, HoldBook *book, Slice *slices, size_t count, bool anew) {
+static void describe_holds(const LineHolds *line, HoldTable *table, Slice *slices, size_t count, bool anew) {
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1;
              end < count && slices[end].held == slices[first].held && slices[end].hold == slices[first].hold;)
             end++;
-        Hold *hold = slices[first].held ? hold_book_find(book, slices[first].hold) : NULL;
+        Hold *hold = slices[first].held ? hold_table_find(table, slices[first].hold) : NULL;
         if (!hold)
             continue;
         const Outline before = outline_of(hold);
@@ -257,14 +257,14 @@ static void describe_holds(const LineHolds *line, HoldBook *book, Slice *slices,
         if (!anew && memcmp(&before, &after, sizeof before) == 0)
             continue;
         hold_explain(hold, &line->production, &line->evidence, slices + first, end - first);
-        PUSH(book->changed, (size_t)(hold - book->holds.items));
+        PUSH(table->changed, (size_t)(hold - table->holds.items));
     }
 }
 
 /* `before` has the numbers that the slices had. */
-static void clear_empty_holds(HoldBook *book, Slice *slices, const int64_t *before, size_t count, Time now) {
+static void clear_empty_holds(HoldTable *table, Slice *slices, const int64_t *before, size_t count, Time now) {
     for (size_t i = 0; i < count; i++) {
-        Hold *hold = before[i] && (!i || before[i] != before[i - 1]) ? hold_book_find(book, before[i]) : NULL;
+        Hold *hold = before[i] && (!i || before[i] != before[i - 1]) ? hold_table_find(table, before[i]) : NULL;
         int64_t heir = 0;
         bool stands = false;
         for (size_t k = 0; hold && k < count; k++) {
@@ -275,17 +275,17 @@ static void clear_empty_holds(HoldBook *book, Slice *slices, const int64_t *befo
             continue;
         AUTO_FREE char *why =
             heir ? text_format("joined hold %" PRId64, heir) : text_copy("by later results and estimates");
-        hold_book_close(book, hold, HOLD_CLEARED, now, NULL, why);
+        hold_table_close(table, hold, HOLD_CLEARED, now, NULL, why);
     }
 }
 
-void line_holds_judge(LineHolds *line, HoldBook *book, Time now, bool anew) {
+void line_holds_judge(LineHolds *line, HoldTable *table, Time now, bool anew) {
     Production *production = &line->production;
     Time from = MIN(now - production->line->holds.ships_after - LABEL_DELAY, line->judged_to);
     for (size_t i = 0; anew && i < line->evidence.tests.count; i++) {
         BoardTest *test = &line->evidence.tests.items[i];
         if (test->failed && test->accepted)
-            hold_around_failure(line, book, test, now, &from);
+            hold_around_failure(line, table, test, now, &from);
         /* Its hold has to say that it no longer stands. */
         if (test->acted_on && isnan(test->value))
             from = MIN(from, test->made - test->reach);
@@ -312,9 +312,9 @@ void line_holds_judge(LineHolds *line, HoldBook *book, Time now, bool anew) {
         return;
     bridge_gaps(production, slices, count);
     drop_fragments(production, slices, count);
-    number_runs(production, book, slices, count, now);
+    number_runs(production, table, slices, count, now);
     for (size_t i = 0; i < count; i++)
         slices[i].hold = slices[i].held || slices[i].settled ? slices[i].hold : 0;
-    describe_holds(line, book, slices, count, anew);
-    clear_empty_holds(book, slices, before, count, now);
+    describe_holds(line, table, slices, count, anew);
+    clear_empty_holds(table, slices, before, count, now);
 }

@@ -7,12 +7,12 @@
 typedef struct {
     Holds holds;
     IndexList changed; /* since they were last kept; one may be listed twice */
-} HoldBook;
+} HoldTable;
 
 /* NULL if there is none. Placing a hold moves the others. */
-Hold *hold_book_find(const HoldBook *book, int64_t id);
+Hold *hold_table_find(const HoldTable *table, int64_t id);
 
-void hold_book_close(HoldBook *book, Hold *hold, HoldState state, Time now, const char *by, const char *note);
+void hold_table_close(HoldTable *table, Hold *hold, HoldState state, Time now, const char *by, const char *note);
 
 typedef struct {
     Production production;
@@ -24,7 +24,7 @@ typedef struct {
 void line_holds_settle(LineHolds *line, Time now);
 
 /* Brings the holds in line with the slices. With `anew`, the evidence on earlier slices has changed too. */
-void line_holds_judge(LineHolds *line, HoldBook *book, Time now, bool anew);
+void line_holds_judge(LineHolds *line, HoldTable *table, Time now, bool anew);
 
 /* Marks the slices that a stored or closed hold covers. */
 void line_holds_mark(LineHolds *line, const Hold *hold);
