@@ -94,7 +94,7 @@ void add_prediction_details(Predictor *predictor, const MonitorConfig *config, c
         return;
     AUTO_FREE double *effects = NEW(double, config->inputs.count);
     AUTO_FREE size_t *order = NEW(size_t, config->inputs.count);
-    predictor_effects(predictor, &query, NULL, effects);
+    predictor_effects(predictor, &query, effects);
     size_t count = 0;
     for (size_t i = 0; i < config->inputs.count; i++)
         if (!isnan(effects[i] + frame->features[i]))

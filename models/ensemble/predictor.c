@@ -368,20 +368,18 @@ void predictor_observe(Predictor *predictor, const double *features, Observation
         update_members(predictor, &query, observation);
 }
 
-void predictor_effects(Predictor *predictor, const ModelQuery *query, const double *reference, double *effects) {
+void predictor_effects(Predictor *predictor, const ModelQuery *query, double *effects) {
     const size_t inputs = predictor->layout.inputs, width = layout_width(&predictor->layout);
     AUTO_FREE double *usual = NEW(double, width);
-    for (size_t i = 0; !reference && i < width; i++)
+    for (size_t i = 0; i < width; i++)
         usual[i] = predictor->imputer ? imputer_mean(predictor->imputer, i) : (double)NAN;
-    if (reference)
-        norms_apply(predictor->norms, &(ModelQuery){reference, query->time, query->product}, width, usual);
     take_features(predictor, query);
     AUTO_FREE double *actual = COPY(predictor->filled, width);
     const double value = value_of_filled(predictor, query);
     for (size_t input = 0; input < inputs; input++) {
         for (size_t i = input; i < width; i += inputs)
             predictor->filled[i] = usual[i];
-        effects[input] = reference || predictor->imputer ? value - value_of_filled(predictor, query) : (double)NAN;
+        effects[input] = predictor->imputer ? value - value_of_filled(predictor, query) : (double)NAN;
         for (size_t i = input; i < width; i += inputs)
             predictor->filled[i] = actual[i];
     }

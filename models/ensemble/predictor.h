@@ -37,9 +37,9 @@ void predictor_expect(Predictor *predictor, ProductId product, double limit);
 /* Writes the observation's hindcast, and then learns from it. */
 void predictor_observe(Predictor *predictor, const double *features, Observation *observation);
 
-/* For each input: the prediction, less what it would be with that input's features at their values in `reference`. If
- * that is NULL, their usual values for the product serve. NaN where there are no rows to take them from. */
-void predictor_effects(Predictor *predictor, const ModelQuery *query, const double *reference, double *effects);
+/* For each input: the prediction, less what it would be with that input's features at their usual values for the
+ * product. NaN where there are no rows to take them from. */
+void predictor_effects(Predictor *predictor, const ModelQuery *query, double *effects);
 
 /* How many more observations the interval needs. */
 size_t predictor_observations_to_calibrate(const Predictor *predictor);

@@ -34,7 +34,7 @@ size_t baseline_main_input(const Baseline *baseline) {
     AUTO_FREE double *effects = NEW(double, rows->layout.inputs), *totals = NEW(double, rows->layout.inputs);
     for (size_t probe = 0; rows->count && probe < PROBES; probe++) {
         const ModelQuery query = row_query(rows, probe * rows->count / PROBES);
-        predictor_effects(baseline->predictor, &query, NULL, effects);
+        predictor_effects(baseline->predictor, &query, effects);
         for (size_t i = 0; i < rows->layout.inputs; i++)
             totals[i] += fabs(effects[i]);
     }

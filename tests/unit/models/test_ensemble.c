@@ -176,16 +176,13 @@ TEST(a_member_that_joins_in_a_refit_leaves_the_interval_calibrated) {
     assert_true(prediction.low < prediction.value && prediction.value < prediction.high);
 }
 
-TEST(effects_are_measured_from_a_reference) {
+TEST(effects_are_measured_from_the_usual_values) {
     AUTO(TrainingRows) rows = made_up_rows(INPUTS, 150, 11);
     AUTO_RESULT result = trained_on(rows);
     AUTO(Predictor) predictor = predictor_create(result.ensemble, result.rows);
     const ModelQuery query = {(const double[WIDTH]){[TELLING] = 0.5}, 5000 * SECOND, 1};
     double effects[INPUTS];
-    predictor_effects(predictor, &query, (const double[WIDTH]){[TELLING] = -0.5}, effects);
-    assert_near(effects[TELLING % INPUTS], 2 * tanh(0.5), 0.1);
-    assert_true(effects[0] == 0);
-    predictor_effects(predictor, &query, NULL, effects);
+    predictor_effects(predictor, &query, effects);
     assert_near(effects[TELLING % INPUTS], tanh(0.5), 0.2);
 }
 
@@ -197,4 +194,4 @@ RUN_TESTS(CASE(the_imputer_knows_what_it_can_replace),
           CASE(an_ensemble_and_its_rows_read_back_and_damaged_ones_do_not),
           CASE(later_observations_sharpen_the_estimate_of_earlier_material),
           CASE(a_member_that_joins_in_a_refit_leaves_the_interval_calibrated),
-          CASE(effects_are_measured_from_a_reference))
+          CASE(effects_are_measured_from_the_usual_values))
