@@ -32,8 +32,17 @@ static void pass_alert(void *context, const AlertEvent *event) {
     engine->outputs.alerted(engine->outputs.context, event);
 }
 
+typedef struct {
+    Engine *engine;
+    FrozenSpells spells;
+    Time frozen_until;
+} PastReader;
+
 static void take_past_batch(void *context, const SampleBatch *batch) {
-    signals_add(context, batch, NULL);
+    PastReader *reader = context;
+    if (batch->time >= reader->frozen_until)
+        reader->frozen_until = frozen_spells_mark(&reader->spells, batch->time, reader->engine->frozen);
+    signals_add(reader->engine->signals, batch, reader->engine->frozen);
 }
 
 /* A monitor that has yet to choose its lags will want some history too. */
@@ -46,13 +55,15 @@ static void recall_history(Engine *engine, const Archive *archive) {
     Duration reach = 0;
     for (size_t i = 0; i < engine->config->monitors.count; i++)
         reach = MAX(reach, history_wanted(&engine->monitors[i].monitor));
+    PastReader reader = {engine, sensor_watch_spells(engine->sensors), NO_TIME};
     Error error;
     if (reach && archive->read)
         alerts_system(engine->alerts, engine->now, "history",
                       archive->read(archive->context, signals_sources(engine->signals), engine->now - reach,
-                                    engine->now - 1, take_past_batch, engine->signals, &error) == OK
+                                    engine->now - 1, take_past_batch, &reader, &error) == OK
                           ? NULL
                           : error.message);
+    free(reader.spells.items);
 }
 
 static Time tick_from(const Engine *engine, Duration period, Time time) {

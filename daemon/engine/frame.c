@@ -113,23 +113,25 @@ static void make_frames_before(FrameReader *reader, Time time) {
         make_next_frame(reader);
 }
 
-static void follow_frozen_spells(FrameReader *reader, Time time) {
-    const FrozenSpells *spells = &reader->job->frozen;
-    reader->frozen_until = NEVER;
+Time frozen_spells_mark(const FrozenSpells *spells, Time time, bool *frozen) {
+    Time until = NEVER;
     for (size_t i = 0; i < spells->count; i++)
-        reader->frozen[spells->items[i].tag] = false;
-    for (const FrozenSpell *spell = spells->items; spell < spells->items + spells->count; spell++)
+        frozen[spells->items[i].tag] = false;
+    for (size_t i = 0; i < spells->count; i++) {
+        const FrozenSpell *spell = &spells->items[i];
         if (time < spell->to) {
-            reader->frozen[spell->tag] |= time >= spell->from;
-            reader->frozen_until = MIN(reader->frozen_until, time < spell->from ? spell->from : spell->to);
+            frozen[spell->tag] |= time >= spell->from;
+            until = MIN(until, time < spell->from ? spell->from : spell->to);
         }
+    }
+    return until;
 }
 
 static void take_batch(void *context, const SampleBatch *batch) {
     FrameReader *reader = context;
     make_frames_before(reader, batch->time);
     if (batch->time >= reader->frozen_until)
-        follow_frozen_spells(reader, batch->time);
+        reader->frozen_until = frozen_spells_mark(&reader->job->frozen, batch->time, reader->frozen);
     signals_add(reader->signals, batch, reader->frozen);
 }
 

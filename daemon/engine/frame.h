@@ -34,6 +34,9 @@ typedef struct {
 
 typedef ARRAY(FrozenSpell) FrozenSpells;
 
+/* Sets the flags of the spells' tags as they were at that time, and returns when they next change. */
+Time frozen_spells_mark(const FrozenSpells *spells, Time time, bool *frozen);
+
 /* Other slow work of a monitor's, which needs nothing but its data. */
 typedef struct {
     void (*run)(void *data);

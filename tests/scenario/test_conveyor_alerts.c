@@ -127,6 +127,25 @@ TEST(restarts_repeat_and_lose_no_alert) {
     }
 }
 
+TEST(a_restart_does_not_believe_what_a_frozen_sensor_said) {
+    AUTO_LOG log = {0};
+    AUTO(Config) config = conveyor_example(MINUTE);
+    AUTO(Conveyor)
+    conveyor = conveyor_create((ConveyorSettings){
+        .seed = 1, .start = START, .never_stops = true, .frozen = {CONVEYOR_LOAD, {.size = 1, .from = ONSET}}});
+    AUTO(Playback) playback = alert_log_playback(&log, config);
+    const Time end = ONSET + 5 * HOUR;
+    for (Time now = START; now <= end; now += MINUTE)
+        feed_conveyor(playback, config, conveyor, now);
+    playback_advance(playback, end + 40 * SECOND);
+    const Estimate before = *engine_estimate(playback_engine(playback), 0);
+    assert_ok(playback_restart(playback, config, end + 41 * SECOND, &error));
+    playback_advance(playback, end + 42 * SECOND);
+    const Estimate *after = engine_estimate(playback_engine(playback), 0);
+    assert_contains(after->reason, "load (frozen)");
+    assert_near(after->high - after->low, before.high - before.low, 0.05 * (before.high - before.low));
+}
+
 TEST(a_crash_just_after_an_alert_keeps_what_raised_it) {
     const FrozenSensor frozen = {CONVEYOR_LOAD, {.size = 1, .from = ONSET + DAY}};
     AUTO_LOG log = {0};
@@ -151,4 +170,5 @@ RUN_TESTS(CASE(a_healthy_year_gives_under_half_an_alert_a_month),
           CASE(a_seizing_idler_is_one_alert_that_is_never_learnt_away),
           CASE(a_sudden_drag_is_told_within_hours_and_clears_after_its_repair),
           CASE(a_first_winter_is_learnt_and_is_not_drift), CASE(a_frozen_sensor_is_one_sensor_alert_and_no_drift),
-          CASE(restarts_repeat_and_lose_no_alert), CASE(a_crash_just_after_an_alert_keeps_what_raised_it))
+          CASE(restarts_repeat_and_lose_no_alert), CASE(a_restart_does_not_believe_what_a_frozen_sensor_said),
+          CASE(a_crash_just_after_an_alert_keeps_what_raised_it))
