@@ -101,10 +101,10 @@ Status engine_activate(Engine *engine, Time now, size_t monitor, ModelSet *set, 
  * The reply has a "message" for people. These change nothing: "exclusions", "advise", and "baseline" with "show". */
 Status engine_request(Engine *engine, Time now, const json_t *request, json_t **reply, Error *error);
 
-/* {"tags", "monitors", "alerts", "holds", "lines"}, as `millwatch status --json` prints them. */
-json_t *engine_status(const Engine *engine, bool with_tags);
+/* {"monitors", "alerts", "holds", "lines"}, as `millwatch status --json` prints them. */
+json_t *engine_status(const Engine *engine);
 
-/* One of those tags, and that as an object whose one member has the tag's name. */
+/* A tag's latest reading, and that as an object whose one member has the tag's name. */
 Reading engine_reading(const Engine *engine, size_t tag);
 json_t *reading_to_json(const TagConfig *tag, Reading reading);
 

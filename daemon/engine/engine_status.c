@@ -23,13 +23,6 @@ json_t *reading_to_json(const TagConfig *tag, Reading reading) {
                      quality_name(reading.quality), "time", json_from_time(reading.time), "units", tag->units);
 }
 
-static json_t *tags_status(const Engine *engine) {
-    json_t *tags = json_object();
-    for (size_t i = 0; i < engine->config->tags.count; i++)
-        json_object_update_new(tags, reading_to_json(&engine->config->tags.items[i], engine_reading(engine, i)));
-    return tags;
-}
-
 /* NULL where there is nothing to judge: no value, no limit, or a line that is not running. */
 static const char *spec_name(const Monitor *monitor, Range limits) {
     const Estimate *said = &monitor->estimate;
@@ -60,14 +53,14 @@ static json_t *monitor_status(const Monitor *monitor) {
     return status;
 }
 
-json_t *engine_status(const Engine *engine, bool with_tags) {
+json_t *engine_status(const Engine *engine) {
     json_t *monitors = json_object();
     for (size_t i = 0; i < engine->config->monitors.count; i++)
         json_object_set_new(monitors, engine->config->monitors.items[i].name,
                             monitor_status(engine_monitor(engine, i)));
-    json_t *status = json_pack("{so* so so so so}", "tags", with_tags ? tags_status(engine) : NULL, "monitors",
-                               monitors, "alerts", alerts_status(engine->alerts), "suspended",
-                               alerts_suspended(engine->alerts), "shelves", alerts_shelves(engine->alerts));
+    json_t *status =
+        json_pack("{so so so so}", "monitors", monitors, "alerts", alerts_status(engine->alerts), "suspended",
+                  alerts_suspended(engine->alerts), "shelves", alerts_shelves(engine->alerts));
     hold_list_status(engine->holds, status);
     return status;
 }

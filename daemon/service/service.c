@@ -232,7 +232,7 @@ json_t *service_status(Service *service) {
     service_advance(service, live_clock_now(&service->clock));
     const WriterCounts counts = store_writer_counts(service->writer);
     const uint64_t dropped = counts.dropped + links_dropped_samples(service->links);
-    json_t *status = engine_status(service->engine, false);
+    json_t *status = engine_status(service->engine);
     json_object_set_new(status, "time", json_from_time(service->clock.last));
     json_object_set_new(status, "links", links_status(service->links));
     json_object_set_new(

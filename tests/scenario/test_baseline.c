@@ -376,7 +376,7 @@ TEST(a_fault_that_comes_and_goes_and_grows_is_one_episode) {
     assert_int_equal(worse->priority, PRIORITY_HIGH);
     reload(&belt, BELT(""));
     run(&belt, HOUR);
-    AUTO(json_t) status = engine_status(playback_engine(belt.playback), false);
+    AUTO(json_t) status = engine_status(playback_engine(belt.playback));
     const json_t *alert = json_array_get(json_object_get(status, "alerts"), 0);
     assert_string_equal(json_get_text(alert, "priority"), "high");
     assert_false(json_get_flag(alert, "acknowledged"));

@@ -37,7 +37,7 @@ static AlertLog run(ConveyorSettings faults, size_t dragging, json_t **status) {
         playback_samples(playback, &(SampleBatch){.time = now, .samples = samples, .count = COUNT_OF(samples)});
     }
     if (status)
-        *status = engine_status(playback_engine(playback), false);
+        *status = engine_status(playback_engine(playback));
     for (size_t belt = 0; belt < BELTS; belt++)
         conveyor_destroy(belts[belt]);
     return log;

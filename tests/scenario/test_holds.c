@@ -414,7 +414,7 @@ static size_t count_requests(Line *line, Duration duration, const char *words) {
     size_t count = 0;
     for (bool before = true; duration > 0; duration -= PERIOD) {
         run(line, PERIOD);
-        AUTO(json_t) status = engine_status(playback_engine(line->playback), false);
+        AUTO(json_t) status = engine_status(playback_engine(line->playback));
         const json_t *sample = json_object_get(json_object_get(json_object_get(status, "lines"), "press"), "sample");
         count += json_get_flag(sample, "wanted") && !before && strstr(json_get_text(sample, "reason"), words);
         before = json_get_flag(sample, "wanted");

@@ -55,6 +55,10 @@ static size_t standing(const Belt *belt, AlertKind kind) {
     return alert_log_open(&belt->log, kind);
 }
 
+static Quality quality_of(const Belt *belt, const char *tag) {
+    return engine_reading(playback_engine(belt->playback), config_find_tag(belt->config, tag)).quality;
+}
+
 TEST(stops_and_inrush_raise_nothing) {
     OPEN_BELT(belt, SITE("{low: 20, high: 75}"));
     for (int stop = 0; stop < 5; stop++) {
@@ -141,9 +145,7 @@ TEST(a_plc_in_stop_is_one_alert_within_a_minute) {
         belt.levels[LOAD] *= level;
         belt.levels[HEAT] *= level;
         run(&belt, 15 * SECOND, 2.5 * level, 44 * level);
-        AUTO(json_t) status = engine_status(playback_engine(belt.playback), true);
-        assert_string_equal(json_get_text(json_object_get(json_object_get(status, "tags"), "load"), "quality"),
-                            "frozen");
+        assert_int_equal(quality_of(&belt, "load"), QUALITY_FROZEN);
         run(&belt, 45 * SECOND, 2.5 * level, 44 * level);
         assert_int_equal(belt.log.events.count, 1);
         assert_contains(belt.log.events.items[0].message, "the PLC may be in STOP");
@@ -170,10 +172,8 @@ TEST(a_plc_in_stop_is_seen_through_an_offset_and_beside_its_running_clock) {
                 belt.levels[HEAT] = cleared ? -50 : 40;
                 run(&belt, SECOND, cleared ? 0 : 2.5, cleared ? 0 : 44);
             }
-            AUTO(json_t) status = engine_status(playback_engine(belt.playback), true);
-            const json_t *tags = json_object_get(status, "tags");
-            assert_string_equal(json_get_text(json_object_get(tags, "load"), "quality"), "frozen");
-            assert_string_equal(json_get_text(json_object_get(tags, "second"), "quality"), "good");
+            assert_int_equal(quality_of(&belt, "load"), QUALITY_FROZEN);
+            assert_int_equal(quality_of(&belt, "second"), QUALITY_GOOD);
             assert_int_equal(standing(&belt, ALERT_LIMIT), 0);
         }
 }

@@ -33,7 +33,7 @@ static const char *text_after(const char *text, const char *words) {
 static void score_status(Score *hours, KnownCause cause, Playback *playback) {
     if (engine_estimate(playback_engine(playback), 0)->state > STATE_DEGRADED)
         return;
-    AUTO(json_t) status = engine_status(playback_engine(playback), false);
+    AUTO(json_t) status = engine_status(playback_engine(playback));
     const json_t *causes =
         json_object_get(json_object_get(json_object_get(status, "monitors"), "internal_bond"), "influences");
     size_t first = 0;

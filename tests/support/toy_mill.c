@@ -115,7 +115,7 @@ const Estimate *mill_estimate(const Mill *mill) {
 }
 
 json_t *mill_status(const Mill *mill) {
-    AUTO(json_t) status = engine_status(playback_engine(mill->playback), false);
+    AUTO(json_t) status = engine_status(playback_engine(mill->playback));
     return json_incref(json_object_get(json_object_get(status, "monitors"), "strength"));
 }
 
