@@ -20,10 +20,8 @@
  * rows, is under the noise's. */
 #define UNLEARNABLE_SHARE 0.03
 
-/* A table with more values than this takes too long to read in full at each tick. It has the larger share of
- * unlearnable features, and half the components. */
+/* Each mean reads every row's components, so a table with more values than this has half as many. */
 #define LARGE_TABLE 150000
-#define LARGE_UNLEARNABLE_SHARE 0.2
 
 /* A variance is reused while the prior variances of what has changed since, each over its share of it, add up to
  * less than one. That keeps a deviation within about 3%. The rows have settled most of what the features do, but the
@@ -276,9 +274,8 @@ static void choose_features(Gp *gp, const double *relevances, size_t width, size
     sort_numbers(sorted, width);
     const double total = mean_of(sorted, width) * (double)width;
     const double learnable = gp->scales[GP_NOISE] / (sensitivity(gp->scales) * (double)rows);
-    const double unlearnable = rows * width > LARGE_TABLE ? LARGE_UNLEARNABLE_SHARE : UNLEARNABLE_SHARE;
     size_t least = 0;
-    for (double unread = sorted[0]; unread < total * (sorted[least] < learnable ? unlearnable : UNREAD_SHARE);)
+    for (double unread = sorted[0]; unread < total * (sorted[least] < learnable ? UNLEARNABLE_SHARE : UNREAD_SHARE);)
         unread += sorted[++least];
     gp->gains = NEW(double, width);
     for (size_t i = 0; i < width; i++)
