@@ -23,6 +23,7 @@ templates:
       gearbox_temperature: {holding: 105, type: int16, scale: 0.01, units: C}
       drive_speed: {holding: 106, type: int16, scale: 0.001, units: m/s}   # of the drive pulley's rim
       energy:  {expr: "1000 * power / max(load, 100)", units: Wh/t}
+      inverse_load: {expr: "1000 / max(load, 100)", units: h/kt}
     running: "mode > 0"           # what the PLC asks for: by its speed, a stalled belt would look stopped
     settle: {start: 10min}        # a cold belt draws more
     monitors:
@@ -46,9 +47,9 @@ templates:
         period: 5s
         drift: {direction: up, least_shift: 3}
         alerts: {action: "Check the gearbox's oil and cooling."}
-      energy:
+      energy:                     # it is nearly a straight line in the inverse of the load
         target: {tag: energy}
-        inputs: [drive_speed, load, ambient]
+        inputs: [drive_speed, inverse_load, ambient]
         period: 5s
         drift: {direction: up, least_shift: 5%}
         alerts: {action: "Walk the belt, and look for spillage and a fouled scraper."}
