@@ -265,8 +265,8 @@ FrameJob *frame_job_copy(const FrameJob *job, const Config *config) {
 }
 
 bool frame_job_fill_from(FrameJob *job, const FrameJob *filled, const Config *config) {
-    return !job->every && job->at_sampling == filled->at_sampling && job->frozen.count == filled->frozen.count &&
-           lags_equal(&job->lags, &filled->lags) &&
+    return !job->task.run && !job->every && job->at_sampling == filled->at_sampling &&
+           job->frozen.count == filled->frozen.count && lags_equal(&job->lags, &filled->lags) &&
            (!job->frozen.count ||
             memcmp(job->frozen.items, filled->frozen.items, job->frozen.count * sizeof(FrozenSpell)) == 0) &&
            frames_are_shared(&config->monitors.items[job->monitor], &config->monitors.items[filled->monitor]) &&
