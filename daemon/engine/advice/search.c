@@ -22,7 +22,7 @@ typedef struct {
     const Question *question;
     double *ceilings;    /* the excess that each property may have */
     Prospect *prospects; /* of the latest candidate */
-} TriedSettings;
+} SettingsSearch;
 
 void try_settings(const Question *question, const double *settings, Prospect *prospects) {
     for (size_t p = 0; p < question->properties.count; p++) {
@@ -44,18 +44,18 @@ static bool is_beyond_help(const Question *question, size_t index) {
     return index > 0 && !property->moved && property->now.risk > question->risk;
 }
 
-static void evaluate(const TriedSettings *trial, Candidate *candidate) {
-    const Question *question = trial->question;
-    try_settings(question, candidate->settings, trial->prospects);
-    candidate->familiar = trial->prospects[0].familiar;
+static void evaluate(const SettingsSearch *search, Candidate *candidate) {
+    const Question *question = search->question;
+    try_settings(question, candidate->settings, search->prospects);
+    candidate->familiar = search->prospects[0].familiar;
     candidate->harm = candidate->shortfall = candidate->cost = 0;
     candidate->worst = NONE;
     double most_harm = 0, most_excess = 0;
     for (size_t p = 0; p < question->properties.count; p++) {
         const Property *property = &question->properties.items[p];
-        const double excess = property_excess(property, &trial->prospects[p], question->risk);
-        const double harm = fmax(excess - trial->ceilings[p], 0), shortfall = is_beyond_help(question, p) ? 0 : excess;
-        candidate->familiar &= trial->prospects[p].familiar || !property->now.familiar || !property->moved;
+        const double excess = property_excess(property, &search->prospects[p], question->risk);
+        const double harm = fmax(excess - search->ceilings[p], 0), shortfall = is_beyond_help(question, p) ? 0 : excess;
+        candidate->familiar &= search->prospects[p].familiar || !property->now.familiar || !property->moved;
         candidate->harm += harm;
         candidate->shortfall += shortfall;
         if (harm > most_harm || (most_harm == 0 && shortfall > most_excess))
@@ -66,7 +66,7 @@ static void evaluate(const TriedSettings *trial, Candidate *candidate) {
     for (size_t i = 0; i < question->count; i++)
         candidate->cost += lever_input(question, i)->adjust.cost * candidate->settings[i];
     if (question->minimize_target)
-        candidate->cost = trial->prospects[0].estimate.value;
+        candidate->cost = search->prospects[0].estimate.value;
 }
 
 static bool gains(const Candidate *a, const Candidate *b) {
@@ -80,33 +80,33 @@ static bool is_better(const Candidate *a, const Candidate *b) {
     return a->harm != b->harm ? a->harm < b->harm : gains(a, b);
 }
 
-static void set_ceilings(const TriedSettings *trial, const double *present) {
-    const Question *question = trial->question;
-    try_settings(question, present, trial->prospects);
+static void set_ceilings(const SettingsSearch *search, const double *present) {
+    const Question *question = search->question;
+    try_settings(question, present, search->prospects);
     for (size_t p = 0; p < question->properties.count; p++) {
         const Property *property = &question->properties.items[p];
-        trial->ceilings[p] = property_excess(property, &trial->prospects[p], question->risk);
+        search->ceilings[p] = property_excess(property, &search->prospects[p], question->risk);
         if (is_beyond_help(question, p))
-            trial->ceilings[p] =
-                fmax(trial->ceilings[p], fmin(property_config(property)->limits.risk, 0.5) - question->risk);
+            search->ceilings[p] =
+                fmax(search->ceilings[p], fmin(property_config(property)->limits.risk, 0.5) - question->risk);
     }
 }
 
-static Candidate first_candidate(const TriedSettings *trial, const Candidate *present) {
+static Candidate first_candidate(const SettingsSearch *search, const Candidate *present) {
     Candidate first = *present;
-    for (size_t i = 0; i < trial->question->count; i++) {
-        const Lever *lever = &trial->question->levers[i];
+    for (size_t i = 0; i < search->question->count; i++) {
+        const Lever *lever = &search->question->levers[i];
         if (!lever->doubt[0])
             first.settings[i] = CLAMP(lever->now, lever->trusted.low, lever->trusted.high);
     }
-    evaluate(trial, &first);
+    evaluate(search, &first);
     return first;
 }
 
 /* Random steps from the best so far, which shrink from the whole range to a small part of it. A step that fails is
  * tried the other way. */
-static size_t improve(const TriedSettings *trial, Candidate *best) {
-    const Question *question = trial->question;
+static size_t improve(const SettingsSearch *search, Candidate *best) {
+    const Question *question = search->question;
     Random random = random_seeded(1, 0);
     const size_t tries = MIN(TRIES_FOR_ONE * question->count * question->count, MOST_TRIES);
     double steps[MOST_LEVERS] = {0};
@@ -122,7 +122,7 @@ static size_t improve(const TriedSettings *trial, Candidate *best) {
             if (!question->levers[i].doubt[0])
                 next.settings[i] = CLAMP(best->settings[i] + steps[i], range.low, range.high);
         }
-        evaluate(trial, &next);
+        evaluate(search, &next);
         const bool better = is_better(&next, best);
         const bool tempting = best->shortfall > 0 ? next.shortfall < best->shortfall || next.worst != best->worst
                                                   : next.cost < best->cost;
@@ -138,13 +138,13 @@ static size_t improve(const TriedSettings *trial, Candidate *best) {
 size_t search_settings(const Question *question, double *settings) {
     AUTO_FREE double *ceilings = NEW(double, question->properties.count);
     AUTO_FREE Prospect *prospects = NEW(Prospect, question->properties.count);
-    const TriedSettings trial = {question, ceilings, prospects};
+    const SettingsSearch search = {question, ceilings, prospects};
     Candidate present = {0};
     for (size_t i = 0; i < question->count; i++)
         present.settings[i] = question->levers[i].now;
-    set_ceilings(&trial, present.settings);
-    Candidate best = first_candidate(&trial, &present);
-    const size_t binding = improve(&trial, &best);
+    set_ceilings(&search, present.settings);
+    Candidate best = first_candidate(&search, &present);
+    const size_t binding = improve(&search, &best);
     /* The present settings may lie outside the levers' ranges, and be the only ones that do no harm to the others. */
     const bool stays = best.harm > 0 && best.worst > 0;
     memcpy(settings, stays ? present.settings : best.settings, question->count * sizeof *settings);
